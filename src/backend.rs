@@ -1,0 +1,164 @@
+//! What the GPU engine and the CPU reference have in common: the calls they answer and the results they give.
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
+use indexmap::IndexMap;
+
+use crate::error::Result;
+use crate::gpu::StageTimes;
+use crate::system::{Stage, State, System};
+
+/// Which sort puts the particles in cell order. All give the same order, and so the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Binning {
+    /// The fastest for the number of particles.
+    #[default]
+    Auto,
+    /// Radix sort over the bits that cell ids use.
+    Radix,
+    /// Bucket sort.
+    Bucket,
+    /// Merge sort.
+    Merge,
+}
+
+/// What an observation should hold besides the totals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Request {
+    /// Each particle's force, and its torque if particles have shapes.
+    pub forces: bool,
+    /// Each particle's share of the energy and the virial.
+    pub per_atom: bool,
+}
+
+impl Request {
+    /// Totals alone.
+    pub const TOTALS: Self = Self { forces: false, per_atom: false };
+    /// Totals, forces and torques.
+    pub const FORCES: Self = Self { forces: true, per_atom: false };
+    /// All there is.
+    pub const EVERYTHING: Self = Self { forces: true, per_atom: true };
+}
+
+/// The raw sums of one evaluation. Tensors are xx, yy, zz, xy, xz, yz, in energy; arrays are by index.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Evaluation {
+    /// The energy of each of the system's forces, with its self terms but without [`System::tail_corrections`].
+    pub energies: Vec<f64>,
+    /// Σ r⊗f of the conservative forces, without the tail.
+    pub virial: [f64; 6],
+    /// Σ r⊗f of the constraint forces.
+    pub constraint_virial: [f64; 6],
+    /// Σ m v⊗v.
+    pub kinetic_tensor: [f64; 6],
+    pub rotational_energy: f64,
+    /// What to add to the total energy to get the thermostat's conserved quantity, where it has one.
+    pub bath_energy: Option<f64>,
+    /// Conservative forces: none from constraints, thermostats or the [`Spring`].
+    pub forces: Vec<DVec3>,
+    pub torques: Vec<DVec3>,
+    pub atom_energy: Vec<f64>,
+    pub atom_virial: Vec<[f64; 6]>,
+}
+
+/// A spring from one particle to a point, as when the mouse drags it. It adds no energy and no virial.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spring {
+    /// The particle's index.
+    pub particle: usize,
+    /// The point whose nearest image pulls.
+    pub target: DVec3,
+    /// Force per distance.
+    pub stiffness: f64,
+}
+
+/// Settings that can change between any two steps, at no cost.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Controls {
+    pub stage: Stage,
+    /// The step at which the stage began. A new value restarts the thermostat and the minimiser.
+    pub stage_start: u64,
+    /// One bit for each force group that acts and is observed.
+    pub groups: u32,
+    pub spring: Option<Spring>,
+    pub binning: Binning,
+    /// Whether the time of each stage of a step is measured, which slows small systems.
+    pub profile: bool,
+}
+
+/// How the work went.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// Milliseconds a step for each stage, over the latest profiled steps.
+    pub stages: StageTimes,
+    /// How often the neighbor lists have been built.
+    pub rebuilds: u64,
+    /// Bytes sent to the device so far.
+    pub bytes_uploaded: u64,
+    /// Bytes on the device, by buffer.
+    pub device_bytes: IndexMap<String, u64>,
+    /// Bytes on the host, by array.
+    pub host_bytes: IndexMap<String, u64>,
+}
+
+/// A particle as drawing and measuring shaders see it. `shaders/particle_view.wgsl` declares its twin.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ParticleView {
+    /// Wrapped into the box, and relative to its origin.
+    pub position: [f32; 3],
+    /// The id of its cell in the neighbor search.
+    pub cell: u32,
+    pub velocity: [f32; 3],
+    /// Its share of the potential energy, if asked for.
+    pub energy: f32,
+    pub image: [i32; 3],
+    /// The trace of its share of the virial, if asked for.
+    pub virial: f32,
+    /// A quaternion as x, y, z, w.
+    pub orientation: [f32; 4],
+}
+
+/// Something that moves a [`System`]. Reading from it never changes its trajectory.
+pub(crate) trait Backend: Send {
+    /// Starts afresh from `system` at `step`. The thermostat's state is kept; an error leaves the old system in place.
+    fn load(&mut self, system: &System, step: u64) -> Result<()>;
+
+    /// Replaces the box, positions and velocities of the same particles. It is quicker than a load.
+    fn write_state(&mut self, state: &State) -> Result<()>;
+
+    /// Takes new coefficients and globals from `system`, in which nothing else has changed; its state is ignored.
+    fn write_coefficients(&mut self, system: &System) -> Result<()>;
+
+    fn set_controls(&mut self, controls: &Controls) -> Result<()>;
+
+    /// Takes `steps` steps and waits for them; only a minimisation that converges takes fewer.
+    /// After an error, [`step`](Self::step) and the state are those of the last good step.
+    fn advance(&mut self, steps: u64) -> Result<()>;
+
+    /// The number of steps taken.
+    fn step(&self) -> u64;
+
+    fn bounds(&self) -> crate::system::SimulationBox;
+
+    fn evaluate(&mut self, request: Request) -> Result<Evaluation>;
+
+    fn read_state(&mut self) -> Result<State>;
+
+    /// All that is needed to go on bit for bit, in a versioned form of the backend's own.
+    fn save(&mut self) -> Result<Vec<u8>>;
+
+    /// Goes on from what [`save`](Self::save) gave, after a load of the same moment and with its controls set.
+    /// Gives `false`, and changes nothing, if another backend, precision or version saved it.
+    fn restore(&mut self, saved: &[u8]) -> Result<bool>;
+
+    fn statistics(&self) -> Statistics;
+
+    /// Fills and returns a GPU buffer of [`ParticleView`]s by index, without waiting. `None` if there is no GPU.
+    fn view(&mut self, _with_energy: bool) -> Result<Option<wgpu::Buffer>> {
+        Ok(None)
+    }
+}

@@ -1,0 +1,122 @@
+//! The one error type of the library.
+
+use std::fmt;
+use std::path::PathBuf;
+
+/// A result whose error is jostle's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Who can mend an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A scene, file or argument is wrong, or asks for what the device lacks.
+    Input,
+    /// The simulation blew up, or its output could not be written.
+    Run,
+    /// The GPU ran out of memory or was lost.
+    Device,
+}
+
+/// A place in a text file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file.
+    pub path: PathBuf,
+    /// The line, counted from 1.
+    pub line: Option<usize>,
+    /// The column in characters, counted from 1.
+    pub column: Option<usize>,
+}
+
+/// What went wrong, where, and which particles were involved.
+#[derive(Clone, Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    place: Option<Place>,
+    particles: Vec<u64>,
+}
+
+impl Error {
+    fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), place: None, particles: Vec::new() }))
+    }
+
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Input, message)
+    }
+
+    pub(crate) fn run(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Run, message)
+    }
+
+    pub(crate) fn device(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Device, message)
+    }
+
+    /// Gives the error a place, unless it has one: the innermost place is the most exact.
+    pub(crate) fn at(mut self, path: impl Into<PathBuf>, line: Option<usize>, column: Option<usize>) -> Self {
+        self.0.place.get_or_insert_with(|| Place { path: path.into(), line, column });
+        self
+    }
+
+    pub(crate) fn involving(mut self, ids: impl IntoIterator<Item = u64>) -> Self {
+        self.0.particles.extend(ids);
+        self
+    }
+
+    /// Who can mend it.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause, without the place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The place in a file, if there is one.
+    pub fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
+    }
+
+    /// The ids of the particles at fault.
+    pub fn particles(&self) -> &[u64] {
+        &self.0.particles
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(place) = self.place() {
+            write!(formatter, "{}", place.path.display())?;
+            for number in place.line.iter().chain(&place.column) {
+                write!(formatter, ":{number}")?;
+            }
+            formatter.write_str(": ")?;
+        }
+        formatter.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Advice to append to a message about the unknown `name`: the nearest known name, or else the known ones.
+pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST_LISTED: usize = 24;
+    let known: Vec<&str> = known.into_iter().collect();
+    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        None => String::new(),
+        Some(nearest) if likeness(nearest) >= 0.5 => format!("; did you mean `{nearest}`?"),
+        Some(_) => {
+            let listed: Vec<String> = known.iter().take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
+            format!("; known: {}{}", listed.join(", "), if known.len() > MOST_LISTED { ", ..." } else { "" })
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Allocation that fails with an error, and reading buffers back.
+
+use std::sync::mpsc;
+
+use bytemuck::Pod;
+
+use crate::error::{Error, Result};
+
+/// Large enough for one element of any array that a shader declares, so that empty data can be bound.
+const SMALLEST_BUFFER: u64 = 256;
+
+fn allocate(device: &wgpu::Device, label: &str, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+    let limit = device.limits().max_buffer_size;
+    if bytes > limit {
+        return Err(Error::device(format!("`{label}` needs {bytes} bytes, but a buffer here holds at most {limit}")));
+    }
+    let size = bytes.max(SMALLEST_BUFFER).next_multiple_of(16);
+    let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+    let buffer =
+        device.create_buffer(&wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false });
+    match pollster::block_on(scope.pop()) {
+        Some(_) => Err(Error::device(format!("out of GPU memory: `{label}` needs {bytes} bytes"))),
+        None => Ok(buffer),
+    }
+}
+
+/// A zeroed buffer of at least `bytes`, which can be bound as storage or as a uniform, and copied both ways.
+pub(crate) fn storage_buffer(device: &wgpu::Device, label: &str, bytes: u64) -> Result<wgpu::Buffer> {
+    use wgpu::BufferUsages as Usages;
+    allocate(device, label, bytes, Usages::STORAGE | Usages::UNIFORM | Usages::COPY_SRC | Usages::COPY_DST)
+}
+
+/// A [`storage_buffer`] that starts with `data`.
+pub(crate) fn storage_buffer_with<T: Pod>(
+    device: &wgpu::Device,
+    queue: &wgpu::Queue,
+    label: &str,
+    data: &[T],
+) -> Result<wgpu::Buffer> {
+    let buffer = storage_buffer(device, label, size_of_val(data) as u64)?;
+    queue.write_buffer(&buffer, 0, bytemuck::cast_slice(data));
+    Ok(buffer)
+}
+
+/// Reads the first `count` elements of `buffer`, and waits for them. For repeated reads, keep a [`Readback`].
+pub(crate) fn read_buffer<T: Pod>(
+    device: &wgpu::Device,
+    queue: &wgpu::Queue,
+    buffer: &wgpu::Buffer,
+    count: usize,
+) -> Result<Vec<T>> {
+    let bytes = (count * size_of::<T>()) as u64;
+    let mut readback = Readback::new(device, bytes)?;
+    let mut encoder = device.create_command_encoder(&Default::default());
+    readback.copy(&mut encoder, buffer, 0, bytes);
+    readback.submit(queue, encoder);
+    readback.wait(device, |data| bytemuck::pod_collect_to_vec(&data[..bytes as usize]))
+}
+
+/// A staging buffer that is used again and again: copy into it, submit, then wait.
+#[derive(Debug)]
+pub(crate) struct Readback {
+    staging: wgpu::Buffer,
+    pending: Option<(wgpu::SubmissionIndex, std::sync::Mutex<mpsc::Receiver<bool>>)>,
+}
+
+impl Readback {
+    pub fn new(device: &wgpu::Device, bytes: u64) -> Result<Self> {
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        Ok(Self { staging: allocate(device, "read-back", bytes, usage)?, pending: None })
+    }
+
+    pub fn capacity(&self) -> u64 {
+        self.staging.size()
+    }
+
+    /// Records a copy of the first `bytes` of `source` to `offset` in the staging buffer.
+    pub fn copy(&self, encoder: &mut wgpu::CommandEncoder, source: &wgpu::Buffer, offset: u64, bytes: u64) {
+        encoder.copy_buffer_to_buffer(source, 0, &self.staging, offset, bytes);
+    }
+
+    /// Submits the encoder that holds the copies, without waiting.
+    pub fn submit(&mut self, queue: &wgpu::Queue, encoder: wgpu::CommandEncoder) {
+        let submission = queue.submit([encoder.finish()]);
+        let (sender, receiver) = mpsc::channel();
+        self.staging.map_async(wgpu::MapMode::Read, .., move |result| {
+            // Nobody listens if the read-back was dropped in the meantime.
+            sender.send(result.is_ok()).ok();
+        });
+        self.pending = Some((submission, receiver.into()));
+    }
+
+    /// Waits for the submission and hands the whole staging buffer to `read`.
+    pub fn wait<R>(&mut self, device: &wgpu::Device, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
+        let lost = || Error::device("the device was lost while results were read back");
+        let (submission, receiver) = self.pending.take().ok_or_else(lost)?;
+        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
+        // wgpu reports a lost device from `poll` by panicking.
+        let polled = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| device.poll(wait)));
+        if !matches!(polled, Ok(Ok(_))) || !receiver.into_inner().is_ok_and(|receiver| receiver.recv() == Ok(true)) {
+            return Err(lost());
+        }
+        let result = read(&self.staging.get_mapped_range(..));
+        self.staging.unmap();
+        Ok(result)
+    }
+}

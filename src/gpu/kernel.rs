@@ -1,0 +1,86 @@
+//! A compiled entry point whose buffers are bound by name.
+
+use super::Source;
+use crate::error::{Error, Result};
+
+/// One compute entry point of a [`Source`].
+#[derive(Clone, Debug)]
+pub(crate) struct Kernel {
+    pub pipeline: wgpu::ComputePipeline,
+    /// The buffers that the entry point really uses. Binding no others spares barriers.
+    bindings: Vec<(u32, String)>,
+}
+
+impl Kernel {
+    /// Compiles `entry`. Workgroup memory is not zeroed, and only debug builds clamp indices.
+    pub fn new(device: &wgpu::Device, source: &Source, entry: &str) -> Result<Self> {
+        let (module, info) = source.validate()?;
+        let index = module.entry_points.iter().position(|point| point.name == entry);
+        let uses = info.get_entry_point(index.ok_or_else(|| Error::input(format!("no entry point `{entry}`")))?);
+        let bindings = (module.global_variables.iter())
+            .filter(|(handle, _)| !uses[*handle].is_empty())
+            .filter_map(|(_, variable)| Some((variable.binding.as_ref()?.binding, variable.name.clone()?)))
+            .collect();
+
+        let internal = device.push_error_scope(wgpu::ErrorFilter::Internal);
+        let validation = device.push_error_scope(wgpu::ErrorFilter::Validation);
+        let descriptor =
+            wgpu::ShaderModuleDescriptor { label: Some(entry), source: wgpu::ShaderSource::Wgsl(source.text().into()) };
+        let mut checks = wgpu::ShaderRuntimeChecks::unchecked();
+        checks.bounds_checks = cfg!(debug_assertions);
+        // SAFETY: jostle's shaders index only within the sizes that the host has checked, and all their loops end.
+        // The driver's robust buffer access stays on, which confines a user's snippet to the bound buffers.
+        let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(entry),
+            layout: None,
+            module: &module,
+            entry_point: Some(entry),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        match pollster::block_on(validation.pop()).or(pollster::block_on(internal.pop())) {
+            Some(error) => Err(Error::device(format!("this device cannot compile the kernel `{entry}`: {error}"))),
+            None => Ok(Self { pipeline, bindings }),
+        }
+    }
+
+    /// Makes a bind group, asking `find` for each buffer that the entry point uses.
+    pub fn bind<'a>(
+        &self,
+        device: &wgpu::Device,
+        find: impl Fn(&str) -> Option<wgpu::BufferBinding<'a>>,
+    ) -> Result<wgpu::BindGroup> {
+        let limit = device.limits().max_storage_buffer_binding_size;
+        let mut entries = Vec::new();
+        for (binding, name) in &self.bindings {
+            let buffer = find(name).ok_or_else(|| Error::device(format!("no buffer is named `{name}`")))?;
+            let bytes = buffer.size.map_or(buffer.buffer.size() - buffer.offset, u64::from);
+            if bytes > limit {
+                return Err(Error::device(format!(
+                    "`{name}` needs {bytes} bytes, but this device binds at most {limit}"
+                )));
+            }
+            entries.push(wgpu::BindGroupEntry { binding: *binding, resource: wgpu::BindingResource::Buffer(buffer) });
+        }
+        let layout = self.pipeline.get_bind_group_layout(0);
+        Ok(device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: &entries }))
+    }
+
+    pub fn dispatch(&self, pass: &mut wgpu::ComputePass<'_>, group: &wgpu::BindGroup, [x, y]: [u32; 2]) {
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, group, &[]);
+        pass.dispatch_workgroups(x, y, 1);
+    }
+}
+
+/// Lays out at least `groups` workgroups within the device's limit on one dimension.
+///
+/// A kernel finds its place as `workgroup_id.y * num_workgroups.x + workgroup_id.x`, and must allow for a few spare.
+pub(crate) fn workgroup_grid(device: &wgpu::Device, groups: u32) -> [u32; 2] {
+    let rows = groups.div_ceil(device.limits().max_compute_workgroups_per_dimension).max(1);
+    [groups.div_ceil(rows), rows]
+}

@@ -1,0 +1,1 @@
+//! Sorts on the GPU and the CPU.

@@ -1,0 +1,146 @@
+//! Plain data that describes what is simulated: particles, topology, box, units, forces and stages.
+//!
+//! Every number is in the system's [`Units`], and every angle in radians. Particles are referred to by their
+//! *index*, which is their place in [`Particles`]; users see their *ids*.
+
+mod boundary;
+mod force;
+mod particles;
+mod spline;
+mod stage;
+mod tail;
+mod topology;
+mod units;
+
+use serde::{Deserialize, Serialize};
+
+pub use boundary::{Reflector, SimulationBox};
+pub use force::*;
+pub use particles::{Particle, Particles, Selection, Species, State};
+pub use spline::Spline;
+pub use stage::{Coupling, Dynamics, Ramp, Stage};
+pub(crate) use topology::SpecialPair;
+pub use topology::{Connections, Constraint, SpecialBonds, Topology};
+pub use units::Units;
+
+/// How wide the arithmetic is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Precision {
+    /// f32 arithmetic, velocities and sums, on fixed-point positions.
+    Single,
+    /// f32 force arithmetic, with wide positions, velocities and sums. It needs no f64 on the GPU.
+    #[default]
+    Mixed,
+    /// f64 throughout.
+    Double,
+}
+
+impl Precision {
+    /// The name in lower case, as the command line and JSON spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Single => "single",
+            Self::Mixed => "mixed",
+            Self::Double => "double",
+        }
+    }
+}
+
+/// Everything that decides the forces on the particles.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct System {
+    /// The units of every number.
+    pub units: Units,
+    /// 2 or 3. In two dimensions nothing moves along z, which is open, and the box's volume is its area.
+    pub dimensions: usize,
+    /// Every random number follows from it.
+    pub seed: u64,
+    /// The species, which [`Particles::species`] indexes.
+    pub species: Vec<Species>,
+    /// What does not change as the particles move.
+    pub particles: Particles,
+    /// What does: the box, positions and velocities.
+    pub state: State,
+    /// Bonds, angles, dihedrals and impropers.
+    pub topology: Topology,
+    /// The weights of pair forces between bonded particles.
+    pub special_bonds: SpecialBonds,
+    /// The forces.
+    pub forces: Vec<Force>,
+    /// Distances that are held fixed.
+    pub constraints: Vec<Constraint>,
+    /// Walls that mirror the particles which cross them.
+    pub reflectors: Vec<Reflector>,
+    /// The name of each [`Selection`].
+    pub selections: Vec<String>,
+    /// Whether the motion of the centre of mass is removed at every step.
+    pub remove_drift: bool,
+}
+
+impl System {
+    /// A three-dimensional system with no particles and no forces.
+    pub fn new(units: Units, bounds: SimulationBox) -> Self {
+        Self {
+            units,
+            dimensions: 3,
+            seed: 1,
+            species: Vec::new(),
+            particles: Particles::default(),
+            state: State::new(bounds),
+            topology: Topology::default(),
+            special_bonds: SpecialBonds::default(),
+            forces: Vec::new(),
+            constraints: Vec::new(),
+            reflectors: Vec::new(),
+            selections: Vec::new(),
+            remove_drift: false,
+        }
+    }
+
+    /// The number of particles.
+    pub fn len(&self) -> usize {
+        self.particles.ids.len()
+    }
+
+    /// Whether there are no particles.
+    pub fn is_empty(&self) -> bool {
+        self.particles.ids.is_empty()
+    }
+
+    /// The longest range of any force that acts between all pairs, or zero.
+    pub fn cutoff(&self) -> f64 {
+        self.forces.iter().map(|force| force.interaction.cutoff()).fold(0.0, f64::max)
+    }
+
+    /// The translational and the rotational degrees of freedom under `stage`, among the particles in `among`.
+    pub(crate) fn degrees_of_freedom(&self, stage: &Stage, among: Option<Selection>) -> [f64; 2] {
+        let counts = |index: usize| {
+            let holds = |selection: Selection| selection.holds(self.particles.selections[index]);
+            among.is_none_or(holds) && !stage.frozen.is_some_and(holds)
+        };
+        let moving = (0..self.len()).filter(|&index| counts(index)).count();
+        let held = self.constraints.iter().filter(|held| held.atoms.iter().any(|&atom| counts(atom as usize))).count();
+        let centre = usize::from(moving == self.len() && (self.remove_drift || self.conserves_momentum(stage)));
+        let rotational: usize = (0..self.particles.shapes.len())
+            .filter(|&index| counts(index))
+            .map(|index| self.turning_axes(index).into_iter().filter(|&turns| turns).count())
+            .sum();
+        [(self.dimensions * moving).saturating_sub(held + self.dimensions * centre) as f64, rotational as f64]
+    }
+
+    /// The body axes about which a turn changes the particle's shape. In two dimensions only z can be one.
+    pub(crate) fn turning_axes(&self, index: usize) -> [bool; 3] {
+        let shape = self.particles.shapes.get(index).copied().unwrap_or_default();
+        let spatial = self.dimensions == 3;
+        [spatial && shape.y != shape.z, spatial && shape.x != shape.z, shape.x != shape.y]
+    }
+
+    fn conserves_momentum(&self, stage: &Stage) -> bool {
+        !matches!(stage.dynamics, Dynamics::Langevin { .. } | Dynamics::Brownian { .. })
+            && stage.thermostatted.is_none()
+            && self.reflectors.is_empty()
+            && !self.forces.iter().any(|force| force.interaction.is_external())
+    }
+}

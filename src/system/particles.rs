@@ -1,0 +1,174 @@
+//! The particles, as one array for each property.
+
+use glam::{DQuat, DVec3, IVec3};
+use serde::{Deserialize, Serialize};
+
+use super::{SimulationBox, System};
+
+/// A kind of particle: what pair coefficients are given for, and the defaults of new particles.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Species {
+    /// The name that scenes and files use.
+    pub name: String,
+    /// The mass of a new particle.
+    pub mass: f64,
+    /// The charge of a new particle.
+    pub charge: f64,
+    /// The three full diameters of a new particle, if it has a shape.
+    pub shape: Option<DVec3>,
+    /// The radius to draw.
+    pub radius: Option<f64>,
+    /// The sRGB colour to draw.
+    pub color: Option<[u8; 3]>,
+    /// The chemical symbol, where a file gives one.
+    pub element: Option<String>,
+}
+
+impl Species {
+    /// A neutral point particle.
+    pub fn new(name: impl Into<String>, mass: f64) -> Self {
+        Self { name: name.into(), mass, charge: 0.0, shape: None, radius: None, color: None, element: None }
+    }
+}
+
+/// One of a system's sets of particles. Membership is settled when the system is built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Selection(pub(crate) u8);
+
+impl Selection {
+    /// The most selections that a system can have.
+    pub const LIMIT: usize = 32;
+
+    /// Its bit in [`Particles::selections`].
+    pub fn bit(self) -> u32 {
+        1 << self.0
+    }
+
+    /// Whether a particle with these [`Particles::selections`] belongs to it.
+    pub fn holds(self, selections: u32) -> bool {
+        selections & self.bit() != 0
+    }
+}
+
+/// The lasting properties of the particles, in ascending id.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Particles {
+    /// The ids that users see.
+    pub ids: Vec<u64>,
+    /// Indices into [`System::species`].
+    pub species: Vec<u32>,
+    /// Masses.
+    pub masses: Vec<f64>,
+    /// Charges.
+    pub charges: Vec<f64>,
+    /// Molecule ids; 0 is none.
+    pub molecules: Vec<u64>,
+    /// One bit for each [`Selection`].
+    pub selections: Vec<u32>,
+    /// Full diameters along the body axes, zero for a point. Empty if no particle has a shape.
+    pub shapes: Vec<DVec3>,
+}
+
+/// What changes as a system runs, in the order of [`Particles`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct State {
+    /// The box.
+    pub bounds: SimulationBox,
+    /// Positions. A simulation accepts any, and gives them back wrapped into the box.
+    pub positions: Vec<DVec3>,
+    /// How many of each edge to add to unwrap a position.
+    pub images: Vec<IVec3>,
+    /// Velocities, at the same instant as the positions.
+    pub velocities: Vec<DVec3>,
+    /// Rotations from the body frame to the lab frame. Empty if no particle has a shape or a heading.
+    pub orientations: Vec<DQuat>,
+    /// Angular momenta in the lab frame, as many as there are orientations.
+    pub angular_momenta: Vec<DVec3>,
+}
+
+impl State {
+    /// An empty box.
+    pub fn new(bounds: SimulationBox) -> Self {
+        Self {
+            bounds,
+            positions: Vec::new(),
+            images: Vec::new(),
+            velocities: Vec::new(),
+            orientations: Vec::new(),
+            angular_momenta: Vec::new(),
+        }
+    }
+
+    /// The position that particle `index` would have if it had never been wrapped.
+    pub fn unwrapped(&self, index: usize) -> DVec3 {
+        self.bounds.unwrap(self.positions[index], self.images[index])
+    }
+}
+
+/// A particle to add to a [`System`]. Its mass, charge and shape are its species'.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Particle {
+    /// An index into [`System::species`].
+    pub species: u32,
+    /// Where it is.
+    pub position: DVec3,
+    /// How fast it moves.
+    pub velocity: DVec3,
+    /// How it is turned.
+    pub orientation: Option<DQuat>,
+    /// Its molecule's id, or 0.
+    pub molecule: u64,
+}
+
+impl Particle {
+    /// A particle at rest.
+    pub fn new(species: u32, position: DVec3) -> Self {
+        Self { species, position, ..Self::default() }
+    }
+}
+
+impl System {
+    /// Appends a particle, and gives its id: one more than the highest.
+    ///
+    /// # Panics
+    /// If the system has no such species.
+    pub fn add_particle(&mut self, particle: Particle) -> u64 {
+        let (count, species) = (self.len(), &self.species[particle.species as usize]);
+        let (particles, state) = (&mut self.particles, &mut self.state);
+        let id = particles.ids.last().map_or(1, |last| last + 1);
+        particles.ids.push(id);
+        particles.species.push(particle.species);
+        particles.masses.push(species.mass);
+        particles.charges.push(species.charge);
+        particles.molecules.push(particle.molecule);
+        particles.selections.push(0);
+        state.positions.push(particle.position);
+        state.images.push(IVec3::ZERO);
+        state.velocities.push(particle.velocity);
+        if species.shape.is_some() || !particles.shapes.is_empty() {
+            particles.shapes.resize(count, DVec3::ZERO);
+            particles.shapes.push(species.shape.unwrap_or_default());
+        }
+        if species.shape.is_some() || particle.orientation.is_some() || !state.orientations.is_empty() {
+            state.orientations.resize(count, DQuat::IDENTITY);
+            state.orientations.push(particle.orientation.unwrap_or_default());
+            state.angular_momenta.resize(count + 1, DVec3::ZERO);
+        }
+        id
+    }
+
+    /// The index of the particle with this id.
+    pub fn index_of(&self, id: u64) -> Option<usize> {
+        self.particles.ids.binary_search(&id).ok()
+    }
+
+    /// The principal moments of inertia of a particle, taken as a uniform solid ellipsoid.
+    pub fn moments_of_inertia(&self, index: usize) -> DVec3 {
+        let squares = self.particles.shapes.get(index).map_or(DVec3::ZERO, |shape| shape * shape);
+        (squares.element_sum() - squares) * self.particles.masses[index] / 20.0
+    }
+}

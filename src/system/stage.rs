@@ -1,0 +1,149 @@
+//! The stages of a run.
+
+use indexmap::IndexMap;
+
+use super::Selection;
+
+/// A value that changes evenly from the first step of a stage to its end, and then stays.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ramp {
+    /// The value at the start.
+    pub from: f64,
+    /// The value at the end.
+    pub to: f64,
+}
+
+impl Ramp {
+    /// The value at `progress`, which runs from 0 to 1.
+    pub fn at(self, progress: f64) -> f64 {
+        self.from + (self.to - self.from) * progress
+    }
+}
+
+impl From<f64> for Ramp {
+    fn from(value: f64) -> Self {
+        Self { from: value, to: value }
+    }
+}
+
+/// Which edges a barostat scales together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Coupling {
+    /// All by one factor.
+    #[default]
+    Isotropic,
+    /// x, y and z each by its own.
+    PerAxis,
+}
+
+/// How the particles move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Dynamics {
+    /// FIRE minimisation. Its iterations count as steps but take no time, and it leaves the velocities as they were.
+    Minimize {
+        /// The stage ends once the largest force is under this.
+        tolerance: f64,
+    },
+    /// Velocity Verlet, and RATTLE under constraints.
+    Nve,
+    /// Friction m/`tau` and noise.
+    Langevin {
+        /// The bath's temperature.
+        temperature: Ramp,
+        /// The time in which a velocity is forgotten.
+        tau: f64,
+    },
+    /// A Nosé-Hoover chain of three.
+    NoseHoover {
+        /// The bath's temperature.
+        temperature: Ramp,
+        /// The first mass is dof·kT·`tau`².
+        tau: f64,
+    },
+    /// Stochastic velocity rescaling.
+    Bussi {
+        /// The bath's temperature.
+        temperature: Ramp,
+        /// The relaxation time of the kinetic energy.
+        tau: f64,
+    },
+    /// Stochastic velocity rescaling with stochastic cell rescaling.
+    Npt {
+        /// The bath's temperature.
+        temperature: Ramp,
+        /// The relaxation time of the kinetic energy.
+        tau: f64,
+        /// The bath's pressure.
+        pressure: Ramp,
+        /// The relaxation time of the volume.
+        tau_p: f64,
+        /// An estimate of the isothermal compressibility, in 1/pressure.
+        compressibility: f64,
+        /// Which edges scale together.
+        coupling: Coupling,
+    },
+    /// Overdamped motion. Velocities are drawn afresh at the bath's temperature, and move nothing.
+    Brownian {
+        /// The bath's temperature.
+        temperature: Ramp,
+        /// Force per velocity, in mass/time.
+        friction: f64,
+        /// The speed of self-propulsion along the body's x axis.
+        propulsion: f64,
+        /// The rotational diffusion coefficient, in 1/time.
+        rotational_diffusion: f64,
+    },
+}
+
+impl Dynamics {
+    /// The bath's temperature, if there is a bath.
+    pub fn temperature(mut self) -> Option<Ramp> {
+        self.temperature_mut().copied()
+    }
+
+    /// The same, to change it.
+    pub fn temperature_mut(&mut self) -> Option<&mut Ramp> {
+        match self {
+            Self::Minimize { .. } | Self::Nve => None,
+            Self::Langevin { temperature, .. }
+            | Self::NoseHoover { temperature, .. }
+            | Self::Bussi { temperature, .. }
+            | Self::Npt { temperature, .. }
+            | Self::Brownian { temperature, .. } => Some(temperature),
+        }
+    }
+}
+
+/// A number of steps under one kind of dynamics.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Stage {
+    /// How the particles move.
+    pub dynamics: Dynamics,
+    /// How many steps it takes.
+    pub steps: u64,
+    /// The time step. Minimisation chooses its own and ignores this.
+    pub dt: f64,
+    /// Particles that stay where they are, with no velocity.
+    pub frozen: Option<Selection>,
+    /// The particles that the thermostat acts on, if not all.
+    pub thermostatted: Option<Selection>,
+    /// How fast lx, ly, lz, xy, xz and yz change, in length/time. Velocities are then relative to the flow (SLLOD).
+    pub deform: Option<[f64; 6]>,
+    /// Globals that change over the stage, in every force that has one of that name.
+    pub globals: IndexMap<String, Ramp>,
+}
+
+impl Stage {
+    /// A stage that moves all particles in a fixed box.
+    pub fn new(dynamics: Dynamics, steps: u64, dt: f64) -> Self {
+        Self { dynamics, steps, dt, frozen: None, thermostatted: None, deform: None, globals: IndexMap::new() }
+    }
+
+    /// How far the ramps have come after `steps_done` steps of this stage, from 0 to 1.
+    pub fn progress(&self, steps_done: u64) -> f64 {
+        (steps_done as f64 / self.steps.max(1) as f64).min(1.0)
+    }
+}

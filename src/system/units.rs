@@ -1,0 +1,67 @@
+//! The four unit systems and their constants.
+
+use serde::{Deserialize, Serialize};
+
+/// A system of units. The first three are LAMMPS's, with its constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Units {
+    /// Reduced units: σ, ε, m and Boltzmann's constant are 1.
+    Lj,
+    /// Å, fs, g/mol, kcal/mol, e, K, atm.
+    Real,
+    /// Å, ps, g/mol, eV, e, K, bar.
+    Metal,
+    /// nm, ps, amu, kJ/mol, e, K, bar.
+    Md,
+}
+
+impl Units {
+    /// Boltzmann's constant, in energy per temperature.
+    pub fn boltzmann(self) -> f64 {
+        match self {
+            Self::Lj => 1.0,
+            Self::Real => 0.001_987_206_7,
+            Self::Metal => 8.617_343e-5,
+            Self::Md => 0.008_314_462_618_153_24,
+        }
+    }
+
+    /// The energy that one unit of mass × velocity² stands for.
+    pub fn inertia(self) -> f64 {
+        match self {
+            Self::Lj | Self::Md => 1.0,
+            Self::Real => 48.888_212_91 * 48.888_212_91,
+            Self::Metal => 1.036_426_9e-4,
+        }
+    }
+
+    /// Coulomb's constant, in energy × length per charge².
+    pub fn coulomb(self) -> f64 {
+        match self {
+            Self::Lj => 1.0,
+            Self::Real => 332.063_71,
+            Self::Metal => 14.399_645,
+            Self::Md => 138.935_457_644_382,
+        }
+    }
+
+    /// The pressure that one unit of energy per volume stands for.
+    pub fn pressure(self) -> f64 {
+        match self {
+            Self::Lj => 1.0,
+            Self::Real => 68_568.415,
+            Self::Metal => 1.602_176_5e6,
+            Self::Md => 16.605_390_671_738_467,
+        }
+    }
+
+    /// The length of one ångström, unless the units are reduced.
+    pub fn angstrom(self) -> Option<f64> {
+        match self {
+            Self::Lj => None,
+            Self::Real | Self::Metal => Some(1.0),
+            Self::Md => Some(0.1),
+        }
+    }
+}
