@@ -12,7 +12,7 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
-    /// Compiles `entry`. Workgroup memory is not zeroed, and only debug builds clamp indices.
+    /// Compiles `entry`. Workgroup memory is not zeroed, and indices are clamped only on a software device.
     pub fn new(device: &wgpu::Device, source: &Source, entry: &str) -> Result<Self> {
         let (module, info) = source.validate()?;
         let index = module.entry_points.iter().position(|point| point.name == entry);
@@ -27,7 +27,7 @@ impl Kernel {
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: Some(entry), source: wgpu::ShaderSource::Wgsl(source.text().into()) };
         let mut checks = wgpu::ShaderRuntimeChecks::unchecked();
-        checks.bounds_checks = cfg!(debug_assertions);
+        checks.bounds_checks = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
         // SAFETY: jostle's shaders index only within the sizes that the host has checked, and all their loops end.
         // The driver's robust buffer access stays on, which confines a user's snippet to the bound buffers.
         let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
