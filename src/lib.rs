@@ -1,11 +1,15 @@
 //! Molecular dynamics on any GPU.
 
 mod backend;
+#[doc(hidden)]
+pub mod cli;
 mod engine;
 mod error;
 mod expression;
 pub mod formats;
 mod gpu;
+mod measure;
+pub mod output;
 mod reference;
 pub mod scene;
 mod simulation;

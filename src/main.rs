@@ -1,1 +1,5 @@
-fn main() {}
+//! The `jostle` command.
+
+fn main() -> std::process::ExitCode {
+    jostle::cli::main()
+}

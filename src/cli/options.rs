@@ -1,0 +1,36 @@
+//! The arguments that several commands share.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::terminal;
+use crate::error::Result;
+use crate::simulation::Device;
+use crate::system::Precision;
+
+/// Where to compute, and how exactly.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub(crate) struct DeviceArguments {
+    /// An index or part of a name from `jostle devices`, or `reference` for plain f64 on the CPU
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub device: Option<String>,
+    /// The width of the arithmetic, in place of the scene's
+    #[arg(long, ignore_case = true, value_parser = precision_parser())]
+    pub precision: Option<Precision>,
+}
+
+impl DeviceArguments {
+    /// Opens the device, and says so if the reference has to stand in for a GPU.
+    pub fn open(&self) -> Result<Device> {
+        let device = Device::open(self.device.as_deref())?;
+        if self.device.is_none() && matches!(device, Device::Reference) {
+            terminal::notice("notice: no GPU adapter was found, so this runs on the CPU (`--device reference`)");
+        }
+        Ok(device)
+    }
+}
+
+fn precision_parser() -> impl TypedValueParser<Value = Precision> {
+    const ALL: [Precision; 3] = [Precision::Single, Precision::Mixed, Precision::Double];
+    PossibleValuesParser::new(ALL.map(Precision::name))
+        .map(|name| ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(&name)).unwrap_or_default())
+}

@@ -1,0 +1,92 @@
+//! Helpers that the integration tests share.
+//!
+//! `JOSTLE_TEST_DEVICE` names the adapter in place of the default, and `JOSTLE_TEST_BINARY` the `jostle` binary, so
+//! that the test binary can be carried to a machine with a GPU.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+
+use jostle::{Device, Gpu, GpuOptions};
+use serde_json::Value;
+
+/// Options that open the adapter under test: lavapipe where there is one, unless the environment names another.
+pub fn gpu_options() -> GpuOptions {
+    let software =
+        || Gpu::adapters().iter().map(|adapter| adapter.get_info().name).find(|name| name.contains("llvmpipe"));
+    let mut options = GpuOptions::default();
+    options.adapter = std::env::var("JOSTLE_TEST_DEVICE").ok().or_else(software);
+    options
+}
+
+/// The GPU that all tests share.
+pub fn gpu() -> &'static Gpu {
+    static GPU: OnceLock<Gpu> = OnceLock::new();
+    GPU.get_or_init(|| Gpu::open(&gpu_options()).expect("the tests need a GPU adapter; scripts/test installs one"))
+}
+
+/// [`gpu`] as a [`Device`].
+pub fn device() -> Device {
+    Device::from(gpu().clone())
+}
+
+/// What to give `--device` to get [`gpu`].
+pub fn device_name() -> &'static str {
+    &gpu().info().name
+}
+
+/// The `jostle` binary.
+pub fn binary() -> PathBuf {
+    let built = || PathBuf::from(env!("CARGO_BIN_EXE_jostle"));
+    std::env::var_os("JOSTLE_TEST_BINARY").map_or_else(built, |path| std::path::absolute(path).unwrap())
+}
+
+/// A call of the binary, yet to get its arguments.
+pub fn jostle() -> Command {
+    let mut command = Command::new(binary());
+    command.stdin(Stdio::null());
+    command
+}
+
+/// Runs a command that must succeed, and gives its standard output.
+pub fn stdout(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Runs a command that must succeed, and parses each line of its standard output.
+pub fn json_lines(command: &mut Command) -> Vec<Value> {
+    stdout(command).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// Runs a command that must exit with `status`, and gives its standard error.
+pub fn failure(command: &mut Command, status: i32) -> String {
+    let output = command.output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert_eq!(output.status.code(), Some(status), "{command:?}: {message}");
+    message
+}
+
+/// A path in the repository. Cargo runs tests from its root, and so must whoever carries them elsewhere.
+pub fn repository(path: impl AsRef<Path>) -> PathBuf {
+    std::path::absolute(path).unwrap()
+}
+
+/// A path under the `shared` folder of outside data, or `None`, with a message, if it is absent.
+pub fn shared(path: impl AsRef<Path>) -> Option<PathBuf> {
+    let found = ["../shared", "shared"].iter().map(|root| repository(root).join(&path)).find(|path| path.exists());
+    if found.is_none() {
+        eprintln!("skipped: there is no ../shared/{}", path.as_ref().display());
+    }
+    found
+}
+
+/// The Python that has MDAnalysis, gsd and ASE, or `None`, with a message, if `JOSTLE_PYTHON` names none.
+pub fn python() -> Option<Command> {
+    let python = std::env::var_os("JOSTLE_PYTHON");
+    if python.is_none() {
+        eprintln!("skipped: JOSTLE_PYTHON is not set; scripts/test sets it");
+    }
+    python.map(Command::new)
+}
