@@ -1,0 +1,166 @@
+//! Tiles a structure, keeping its molecules whole.
+
+use glam::{DVec3, IVec3};
+
+use super::Structure;
+use crate::system::{Connections, Constraint, Interaction, SimulationBox, System};
+use crate::{Error, Result};
+
+const MOST_PARTICLES: u64 = 1_000_000_000;
+
+impl Structure {
+    /// Repeats the system `counts` times along the edges of its box. Ids and molecule ids go on as in LAMMPS.
+    ///
+    /// The bonds decide what is whole, so image flags may be missing or wrong. A network that is bonded to its own
+    /// periodic image is joined up from copy to copy.
+    pub fn replicate(&mut self, counts: [usize; 3]) -> Result<()> {
+        let copies = self.count_copies(counts).map_err(|error| error.at(&self.path, None, None))?;
+        if copies == 1 || self.system.is_empty() {
+            return Ok(());
+        }
+        let system = &mut self.system;
+        let tiling = Tiling::new(system, IVec3::from_array(counts.map(|count| count as i32)));
+        tiling.repeat_particles(system);
+        tiling.repeat_connections(&mut system.topology.bonds);
+        tiling.repeat_connections(&mut system.topology.angles);
+        tiling.repeat_connections(&mut system.topology.dihedrals);
+        tiling.repeat_connections(&mut system.topology.impropers);
+        system.topology.exclusions = tiling.repeat_tuples(&system.topology.exclusions);
+        let held = tiling.repeat_tuples(&system.constraints.iter().map(|held| held.atoms).collect::<Vec<_>>());
+        let lengths = system.constraints.iter().map(|held| held.length).cycle();
+        system.constraints =
+            held.into_iter().zip(lengths).map(|(atoms, length)| Constraint::new(atoms, length)).collect();
+        for force in &mut system.forces {
+            if let Interaction::Bonded(bonded) = &mut force.interaction {
+                bonded.atoms = tiling.repeat_atoms(&bonded.atoms, bonded.arity);
+                bonded.term_rows = bonded.term_rows.repeat(copies);
+            }
+        }
+        Ok(())
+    }
+
+    fn count_copies(&self, counts: [usize; 3]) -> Result<usize> {
+        if counts.contains(&0) {
+            return Err(Error::input("`replicate` needs at least one copy along each edge"));
+        }
+        let copies = counts.iter().fold(1_u64, |product, &count| product.saturating_mul(count as u64));
+        if copies.saturating_mul(self.system.len().max(1) as u64) > MOST_PARTICLES {
+            return Err(Error::input(format!(
+                "`replicate` would make more than the limit of {MOST_PARTICLES} particles"
+            )));
+        }
+        let particles = &self.system.particles;
+        if particles.ids.iter().chain(&particles.molecules).any(|id| id.checked_mul(copies).is_none()) {
+            return Err(Error::input("the ids are too large to number the copies that `replicate` makes"));
+        }
+        Ok(copies as usize)
+    }
+}
+
+struct Tiling {
+    counts: IVec3,
+    bounds: SimulationBox,
+    /// Positions in which every molecule is in one piece.
+    whole: Vec<DVec3>,
+    /// The first atom of each atom's molecule.
+    roots: Vec<u32>,
+    /// For each root, whether its molecule is bonded to its own image.
+    endless: Vec<bool>,
+}
+
+impl Tiling {
+    fn new(system: &System, counts: IVec3) -> Self {
+        let (count, bounds) = (system.len(), system.state.bounds);
+        let joined = system.topology.bonds.atoms.iter().chain(system.constraints.iter().map(|held| &held.atoms));
+        let mut links: Vec<[u32; 2]> = joined.flat_map(|&[a, b]| [[a, b], [b, a]]).collect();
+        links.sort_unstable();
+        let whole = (0..count).map(|index| system.state.unwrapped(index)).collect();
+        let mut tiling = Self { counts, bounds, whole, roots: vec![u32::MAX; count], endless: vec![false; count] };
+        let mut waiting = Vec::new();
+        for root in 0..count as u32 {
+            if tiling.roots[root as usize] == u32::MAX {
+                tiling.roots[root as usize] = root;
+                waiting.push(root);
+            }
+            while let Some(atom) = waiting.pop() {
+                let from_here = links[links.partition_point(|link| link[0] < atom)..].iter();
+                for &[_, other] in from_here.take_while(|link| link[0] == atom) {
+                    let shift = tiling.shift_to_nearest(atom, other);
+                    if tiling.roots[other as usize] == u32::MAX {
+                        tiling.roots[other as usize] = root;
+                        tiling.whole[other as usize] = bounds.unwrap(tiling.whole[other as usize], shift);
+                        waiting.push(other);
+                    } else if shift != IVec3::ZERO {
+                        tiling.endless[root as usize] = true;
+                    }
+                }
+            }
+        }
+        tiling
+    }
+
+    /// The edges to add to `other` to bring it nearest to `atom`.
+    fn shift_to_nearest(&self, atom: u32, other: u32) -> IVec3 {
+        let separation = self.whole[other as usize] - self.whole[atom as usize];
+        self.bounds.fractions(self.bounds.nearest(separation) - separation).round().as_ivec3()
+    }
+
+    /// The place of each copy, with x changing fastest.
+    fn cells(&self) -> impl Iterator<Item = IVec3> {
+        let IVec3 { x, y, z } = self.counts;
+        (0..x * y * z).map(move |copy| IVec3::new(copy % x, copy / x % y, copy / (x * y)))
+    }
+
+    fn repeat_particles(&self, system: &mut System) {
+        let (particles, state) = (&mut system.particles, &mut system.state);
+        let copies = self.counts.element_product() as usize;
+        for ids in [&mut particles.ids, &mut particles.molecules] {
+            *ids = {
+                let stride = ids.iter().max().copied().unwrap_or(0);
+                let renumber = |copy: u64| ids.iter().map(move |&id| if id == 0 { 0 } else { id + copy * stride });
+                (0..copies as u64).flat_map(renumber).collect()
+            };
+        }
+        particles.species = particles.species.repeat(copies);
+        particles.masses = particles.masses.repeat(copies);
+        particles.charges = particles.charges.repeat(copies);
+        particles.selections = particles.selections.repeat(copies);
+        particles.shapes = particles.shapes.repeat(copies);
+        state.velocities = state.velocities.repeat(copies);
+        state.orientations = state.orientations.repeat(copies);
+        state.angular_momenta = state.angular_momenta.repeat(copies);
+
+        let scale = self.counts.as_dvec3();
+        state.bounds.lengths *= scale;
+        state.bounds.tilt *= DVec3::new(scale.y, scale.z, scale.z);
+        let placed = self.cells().flat_map(|cell| self.whole.iter().map(move |&at| self.bounds.unwrap(at, cell)));
+        (state.positions, state.images) = placed.map(|position| state.bounds.wrap(position)).unzip();
+    }
+
+    fn repeat_connections<const N: usize>(&self, connections: &mut Connections<N>) {
+        connections.atoms = self.repeat_tuples(&connections.atoms);
+        connections.types = connections.types.repeat(self.counts.element_product() as usize);
+    }
+
+    fn repeat_tuples<const N: usize>(&self, tuples: &[[u32; N]]) -> Vec<[u32; N]> {
+        self.repeat_atoms(tuples.as_flattened(), N).as_chunks().0.to_vec()
+    }
+
+    /// Repeats tuples of `arity` atoms, taking each atom from the copy in which it lies next to the one before.
+    fn repeat_atoms(&self, atoms: &[u32], arity: usize) -> Vec<u32> {
+        let mut shifts = vec![IVec3::ZERO; atoms.len()];
+        for place in (0..atoms.len()).filter(|place| place % arity != 0) {
+            let (before, atom) = (atoms[place - 1], atoms[place]);
+            let root = self.roots[atom as usize];
+            let together = root == self.roots[before as usize] && !self.endless[root as usize];
+            let step = if together { IVec3::ZERO } else { self.shift_to_nearest(before, atom) };
+            shifts[place] = shifts[place - 1] + step.rem_euclid(self.counts);
+        }
+        let index = |cell: IVec3, atom: u32| {
+            let cell = cell.rem_euclid(self.counts);
+            (cell.x + self.counts.x * (cell.y + self.counts.y * cell.z)) as u32 * self.whole.len() as u32 + atom
+        };
+        let copy = |cell: IVec3| atoms.iter().zip(&shifts).map(move |(&atom, &shift)| index(cell + shift, atom));
+        self.cells().flat_map(copy).collect()
+    }
+}

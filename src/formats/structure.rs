@@ -1,0 +1,135 @@
+//! What a reader is asked for, and what it gives back.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::system::{System, Units};
+
+/// How to read a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// The columns of a LAMMPS data file that leaves them in doubt.
+    pub style: Option<AtomStyle>,
+    /// The frame, counted from 0, or back from the last, which is −1.
+    pub frame: i64,
+    /// The units of the result. Without them: those that the file states, else `Real` for a format of chemistry
+    /// and `Lj` for the rest.
+    pub units: Option<Units>,
+}
+
+/// The columns of the `Atoms` section of a LAMMPS data file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum AtomStyle {
+    /// id type x y z
+    Atomic,
+    /// id type charge x y z
+    Charge,
+    /// id molecule type x y z
+    Bond,
+    /// id molecule type x y z
+    Angle,
+    /// id molecule type x y z
+    Molecular,
+    /// id molecule type charge x y z
+    Full,
+    /// id type diameter density x y z
+    Sphere,
+    /// id type flag density x y z
+    Ellipsoid,
+}
+
+/// One frame of a file.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Structure {
+    /// The particles in ascending id, with their topology, and the forces of a file that has some.
+    pub system: System,
+    /// The file.
+    pub path: PathBuf,
+    /// Whether the file gives a box. If not, the system's is an open one around the particles.
+    pub has_box: bool,
+    /// Whether the file gives velocities. If not, they are zero.
+    pub has_velocities: bool,
+    /// Whether the file gives charges. If not, they are zero.
+    pub has_charges: bool,
+    /// The species, by index, whose mass follows neither from the file nor from their element. It stands at 1.
+    pub unknown_masses: Vec<usize>,
+    /// The Coeffs sections of a LAMMPS data file.
+    pub coefficients: Vec<CoefficientSection>,
+    /// The step at which the frame was written, or 0.
+    pub step: u64,
+    /// The simulated time at which it was written, or 0.
+    pub time: f64,
+    /// What the user should know about how the file was read.
+    pub warnings: Vec<String>,
+}
+
+impl Structure {
+    /// The Coeffs section of one kind, if the file has it.
+    pub fn section(&self, kind: CoefficientKind) -> Option<&CoefficientSection> {
+        self.coefficients.iter().find(|section| section.kind == kind)
+    }
+}
+
+/// What a Coeffs section is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CoefficientKind {
+    /// `Pair Coeffs`: each species with itself.
+    Pair,
+    /// `PairIJ Coeffs`: pairs of species.
+    PairIj,
+    /// `Bond Coeffs`.
+    Bond,
+    /// `Angle Coeffs`.
+    Angle,
+    /// `Dihedral Coeffs`.
+    Dihedral,
+    /// `Improper Coeffs`.
+    Improper,
+}
+
+impl CoefficientKind {
+    /// The section's heading.
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Pair => "Pair Coeffs",
+            Self::PairIj => "PairIJ Coeffs",
+            Self::Bond => "Bond Coeffs",
+            Self::Angle => "Angle Coeffs",
+            Self::Dihedral => "Dihedral Coeffs",
+            Self::Improper => "Improper Coeffs",
+        }
+    }
+}
+
+/// A Coeffs section, in LAMMPS's conventions.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CoefficientSection {
+    /// Which section it is.
+    pub kind: CoefficientKind,
+    /// The first word of the comment after its heading in lower case, such as `lj/cut`.
+    pub style: Option<String>,
+    /// The line of its heading.
+    pub line: usize,
+    /// Its rows, in the file's order.
+    pub rows: Vec<CoefficientRow>,
+}
+
+/// The coefficients of one type.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CoefficientRow {
+    /// The line that holds it.
+    pub line: usize,
+    /// Indices into the species or the type names, the lower first. They differ only in `PairIJ Coeffs`.
+    pub types: [u32; 2],
+    /// The word before the numbers, by which a hybrid style names the row's own style.
+    pub style: Option<String>,
+    /// The numbers.
+    pub values: Vec<f64>,
+}
