@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 use indexmap::IndexMap;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::StageTimes;
 use crate::system::{Stage, State, System};
 
@@ -86,6 +86,18 @@ pub(crate) struct Controls {
     pub binning: Binning,
     /// Whether the time of each stage of a step is measured, which slows small systems.
     pub profile: bool,
+}
+
+impl Controls {
+    /// Checks the stage and the spring against `system`.
+    pub fn check(&self, system: &System) -> Result<()> {
+        if let Some(Spring { particle, target, stiffness }) = self.spring
+            && !(particle < system.len() && target.is_finite() && stiffness.is_finite() && stiffness >= 0.0)
+        {
+            return Err(Error::input("a spring needs a particle that exists, and a finite target and stiffness"));
+        }
+        system.check_stage(&self.stage)
+    }
 }
 
 /// How the work went.

@@ -4,6 +4,11 @@
 //! *index*, which is their place in [`Particles`]; users see their *ids*.
 
 mod boundary;
+mod check;
+mod cmap;
+mod edit;
+pub(crate) mod ewald;
+mod failure;
 mod force;
 mod particles;
 mod spline;
@@ -15,6 +20,7 @@ mod units;
 use serde::{Deserialize, Serialize};
 
 pub use boundary::{Reflector, SimulationBox};
+pub(crate) use failure::Failure;
 pub use force::*;
 pub use particles::{Particle, Particles, Selection, Species, State};
 pub use spline::Spline;

@@ -1,0 +1,55 @@
+//! The ways in which a run can fail, in the words that both engines use.
+
+use crate::error::Error;
+
+/// Why a step could not be taken.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Failure {
+    /// A force or an energy is not finite, or too large to hold.
+    NotFinite,
+    /// A particle went absurdly far in one step.
+    TooFast,
+    /// A two-particle term of this force passed its `longest` distance.
+    Overstretched(String),
+    /// A pair is closer than the table of this force starts.
+    BelowTable(String),
+    /// The constraints could not be met.
+    Constraints,
+    /// The box shrank to nothing or grew without bound.
+    Bounds,
+}
+
+impl Failure {
+    /// The error for a failure in reaching or evaluating `step`, which blames the particles with these `ids`.
+    pub fn error(&self, step: u64, ids: impl IntoIterator<Item = u64>) -> Error {
+        const MOST_NAMED: usize = 8;
+        let ids: Vec<u64> = ids.into_iter().collect();
+        let named: Vec<String> = ids.iter().take(MOST_NAMED).map(u64::to_string).collect();
+        let who = match named.as_slice() {
+            [] => "some particles".to_owned(),
+            [one] => format!("particle {one}"),
+            _ if ids.len() > MOST_NAMED => format!("particles {} and others", named.join(", ")),
+            [most @ .., last] => format!("particles {} and {last}", most.join(", ")),
+        };
+        let hasty = "the time step is probably too long, or particles overlap: lower `dt`, or `Minimize` first";
+        let cause = match self {
+            Self::NotFinite if step == 0 => format!(
+                "the force or energy of {who} is not finite; particles probably overlap, or a formula is undefined there"
+            ),
+            Self::NotFinite => format!("the run blew up: the force or energy of {who} is not finite; {hasty}"),
+            Self::TooFast => format!("the run blew up: {who} moved too far in one step; {hasty}"),
+            Self::Overstretched(force) => format!("the `{force}` bond between {who} is overstretched; {hasty}"),
+            Self::BelowTable(force) => format!("{who} came closer than the table of `{force}` starts; {hasty}"),
+            Self::Constraints => {
+                format!(
+                    "the constraints on {who} cannot be met; either their lengths contradict each other, or {hasty}"
+                )
+            }
+            Self::Bounds => {
+                "the box collapsed or exploded; check `deform`, or under `Npt` raise `tau_p` or lower `compressibility`"
+                    .to_owned()
+            }
+        };
+        Error::run(format!("step {step}: {cause}")).involving(ids)
+    }
+}
