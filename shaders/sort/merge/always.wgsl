@@ -1,0 +1,5 @@
+// The merge sort in its own right.
+
+fn merge_is_needed() -> bool {
+    return true;
+}

@@ -1,0 +1,98 @@
+//! Merge sort: one dispatch sorts tiles, and each further one doubles the length of the sorted runs.
+
+use super::list::{Columns, Region};
+use super::plan::{Dispatch, Planner};
+use super::template::{File, Template};
+use super::tuning::{Shape, most_items, power_of_two_threads};
+use crate::error::Result;
+use crate::gpu::shader;
+
+/// The few shares that a single tile is compiled for, besides the largest that fits.
+const SINGLE_TILE_ITEMS: [u32; 4] = [3, 5, 9, 17];
+const MOST_ITEMS: u32 = 23;
+
+/// The largest tile that fits the device, with no more than `items` for each thread.
+fn fitted_tile(planner: &Planner, items: u32) -> Shape {
+    let keys = (planner.limits.max_compute_workgroup_storage_size - 64) / planner.list.order.key.bytes();
+    let threads = power_of_two_threads(&planner.limits, planner.tuning.merge_tiles.threads);
+    let items = items.min(keys / (threads + 1)).min(most_items(planner.list.value_bytes()));
+    Shape::new(threads, (items - 1) | 1)
+}
+
+/// The shape in which one workgroup can sort the whole list, if there is one.
+pub(super) fn single_tile(planner: &Planner) -> Option<Shape> {
+    let shapes = SINGLE_TILE_ITEMS.into_iter().chain([MOST_ITEMS]).map(|items| fitted_tile(planner, items));
+    shapes.into_iter().find(|shape| shape.tile() >= planner.list.count)
+}
+
+pub(super) fn plan_single_tile(planner: &mut Planner, shape: Shape) -> Result<()> {
+    Merge { spare: &Columns::default(), only_if: None }.plan_tiles(planner, shape, true)
+}
+
+pub(super) fn plan(planner: &mut Planner) -> Result<()> {
+    Merge { spare: &planner.scratch_columns()?, only_if: None }.plan(planner)
+}
+
+/// A merge sort through scratch memory that the caller provides.
+pub(super) struct Merge<'a> {
+    pub spare: &'a Columns,
+    /// A word that must be set for the dispatches to do anything.
+    pub only_if: Option<&'a Region>,
+}
+
+impl Merge<'_> {
+    pub fn plan(&self, planner: &mut Planner) -> Result<()> {
+        let list = planner.list;
+        let tiles = fitted_tile(planner, planner.tuning.merge_tiles.items);
+        let passes = list.count.div_ceil(tiles.tile()).next_power_of_two().ilog2();
+        self.plan_tiles(planner, tiles, passes.is_multiple_of(2))?;
+
+        // A pass keeps an index beside each key. Halving the threads keeps its tiles aligned with the runs.
+        let mut shape = Shape::new(planner.tuning.merge_threads.min(tiles.threads), tiles.items);
+        let bytes = |shape: Shape| (shape.tile() + shape.items + 16) * (list.order.key.bytes() + 4);
+        while bytes(shape) > planner.limits.max_compute_workgroup_storage_size {
+            shape.threads /= 2;
+        }
+        let mut template = self.template(shape, shader!("sort/merge/runs.wgsl"));
+        template.constants.push(("PROBES", planner.tuning.merge_probes.min(shape.threads / 2)));
+        let kernel = &planner.kernel(&template, "merge_runs")?;
+        for round in 0..passes {
+            planner.push(Dispatch {
+                stage: if self.only_if.is_some() { "sort: overflow" } else { "sort: merge" },
+                kernel,
+                groups: list.count.div_ceil(shape.tile()),
+                parameters: [round, tiles.tile() << round],
+                sides: list.sides(self.spare, passes - round),
+                scratch: self.flag().as_slice(),
+            })?;
+        }
+        Ok(())
+    }
+
+    fn plan_tiles(&self, planner: &mut Planner, shape: Shape, in_place: bool) -> Result<()> {
+        let list = planner.list;
+        let mut template = Template { in_place, ..self.template(shape, shader!("sort/merge/tiles.wgsl")) };
+        template.constants.push(("PAIRS", shape.items / 2));
+        planner.push(Dispatch {
+            stage: if self.only_if.is_some() { "sort: overflow" } else { "sort: tiles" },
+            kernel: &planner.kernel(&template, "sort_tiles")?,
+            groups: list.count.div_ceil(shape.tile()),
+            parameters: [0, 0],
+            sides: [&list.columns, if in_place { &list.columns } else { self.spare }],
+            scratch: self.flag().as_slice(),
+        })
+    }
+
+    fn flag(&self) -> Option<(&str, &Region)> {
+        self.only_if.map(|flag| ("bucket_overflowed", flag))
+    }
+
+    fn template(&self, shape: Shape, kernel: File) -> Template {
+        let condition = match self.only_if {
+            Some(_) => shader!("sort/merge/on_overflow.wgsl"),
+            None => shader!("sort/merge/always.wgsl"),
+        };
+        let files = vec![condition, shader!("sort/merge/path.wgsl"), kernel];
+        Template { files, constants: shape.constants(), in_place: false }
+    }
+}

@@ -1,0 +1,118 @@
+//! Least-significant-digit radix sort in the manner of Onesweep: one dispatch counts the digits of all passes, and
+//! each pass is one more, whose tiles chain their counts by looking back.
+
+use super::plan::{Dispatch, Planner};
+use super::template::Template;
+use super::tuning::{Shape, most_threads, power_of_two_threads};
+use crate::error::Result;
+use crate::gpu::shader;
+
+const WIDEST_DIGIT: u32 = 8;
+/// A team's lanes are the bits of one word.
+const MOST_LANES: u32 = 32;
+
+/// How a pass is laid out on this device.
+#[derive(Clone, Copy, Debug)]
+struct Layout {
+    shape: Shape,
+    /// The narrowest and widest subgroup, if subgroups do the ranking.
+    subgroups: Option<[u32; 2]>,
+    digit_bits: u32,
+    passes: u32,
+}
+
+impl Layout {
+    fn new(planner: &Planner) -> Self {
+        let Planner { sorter, list, tuning, limits, .. } = planner;
+        let info = sorter.device.adapter_info();
+        let widths = [info.subgroup_min_size, info.subgroup_max_size];
+        let usable = matches!(widths, [8, 8] | [16, 16] | [32 | 64, 32 | 64]);
+        let subgroups = (usable && sorter.device.features().contains(wgpu::Features::SUBGROUP)).then_some(widths);
+
+        let key_bytes = list.order.key.bytes();
+        let wanted_items = (tuning.radix_scatter.items * 4 / key_bytes).max(1);
+        let mut threads = tuning.radix_scatter.threads.min(most_threads(limits) / 64 * 64);
+        // Each team needs its own counters, so narrow teams or little memory call for fewer threads.
+        loop {
+            // One thread looks after each digit.
+            let passes = list.order.bit_count().div_ceil(threads.ilog2().min(WIDEST_DIGIT));
+            let digit_bits = list.order.bit_count().div_ceil(passes);
+            let mut layout = Self { shape: Shape::new(threads, wanted_items), subgroups, digit_bits, passes };
+            let room = limits.max_compute_workgroup_storage_size.saturating_sub(layout.bookkeeping_bytes());
+            layout.shape.items = wanted_items.min(room / (threads * key_bytes));
+            if layout.shape.items >= wanted_items.min(8) || threads <= 64 {
+                return layout;
+            }
+            threads = threads.next_power_of_two() / 2;
+        }
+    }
+
+    fn lanes(self) -> u32 {
+        self.subgroups.map_or(MOST_LANES, |[narrowest, _]| narrowest.min(MOST_LANES))
+    }
+
+    fn teams(self) -> u32 {
+        self.shape.threads / self.lanes()
+    }
+
+    /// The workgroup memory of a pass, apart from the tile.
+    fn bookkeeping_bytes(self) -> u32 {
+        let per_digit = 4 << self.digit_bits;
+        let ranking = match self.subgroups {
+            Some(_) => 8 * self.teams(),
+            None => per_digit * self.teams() + 8 * self.shape.threads,
+        };
+        per_digit * (self.teams() + 1) + ranking + 64
+    }
+
+    fn template(self, shape: Shape) -> Template {
+        let mut constants = shape.constants();
+        constants.extend([("DIGIT_BITS", self.digit_bits), ("PASSES", self.passes)]);
+        Template { files: vec![shader!("sort/radix/state.wgsl")], constants, in_place: false }
+    }
+
+    fn scatter_template(self, planner: &Planner) -> Template {
+        let mut template = self.template(self.shape);
+        template.files.extend([shader!("sort/radix/scatter.wgsl"), shader!("sort/radix/look_back.wgsl")]);
+        template.constants.extend([
+            ("LANES", self.lanes()),
+            ("TEAMS", self.teams()),
+            ("LOOK_AHEAD", planner.tuning.look_ahead),
+            ("PATIENCE", planner.tuning.patience),
+        ]);
+        if let Some([_, widest]) = self.subgroups {
+            template.files.push(shader!("sort/radix/rank_subgroup.wgsl"));
+            template.constants.push(("WIDEST_SUBGROUP", widest));
+        } else {
+            template.files.extend([shader!("sort/radix/rank_plain.wgsl"), shader!("sort/scan.wgsl")]);
+        }
+        template
+    }
+}
+
+pub(super) fn plan(planner: &mut Planner) -> Result<()> {
+    let (list, layout) = (planner.list, Layout::new(planner));
+    let Layout { digit_bits, passes, .. } = layout;
+    let tiles = list.count.div_ceil(layout.shape.tile());
+    let spare = planner.scratch_columns()?;
+    let state = planner.scratch("radix histograms", 4 * u64::from(2 + passes + ((2 * passes) << digit_bits)))?;
+    let progress = planner.scratch("radix progress", (4 * u64::from(tiles)) << digit_bits)?;
+    let scratch = &[("state", &state), ("progress", &progress)];
+
+    let wanted = planner.tuning.radix_count;
+    let shape = Shape::new(power_of_two_threads(&planner.limits, wanted.threads), wanted.items);
+    let mut counting = layout.template(shape);
+    counting.files.push(shader!("sort/radix/count.wgsl"));
+    let kernel = &planner.kernel(&counting, "count_digits")?;
+    let groups = planner.reducing_groups(shape);
+    let (parameters, sides) = ([0, list.order.low_bit], [&list.columns, &spare]);
+    planner.push(Dispatch { stage: "sort: count", kernel, groups, parameters, sides, scratch })?;
+
+    let kernel = &planner.kernel(&layout.scatter_template(planner), "scatter")?;
+    for round in 0..passes {
+        let parameters = [round, list.order.low_bit + round * digit_bits];
+        let sides = list.sides(&spare, passes - round);
+        planner.push(Dispatch { stage: "sort: scatter", kernel, groups: tiles, parameters, sides, scratch })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! The way in: checks a list and picks the sort for it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::list::List;
+use super::plan::Planner;
+use super::tuning::{Tuning, most_threads};
+use super::{Element, KeyType, Order, Plan, bucket, merge, radix};
+use crate::error::{Error, Result};
+use crate::gpu::{Kernel, Recorder, Source};
+
+/// The least that the kernels can be shaped for. Every WebGPU device offers more.
+const FEWEST_THREADS: u32 = 64;
+const LEAST_WORKGROUP_BYTES: u32 = 8192;
+
+/// A GPU sort. All are stable, so all give the same result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// One pass for every 8 bits of the key. The fastest.
+    Radix,
+    /// Spreads the keys over short buckets and sorts each. Keys that pile up are merged instead.
+    Bucket,
+    /// Sorts tiles, then merges them in pairs.
+    Merge,
+}
+
+/// Makes [`Plan`]s for one device. It keeps the kernels that it compiles, and its clones share them.
+#[derive(Clone, Debug)]
+pub struct Sorter {
+    pub(super) device: wgpu::Device,
+    pub(super) queue: wgpu::Queue,
+    kernels: Arc<Mutex<HashMap<(String, &'static str), Kernel>>>,
+}
+
+impl Sorter {
+    /// A sorter for any device. It uses subgroups if the device was opened with [`wgpu::Features::SUBGROUP`].
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self { device: device.clone(), queue: queue.clone(), kernels: Arc::default() }
+    }
+
+    /// Plans to sort the first `count` keys of a storage buffer.
+    pub fn keys(&self, algorithm: Algorithm, order: Order, keys: &wgpu::Buffer, count: u32) -> Result<Plan> {
+        self.plan(algorithm, &List::of_keys(order, keys, None, count)?, Tuning::new(&self.device, count))
+    }
+
+    /// Plans to sort the first `count` keys of a storage buffer, and with them the 32-bit values in another.
+    pub fn pairs(
+        &self,
+        algorithm: Algorithm,
+        order: Order,
+        keys: &wgpu::Buffer,
+        values: &wgpu::Buffer,
+        count: u32,
+    ) -> Result<Plan> {
+        self.plan(algorithm, &List::of_keys(order, keys, Some(values), count)?, Tuning::new(&self.device, count))
+    }
+
+    /// Plans a bucket sort of the first `count` elements of a storage buffer.
+    pub fn elements(&self, element: &Element, order: Order, elements: &wgpu::Buffer, count: u32) -> Result<Plan> {
+        let list = List::of_elements(order, element, elements, count)?;
+        self.plan(Algorithm::Bucket, &list, Tuning::new(&self.device, count))
+    }
+
+    pub(super) fn plan(&self, algorithm: Algorithm, list: &List, tuning: Tuning) -> Result<Plan> {
+        list.order.check()?;
+        if list.count < 2 || list.order.bit_count() == 0 {
+            return Ok(Plan::default());
+        }
+        let limits = self.device.limits();
+        if most_threads(&limits) < FEWEST_THREADS || limits.max_compute_workgroup_storage_size < LEAST_WORKGROUP_BYTES {
+            return Err(Error::input(format!(
+                "sorting needs workgroups of {FEWEST_THREADS} threads and {LEAST_WORKGROUP_BYTES} bytes, \
+                 which is past this device's limits"
+            )));
+        }
+        let mut planner = Planner { sorter: self, list, tuning, limits, plan: Plan::default() };
+        let values = if list.element.is_some() { "elements" } else { "values" };
+        for (what, region) in [("keys", &list.columns.keys), (values, &list.columns.values)] {
+            planner.check_binding(what, region.as_ref().map_or(0, |region| region.bytes))?;
+        }
+        let prefers_radix = algorithm == Algorithm::Radix && list.count > planner.tuning.radix_from;
+        match (merge::single_tile(&planner).filter(|_| !prefers_radix), algorithm) {
+            (Some(shape), _) => merge::plan_single_tile(&mut planner, shape)?,
+            (None, Algorithm::Radix) => radix::plan(&mut planner)?,
+            (None, Algorithm::Bucket) => bucket::plan(&mut planner)?,
+            (None, Algorithm::Merge) => merge::plan(&mut planner)?,
+        }
+        Ok(planner.plan)
+    }
+
+    pub(super) fn kernel(&self, source: &Source, entry: &'static str) -> Result<Kernel> {
+        let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (source.text().to_owned(), entry);
+        if let Some(kernel) = kernels.get(&key) {
+            return Ok(kernel.clone());
+        }
+        let kernel = Kernel::new(&self.device, source, entry)?;
+        kernels.insert(key, kernel.clone());
+        Ok(kernel)
+    }
+}
+
+/// Sorts `u32` keys below `2^key_bits` and their values inside the engine's compute pass.
+#[derive(Debug)]
+pub(crate) struct PairSorter {
+    sorter: Sorter,
+    plan: Plan,
+}
+
+impl PairSorter {
+    pub fn new(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        algorithm: Algorithm,
+        keys: &wgpu::Buffer,
+        values: &wgpu::Buffer,
+        count: u32,
+        key_bits: u32,
+    ) -> Result<Self> {
+        let mut sorter = Self { sorter: Sorter::new(device, queue), plan: Plan::default() };
+        sorter.replan(algorithm, keys, values, count, key_bits)?;
+        Ok(sorter)
+    }
+
+    /// Turns to another list, and keeps the kernels compiled so far.
+    pub fn replan(
+        &mut self,
+        algorithm: Algorithm,
+        keys: &wgpu::Buffer,
+        values: &wgpu::Buffer,
+        count: u32,
+        key_bits: u32,
+    ) -> Result<()> {
+        // Only the radix sort gains from knowing the bits. The others would be compiled anew for nothing.
+        let bits = if algorithm == Algorithm::Radix { key_bits } else { u32::BITS };
+        self.plan = self.sorter.pairs(algorithm, Order::ascending(KeyType::U32).bits(0..bits), keys, values, count)?;
+        Ok(())
+    }
+
+    /// Records dispatches only. Each sort leaves the scratch memory ready for the next.
+    pub fn record(&self, recorder: &mut Recorder) {
+        self.plan.record_stages(recorder);
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.plan.scratch_bytes()
+    }
+}

@@ -1,0 +1,91 @@
+//! The shapes that the sorts prefer. Each sort shrinks them to the device's limits.
+
+/// How a workgroup holds a tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Shape {
+    pub threads: u32,
+    /// Elements for each thread.
+    pub items: u32,
+}
+
+impl Shape {
+    pub const fn new(threads: u32, items: u32) -> Self {
+        Self { threads, items }
+    }
+
+    pub fn tile(self) -> u32 {
+        self.threads * self.items
+    }
+
+    pub fn constants(self) -> Vec<(&'static str, u32)> {
+        vec![("THREADS", self.threads), ("ITEMS", self.items)]
+    }
+}
+
+/// Choices that change a sort's speed and never its result.
+#[derive(Clone, Debug)]
+pub(super) struct Tuning {
+    pub unroll: bool,
+    /// The most workgroups for a kernel that ends by adding to the same few words.
+    pub reducing_groups: u32,
+    /// The radix sort hands lists up to this length to the one-dispatch sort.
+    pub radix_from: u32,
+    pub radix_count: Shape,
+    pub radix_scatter: Shape,
+    /// How many earlier tiles a radix tile reads at once.
+    pub look_ahead: u32,
+    /// How often it finds a tile uncounted before it counts that tile itself.
+    pub patience: u32,
+    pub merge_tiles: Shape,
+    /// Threads of a merge pass: a power of two, and no more than those of `merge_tiles`.
+    pub merge_threads: u32,
+    /// Threads that share the search for a cut between tiles.
+    pub merge_probes: u32,
+    pub bucket: Shape,
+    /// The length of a bucket if the keys are spread evenly.
+    pub bucket_mean: u32,
+    /// The length of a bucket past which the merge sort takes over.
+    pub bucket_capacity: u32,
+}
+
+impl Tuning {
+    /// Short lists get short tiles, so that there are enough to fill the device.
+    pub fn new(device: &wgpu::Device, count: u32) -> Self {
+        let long = count > 1 << 19;
+        let hardware = Self {
+            unroll: true,
+            reducing_groups: 512,
+            radix_from: 2560,
+            radix_count: Shape::new(512, if long { 8 } else { 4 }),
+            radix_scatter: Shape::new(256, if long { 16 } else { 6 }),
+            look_ahead: 4,
+            patience: 256,
+            merge_tiles: Shape::new(512, if long { 17 } else { 9 }),
+            merge_threads: if long { 256 } else { 128 },
+            merge_probes: 16,
+            bucket: Shape::new(256, 4),
+            bucket_mean: 32,
+            bucket_capacity: 512,
+        };
+        if device.adapter_info().device_type != wgpu::DeviceType::Cpu {
+            return hardware;
+        }
+        // A software device compiles long kernels slowly, and may cut a loop short after some thousands of turns.
+        Self { unroll: false, look_ahead: 1, patience: 16, radix_scatter: Shape::new(256, 16), ..hardware }
+    }
+}
+
+/// The most threads that a one-dimensional workgroup can have.
+pub(super) fn most_threads(limits: &wgpu::Limits) -> u32 {
+    limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x)
+}
+
+/// The greatest power of two that is no more than `wanted` and fits in a workgroup.
+pub(super) fn power_of_two_threads(limits: &wgpu::Limits, wanted: u32) -> u32 {
+    1 << wanted.min(most_threads(limits)).ilog2()
+}
+
+/// How many values of `bytes` each a thread can hold without leaving too few registers for other threads.
+pub(super) fn most_items(bytes: u32) -> u32 {
+    (272 / bytes).max(1)
+}
