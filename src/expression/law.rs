@@ -1,0 +1,194 @@
+//! A formula, compiled.
+
+use indexmap::IndexMap;
+
+use super::differentiate::slope;
+use super::factor::factored;
+use super::function::Test;
+use super::graph::{Graph, Id, Node, Ratios};
+use super::lower::lower;
+use super::parse::{Scope, parse};
+use super::tape::{Operation, Tape};
+use super::{FormulaError, Measure};
+use crate::system::{Globals, PairForce};
+
+/// The most arguments that a WGSL function can have.
+const MOST_INPUTS: usize = 255;
+/// The most subterms in an energy and its slopes.
+const MOST_NODES: usize = 50_000;
+/// The sizes of constants that leave f32 ample room for the powers of r that go with them.
+const MODERATE: std::ops::Range<f64> = 1e-18..1e18;
+
+const SEPARATION: Measure = Measure::SquaredDistance([0, 1]);
+
+/// An energy and its slope with respect to each [`Measure`] that it reads.
+///
+/// What depends on parameters alone is worked out once on the host, in f64, as the law's *constants*.
+#[derive(Clone, Debug)]
+pub(crate) struct Law {
+    measures: Vec<Measure>,
+    global_count: usize,
+    /// Gives the energy, then the slopes.
+    tape: Tape,
+    /// Gives the constants from the parameters.
+    constants: Tape,
+}
+
+impl Law {
+    /// The law of a pair force, with its shift and switch. Its one measure is r², even if the formula ignores it.
+    /// Its parameters are the force's, and then the pair's cutoff. It does not test the cutoff.
+    ///
+    /// Its form suits the size of the force's coefficients, so make it anew when they change.
+    pub fn pair(force: &PairForce) -> Result<Self, FormulaError> {
+        let safe = Self::pair_with(force, Ratios::Kept)?;
+        Ok(Self::pair_with(force, Ratios::Split).ok().filter(|fast| fast.suits_f32(force)).unwrap_or(safe))
+    }
+
+    fn pair_with(force: &PairForce, ratios: Ratios) -> Result<Self, FormulaError> {
+        let mut graph = Graph::new(ratios);
+        let square = graph.insert(Node::Measure(SEPARATION));
+        let r = graph.product(1.0, &[(square, 0.5)]);
+        let cutoff = graph.insert(Node::Parameter(force.parameters.len()));
+        let energy_at = |graph: &mut Graph, r: Id| {
+            let given = vec![("r".into(), r), ("cutoff".into(), cutoff)];
+            let names = names(graph, given, &force.parameters, &force.globals)?;
+            let energy = parse(graph, &force.energy, &Scope { names, arity: 0 })?;
+            Ok(force.switch.map_or(energy, |start| switched(graph, energy, r, start, cutoff)))
+        };
+        let mut energy = energy_at(&mut graph, r)?;
+        if force.shift {
+            let last = energy_at(&mut graph, cutoff)?;
+            energy = graph.difference(energy, last);
+        }
+        Self::compile(graph, energy, vec![SEPARATION], force.globals.len())
+    }
+
+    fn suits_f32(&self, force: &PairForce) -> bool {
+        let literals = self.tape.operations.iter().filter_map(|operation| match operation {
+            Operation::Literal(value) => Some(value.0),
+            _ => None,
+        });
+        let pairs = force.pairs.iter().filter(|pair| pair.values.len() == force.parameters.len() && pair.cutoff > 0.0);
+        let constants = pairs.flat_map(|pair| self.constants(&[&pair.values[..], &[pair.cutoff]].concat()));
+        literals.chain(constants).all(|value| value == 0.0 || MODERATE.contains(&value.abs()))
+    }
+
+    /// The law of a term over `arity` atoms.
+    pub fn bonded(
+        energy: &str,
+        arity: usize,
+        parameters: &[impl AsRef<str>],
+        globals: &Globals,
+    ) -> Result<Self, FormulaError> {
+        let mut graph = Graph::new(Ratios::Kept);
+        let mut coordinates = Vec::new();
+        for atom in 0..arity {
+            for (axis, letter) in "xyz".chars().enumerate() {
+                let coordinate = graph.insert(Node::Measure(Measure::Coordinate { atom, axis }));
+                coordinates.push((format!("{letter}{}", atom + 1), coordinate));
+            }
+        }
+        let names = names(&mut graph, coordinates, parameters, globals)?;
+        let energy = parse(&mut graph, energy, &Scope { names, arity })?;
+        let measures = (graph.reachable(energy).into_iter())
+            .filter_map(|id| if let Node::Measure(measure) = graph.node(id) { Some(*measure) } else { None })
+            .collect();
+        Self::compile(graph, energy, measures, globals.len())
+    }
+
+    fn compile(
+        mut graph: Graph,
+        energy: Id,
+        measures: Vec<Measure>,
+        global_count: usize,
+    ) -> Result<Self, FormulaError> {
+        let too_large = |message: String| Err(FormulaError { offset: 0, message });
+        // The slopes come first, since most steps need nothing else.
+        let mut roots = Vec::new();
+        for &measure in &measures {
+            let variable = graph.insert(Node::Measure(measure));
+            let slope = slope(&mut graph, energy, variable);
+            roots.push(factored(&mut graph, slope));
+            if graph.len() > MOST_NODES {
+                return too_large(format!("the formula and its slopes have more than {MOST_NODES} parts; split it"));
+            }
+        }
+        roots.push(factored(&mut graph, energy));
+        let (mut tape, constants) = lower(&mut graph, &measures, &roots);
+        tape.outputs.rotate_right(1);
+        let inputs = measures.len() + constants.outputs.len() + global_count;
+        if inputs > MOST_INPUTS {
+            return too_large(format!(
+                "the formula reads {inputs} measures, constants and globals, but at most {MOST_INPUTS} are allowed"
+            ));
+        }
+        Ok(Self { measures, global_count, tape, constants })
+    }
+
+    pub fn measures(&self) -> &[Measure] {
+        &self.measures
+    }
+
+    pub fn constant_count(&self) -> usize {
+        self.constants.outputs.len()
+    }
+
+    /// The constants for one set of parameter values.
+    pub fn constants(&self, parameters: &[f64]) -> Vec<f64> {
+        let mut constants = Vec::with_capacity(self.constant_count());
+        self.constants.run(&[], parameters, &[], |_, value| constants.push(value));
+        constants
+    }
+
+    /// Gives the energy, and writes its slope with respect to each measure.
+    pub fn evaluate(&self, measures: &[f64], constants: &[f64], globals: &[f64], slopes: &mut [f64]) -> f64 {
+        let mut energy = 0.0;
+        self.tape.run(measures, constants, globals, |index, value| match index {
+            0 => energy = value,
+            _ => slopes[index - 1] = value,
+        });
+        energy
+    }
+
+    /// WGSL for `fn name(each measure, each constant, each global) -> array<real, 1 + measures>`: the energy, then
+    /// the slopes. Every argument is a `real`. It needs [`mathematics`](super::mathematics).
+    pub fn wgsl(&self, name: &str) -> String {
+        self.tape.wgsl(name, [self.measures.len(), self.constant_count(), self.global_count])
+    }
+}
+
+/// The parameters and globals, and the names that the kind of force has `given`.
+fn names(
+    graph: &mut Graph,
+    given: Vec<(String, Id)>,
+    parameters: &[impl AsRef<str>],
+    globals: &Globals,
+) -> Result<IndexMap<String, Id>, FormulaError> {
+    let parameters = parameters.iter().enumerate().map(|(index, name)| (name.as_ref(), Node::Parameter(index)));
+    let globals = globals.keys().enumerate().map(|(index, name)| (name.as_str(), Node::Global(index)));
+    let own = parameters.chain(globals).map(|(name, node)| (name.to_owned(), graph.insert(node)));
+    let mut names = IndexMap::new();
+    for (name, id) in own.chain(given) {
+        if names.insert(name.clone(), id).is_some() {
+            let message = format!("`{name}` has two meanings in this formula; rename the parameter or global");
+            return Err(FormulaError { offset: 0, message });
+        }
+    }
+    Ok(names)
+}
+
+/// `energy`, taken from `start` to zero at `cutoff` by the factor 1 − 10x³ + 15x⁴ − 6x⁵.
+fn switched(graph: &mut Graph, energy: Id, r: Id, start: f64, cutoff: Id) -> Id {
+    let (past, width) = (graph.offset(-start, r), graph.offset(-start, cutoff));
+    let ratio = graph.product(1.0, &[(past, 1.0), (width, -1.0)]);
+    let inside = graph.scale(-1.0, past);
+    let switching = graph.guard(Test::Negative, inside);
+    let mut polynomial = graph.number(-6.0);
+    for coefficient in [15.0, -10.0, 0.0, 0.0] {
+        let raised = graph.times(polynomial, ratio);
+        polynomial = graph.offset(coefficient, raised);
+    }
+    let fall = graph.product(1.0, &[polynomial, ratio, switching].map(|id| (id, 1.0)));
+    let factor = graph.offset(1.0, fall);
+    graph.times(energy, factor)
+}

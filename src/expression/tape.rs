@@ -1,0 +1,117 @@
+//! A straight list of operations, which is run in f64 or written as WGSL.
+
+use std::cell::RefCell;
+use std::fmt::Write;
+
+use super::function::{Binary, Number, Test, Unary};
+
+/// Keeps 1/√0 finite. It is `REAL_TINY` in `shaders/expression/double.wgsl`.
+const TINY: f64 = 1e-300;
+
+/// The place of an operation on its tape, and so of its result.
+pub(super) type Slot = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Operation {
+    Literal(Number),
+    Measure(usize),
+    /// One of the law's constants or, on the tape that works those out, a parameter.
+    Constant(usize),
+    Global(usize),
+    Add(Slot, Slot),
+    Multiply(Slot, Slot),
+    Negate(Slot),
+    Reciprocal(Slot),
+    /// 1/√x, but finite at zero, so that a slope there times a zero separation is zero.
+    InverseRoot(Slot),
+    /// √x, from x and its inverse root.
+    Root(Slot, Slot),
+    Unary(Unary, Slot),
+    Binary(Binary, Slot, Slot),
+    /// The second operand if the first passes the test, else zero.
+    Keep(Test, Slot, Slot),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Tape {
+    pub operations: Vec<Operation>,
+    pub outputs: Vec<Slot>,
+}
+
+thread_local! {
+    static RESULTS: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Tape {
+    /// Hands each output to `receive`, with its index.
+    pub fn run(&self, measures: &[f64], constants: &[f64], globals: &[f64], mut receive: impl FnMut(usize, f64)) {
+        RESULTS.with_borrow_mut(|results| {
+            if results.len() < self.operations.len() {
+                results.resize(self.operations.len(), 0.0);
+            }
+            let results = results.as_mut_slice();
+            for (slot, operation) in self.operations.iter().enumerate() {
+                results[slot] = match *operation {
+                    Operation::Literal(value) => value.0,
+                    Operation::Measure(index) => measures[index],
+                    Operation::Constant(index) => constants[index],
+                    Operation::Global(index) => globals[index],
+                    Operation::Add(a, b) => results[a] + results[b],
+                    Operation::Multiply(a, b) => results[a] * results[b],
+                    Operation::Negate(x) => -results[x],
+                    Operation::Reciprocal(x) => 1.0 / results[x],
+                    Operation::InverseRoot(x) => 1.0 / (results[x] + TINY).sqrt(),
+                    Operation::Root(x, _) => results[x].sqrt(),
+                    Operation::Unary(function, x) => function.apply(results[x]),
+                    Operation::Binary(function, a, b) => function.apply(results[a], results[b]),
+                    Operation::Keep(test, x, value) if test.holds(results[x]) => results[value],
+                    Operation::Keep(..) => 0.0,
+                };
+            }
+            self.outputs.iter().enumerate().for_each(|(index, &slot)| receive(index, results[slot]));
+        });
+    }
+
+    /// A WGSL function of so many measures, constants and globals, which returns the outputs as an array.
+    pub fn wgsl(&self, name: &str, [measures, constants, globals]: [usize; 3]) -> String {
+        let arguments: Vec<String> = [("measure", measures), ("constant", constants), ("global", globals)]
+            .into_iter()
+            .flat_map(|(kind, count)| (0..count).map(move |index| format!("{kind}_{index}: real")))
+            .collect();
+        let result = format!("array<real, {}>", self.outputs.len());
+        let mut text = format!("fn {name}({}) -> {result} {{\n", arguments.join(", "));
+        // What each slot is called: inputs and literals stand for themselves.
+        let mut names: Vec<String> = Vec::new();
+        for (slot, operation) in self.operations.iter().enumerate() {
+            let value = expression(*operation, &names);
+            use Operation::{Constant, Global, Literal, Measure};
+            if let Literal(_) | Measure(_) | Constant(_) | Global(_) = operation {
+                names.push(value);
+            } else {
+                writeln!(text, "    let v{slot} = {value};").expect("a string takes any text");
+                names.push(format!("v{slot}"));
+            }
+        }
+        let outputs: Vec<&str> = self.outputs.iter().map(|&slot| names[slot].as_str()).collect();
+        format!("{text}    return {result}({});\n}}\n", outputs.join(", "))
+    }
+}
+
+fn expression(operation: Operation, names: &[String]) -> String {
+    match operation {
+        Operation::Literal(value) => format!("real({:?})", value.0),
+        Operation::Measure(index) => format!("measure_{index}"),
+        Operation::Constant(index) => format!("constant_{index}"),
+        Operation::Global(index) => format!("global_{index}"),
+        Operation::Add(a, b) => format!("{} + {}", names[a], names[b]),
+        Operation::Multiply(a, b) | Operation::Root(a, b) => format!("{} * {}", names[a], names[b]),
+        Operation::Negate(x) => format!("-{}", names[x]),
+        Operation::Reciprocal(x) => format!("1.0 / {}", names[x]),
+        Operation::InverseRoot(x) => format!("real_inverse_root({})", names[x]),
+        Operation::Unary(function, x) => format!("real_{}({})", function.name(), names[x]),
+        Operation::Binary(function, a, b) => format!("real_{}({}, {})", function.name(), names[a], names[b]),
+        Operation::Keep(test, x, value) => {
+            format!("select(real(0.0), {}, {} {} 0.0)", names[value], names[x], test.operator())
+        }
+    }
+}
