@@ -6,7 +6,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::{ReadOptions, Structure};
-use crate::system::{EamForce, Selection, System, TabulatedPair, Units};
+use crate::system::{Selection, System, Units};
 use crate::{Error, Result};
 
 fn pending<T>() -> Result<T> {
@@ -14,22 +14,12 @@ fn pending<T>() -> Result<T> {
 }
 
 /// Reads one frame of a file.
-pub fn read(_path: impl AsRef<Path>, _options: &ReadOptions) -> Result<Structure> {
-    pending()
+pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Structure> {
+    super::data::read(path.as_ref(), options)
 }
 
 /// Reads an OpenMM system with its forces and constraints, and the positions that go with it.
 pub fn read_openmm(_system: impl AsRef<Path>, _positions: impl AsRef<Path>, _units: Units) -> Result<Structure> {
-    pending()
-}
-
-/// Reads the section `key` of a LAMMPS pair table. Without `cutoff` it acts up to its last row.
-pub fn read_table(_path: impl AsRef<Path>, _key: &str, _cutoff: Option<f64>, _shift: bool) -> Result<TabulatedPair> {
-    pending()
-}
-
-/// Reads a funcfl or setfl file, for species that are these `elements`.
-pub fn read_eam(_path: impl AsRef<Path>, _elements: &[impl AsRef<str>], _units: Units) -> Result<EamForce> {
     pending()
 }
 

@@ -2,11 +2,9 @@
 
 use glam::{DVec3, IVec3};
 
-use super::Structure;
+use super::{Structure, limits};
 use crate::system::{Connections, Constraint, Interaction, SimulationBox, System};
 use crate::{Error, Result};
-
-const MOST_PARTICLES: u64 = 1_000_000_000;
 
 impl Structure {
     /// Repeats the system `counts` times along the edges of its box. Ids and molecule ids go on as in LAMMPS.
@@ -44,9 +42,10 @@ impl Structure {
             return Err(Error::input("`replicate` needs at least one copy along each edge"));
         }
         let copies = counts.iter().fold(1_u64, |product, &count| product.saturating_mul(count as u64));
-        if copies.saturating_mul(self.system.len().max(1) as u64) > MOST_PARTICLES {
+        if copies.saturating_mul(self.system.len().max(1) as u64) > limits::COUNT {
             return Err(Error::input(format!(
-                "`replicate` would make more than the limit of {MOST_PARTICLES} particles"
+                "`replicate` would make more than the limit of {} particles",
+                limits::COUNT
             )));
         }
         let particles = &self.system.particles;

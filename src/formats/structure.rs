@@ -51,6 +51,8 @@ pub struct Structure {
     pub path: PathBuf,
     /// Whether the file gives a box. If not, the system's is an open one around the particles.
     pub has_box: bool,
+    /// Whether the units were asked for or stated by the file, rather than guessed.
+    pub has_units: bool,
     /// Whether the file gives velocities. If not, they are zero.
     pub has_velocities: bool,
     /// Whether the file gives charges. If not, they are zero.

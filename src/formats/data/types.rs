@@ -1,0 +1,56 @@
+//! Types, which a data file gives by number or by label.
+
+use std::collections::HashMap;
+
+use super::header::Kind;
+use crate::Result;
+use crate::formats::text::{Line, quoted};
+
+/// The types of one [`Kind`].
+pub(super) struct Types {
+    kind: Kind,
+    count: usize,
+    labels: HashMap<String, u32>,
+}
+
+impl Types {
+    pub fn new(kind: Kind, count: usize) -> Self {
+        Self { kind, count, labels: HashMap::new() }
+    }
+
+    /// Takes a type from `line`, and gives its index.
+    pub fn take(&self, line: &mut Line) -> Result<u32> {
+        let (word, noun) = (line.word("the type")?, self.kind.noun());
+        match word.parse::<u64>() {
+            Ok(number) if (1..=self.count as u64).contains(&number) => Ok(number as u32 - 1),
+            Ok(number) => {
+                let message = format!("there is no {noun} type {number}: the header has {} {noun} types", self.count);
+                Err(line.error_at(word, message))
+            }
+            Err(_) => self.labels.get(word).copied().ok_or_else(|| {
+                line.error_at(word, format!("{} is neither the number nor the label of any {noun} type", quoted(word)))
+            }),
+        }
+    }
+
+    /// Takes the label of type `index` from `line`.
+    pub fn label(&mut self, index: u32, line: &mut Line) -> Result<()> {
+        let label = line.word("the label")?;
+        if label.parse::<u64>().is_ok() {
+            return Err(line.unexpected(label, "a label that is not a number"));
+        }
+        if self.labels.insert(label.into(), index).is_some() {
+            return Err(
+                line.error_at(label, format!("two {} types have the label {}", self.kind.noun(), quoted(label)))
+            );
+        }
+        line.finish("the label")
+    }
+
+    /// Each type's label, or else its number.
+    pub fn names(&self) -> Vec<String> {
+        let mut names: Vec<String> = (1..=self.count).map(|number| number.to_string()).collect();
+        self.labels.iter().for_each(|(label, &index)| names[index as usize].clone_from(label));
+        names
+    }
+}
