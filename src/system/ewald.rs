@@ -14,6 +14,8 @@ pub(crate) fn alpha(cutoff: f64, tolerance: f64) -> f64 {
 ///
 /// `weight · (erfc(alpha·r)/r + constant + linear·r + quadratic·r²)`, or if the method is `screened`,
 /// `erfc(alpha·r)/r + constant + linear·r − (1 − weight)/r`.
+///
+/// In a reaction field a pair whose weight is not 1 has just `weight/r`, as OpenMM's exceptions do.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct CoulombTerms {
     pub alpha: f64,

@@ -1,5 +1,6 @@
 //! The ways in which a run can fail, in the words that both engines use.
 
+use super::System;
 use crate::error::Error;
 
 /// Why a step could not be taken.
@@ -51,5 +52,12 @@ impl Failure {
             }
         };
         Error::run(format!("step {step}: {cause}")).involving(ids)
+    }
+}
+
+impl System {
+    /// A move in one step beyond which a run has surely blown up: see [`Failure::TooFast`].
+    pub(crate) fn farthest_step(&self) -> f64 {
+        if self.cutoff() > 0.0 { 4.0 * self.cutoff() } else { self.state.bounds.lengths.max_element() }
     }
 }

@@ -5,6 +5,7 @@
 
 mod boundary;
 mod check;
+mod cluster;
 mod cmap;
 mod edit;
 pub(crate) mod ewald;
@@ -20,6 +21,7 @@ mod units;
 use serde::{Deserialize, Serialize};
 
 pub use boundary::{Reflector, SimulationBox};
+pub(crate) use cluster::Cluster;
 pub(crate) use failure::Failure;
 pub use force::*;
 pub use particles::{Particle, Particles, Selection, Species, State};

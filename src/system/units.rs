@@ -56,6 +56,13 @@ impl Units {
         }
     }
 
+    /// The farthest that the minimiser moves a particle in a step, and the move per force with which it starts.
+    pub(crate) fn minimizer_scales(self) -> (f64, f64) {
+        let cap = 0.1 * self.angstrom().unwrap_or(1.0);
+        let thermal = self.boltzmann() * if self == Self::Lj { 1.0 } else { 300.0 };
+        (cap, 0.01 * cap * cap / thermal)
+    }
+
     /// The length of one ångström, unless the units are reduced.
     pub fn angstrom(self) -> Option<f64> {
         match self {

@@ -1,0 +1,166 @@
+//! Thermostats and the barostat. Each acts on the velocities of a whole step, for a whole time step.
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
+
+use super::forces::Sums;
+use super::random::{Purpose, Random};
+use super::{Outcome, Reference};
+use crate::system::{Coupling, Dynamics};
+
+/// The most that the barostat strains an edge in a step, so that a bad start cannot tear the box apart.
+const MOST_STRAIN: f64 = 0.1;
+
+/// What a thermostat remembers.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Bath {
+    /// The energy that the bath has taken from the particles.
+    heat: f64,
+    /// The frictions of the Nosé-Hoover chain, in 1/time.
+    frictions: [f64; 3],
+    /// Their integrals over time.
+    integrals: [f64; 3],
+}
+
+impl Reference {
+    pub(super) fn random(&self) -> Random {
+        Random { seed: self.system.seed, step: self.step }
+    }
+
+    /// The bath's kT at this step.
+    pub(super) fn thermal_energy(&self) -> f64 {
+        let temperature = self.controls.stage.dynamics.temperature();
+        temperature.map_or(0.0, |ramp| ramp.at(self.progress())) * self.system.units.boltzmann()
+    }
+
+    pub(super) fn is_bathed(&self, index: usize) -> bool {
+        let chosen = self.controls.stage.thermostatted;
+        self.moves(index) && chosen.is_none_or(|chosen| chosen.holds(self.system.particles.selections[index]))
+    }
+
+    fn bathed(&self) -> Vec<usize> {
+        (0..self.system.len()).filter(|&index| self.is_bathed(index)).collect()
+    }
+
+    /// The kinetic energy in the degrees of freedom that the thermostat acts on.
+    fn bathed_energy(&self) -> f64 {
+        let energy = |index: usize| {
+            let spin = DVec3::select(self.system.turning_axes(index).into(), self.spin_energies(index), DVec3::ZERO);
+            0.5 * self.inertia(index) * self.system.state.velocities[index].length_squared() + spin.element_sum()
+        };
+        self.bathed().into_iter().map(energy).sum()
+    }
+
+    pub(super) fn bath_energy(&self) -> Option<f64> {
+        let Bath { heat, frictions, integrals } = self.memory.bath;
+        match self.controls.stage.dynamics {
+            Dynamics::Langevin { .. } | Dynamics::Bussi { .. } => Some(heat),
+            Dynamics::NoseHoover { tau, .. } => {
+                let link = |k: usize| 0.5 * (tau * frictions[k]).powi(2) + integrals[k];
+                Some(self.thermal_energy() * (self.freedom * link(0) + link(1) + link(2)))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn thermostat(&mut self) -> Outcome {
+        let dt = self.controls.stage.dt;
+        if self.controls.stage.dynamics == Dynamics::Nve || self.freedom == 0.0 {
+            return Ok(());
+        }
+        let before = self.bathed_energy();
+        match self.controls.stage.dynamics {
+            Dynamics::Langevin { tau, .. } => self.randomize_velocities((-dt / tau).exp())?,
+            Dynamics::NoseHoover { tau, .. } => {
+                let factor = self.nose_hoover(before, tau);
+                self.scale_velocities(factor);
+            }
+            Dynamics::Bussi { tau, .. } | Dynamics::Npt { tau, .. } if before > 0.0 => {
+                self.scale_velocities((self.bussi(before, (-dt / tau).exp()) / before).sqrt());
+            }
+            _ => {}
+        }
+        self.memory.bath.heat += before - self.bathed_energy();
+        Ok(())
+    }
+
+    fn scale_velocities(&mut self, factor: f64) {
+        for index in self.bathed() {
+            self.system.state.velocities[index] *= factor;
+            if index < self.system.particles.shapes.len() {
+                self.set_turning_rates(index, self.body_rates(index) * factor);
+            }
+        }
+    }
+
+    /// The exact Ornstein-Uhlenbeck update, after which a part `kept` of each velocity is remembered.
+    pub(super) fn randomize_velocities(&mut self, kept: f64) -> Outcome {
+        let (random, fresh) = (self.random(), self.thermal_energy() * (1.0 - kept * kept));
+        for index in self.bathed() {
+            let noise = self.flatten(random.normals(Purpose::Velocity, index)) * (fresh / self.inertia(index)).sqrt();
+            self.system.state.velocities[index] = self.system.state.velocities[index] * kept + noise;
+            if self.system.turning_axes(index).contains(&true) {
+                let noise = random.normals(Purpose::Spin, index) * (fresh / self.moments(index)).map(f64::sqrt);
+                self.set_turning_rates(index, self.body_rates(index) * kept + noise);
+            }
+        }
+        self.remove_drift();
+        self.constrain_velocities()
+    }
+
+    /// The kinetic energy after a step of stochastic velocity rescaling (Bussi, Donadio and Parrinello 2007).
+    fn bussi(&self, kinetic: f64, kept: f64) -> f64 {
+        let (random, fresh) = (self.random(), 0.5 * self.thermal_energy() * (1.0 - kept));
+        let along = (kept * kinetic).sqrt() + fresh.sqrt() * random.normal(Purpose::Thermostat, [0, 0]);
+        along * along + fresh * random.chi_squared(Purpose::Thermostat, self.freedom - 1.0)
+    }
+
+    /// Advances the chain (Martyna, Klein and Tuckerman 1992), and gives the factor on the velocities.
+    fn nose_hoover(&mut self, kinetic: f64, tau: f64) -> f64 {
+        const PIECES: u32 = 4;
+        let (dt, freedom) = (self.controls.stage.dt / f64::from(PIECES), self.freedom);
+        let heat_ratio = 2.0 * kinetic / (freedom * self.thermal_energy());
+        let Bath { frictions, integrals, .. } = &mut self.memory.bath;
+        let kick = |frictions: &mut [f64; 3], link: usize, factor: f64| {
+            let drive = match link {
+                0 => heat_ratio * factor * factor,
+                1 => freedom * (tau * frictions[0]).powi(2),
+                _ => (tau * frictions[1]).powi(2),
+            };
+            let damping = frictions.get(link + 1).map_or(1.0, |next| (-0.25 * dt * next).exp());
+            frictions[link] = (frictions[link] * damping + 0.5 * dt * (drive - 1.0) / (tau * tau)) * damping;
+        };
+        let mut factor = 1.0;
+        for _ in 0..PIECES {
+            (0..3).rev().for_each(|link| kick(frictions, link, factor));
+            factor *= (-dt * frictions[0]).exp();
+            (0..3).for_each(|link| integrals[link] += dt * frictions[link]);
+            (0..3).for_each(|link| kick(frictions, link, factor));
+        }
+        factor
+    }
+
+    /// The factor on each axis from stochastic cell rescaling (Bernetti and Bussi 2020), if the stage has it.
+    pub(super) fn barostat(&self, sums: &Sums) -> Option<DVec3> {
+        let Dynamics::Npt { pressure, tau_p, compressibility, coupling, .. } = self.controls.stage.dynamics else {
+            return None;
+        };
+        let (system, axes) = (&self.system, self.system.dimensions as f64);
+        let volume = system.state.bounds.volume(system.dimensions);
+        let tails = system.forces.iter().zip(system.tail_corrections());
+        let active = tails.filter(|(force, _)| self.controls.groups >> force.group & 1 == 1);
+        let tail: f64 = active.map(|(_, tail)| tail.virial / volume).sum();
+        let stress = (self.kinetic_tensor() + sums.virial() + self.constraint_virial(sums)).diagonal() + tail;
+        let excess = self.flatten(stress / volume - pressure.at(self.progress()) / system.units.pressure());
+
+        let softness = compressibility * system.units.pressure() * self.controls.stage.dt / (tau_p * axes);
+        let noise = self.flatten(self.random().normals(Purpose::Barostat, 0));
+        let strains = softness * excess + noise * (2.0 * self.thermal_energy() * softness / volume).sqrt();
+        let strains = match coupling {
+            Coupling::Isotropic => self.flatten(DVec3::splat(strains.element_sum() / axes)),
+            Coupling::PerAxis => strains,
+        };
+        Some(strains.map(|strain| strain.clamp(-MOST_STRAIN, MOST_STRAIN).exp()))
+    }
+}

@@ -1,0 +1,199 @@
+//! One step: thermostat and barostat, half kick, drift, constraints, forces, half kick.
+
+use glam::{DMat3, DVec3};
+
+use super::forces::Sums;
+use super::random::Purpose;
+use super::{Fault, Outcome, Reference, blame};
+use crate::system::{Dynamics, Failure, SimulationBox};
+
+impl Reference {
+    /// Leaves the step as it is if a minimisation has converged. After a fault the state is of no use.
+    pub(super) fn take_step(&mut self) -> Outcome {
+        self.meet_constraints()?;
+        let sums = self.take_forces()?;
+        self.sums = Some(match self.controls.stage.dynamics {
+            Dynamics::Minimize { tolerance } => self.minimize(sums, tolerance)?,
+            Dynamics::Brownian { friction, propulsion, rotational_diffusion, .. } => {
+                self.brownian(&sums, friction, propulsion, rotational_diffusion)?
+            }
+            _ => self.verlet(&sums)?,
+        });
+        Ok(())
+    }
+
+    fn verlet(&mut self, sums: &Sums) -> Outcome<Sums> {
+        let dt = self.controls.stage.dt;
+        let bounds = self.next_bounds(sums);
+        self.remove_drift();
+        self.thermostat()?;
+        self.step += 1;
+        if let Some(bounds) = bounds {
+            let shrink = self.system.state.bounds.edges() * bounds.edges().inverse();
+            self.system.state.velocities.iter_mut().for_each(|velocity| *velocity = shrink * *velocity);
+        }
+        self.kick(sums, 0.5 * dt);
+
+        let free: Vec<DVec3> = self.system.state.velocities.iter().map(|velocity| velocity * dt).collect();
+        let held = self.drift(bounds, free.clone(), Self::lightness)?;
+        for (index, velocity) in self.system.state.velocities.iter_mut().enumerate() {
+            *velocity += (held[index] - free[index]) / dt;
+        }
+        self.reflect();
+        self.wrap();
+        for index in 0..self.system.particles.shapes.len() {
+            if self.moves(index) {
+                self.rotate_freely(index, dt);
+            }
+        }
+
+        let sums = self.compute_forces(false)?;
+        let gradient = self.flow_gradient();
+        self.memory.pair_noise =
+            self.field.pair_noise(&self.system, &self.controls, self.random(), |separation| gradient * separation);
+        self.kick(&sums, 0.5 * dt);
+        self.constrain_velocities()?;
+        let velocities = &self.system.state.velocities;
+        blame(Failure::NotFinite, velocities.len(), |index| velocities[index].length_squared().is_finite())?;
+        Ok(sums)
+    }
+
+    /// An Euler-Maruyama step of overdamped motion.
+    fn brownian(&mut self, sums: &Sums, friction: f64, propulsion: f64, rotational_diffusion: f64) -> Outcome<Sums> {
+        let (dt, thermal, random) = (self.controls.stage.dt, self.thermal_energy(), self.random());
+        let mobility = dt / (friction * self.system.units.inertia());
+        let mut moves = vec![DVec3::ZERO; self.system.len()];
+        for (index, motion) in moves.iter_mut().enumerate() {
+            if !self.moves(index) {
+                continue;
+            }
+            let noise = |purpose| random.normals(purpose, index);
+            let bathed = f64::from(self.is_bathed(index));
+            let heading = self.system.state.orientations.get(index).map(|orientation| *orientation * DVec3::X);
+            let pushed = mobility * self.force(sums, index) + heading.unwrap_or_default() * propulsion * dt;
+            *motion = self.flatten(pushed + noise(Purpose::Displacement) * (2.0 * bathed * thermal * mobility).sqrt());
+            if heading.is_some() {
+                let yielding = if thermal > 0.0 { rotational_diffusion * dt / thermal } else { 0.0 };
+                let jitter = noise(Purpose::Turn) * (2.0 * bathed * rotational_diffusion * dt).sqrt();
+                self.turn(index, sums.shares[index].torque * yielding + jitter);
+            }
+        }
+        self.take_out_mean(&mut moves);
+        let bounds = self.next_bounds(sums);
+        self.step += 1;
+        self.drift(bounds, moves, |reference, index| f64::from(reference.moves(index)))?;
+        self.reflect();
+        self.wrap();
+        self.randomize_velocities(0.0)?;
+        self.memory.pair_noise.clear();
+        self.compute_forces(false)
+    }
+
+    /// The conservative force on a particle, and the spring's.
+    pub(super) fn force(&self, sums: &Sums, index: usize) -> DVec3 {
+        let state = &self.system.state;
+        let spring = self.controls.spring.filter(|spring| spring.particle == index);
+        let pull = spring.map(|spring| spring.stiffness * state.bounds.nearest(spring.target - state.positions[index]));
+        sums.shares[index].force + self.flatten(pull.unwrap_or_default())
+    }
+
+    fn kick(&mut self, sums: &Sums, dt: f64) {
+        for index in 0..self.system.len() {
+            let noise = self.flatten(self.memory.pair_noise.get(index).copied().unwrap_or_default());
+            let change = (self.force(sums, index) + noise) * (dt * self.lightness(index));
+            self.system.state.velocities[index] += change;
+            if self.moves(index) && self.system.moments_of_inertia(index) != DVec3::ZERO {
+                self.system.state.angular_momenta[index] +=
+                    sums.shares[index].torque * (dt / self.system.units.inertia());
+            }
+        }
+    }
+
+    /// Carries the particles along into the new box, if there is one, and moves them. Gives the moves as constrained.
+    fn drift(
+        &mut self,
+        bounds: Option<SimulationBox>,
+        mut moves: Vec<DVec3>,
+        weight: fn(&Self, usize) -> f64,
+    ) -> Outcome<Vec<DVec3>> {
+        let farthest = self.system.farthest_step();
+        blame(Failure::TooFast, moves.len(), |index| moves[index].length() <= farthest)?;
+        let before = (!self.system.constraints.is_empty()).then(|| self.system.state.clone());
+        if let Some(bounds) = bounds {
+            self.reshape(bounds)?;
+        }
+        self.constraints.hold_lengths(before.as_ref(), &self.system.state, &mut moves, |index| weight(self, index))?;
+        self.displace(&moves);
+        Ok(moves)
+    }
+
+    pub(super) fn displace(&mut self, moves: &[DVec3]) {
+        self.system.state.positions.iter_mut().zip(moves).for_each(|(position, motion)| *position += motion);
+        self.sums = None;
+    }
+
+    /// The box at the end of this step, if it changes.
+    fn next_bounds(&self, sums: &Sums) -> Option<SimulationBox> {
+        let (stage, bounds) = (&self.controls.stage, self.system.state.bounds);
+        let (lengths, tilt) = match stage.deform {
+            Some(rates) => {
+                let [lengths, tilt] = [0, 3].map(|start| DVec3::from_slice(&rates[start..]) * stage.dt);
+                (bounds.lengths + lengths, bounds.tilt + tilt)
+            }
+            None => {
+                let factors = self.barostat(sums)?;
+                (bounds.lengths * factors, bounds.tilt * DVec3::new(factors.x, factors.x, factors.y))
+            }
+        };
+        Some(SimulationBox { lengths, tilt, ..bounds })
+    }
+
+    fn reshape(&mut self, bounds: SimulationBox) -> Outcome {
+        /// Far more than in any matter, and yet few enough to stop a collapse before it fills the memory.
+        const MOST_NEIGHBORS: f64 = 3e4;
+        let system = &mut self.system;
+        let around = (2.0 * system.cutoff()).powi(system.dimensions as i32) / bounds.volume(system.dimensions);
+        if system.check_box(&bounds).is_err() || around > 1.0 && around * system.len() as f64 > MOST_NEIGHBORS {
+            return Err(Fault(Failure::Bounds, Vec::new()));
+        }
+        let strain = (bounds.edges() - system.state.bounds.edges()) * system.state.bounds.edges().inverse();
+        system.state.positions.iter_mut().for_each(|position| *position += strain * (*position - bounds.origin));
+        system.state.bounds = bounds;
+        Ok(())
+    }
+
+    /// The gradient of the streaming velocity of a box that deforms.
+    fn flow_gradient(&self) -> DMat3 {
+        let [lx, ly, lz, xy, xz, yz] = self.controls.stage.deform.unwrap_or_default();
+        DMat3::from_cols_array(&[lx, 0.0, 0.0, xy, ly, 0.0, xz, yz, lz]) * self.system.state.bounds.edges().inverse()
+    }
+
+    fn reflect(&mut self) {
+        for wall in self.system.reflectors.clone() {
+            for index in 0..self.system.len() {
+                let beyond = self.system.state.positions[index][wall.axis] - wall.position;
+                if beyond != 0.0 && (beyond < 0.0) == wall.keeps_above && self.moves(index) {
+                    self.system.state.positions[index][wall.axis] = wall.position - beyond;
+                    self.system.state.velocities[index][wall.axis] *= -1.0;
+                }
+            }
+        }
+    }
+
+    pub(super) fn remove_drift(&mut self) {
+        let mut velocities = std::mem::take(&mut self.system.state.velocities);
+        self.take_out_mean(&mut velocities);
+        self.system.state.velocities = velocities;
+    }
+
+    /// Takes the centre of mass's part out of the vectors of the particles that move, if the system asks for that.
+    fn take_out_mean(&self, vectors: &mut [DVec3]) {
+        if self.system.remove_drift {
+            let (masses, moving) =
+                (&self.system.particles.masses, (0..vectors.len()).filter(|&index| self.moves(index)));
+            let mass: f64 = moving.clone().map(|index| masses[index]).sum();
+            let mean = moving.clone().map(|index| vectors[index] * masses[index]).sum::<DVec3>() / mass;
+            moving.for_each(|index| vectors[index] -= mean);
+        }
+    }
+}

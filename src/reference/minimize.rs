@@ -1,0 +1,127 @@
+//! FIRE (Bitzek et al. 2006), with equal masses and a cap on each particle's move.
+//!
+//! The cap is on each particle by itself, so the worst overlap does not hold the others back. A turn counts as the
+//! move of a particle's tip.
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
+
+use super::forces::Sums;
+use super::{Outcome, Reference};
+use crate::system::Units;
+
+const FIRST_MIXING: f64 = 0.25;
+/// The number of downhill steps after which the pace quickens.
+const PATIENCE: u64 = 5;
+/// How often a move that breaks something is halved before the run fails.
+const MOST_RETREATS: u32 = 24;
+
+/// What the minimiser remembers.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Fire {
+    /// The time step, as a multiple of the first.
+    pace: f64,
+    /// How far a move is steered towards the force.
+    mixing: f64,
+    /// Steps since the last that went uphill.
+    downhill: u64,
+}
+
+impl Default for Fire {
+    fn default() -> Self {
+        Self { pace: 1.0, mixing: FIRST_MIXING, downhill: 0 }
+    }
+}
+
+impl Fire {
+    /// Turns the last `moves` into the next.
+    fn steer(&mut self, forces: &[DVec3], moves: &mut [DVec3], units: Units) {
+        let (cap, mobility) = units.minimizer_scales();
+        let pushes = |pace: f64| forces.iter().map(move |force| (force * mobility * pace * pace).clamp_length_max(cap));
+        let power: f64 = pushes(self.pace).zip(&*moves).map(|(push, motion)| push.dot(*motion)).sum();
+        let mut kept = 1.0;
+        if power < 0.0 {
+            (*self, kept) = (Self { pace: (0.5 * self.pace).max(1e-4), ..Self::default() }, 0.0);
+        } else {
+            self.downhill += 1;
+            if self.downhill > PATIENCE {
+                let pace = (1.1 * self.pace).min(100.0);
+                (kept, self.pace, self.mixing) = (pace / self.pace, pace, 0.99 * self.mixing);
+            }
+        }
+        let speed = moves.iter().map(|motion| motion.length_squared()).sum::<f64>().sqrt();
+        let strength = pushes(self.pace).map(DVec3::length_squared).sum::<f64>().sqrt().max(f64::MIN_POSITIVE);
+        for (motion, push) in moves.iter_mut().zip(pushes(self.pace)) {
+            let steered = motion.lerp(push / strength * speed, self.mixing);
+            *motion = (kept * steered + push).clamp_length_max(cap);
+        }
+    }
+}
+
+impl Reference {
+    /// Takes a step unless every force is under `tolerance`.
+    pub(super) fn minimize(&mut self, sums: Sums, tolerance: f64) -> Outcome<Sums> {
+        let forces = self.free_forces(&sums)?;
+        if forces.iter().all(|force| force.length() < tolerance) {
+            return Ok(sums);
+        }
+        self.step += 1;
+        self.memory.pair_noise.clear();
+        self.memory.moves.resize(forces.len(), DVec3::ZERO);
+        self.memory.fire.steer(&forces, &mut self.memory.moves, self.system.units);
+        let before = self.system.state.clone();
+        for _ in 0..MOST_RETREATS {
+            if let Ok(sums) = self.try_moves() {
+                return Ok(sums);
+            }
+            self.system.state.clone_from(&before);
+            self.memory.moves.iter_mut().for_each(|motion| *motion *= 0.5);
+            self.memory.fire.downhill = 0;
+        }
+        self.try_moves()
+    }
+
+    /// The forces less what constraints and walls bear, and then the torques as forces on the tips.
+    fn free_forces(&self, sums: &Sums) -> Outcome<Vec<DVec3>> {
+        let (state, weight) = (&self.system.state, |index| f64::from(self.moves(index)));
+        let mut forces: Vec<DVec3> =
+            (0..self.system.len()).map(|index| self.force(sums, index) * weight(index)).collect();
+        self.constraints.hold_rates(state, &mut forces, weight)?;
+        for wall in &self.system.reflectors {
+            for (force, position) in forces.iter_mut().zip(&state.positions) {
+                if position[wall.axis] == wall.position && (force[wall.axis] < 0.0) == wall.keeps_above {
+                    force[wall.axis] = 0.0;
+                }
+            }
+        }
+        let shaped = 0..self.system.particles.shapes.len();
+        forces.extend(shaped.map(|index| sums.shares[index].torque * weight(index) * self.turn_per_move(index)));
+        Ok(forces)
+    }
+
+    fn turn_per_move(&self, index: usize) -> f64 {
+        let diameter = self.system.particles.shapes[index].max_element();
+        if diameter > 0.0 { 2.0 / diameter } else { 0.0 }
+    }
+
+    fn try_moves(&mut self) -> Outcome<Sums> {
+        let mut moves = self.memory.moves.clone();
+        let turns = moves.split_off(self.system.len());
+        self.constraints.hold_lengths(None, &self.system.state, &mut moves, |index| f64::from(self.moves(index)))?;
+        self.displace(&moves);
+        for wall in self.system.reflectors.clone() {
+            for (index, motion) in moves.iter_mut().enumerate() {
+                let beyond = self.system.state.positions[index][wall.axis] - wall.position;
+                if (beyond < 0.0) == wall.keeps_above && self.moves(index) {
+                    (self.system.state.positions[index][wall.axis], motion[wall.axis]) = (wall.position, 0.0);
+                }
+            }
+        }
+        self.wrap();
+        turns.iter().enumerate().for_each(|(index, turn)| self.turn(index, turn * self.turn_per_move(index)));
+        let sums = self.compute_forces(false)?;
+        self.memory.moves = [moves, turns].concat();
+        Ok(sums)
+    }
+}

@@ -1,0 +1,59 @@
+//! The bytes from which a run goes on bit for bit.
+
+use bytemuck::Pod;
+
+use super::Memory;
+use crate::error::{Error, Result};
+use crate::system::{State, System};
+
+const HEADER: &[u8] = b"jostle reference 1\n";
+
+/// A load wraps positions and normalises quaternions, which can change their last bits, so those are kept too.
+pub(super) fn write(state: &State, memory: &Memory) -> Vec<u8> {
+    let mut bytes = HEADER.to_vec();
+    put(&mut bytes, &state.positions);
+    put(&mut bytes, &state.images);
+    put(&mut bytes, &state.orientations);
+    put(&mut bytes, &[memory.bath]);
+    put(&mut bytes, &[memory.fire]);
+    put(&mut bytes, &memory.moves);
+    put(&mut bytes, &memory.pair_noise);
+    bytes
+}
+
+/// `None` if the bytes are another backend's or another version's.
+pub(super) fn read(bytes: &[u8], system: &System) -> Result<Option<(State, Memory)>> {
+    let Some(mut rest) = bytes.strip_prefix(HEADER) else { return Ok(None) };
+    let (count, turned) = (system.len(), system.state.orientations.len());
+    let mut parts = || {
+        let state = State {
+            positions: take(&mut rest, &[count])?,
+            images: take(&mut rest, &[count])?,
+            orientations: take(&mut rest, &[turned])?,
+            ..system.state.clone()
+        };
+        let memory = Memory {
+            bath: take(&mut rest, &[1])?[0],
+            fire: take(&mut rest, &[1])?[0],
+            moves: take(&mut rest, &[0, count + system.particles.shapes.len()])?,
+            pair_noise: take(&mut rest, &[0, count])?,
+        };
+        Some((state, memory))
+    };
+    let (state, memory) = parts().ok_or_else(|| Error::input("the saved state is damaged, or is another system's"))?;
+    system.check_state(&state)?;
+    Ok(Some((state, memory)))
+}
+
+fn put<T: Pod>(bytes: &mut Vec<u8>, values: &[T]) {
+    bytes.extend((values.len() as u64).to_le_bytes());
+    bytes.extend(bytemuck::cast_slice::<T, u8>(values));
+}
+
+/// Takes an array off the front of `bytes`, if it has one of the `allowed` lengths.
+fn take<T: Pod>(bytes: &mut &[u8], allowed: &[usize]) -> Option<Vec<T>> {
+    let length = u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?);
+    let length = allowed.iter().find(|&&allowed| allowed as u64 == length)?;
+    let values = bytes.split_off(..length * size_of::<T>())?;
+    Some(values.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
+}
