@@ -29,7 +29,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     }
     let keys = ["index", "device", "kind", "backend", "precisions", "driver"];
     let mut rows = vec![keys.map(String::from).to_vec()];
-    rows.extend(devices.iter().map(|device| keys.map(|key| plain(&device[key])).to_vec()));
+    rows.extend(devices.iter().map(|device| keys.map(|key| terminal::plain(&device[key])).to_vec()));
     terminal::print(terminal::table(&rows, keys.len()))
 }
 
@@ -52,13 +52,4 @@ fn describe((index, adapter): (usize, &wgpu::Adapter)) -> Value {
         "driver": format!("{} {}", info.driver, info.driver_info).trim(),
         "precisions": precisions,
     })
-}
-
-fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => "-".to_owned(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
-        other => other.to_string(),
-    }
 }

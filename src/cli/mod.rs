@@ -1,7 +1,15 @@
 //! The command line. Each command is a file with its `Arguments` and its `run`.
 
+mod bench;
+mod check;
+mod completions;
 mod devices;
+mod energy;
+mod new;
+mod open;
 mod options;
+mod report;
+mod run;
 mod terminal;
 
 use std::process::ExitCode;
@@ -13,14 +21,29 @@ use crate::error::{ErrorKind, Result};
 /// Molecular dynamics on any GPU, that you can watch and touch.
 #[derive(Parser)]
 #[command(name = "jostle", version, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Examples:
+  jostle                  watch a built-in scene
+  jostle new mine.ron     write a scene to start from
+  jostle mine.ron         watch it
+  jostle run mine.ron     run it without a window, and write its output
+
+Exit status: 0 done, 1 the run failed, 2 bad arguments or input.")]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    open: open::Arguments,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Arguments),
+    Energy(energy::Arguments),
+    Check(check::Arguments),
+    New(new::Arguments),
+    Bench(bench::Arguments),
     Devices(devices::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// Runs the command that the process's arguments name.
@@ -35,7 +58,24 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments) -> Result<()> {
-    match arguments.command {
+    let Some(command) = arguments.command else { return open::run(arguments.open) };
+    match command {
+        Command::Run(arguments) => run::run(arguments),
+        Command::Energy(arguments) => energy::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
+        Command::New(arguments) => new::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments),
         Command::Devices(arguments) => devices::run(arguments),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_arguments_are_consistent() {
+        super::Arguments::command().debug_assert();
     }
 }

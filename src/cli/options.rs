@@ -1,9 +1,12 @@
 //! The arguments that several commands share.
 
+use std::path::{Path, PathBuf};
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::terminal;
 use crate::error::Result;
+use crate::scene::Scene;
 use crate::simulation::Device;
 use crate::system::Precision;
 
@@ -27,6 +30,22 @@ impl DeviceArguments {
         }
         Ok(device)
     }
+
+    /// Reads a scene, prints its warnings, and gives it the precision that was asked for.
+    pub fn load(&self, path: &Path) -> Result<Scene> {
+        let mut scene = Scene::load(path)?;
+        scene.warnings.iter().for_each(|warning| terminal::notice(format_args!("warning: {warning}")));
+        scene.precision = self.precision.unwrap_or(scene.precision);
+        Ok(scene)
+    }
+}
+
+/// The scene that a command works on.
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct SceneArgument {
+    /// A scene file, or the name of a built-in scene
+    #[arg(value_name = "SCENE", value_hint = clap::ValueHint::FilePath)]
+    pub scene: PathBuf,
 }
 
 fn precision_parser() -> impl TypedValueParser<Value = Precision> {

@@ -1,4 +1,37 @@
 //! Measurements of structure and motion.
+//!
+//! Each works on a [`Snapshot`]: on the GPU from the engine's view of its particles, of which only sums come back, or
+//! in f64 on the CPU. The second way serves the reference device, and the tests hold the first against it.
+
+mod bonds;
+mod cells;
+#[cfg(any(feature = "viewer", test))]
+mod crystal;
+mod displacement;
+mod histogram;
+mod molecules;
+mod profile;
+mod program;
+mod rdf;
+mod sampler;
+mod snapshot;
+#[cfg(any(feature = "viewer", test))]
+mod speeds;
+mod sums;
+#[cfg(test)]
+mod tests;
+
+#[cfg(any(feature = "viewer", test))]
+pub(crate) use crystal::{CrystalOrder, PerParticle};
+pub(crate) use histogram::{Histogram, Table};
+pub(crate) use rdf::Rdf;
+pub(crate) use sampler::Sampler;
+pub(crate) use snapshot::Snapshot;
+#[cfg(any(feature = "viewer", test))]
+pub(crate) use speeds::Speeds;
+
+/// The order of a symmetric tensor's components.
+pub(crate) const TENSOR_COMPONENTS: [&str; 6] = ["xx", "yy", "zz", "xy", "xz", "yz"];
 
 /// Something that a run samples and writes as CSV.
 #[derive(Clone, Debug, PartialEq)]
@@ -6,7 +39,7 @@
 pub enum Measurement {
     /// The radial distribution function g(r), over all particles and for each pair of species.
     Rdf {
-        /// The longest distance. It may be at most half the box's width.
+        /// The longest distance. It may be at most the box's width.
         cutoff: f64,
         /// The number of bins.
         bins: usize,

@@ -1,10 +1,23 @@
 //! What a run writes: logs, trajectories, measurements and checkpoints.
 
+mod averages;
+mod checkpoint;
+mod csv;
+mod files;
+mod fingerprint;
+mod run;
+mod series;
 mod spacing;
+mod start;
+mod writer;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use averages::{StageSummary, stage_name};
+pub(crate) use run::Run;
+pub(crate) use series::Estimate;
 pub use spacing::Spacing;
+pub(crate) use start::{RunOptions, RunPlan, check};
 
 pub use crate::measure::Measurement;
 use crate::system::Selection;
@@ -62,5 +75,20 @@ impl Output {
                 Some(path)
             }
         }
+    }
+
+    /// The first step from `step` on at which it is due.
+    fn next(&self, step: u64) -> u64 {
+        match *self {
+            Self::Thermo { every, .. } | Self::Checkpoint { every, .. } => Spacing::Every(every).next(step),
+            Self::Trajectory { spacing, .. } => spacing.next(step),
+            Self::Measurement { spacing, start, .. } => start.saturating_add(spacing.next(step.saturating_sub(start))),
+        }
+    }
+
+    /// The name under which checkpoints and summaries know it: its path, spelled alike on every system.
+    fn key(&self) -> Option<String> {
+        let parts = self.path()?.components().filter(|part| *part != std::path::Component::CurDir);
+        Some(parts.collect::<PathBuf>().to_string_lossy().replace('\\', "/"))
     }
 }

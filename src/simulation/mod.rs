@@ -1,10 +1,16 @@
 //! A system on a device, moving through its stages.
 
 mod observation;
+mod progress;
+
+use std::mem::discriminant;
+use std::sync::OnceLock;
 
 use glam::DVec3;
 
+use observation::Constants;
 pub use observation::Observation;
+pub(crate) use progress::Progress;
 
 use crate::backend::{Backend, Binning, Controls, Request, Spring, Statistics};
 use crate::engine::Engine;
@@ -12,6 +18,9 @@ use crate::error::{Error, Result};
 use crate::gpu::{Gpu, GpuOptions};
 use crate::reference::Reference;
 use crate::system::{Dynamics, Force, Precision, SimulationBox, Stage, State, System};
+
+/// What to say when steps are asked of a simulation that has no stage.
+pub(crate) const NO_STAGE: &str = "there is no stage to run; add one, such as `run: [Nve(steps: 1000, dt: 0.005)]`";
 
 /// Where a simulation runs.
 #[derive(Clone, Debug)]
@@ -64,6 +73,10 @@ pub struct Simulation {
     controls: Controls,
     /// A step and its time, from which time runs on at the present stage's rate.
     epoch: (u64, f64),
+    /// Whether the present stage is a minimisation that has converged.
+    converged: bool,
+    /// Cleared when the system or the stage changes.
+    constants: OnceLock<Constants>,
 }
 
 impl Simulation {
@@ -81,55 +94,86 @@ impl Simulation {
             Device::Gpu(gpu) => (Box::new(Engine::new(gpu, &system, &controls, precision)?), precision),
             Device::Reference => (Box::new(Reference::new(&system, &controls)?), Precision::Double),
         };
-        let device = device.clone();
-        Ok(Self { backend, device, precision, system, fresh: false, stages, stage_index: 0, controls, epoch: (0, 0.0) })
+        Ok(Self {
+            backend,
+            device: device.clone(),
+            precision,
+            system,
+            fresh: false,
+            stages,
+            stage_index: 0,
+            controls,
+            epoch: (0, 0.0),
+            converged: false,
+            constants: OnceLock::new(),
+        })
     }
 
-    /// Takes `steps` steps, from one stage into the next. The last stage goes on without end.
+    /// Takes `steps` steps, from one stage into the next. The last stage goes on without end, unless it is a
+    /// minimisation that converges.
     ///
     /// After an error the simulation stands at its last good step.
     pub fn advance(&mut self, steps: u64) -> Result<()> {
         let end = self.step().saturating_add(steps);
         while self.step() < end {
-            if self.stages.is_empty() {
-                return Err(Error::input(
-                    "there is no stage to run; add one, such as `run: [Nve(steps: 1000, dt: 0.005)]`",
-                ));
-            }
-            let last = self.stage_index + 1 == self.stages.len();
-            let stop = if last { end } else { end.min(self.stage_end()) };
-            self.fresh = false;
-            self.backend.advance(stop - self.step())?;
-            if self.step() < stop {
-                // A minimisation has converged.
-                self.controls.stage.steps = self.step() - self.controls.stage_start;
-                if last {
-                    break;
-                }
-            }
-            if !last && self.step() >= self.stage_end() {
-                self.next_stage()?;
+            self.advance_within_stage(end - self.step())?;
+            if self.is_at_rest() {
+                break;
             }
         }
         Ok(())
     }
 
+    /// Takes up to `steps` steps, all of one stage. A stage is left only when a step past its end is asked for, so
+    /// that its last step is observed as its own.
+    pub(crate) fn advance_within_stage(&mut self, steps: u64) -> Result<()> {
+        if self.stages.is_empty() {
+            return Err(Error::input(NO_STAGE));
+        }
+        while !self.is_last_stage() && self.step() >= self.stage_end() {
+            self.next_stage()?;
+        }
+        let steps = if self.is_last_stage() { steps } else { steps.min(self.stage_end() - self.step()) };
+        let stop = self.step().saturating_add(steps);
+        self.fresh = false;
+        self.backend.advance(steps)?;
+        self.converged = self.step() < stop;
+        Ok(())
+    }
+
+    /// Whether the last stage is a minimisation that has converged, so that no step is left to take.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.converged && self.is_last_stage()
+    }
+
+    fn is_last_stage(&self) -> bool {
+        self.stage_index + 1 >= self.stages.len()
+    }
+
     fn stage_end(&self) -> u64 {
-        self.controls.stage_start.saturating_add(self.controls.stage.steps)
+        if self.converged { self.step() } else { self.controls.stage_start.saturating_add(self.controls.stage.steps) }
     }
 
     fn next_stage(&mut self) -> Result<()> {
-        let ramps = self.controls.stage.globals.clone();
-        if !ramps.is_empty() {
-            self.edit_coefficients(|forces| {
-                for (name, value) in forces.iter_mut().filter_map(|force| force.interaction.globals_mut()).flatten() {
-                    *value = ramps.get(name).map_or(*value, |ramp| ramp.to);
-                }
-            })?;
+        if !self.stage().globals.is_empty() {
+            let ended = self.stage().clone();
+            self.edit_coefficients(|forces| settle_globals(forces, &ended))?;
         }
-        self.controls.stage_start = self.step();
+        self.enter(self.stages[self.stage_index + 1].clone(), self.step())?;
         self.stage_index += 1;
-        self.set_stage(self.stages[self.stage_index].clone())
+        Ok(())
+    }
+
+    fn enter(&mut self, stage: Stage, start: u64) -> Result<()> {
+        // Time keeps its epoch while the rate is the same, so that its bits do not depend on when a stage was edited.
+        let epoch = if time_step(&stage) == time_step(self.stage()) { self.epoch } else { (self.step(), self.time()) };
+        let affects_freedom = |stage: &Stage| (discriminant(&stage.dynamics), stage.frozen, stage.thermostatted);
+        if affects_freedom(&stage) != affects_freedom(self.stage()) {
+            self.constants.take();
+        }
+        self.set_controls(|controls| (controls.stage, controls.stage_start) = (stage, start))?;
+        (self.epoch, self.converged, self.fresh) = (epoch, false, false);
+        Ok(())
     }
 
     /// The number of steps taken.
@@ -139,17 +183,13 @@ impl Simulation {
 
     /// The simulated time.
     pub fn time(&self) -> f64 {
-        let stage = &self.controls.stage;
-        let dt = if matches!(stage.dynamics, Dynamics::Minimize { .. }) { 0.0 } else { stage.dt };
-        self.epoch.1 + (self.step() - self.epoch.0) as f64 * dt
+        self.epoch.1 + (self.step() - self.epoch.0) as f64 * time_step(self.stage())
     }
 
     /// The step at which the last stage ends. It falls when a minimisation converges early.
     pub fn last_step(&self) -> u64 {
-        self.stages
-            .iter()
-            .skip(self.stage_index + 1)
-            .fold(self.stage_end(), |end, stage| end.saturating_add(stage.steps))
+        let later = self.stages.iter().skip(self.stage_index + 1);
+        later.fold(self.stage_end(), |end, stage| end.max(self.step()).saturating_add(stage.steps))
     }
 
     /// The present stage.
@@ -157,12 +197,19 @@ impl Simulation {
         &self.controls.stage
     }
 
+    /// The stages that it was given.
+    pub fn stages(&self) -> &[Stage] {
+        &self.stages
+    }
+
+    /// The place of the present stage among [`stages`](Self::stages).
+    pub fn stage_index(&self) -> usize {
+        self.stage_index
+    }
+
     /// Replaces the present stage, which keeps its start: for a new temperature, pressure or time step.
     pub fn set_stage(&mut self, stage: Stage) -> Result<()> {
-        let epoch = (self.step(), self.time());
-        self.set_controls(|controls| controls.stage = stage)?;
-        self.epoch = epoch;
-        Ok(())
+        self.enter(stage, self.controls.stage_start)
     }
 
     /// Lets only the force groups whose bits are set act and be observed.
@@ -194,9 +241,13 @@ impl Simulation {
     }
 
     /// Energies, temperature, pressure and virial at the present step, and whatever else `request` asks for.
+    ///
+    /// A number that is not finite is an error, never a result.
     pub fn observe(&mut self, request: Request) -> Result<Observation> {
         let evaluation = self.backend.evaluate(request)?;
-        Ok(Observation::new(self, evaluation))
+        let observation = Observation::new(self, evaluation);
+        observation.check_finite(&self.system.particles.ids)?;
+        Ok(observation)
     }
 
     /// The system with its present state, which is read from the device if it has moved.
@@ -206,6 +257,11 @@ impl Simulation {
             self.fresh = true;
         }
         Ok(&self.system)
+    }
+
+    /// The present state, read afresh for a caller that keeps it.
+    pub(crate) fn read_state(&mut self) -> Result<State> {
+        self.backend.read_state()
     }
 
     /// The system without a read from the device: all but its `state` is up to date.
@@ -235,6 +291,7 @@ impl Simulation {
     pub fn edit_coefficients(&mut self, edit: impl FnOnce(&mut [Force])) -> Result<()> {
         let before = self.system.forces.clone();
         edit(&mut self.system.forces);
+        self.constants.take();
         self.backend.write_coefficients(&self.system).inspect_err(|_| self.system.forces = before)
     }
 
@@ -244,6 +301,7 @@ impl Simulation {
         edit(&mut system);
         self.backend.load(&system, self.step())?;
         (self.system, self.fresh) = (system, false);
+        self.constants.take();
         Ok(())
     }
 
@@ -265,5 +323,17 @@ impl Simulation {
     /// See [`Backend::view`].
     pub(crate) fn view(&mut self, with_energy: bool) -> Result<Option<wgpu::Buffer>> {
         self.backend.view(with_energy)
+    }
+}
+
+/// The time that passes in one step of `stage`.
+fn time_step(stage: &Stage) -> f64 {
+    if matches!(stage.dynamics, Dynamics::Minimize { .. }) { 0.0 } else { stage.dt }
+}
+
+/// Leaves the globals that `ended` has ramped at their final values.
+fn settle_globals(forces: &mut [Force], ended: &Stage) {
+    for (name, value) in forces.iter_mut().filter_map(|force| force.interaction.globals_mut()).flatten() {
+        *value = ended.globals.get(name).map_or(*value, |ramp| ramp.to);
     }
 }

@@ -1,0 +1,75 @@
+// A grid of cells at least `parameters.range` wide. The order within a cell, and of the cells, is left to chance.
+
+struct Cell {
+    start: u32,
+    count: u32,
+}
+
+struct Resident {
+    position: vec3f,
+    item: u32,
+}
+
+// One more than there are cells: the last counts the residents that have been given room.
+var<storage, read_write> tallies: array<atomic<u32>>;
+var<storage, read_write> cells: array<Cell>;
+var<storage, read_write> residents: array<Resident>;
+
+fn cell_count() -> u32 {
+    return u32(parameters.cells.x * parameters.cells.y * parameters.cells.z);
+}
+
+// Particles beyond an open face belong to the outermost cells.
+fn cell_of(position: vec3f) -> vec3i {
+    let counts = vec3f(parameters.cells);
+    return vec3i(clamp(floor((parameters.inverse * position) * counts), vec3f(), counts - 1.0));
+}
+
+fn cell_index(cell: vec3i) -> u32 {
+    return u32((cell.z * parameters.cells.y + cell.y) * parameters.cells.x + cell.x);
+}
+
+struct Nearby {
+    start: u32,
+    end: u32,
+    // What to add to a position there to get the image beside the home cell.
+    shift: vec3f,
+}
+
+// The residents of one of the 27 cells around `home`, of which number 13 is `home` itself.
+fn nearby(home: vec3i, number: u32) -> Nearby {
+    let cell = home + vec3i(vec3u(number % 3u, number / 3u % 3u, number / 9u)) - 1;
+    let image = vec3i(cell >= parameters.cells) - vec3i(cell < vec3i());
+    if any(vec3f(image) * (1.0 - parameters.periodic) != vec3f()) {
+        return Nearby();
+    }
+    let found = cells[cell_index(cell - image * parameters.cells)];
+    return Nearby(found.start, found.start + found.count, parameters.edges * vec3f(image));
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn count_residents(thread: Thread) {
+    let item = item_at(thread_index(thread));
+    if item.x != NONE {
+        atomicAdd(&tallies[cell_index(cell_of(particles[item.x].position))], 1u);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn make_room(thread: Thread) {
+    let index = thread_index(thread);
+    if index < cell_count() {
+        let count = atomicExchange(&tallies[index], 0u);
+        cells[index] = Cell(atomicAdd(&tallies[cell_count()], count), count);
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn move_in(thread: Thread) {
+    let item = item_at(thread_index(thread));
+    if item.x != NONE {
+        let position = particles[item.x].position;
+        let index = cell_index(cell_of(position));
+        residents[cells[index].start + atomicAdd(&tallies[index], 1u)] = Resident(position, thread_index(thread));
+    }
+}

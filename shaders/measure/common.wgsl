@@ -1,0 +1,61 @@
+// What every measuring kernel has: the particles, the box, and a list of items with one thread each.
+
+struct Parameters {
+    edges: mat3x3f,
+    inverse: mat3x3f,
+    // How the edges and the origin have changed since a reference state.
+    edge_change: mat3x3f,
+    origin_change: vec3f,
+    // The longest distance or the highest speed.
+    range: f32,
+    // 1 along a periodic edge, else 0.
+    periodic: vec3f,
+    bins: u32,
+    cells: vec3i,
+    axis: u32,
+    items: u32,
+    dimensions: u32,
+}
+
+var<uniform> parameters: Parameters;
+var<storage> particles: array<ParticleView>;
+// Most often a particle and its species. Padding has NONE.
+var<storage> items: array<vec2u>;
+
+const NONE = 0xffffffffu;
+const WORKGROUP = 256u;
+
+struct Thread {
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+}
+
+fn group_index(thread: Thread) -> u32 {
+    return thread.group.y * thread.groups.x + thread.group.x;
+}
+
+fn thread_index(thread: Thread) -> u32 {
+    return group_index(thread) * WORKGROUP + thread.lane;
+}
+
+fn item_at(index: u32) -> vec2u {
+    if index >= parameters.items {
+        return vec2u(NONE);
+    }
+    return items[index];
+}
+
+// The image of a separation that bonded terms use: the shortest along z, then y, then x.
+fn nearest(separation: vec3f) -> vec3f {
+    let edges = parameters.edges;
+    var image = separation;
+    image -= edges[2] * (round(image.z / edges[2].z) * parameters.periodic.z);
+    image -= edges[1] * (round(image.y / edges[1].y) * parameters.periodic.y);
+    image -= edges[0] * (round(image.x / edges[0].x) * parameters.periodic.x);
+    return image;
+}
+
+fn between(first: u32, second: u32) -> vec3f {
+    return nearest(particles[second].position - particles[first].position);
+}

@@ -1,0 +1,155 @@
+//! `jostle bench`: timed runs with no output.
+
+use std::path::Path;
+use std::time::Instant;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::Serialize;
+
+use super::options::DeviceArguments;
+use super::report::Performance;
+use super::terminal::{self, significant};
+use crate::backend::{Binning, Request};
+use crate::error::{Error, Result, suggestion};
+use crate::gpu::StageTimes;
+use crate::scene::{self, Scene};
+use crate::simulation::{Device, NO_STAGE};
+
+/// The most steps that are profiled. Timing each stage slows a step, so they come after the timed ones.
+const PROFILED_STEPS: u64 = 100;
+
+/// Time the standard workloads, or scenes of your own
+#[derive(clap::Args)]
+#[command(after_help = format!("Workloads:
+  {}
+
+Examples:
+  jostle bench lj-32k lj-1m
+  jostle bench melt.ron --steps 2000 --binning radix --json", scene::workload_names().join(", ")))]
+pub(crate) struct Arguments {
+    /// Workloads or scenes [default: every workload]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// The steps to time [default: the workload's own number]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    steps: Option<u64>,
+    /// The steps to take before the clock starts
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    warm_up: u64,
+    /// The sort that bins the particles, in place of the scene's
+    #[arg(long, ignore_case = true, value_parser = binning_parser())]
+    binning: Option<Binning>,
+    #[command(flatten)]
+    device: DeviceArguments,
+    /// Print one JSON object for each workload
+    #[arg(long)]
+    json: bool,
+}
+
+fn binning_parser() -> impl TypedValueParser<Value = Binning> {
+    PossibleValuesParser::new(["auto", "radix", "bucket", "merge"]).map(|name| match name.to_lowercase().as_str() {
+        "radix" => Binning::Radix,
+        "bucket" => Binning::Bucket,
+        "merge" => Binning::Merge,
+        _ => Binning::Auto,
+    })
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    name: String,
+    #[serde(flatten)]
+    performance: Performance,
+    bytes_per_atom: f64,
+    /// `None` if the lists were never built during the timed steps.
+    steps_per_rebuild: Option<f64>,
+    stages: StageTimes,
+}
+
+pub(crate) fn run(arguments: Arguments) -> Result<()> {
+    let workloads = scene::workload_names();
+    let mut names: Vec<&str> = arguments.names.iter().map(String::as_str).collect();
+    if names.is_empty() {
+        names.clone_from(&workloads);
+    }
+    let known = || workloads.iter().copied().chain(scene::gallery().into_iter().map(|scene| scene.name));
+    if let Some(name) = names.iter().find(|&&name| !known().any(|known| known == name) && !Path::new(name).exists()) {
+        return Err(Error::input(format!("there is no workload or scene `{name}`{}", suggestion(name, known()))));
+    }
+    let device = arguments.device.open()?;
+    let mut outcomes = Vec::new();
+    for name in names {
+        let workload = if Path::new(name).is_file() { None } else { scene::workload(name) };
+        let scene = workload.map_or_else(|| arguments.device.load(Path::new(name)), Ok)?;
+        let outcome = measure(name, scene, &device, &arguments)?;
+        if arguments.json { terminal::print_json(&outcome) } else { print_stages(&outcome) }?;
+        outcomes.push(outcome);
+        if terminal::is_closed() {
+            break;
+        }
+    }
+    if arguments.json { Ok(()) } else { print_table(&outcomes) }
+}
+
+fn measure(name: &str, mut scene: Scene, device: &Device, arguments: &Arguments) -> Result<Outcome> {
+    let (last, earlier) = scene.stages.split_last().ok_or_else(|| Error::input(NO_STAGE).at(name, None, None))?;
+    let (steps, last_index) = (arguments.steps.unwrap_or(last.steps), earlier.len());
+    scene.precision = arguments.device.precision.unwrap_or(scene.precision);
+    scene.binning = arguments.binning.unwrap_or(scene.binning);
+    let mut simulation = scene.start(device)?;
+    drop(scene);
+
+    // Only the last stage is timed: the others prepare its start.
+    while simulation.stage_index() < last_index {
+        let left = simulation.last_step() - simulation.stages()[last_index].steps - simulation.step();
+        simulation.advance_within_stage(left.max(1))?;
+    }
+    simulation.advance(arguments.warm_up)?;
+    let (first_step, rebuilds, started) = (simulation.step(), simulation.statistics().rebuilds, Instant::now());
+    simulation.advance(steps)?;
+    let performance = Performance::new(&simulation, simulation.step() - first_step, started.elapsed());
+    let rebuilds = simulation.statistics().rebuilds - rebuilds;
+    // The speed of a run that has blown up is no result.
+    simulation.observe(Request::TOTALS)?;
+
+    simulation.set_profiling(true)?;
+    simulation.advance(steps.min(PROFILED_STEPS))?;
+    Ok(Outcome {
+        name: name.to_owned(),
+        bytes_per_atom: performance.gpu_bytes as f64 / performance.atoms.max(1) as f64,
+        steps_per_rebuild: (rebuilds > 0).then(|| performance.steps as f64 / rebuilds as f64),
+        stages: simulation.statistics().stages,
+        performance,
+    })
+}
+
+fn print_stages(outcome: &Outcome) -> Result<()> {
+    let total: f64 = outcome.stages.values().sum();
+    let mut rows = vec![vec![outcome.name.clone(), "ms a step".into(), "share".into()]];
+    rows.extend(outcome.stages.iter().map(|(stage, &milliseconds)| {
+        let share = 100.0 * milliseconds / total.max(f64::MIN_POSITIVE);
+        vec![format!("  {stage}"), format!("{milliseconds:.4}"), format!("{share:.1}%")]
+    }));
+    if outcome.stages.is_empty() { Ok(()) } else { terminal::print(format_args!("{}\n", terminal::table(&rows, 1))) }
+}
+
+fn print_table(outcomes: &[Outcome]) -> Result<()> {
+    let header = ["workload", "atoms", "steps", "steps/s", "M atom-steps/s", "steps a rebuild", "bytes an atom"];
+    let mut rows = vec![header.map(String::from).to_vec()];
+    rows.extend(outcomes.iter().map(|Outcome { name, performance, bytes_per_atom, steps_per_rebuild, .. }| {
+        let Performance { atoms, steps, steps_per_second, .. } = *performance;
+        vec![
+            name.clone(),
+            atoms.to_string(),
+            steps.to_string(),
+            significant(steps_per_second, 4),
+            significant(steps_per_second * atoms as f64 / 1e6, 4),
+            steps_per_rebuild.map_or("-".into(), |steps| format!("{steps:.1}")),
+            format!("{bytes_per_atom:.0}"),
+        ]
+    }));
+    let Some(Performance { device, precision, .. }) = outcomes.first().map(|outcome| &outcome.performance) else {
+        return Ok(());
+    };
+    terminal::print(format_args!("On {device}, in {precision} precision:\n{}", terminal::table(&rows, 1)))
+}

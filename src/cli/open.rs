@@ -1,0 +1,37 @@
+//! `jostle [SCENE]`: the viewer, or a short run where no window can open.
+
+use std::path::PathBuf;
+
+use super::options::DeviceArguments;
+use super::terminal;
+use crate::error::{Error, Result};
+use crate::scene;
+
+#[derive(clap::Args)]
+#[group(id = "open")]
+pub(crate) struct Arguments {
+    /// A scene file, a file of particles, or the name of a built-in scene, to open in the viewer
+    #[arg(value_name = "SCENE", value_hint = clap::ValueHint::FilePath)]
+    pub scene: Option<PathBuf>,
+    #[command(flatten)]
+    pub device: DeviceArguments,
+    /// Print JSON, if there is no display and a short headless run stands in for the viewer
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(arguments: Arguments) -> Result<()> {
+    let obstacle = if has_display() { "this build has no viewer" } else { "there is no display" };
+    let default = || scene::gallery().first().map(|scene| PathBuf::from(scene.name));
+    let path = arguments.scene.or_else(default).ok_or_else(|| Error::input("name a scene"))?;
+    let scene = arguments.device.load(&path)?;
+    terminal::notice(format_args!(
+        "notice: {obstacle}, so here is a short headless run; `jostle run` does a whole one"
+    ));
+    super::run::briefly(scene, &arguments.device, arguments.json)
+}
+
+/// The window system is X11, which Wayland desktops offer too, on all but Windows and macOS.
+fn has_display() -> bool {
+    cfg!(any(windows, target_os = "macos")) || std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty())
+}

@@ -1,0 +1,110 @@
+//! The rows and summaries that `run` and `bench` print.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::terminal::{self, significant};
+use crate::error::Result;
+use crate::output::{Estimate, StageSummary};
+use crate::simulation::{Observation, Simulation};
+
+const COLUMNS: [&str; 7] = ["time", "temperature", "potential", "kinetic", "total", "pressure", "volume"];
+
+/// How fast some steps went, and on what.
+#[derive(Serialize)]
+pub(super) struct Performance {
+    pub device: String,
+    pub precision: &'static str,
+    pub atoms: usize,
+    pub steps: u64,
+    pub seconds: f64,
+    pub steps_per_second: f64,
+    pub gpu_bytes: u64,
+}
+
+impl Performance {
+    pub fn new(simulation: &Simulation, steps: u64, elapsed: Duration) -> Self {
+        let seconds = elapsed.as_secs_f64();
+        Self {
+            device: simulation.device().name().to_owned(),
+            precision: simulation.precision().name(),
+            atoms: simulation.description().len(),
+            steps,
+            seconds,
+            steps_per_second: if steps == 0 { 0.0 } else { steps as f64 / seconds.max(1e-9) },
+            gpu_bytes: simulation.statistics().device_bytes.values().sum(),
+        }
+    }
+}
+
+/// The last thing that `run` prints.
+#[derive(Serialize)]
+pub(super) struct Summary {
+    #[serde(flatten)]
+    pub performance: Performance,
+    pub last_step: u64,
+    /// Whether the run came to its end, rather than being stopped.
+    pub complete: bool,
+    pub averages: Vec<StageSummary>,
+}
+
+/// Prints for people, or for programs.
+#[derive(Clone, Copy)]
+pub(super) struct Report {
+    pub json: bool,
+}
+
+impl Report {
+    pub fn header(self) -> Result<()> {
+        if self.json { Ok(()) } else { terminal::print(line("step", COLUMNS.map(String::from))) }
+    }
+
+    pub fn row(self, row: &Observation) -> Result<()> {
+        let values = [row.time, row.temperature, row.potential, row.kinetic, row.total, row.pressure, row.volume];
+        if !self.json {
+            return terminal::print(line(row.step, values.map(|value| significant(value, 8))));
+        }
+        let mut object = json!({ "step": row.step });
+        COLUMNS.into_iter().zip(values).for_each(|(key, value)| object[key] = value.into());
+        if let Some(conserved) = row.conserved {
+            object["conserved"] = conserved.into();
+        }
+        object["terms"] = json!(row.terms);
+        object["virial"] = json!(row.virial);
+        terminal::print(object)
+    }
+
+    pub fn summary(self, summary: &Summary) -> Result<()> {
+        if self.json {
+            return terminal::print(json!({ "summary": summary }));
+        }
+        summary.averages.iter().try_for_each(print_means)?;
+        let Performance { device, precision, atoms, steps, seconds, steps_per_second, .. } = &summary.performance;
+        let (seconds, rate) = (significant(*seconds, 3), significant(*steps_per_second, 3));
+        terminal::print(format_args!(
+            "\n{steps} steps of {atoms} atoms in {seconds} s, {rate} steps/s, on {device} in {precision} precision"
+        ))
+    }
+}
+
+fn line(step: impl std::fmt::Display, cells: [String; 7]) -> String {
+    cells.iter().fold(format!("{step:>10}"), |line, cell| format!("{line} {cell:>14}"))
+}
+
+/// Leaves out what has too few samples for an error.
+fn print_means(stage: &StageSummary) -> Result<()> {
+    let row = |(name, estimate): (&String, &Estimate)| {
+        Some(vec![format!("  {name}"), significant(estimate.mean, 7), format!("± {}", significant(estimate.error?, 2))])
+    };
+    let rows: Vec<_> = stage.means.iter().chain(stage.measurements.values().flatten()).filter_map(row).collect();
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let StageSummary { stage, dynamics, samples, .. } = stage;
+    terminal::print(format_args!(
+        "\nMeans of stage {stage}, {dynamics}, with {samples} rows:\n{}",
+        terminal::table(&rows, 1)
+    ))
+}

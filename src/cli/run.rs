@@ -1,0 +1,125 @@
+//! `jostle run`: a scene's stages and output, without a window.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::options::{DeviceArguments, SceneArgument};
+use super::report::{Performance, Report, Summary};
+use super::terminal;
+use crate::error::{Error, Result};
+use crate::output::{Output, Run, RunOptions, RunPlan, stage_name};
+use crate::scene::Scene;
+
+/// Run a scene without a window
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jostle run melt.ron --out results
+  jostle run melt.ron --out results --resume results/melt.checkpoint
+  jostle run melt.ron --steps 500 --device reference --json")]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    scene: SceneArgument,
+    /// End at step N, counted from 0 also after --resume; past the last stage, that stage goes on
+    #[arg(long, value_name = "N")]
+    steps: Option<u64>,
+    /// Go on from a checkpoint, and append to the output as it was then
+    #[arg(long, value_name = "CHECKPOINT")]
+    resume: Option<PathBuf>,
+    /// The folder for the output [default: the working folder]
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    out: Option<PathBuf>,
+    /// Replace the output of an earlier run
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    device: DeviceArguments,
+    /// Print one JSON object for each row, and then the summary
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(arguments: Arguments) -> Result<()> {
+    let Arguments { scene, steps, resume, out, overwrite, device, json } = arguments;
+    let options = RunOptions { folder: out.unwrap_or_default(), steps, resume, overwrite };
+    execute(device.load(&scene.scene)?, options, &device, Report { json }, Duration::MAX)
+}
+
+/// What stands in for the viewer: a few seconds of the scene, with no files written.
+pub(super) fn briefly(mut scene: Scene, device: &DeviceArguments, json: bool) -> Result<()> {
+    const MOST_STEPS: u64 = 1000;
+    scene.outputs = vec![Output::Thermo { every: MOST_STEPS / 10, path: None }];
+    let steps = scene.stages.iter().map(|stage| stage.steps).reduce(u64::saturating_add);
+    let options = RunOptions { steps: steps.map(|steps| steps.min(MOST_STEPS)), ..RunOptions::default() };
+    execute(scene, options, device, Report { json }, Duration::from_secs(5))
+}
+
+fn execute(scene: Scene, options: RunOptions, device: &DeviceArguments, report: Report, limit: Duration) -> Result<()> {
+    let checkpoint = scene.outputs.iter().find(|output| matches!(output, Output::Checkpoint { .. }));
+    let checkpoint = checkpoint.and_then(Output::path).map(|path| options.folder.join(path));
+    let writes_files = scene.outputs.iter().any(|output| output.path().is_some());
+    let plan = RunPlan::new(&scene.system, &scene.stages, &scene.outputs, options)?;
+    let simulation = scene.start(&device.open()?)?;
+    drop(scene);
+
+    let signalled = catch_signals()?;
+    let mut run = plan.start(simulation, |notice| terminal::notice(format_args!("notice: {notice}")))?;
+    let first = run.first_row()?;
+    report.header()?;
+    report.row(&first)?;
+
+    let started = Instant::now();
+    // With its reader gone, a run goes on only for the sake of its files.
+    let stop =
+        || signalled.load(Ordering::Relaxed) || (terminal::is_closed() && !writes_files) || started.elapsed() > limit;
+    step_until(&mut run, report, stop)?;
+    let last_step = run.simulation().step();
+    let performance = Performance::new(run.simulation(), last_step - first.step, started.elapsed());
+
+    run.finish()?.map_or(Ok(()), |row| report.row(&row))?;
+    report.summary(&Summary { performance, last_step, complete: run.is_done(), averages: run.averages() })?;
+    if run.is_done() || !signalled.load(Ordering::Relaxed) {
+        return Ok(());
+    }
+    Err(Error::run(match checkpoint {
+        Some(path) => format!("stopped by a signal at step {last_step}; go on with `--resume {}`", path.display()),
+        None => format!("stopped by a signal at step {last_step}; with a `Checkpoint` output it could be resumed"),
+    }))
+}
+
+fn step_until(run: &mut Run, report: Report, stop: impl Fn() -> bool) -> Result<()> {
+    let template = "{msg} {wide_bar} {human_pos}/{human_len} steps, {eta} left";
+    // It draws on standard error, and only if that is a terminal.
+    let bar = ProgressBar::new(run.last_step())
+        .with_style(ProgressStyle::with_template(template).expect("the template is well formed"))
+        .with_position(run.simulation().step())
+        .with_finish(ProgressFinish::AndClear);
+    bar.reset_eta();
+    while !run.is_done() && !stop() {
+        if let Some(row) = run.advance()? {
+            bar.suspend(|| report.row(&row))?;
+        }
+        bar.set_message(stage_name(run.simulation().stage()));
+        bar.set_length(run.last_step());
+        bar.set_position(run.simulation().step());
+    }
+    Ok(())
+}
+
+/// Gives a flag that SIGINT and SIGTERM set. A second signal changes nothing, since job managers often send two.
+fn catch_signals() -> Result<Arc<AtomicBool>> {
+    let register = |signal, flag| {
+        signal_hook::flag::register(signal, flag).map_err(|error| Error::run(format!("cannot catch signals: {error}")))
+    };
+    let signalled = Arc::default();
+    register(SIGINT, Arc::clone(&signalled))?;
+    register(SIGTERM, Arc::clone(&signalled))?;
+    // A limit on the size of files is then an error like a full disk, rather than the end of the process.
+    #[cfg(unix)]
+    register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    Ok(signalled)
+}

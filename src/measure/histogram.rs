@@ -1,0 +1,69 @@
+//! Counts in columns of bins, and their running means.
+
+use super::program::{Parameters, Program};
+use super::snapshot::GpuSnapshot;
+use crate::error::{Error, Result};
+
+/// The most bins of one measurement, over all its columns.
+const MOST_BINS: usize = 1 << 24;
+
+/// Numbers under named columns.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Table {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<f64>>,
+}
+
+/// The size of a histogram. Its counts lie column after column.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bins {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl Bins {
+    pub fn new(columns: usize, rows: usize) -> Result<Self> {
+        if rows == 0 || columns.saturating_mul(rows) > MOST_BINS {
+            return Err(Error::input(format!("{columns} columns of {rows} bins are not from 1 to {MOST_BINS} in all")));
+        }
+        Ok(Self { columns, rows })
+    }
+
+    pub fn zeros<T: Clone + Default>(self) -> Vec<T> {
+        vec![T::default(); self.columns * self.rows]
+    }
+
+    /// Counts a value that is `fraction` of the way through the bins of `column`, if it is in any.
+    pub fn count(self, counts: &mut [u64], column: u32, fraction: f64) {
+        if (0.0..1.0).contains(&fraction) {
+            counts[column as usize * self.rows + ((fraction * self.rows as f64) as usize).min(self.rows - 1)] += 1;
+        }
+    }
+
+    /// Runs `kernels`, of which the last counts.
+    pub fn count_on_gpu(
+        self,
+        program: &mut Program,
+        snapshot: &GpuSnapshot,
+        parameters: Parameters,
+        kernels: &[(&'static str, usize)],
+    ) -> Result<Vec<u64>> {
+        program.reserve("counts", self.columns * self.rows * size_of::<u64>())?;
+        program.run(snapshot, Parameters { bins: self.rows as u32, ..parameters }, kernels)?;
+        program.read("counts", self.columns * self.rows)
+    }
+}
+
+/// A measurement whose samples add up to one table.
+pub(crate) trait Histogram: Send {
+    /// Adds a sample.
+    fn add(&mut self, snapshot: &super::Snapshot) -> Result<()>;
+
+    /// The means so far. It has no rows before the first sample.
+    fn table(&self) -> Table;
+
+    /// All its running sums, the number of samples first. Checkpoints hold them, so their order stays.
+    fn sums(&self) -> &[f64];
+
+    fn sums_mut(&mut self) -> &mut [f64];
+}

@@ -1,0 +1,83 @@
+//! The number density in slabs across one edge of the box.
+
+use super::histogram::{Bins, Histogram, Table};
+use super::program::{Parameters, Program};
+use super::snapshot::{Members, Snapshot, columns_by_part};
+use crate::error::{Error, Result};
+use crate::system::{Selection, System};
+
+/// The sums before the densities: samples, the box's origin along the axis, and its length.
+const LEADING_SUMS: usize = 3;
+
+pub(super) struct Profile {
+    members: Members,
+    axis: usize,
+    dimensions: usize,
+    bins: Bins,
+    sums: Vec<f64>,
+    program: Option<Program>,
+}
+
+impl Profile {
+    pub fn new(system: &System, selection: Option<Selection>, axis: usize, bins: usize) -> Result<Self> {
+        if axis >= system.dimensions {
+            return Err(Error::input(format!("a box in {} dimensions has no such axis", system.dimensions)));
+        }
+        let members = Members::new(system, selection)?;
+        let bins = Bins::new(members.names.len(), bins)?;
+        let sums = [vec![0.0; LEADING_SUMS], bins.zeros()].concat();
+        Ok(Self { members, axis, dimensions: system.dimensions, bins, sums, program: None })
+    }
+}
+
+impl Histogram for Profile {
+    fn add(&mut self, snapshot: &Snapshot) -> Result<()> {
+        let (bounds, axis) = (snapshot.bounds(), self.axis);
+        let counts = match snapshot {
+            Snapshot::Gpu(snapshot) => {
+                let program = Program::get(&mut self.program, snapshot.gpu, &self.members.items, |_| Ok(()))?;
+                let parameters = Parameters { axis: axis as u32, ..Parameters::new(&bounds) };
+                self.bins.count_on_gpu(program, snapshot, parameters, &[("slabs", program.item_groups())])?
+            }
+            Snapshot::Cpu(state) => {
+                let mut counts = self.bins.zeros();
+                for &[index, species] in &self.members.items {
+                    let fraction = bounds.fractions(state.positions[index as usize] - bounds.origin)[axis];
+                    // Rounding must not push a wrapped particle out of the box.
+                    let inside =
+                        if bounds.periodic[axis] { fraction.clamp(0.0, 1.0_f64.next_down()) } else { fraction };
+                    self.bins.count(&mut counts, species, inside);
+                }
+                counts
+            }
+        };
+        let slab = bounds.volume(self.dimensions) / self.bins.rows as f64;
+        let densities = counts.into_iter().map(|count| count as f64 / slab);
+        let sample = [1.0, bounds.origin[axis], bounds.lengths[axis]].into_iter().chain(densities);
+        self.sums.iter_mut().zip(sample).for_each(|(sum, value)| *sum += value);
+        Ok(())
+    }
+
+    fn table(&self) -> Table {
+        let mean = |index: usize| self.sums[index] / self.sums[0];
+        let Bins { columns, rows } = self.bins;
+        let row = |bin: usize| {
+            let each: Vec<f64> = (0..columns).map(|species| mean(LEADING_SUMS + species * rows + bin)).collect();
+            let centre = mean(1) + mean(2) * (bin as f64 + 0.5) / rows as f64;
+            [centre, each.iter().sum()].into_iter().chain(each.into_iter().filter(|_| columns > 1)).collect()
+        };
+        let axis = ["x", "y", "z"][self.axis].to_owned();
+        Table {
+            columns: [vec![axis], columns_by_part("density", &self.members.names)].concat(),
+            rows: (0..rows).filter(|_| self.sums[0] > 0.0).map(row).collect(),
+        }
+    }
+
+    fn sums(&self) -> &[f64] {
+        &self.sums
+    }
+
+    fn sums_mut(&mut self) -> &mut [f64] {
+        &mut self.sums
+    }
+}

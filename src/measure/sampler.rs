@@ -1,0 +1,147 @@
+//! One face for every [`Measurement`], for the run that samples it.
+
+use super::bonds::{Bonds, Nematic};
+use super::displacement::Displacement;
+use super::molecules::Molecules;
+use super::profile::Profile;
+use super::{Histogram, Measurement, Rdf, Snapshot, TENSOR_COMPONENTS, Table};
+use crate::backend::Request;
+use crate::error::{Error, Result};
+use crate::simulation::Simulation;
+use crate::system::{Selection, System};
+
+/// A measurement that gives a row of numbers at each sample.
+pub(super) trait Gauge: Send {
+    fn columns(&self) -> Vec<String>;
+
+    fn read(&mut self, snapshot: &Snapshot) -> Result<Vec<f64>>;
+
+    /// How many of the first columns have a mean that says something.
+    fn averaged_columns(&self) -> usize {
+        self.columns().len()
+    }
+
+    /// Whether the next snapshot must be one on the CPU.
+    fn needs_state(&self) -> bool {
+        false
+    }
+
+    /// What it remembers between samples. Checkpoints hold it, so its order stays.
+    fn save(&self) -> Vec<f64> {
+        Vec::new()
+    }
+
+    /// Takes back what [`save`](Self::save) gave, and says whether it fits.
+    fn restore(&mut self, saved: &[f64]) -> bool {
+        saved.is_empty()
+    }
+}
+
+enum Instrument {
+    Gauge(Box<dyn Gauge>),
+    Histogram(Box<dyn Histogram>),
+    PressureTensor,
+}
+
+/// A measurement under way.
+pub(crate) struct Sampler {
+    instrument: Instrument,
+    /// Numbers that tell it from any other measurement: its kind, its settings and its selection.
+    identity: [f64; 4],
+}
+
+impl Sampler {
+    /// Fails if `system` has nothing of the kind to measure. It needs no device.
+    pub fn new(measurement: &Measurement, selection: Option<Selection>, system: &System) -> Result<Self> {
+        let (instrument, [kind, first, second]) = match *measurement {
+            Measurement::Rdf { cutoff, bins } => (
+                Instrument::Histogram(Box::new(Rdf::new(system, selection, cutoff, bins)?)),
+                [1.0, cutoff, bins as f64],
+            ),
+            Measurement::DensityProfile { axis, bins } => {
+                let profile = Profile::new(system, selection, axis, bins)?;
+                (Instrument::Histogram(Box::new(profile)), [2.0, axis as f64, bins as f64])
+            }
+            Measurement::Msd => (Instrument::Gauge(Box::new(Displacement::new(system, selection)?)), [3.0, 0.0, 0.0]),
+            Measurement::Gyration => (Instrument::Gauge(Box::new(Molecules::new(system, selection)?)), [4.0, 0.0, 0.0]),
+            Measurement::NematicOrder => {
+                (Instrument::Gauge(Box::new(Nematic::new(system, selection)?)), [5.0, 0.0, 0.0])
+            }
+            Measurement::BondLength => (Instrument::Gauge(Box::new(Bonds::new(system, selection)?)), [6.0, 0.0, 0.0]),
+            Measurement::PressureTensor if selection.is_some() => {
+                return Err(Error::input("the pressure tensor is the whole box's, so it takes no selection"));
+            }
+            Measurement::PressureTensor => (Instrument::PressureTensor, [7.0, 0.0, 0.0]),
+        };
+        let selected = (0..system.len() as u32).filter(|&index| super::snapshot::is_selected(system, selection, index));
+        let members = selected.map(|index| f64::from(index) + 1.0).sum();
+        // A default cutoff follows from the box, and its last bits may differ between machines.
+        Ok(Self { instrument, identity: [kind, f64::from(first as f32), second, members] })
+    }
+
+    /// The names of the values that [`sample`](Self::sample) gives.
+    pub fn columns(&self) -> Vec<String> {
+        match &self.instrument {
+            Instrument::Gauge(gauge) => gauge.columns(),
+            Instrument::Histogram(_) => Vec::new(),
+            Instrument::PressureTensor => TENSOR_COMPONENTS.map(|component| format!("pressure_{component}")).to_vec(),
+        }
+    }
+
+    /// How many of the first columns have a mean that says something.
+    pub fn averaged_columns(&self) -> usize {
+        match &self.instrument {
+            Instrument::Gauge(gauge) => gauge.averaged_columns(),
+            _ => self.columns().len(),
+        }
+    }
+
+    /// Measures the present step. Gives its row, unless the samples add up to a [`table`](Self::table).
+    pub fn sample(&mut self, simulation: &mut Simulation) -> Result<Option<Vec<f64>>> {
+        let row = match &mut self.instrument {
+            Instrument::Histogram(histogram) => return histogram.add(&Snapshot::of(simulation)?).map(|()| None),
+            Instrument::Gauge(gauge) if gauge.needs_state() => {
+                gauge.read(&Snapshot::Cpu(&simulation.system()?.state))?
+            }
+            Instrument::Gauge(gauge) => gauge.read(&Snapshot::of(simulation)?)?,
+            Instrument::PressureTensor => simulation.observe(Request::TOTALS)?.pressure_tensor.to_vec(),
+        };
+        if !row.iter().all(|value| value.is_finite()) {
+            return Err(Error::run("a value is not finite; most likely the run has blown up"));
+        }
+        Ok(Some(row))
+    }
+
+    /// The means so far, if this measurement makes a table.
+    pub fn table(&self) -> Option<Table> {
+        match &self.instrument {
+            Instrument::Histogram(histogram) => Some(histogram.table()),
+            _ => None,
+        }
+    }
+
+    /// What it has gathered so far, for a checkpoint.
+    pub fn save(&self) -> Vec<u8> {
+        let gathered = match &self.instrument {
+            Instrument::Gauge(gauge) => gauge.save(),
+            Instrument::Histogram(histogram) => histogram.sums().to_vec(),
+            Instrument::PressureTensor => Vec::new(),
+        };
+        self.identity.into_iter().chain(gathered).flat_map(f64::to_le_bytes).collect()
+    }
+
+    /// Takes back what [`save`](Self::save) gave, and says whether that was of this same measurement.
+    pub fn restore(&mut self, saved: &[u8]) -> bool {
+        let numbers: Vec<f64> = saved.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
+        let Some(gathered) = numbers.strip_prefix(&self.identity) else { return false };
+        match &mut self.instrument {
+            Instrument::Gauge(gauge) => gauge.restore(gathered),
+            Instrument::Histogram(histogram) if histogram.sums().len() == gathered.len() => {
+                histogram.sums_mut().copy_from_slice(gathered);
+                true
+            }
+            Instrument::Histogram(_) => false,
+            Instrument::PressureTensor => gathered.is_empty(),
+        }
+    }
+}

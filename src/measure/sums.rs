@@ -1,0 +1,93 @@
+//! Sums of a few numbers over groups of items.
+
+use std::ops::Range;
+
+use glam::DVec3;
+
+use super::program::{Parameters, Program, WORKGROUP};
+use super::snapshot::{GpuSnapshot, Item};
+use crate::error::Result;
+
+/// What each item adds.
+pub(super) type Terms = [f64; 8];
+
+/// Items in groups, each of which starts a new workgroup so that its sums come apart from the others'.
+pub(super) struct Sums {
+    items: Vec<Item>,
+    groups: Vec<Range<usize>>,
+    program: Option<Program>,
+}
+
+impl Sums {
+    /// From each item with the number of its group, which is under `groups`.
+    pub fn new(groups: usize, items: impl IntoIterator<Item = (usize, Item)>) -> Self {
+        let mut lists = vec![Vec::new(); groups];
+        items.into_iter().for_each(|(group, item)| lists[group].push(item));
+        let mut sums = Self { items: Vec::new(), groups: Vec::new(), program: None };
+        for list in lists {
+            sums.groups.push(sums.items.len()..sums.items.len() + list.len());
+            sums.items.extend(list);
+            sums.items.resize(sums.items.len().next_multiple_of(WORKGROUP), [u32::MAX; 2]);
+        }
+        sums
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    /// The means from the kernel `entry`. `prepare` uploads, once, what else it reads.
+    pub fn on_gpu(
+        &mut self,
+        snapshot: &GpuSnapshot,
+        parameters: Parameters,
+        entry: &'static str,
+        prepare: impl FnOnce(&mut Program) -> Result<()>,
+    ) -> Result<Means> {
+        let program = Program::get(&mut self.program, snapshot.gpu, &self.items, prepare)?;
+        let workgroups = program.item_groups();
+        program.reserve("partial_sums", workgroups * size_of::<[f32; 8]>())?;
+        program.run(snapshot, parameters, &[(entry, workgroups)])?;
+        let partial: Vec<[f32; 8]> = program.read("partial_sums", workgroups)?;
+        Ok(self.means(|group| {
+            add_up(partial[group.start / WORKGROUP..group.end.div_ceil(WORKGROUP)].iter().map(|sum| sum.map(f64::from)))
+        }))
+    }
+
+    /// The means of `terms`.
+    pub fn on_cpu(&self, terms: impl Fn(Item) -> Terms) -> Means {
+        self.means(|group| add_up(self.items[group.clone()].iter().map(|&item| terms(item))))
+    }
+
+    fn means(&self, sum: impl Fn(&Range<usize>) -> Terms) -> Means {
+        let sums: Vec<Terms> = self.groups.iter().map(sum).collect();
+        let mean = |sum: Terms, count: usize| sum.map(|term| term / count.max(1) as f64);
+        Means {
+            all: mean(add_up(sums.iter().copied()), self.groups.iter().map(Range::len).sum()),
+            groups: sums.into_iter().zip(&self.groups).map(|(sum, group)| mean(sum, group.len())).collect(),
+        }
+    }
+}
+
+/// The mean terms over all items, and within each group.
+pub(super) struct Means {
+    pub all: Terms,
+    groups: Vec<Terms>,
+}
+
+impl Means {
+    /// The values that go under [`columns_by_part`](super::snapshot::columns_by_part).
+    pub fn by_part(&self, value: impl Fn(&Terms) -> f64) -> Vec<f64> {
+        std::iter::once(&self.all).chain(self.groups.iter().filter(|_| self.groups.len() > 1)).map(value).collect()
+    }
+}
+
+fn add_up(terms: impl Iterator<Item = Terms>) -> Terms {
+    terms.fold(Terms::default(), |sum, terms| std::array::from_fn(|index| sum[index] + terms[index]))
+}
+
+/// xx, yy, zz, xy, xz and yz of a vector's direction, and then its length.
+pub(super) fn direction_terms(vector: DVec3) -> Terms {
+    let DVec3 { x, y, z } = vector.normalize_or_zero();
+    [x * x, y * y, z * z, x * y, x * z, y * z, vector.length(), 0.0]
+}

@@ -1,0 +1,147 @@
+//! The means of each stage of a run, and its heat capacity.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::series::{Estimate, Moments, Series};
+use crate::simulation::{Observation, Simulation};
+use crate::system::{Dynamics, Interaction, Ramp, Stage, System};
+
+/// One atomic mass unit per cubic ångström, in g/cm³.
+const ATOMIC_DENSITY: f64 = 1.660_539_068_92;
+
+/// The samples of every stage so far, by the stage's index. Checkpoints hold it, so its fields keep their names.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Averages(BTreeMap<usize, StageSamples>);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct StageSamples {
+    thermo: IndexMap<String, Series>,
+    /// The potential energy, plus the volume times the barostat's pressure.
+    enthalpy: Series,
+    /// By file and column.
+    measurements: IndexMap<String, IndexMap<String, Series>>,
+}
+
+/// The means of one stage.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct StageSummary {
+    /// Counted from 1.
+    pub stage: usize,
+    pub dynamics: &'static str,
+    /// The number of thermo rows.
+    pub samples: u64,
+    #[serde(flatten)]
+    pub means: IndexMap<String, Estimate>,
+    pub measurements: IndexMap<String, IndexMap<String, Estimate>>,
+}
+
+impl Averages {
+    /// The samples of the present stage, unless it is one with no ensemble or has not begun.
+    fn present(&mut self, simulation: &Simulation) -> Option<&mut StageSamples> {
+        let moves = simulation.step() > 0 && !matches!(simulation.stage().dynamics, Dynamics::Minimize { .. });
+        moves.then(|| self.0.entry(simulation.stage_index()).or_default())
+    }
+
+    /// Adds a thermo row, for particles of this total `mass`.
+    pub fn add_row(&mut self, simulation: &Simulation, row: &Observation, mass: f64) {
+        let Some(samples) = self.present(simulation) else { return };
+        let System { units, dimensions, .. } = *simulation.description();
+        let density_unit = units.angstrom().filter(|_| dimensions == 3).map(|length| ATOMIC_DENSITY * length.powi(3));
+        let values = [
+            ("temperature", row.temperature),
+            ("potential", row.potential),
+            ("kinetic", row.kinetic),
+            ("total", row.total),
+            ("pressure", row.pressure),
+            ("volume", row.volume),
+            ("density", mass / row.volume * density_unit.unwrap_or(1.0)),
+        ];
+        values.into_iter().for_each(|(name, value)| samples.thermo.entry(name.to_owned()).or_default().push(value));
+        let work = match simulation.stage().dynamics {
+            Dynamics::Npt { pressure, .. } => pressure.from * row.volume / units.pressure(),
+            _ => 0.0,
+        };
+        samples.enthalpy.push(row.potential + work);
+    }
+
+    pub fn add_measurement(&mut self, simulation: &Simulation, file: String, columns: &[String], values: &[f64]) {
+        let Some(samples) = self.present(simulation) else { return };
+        let series = samples.measurements.entry(file).or_default();
+        columns.iter().zip(values).for_each(|(name, &value)| series.entry(name.clone()).or_default().push(value));
+    }
+
+    pub fn summary(&self, simulation: &Simulation) -> Vec<StageSummary> {
+        let means = |series: &IndexMap<String, Series>| -> IndexMap<String, Estimate> {
+            series.iter().map(|(name, series)| (name.clone(), series.mean())).collect()
+        };
+        let summarise = |(&index, samples): (&usize, &StageSamples)| {
+            let stage = simulation.stages().get(index)?;
+            let capacity = samples.heat_capacity(simulation.description(), stage);
+            let mut thermo = means(&samples.thermo);
+            thermo.extend(capacity.map(|capacity| ("heat_capacity".to_owned(), capacity)));
+            Some(StageSummary {
+                stage: index + 1,
+                dynamics: stage_name(stage),
+                samples: samples.enthalpy.count(),
+                means: thermo,
+                measurements: samples.measurements.iter().map(|(file, series)| (file.clone(), means(series))).collect(),
+            })
+        };
+        self.0.iter().filter_map(summarise).collect()
+    }
+}
+
+impl StageSamples {
+    /// From the fluctuations, in Boltzmann's constant a particle: at constant pressure under `Npt`, else at constant
+    /// volume. `None` where the stage samples no equilibrium ensemble, or too briefly.
+    fn heat_capacity(&self, system: &System, stage: &Stage) -> Option<Estimate> {
+        const FEWEST_SAMPLES: u64 = 32;
+        let is_steady = |ramp: &Ramp| ramp.from == ramp.to;
+        let driven = match stage.dynamics {
+            Dynamics::Npt { pressure, .. } => !is_steady(&pressure),
+            Dynamics::Brownian { propulsion, .. } => propulsion != 0.0,
+            _ => false,
+        };
+        let bath = stage.dynamics.temperature().or_else(|| dpd_temperature(system).map(Ramp::from));
+        let steady = !driven && stage.deform.is_none() && stage.globals.values().chain(&bath).all(is_steady);
+        if !steady || self.enthalpy.count() < FEWEST_SAMPLES {
+            return None;
+        }
+        let kinetic_part = system.degrees_of_freedom(stage, None).iter().sum::<f64>() / 2.0;
+        let particles = system.len() as f64;
+        let capacity = match bath {
+            Some(temperature) => {
+                let thermal_energy = system.units.boltzmann() * temperature.from;
+                self.enthalpy.estimate(|energy| (kinetic_part + energy.variance() / thermal_energy.powi(2)) / particles)
+            }
+            // At constant energy, var(K)/⟨K⟩² = 1/(f/2) − k/C (Lebowitz, Percus and Verlet).
+            None => self.thermo.get("kinetic")?.estimate(|kinetic: Moments| {
+                1.0 / (1.0 / kinetic_part - kinetic.variance() / kinetic.mean.powi(2)) / particles
+            }),
+        };
+        (capacity.mean.is_finite() && capacity.mean > 0.0).then_some(capacity)
+    }
+}
+
+fn dpd_temperature(system: &System) -> Option<f64> {
+    system.forces.iter().find_map(|force| match &force.interaction {
+        Interaction::Pair(pair) => pair.dpd_temperature,
+        _ => None,
+    })
+}
+
+/// The kind of a stage, as scenes spell it.
+pub(crate) fn stage_name(stage: &Stage) -> &'static str {
+    match stage.dynamics {
+        Dynamics::Minimize { .. } => "Minimize",
+        Dynamics::Nve => "Nve",
+        Dynamics::Langevin { .. } => "Langevin",
+        Dynamics::NoseHoover { .. } => "NoseHoover",
+        Dynamics::Bussi { .. } => "Bussi",
+        Dynamics::Npt { .. } => "Npt",
+        Dynamics::Brownian { .. } => "Brownian",
+    }
+}

@@ -1,0 +1,129 @@
+//! Checksums that tie a checkpoint to its scene.
+//!
+//! Old checkpoints must keep opening, so what goes into a part never changes; a new part gets a new name. Numbers
+//! are rounded to f32, since the last bits of a derived one may differ between machines.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::stage_name;
+use crate::error::{Error, Result};
+use crate::system::{BondedLaw, CoulombMethod, Dynamics, Force, Interaction, Stage, System};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Fingerprint {
+    parts: IndexMap<String, u32>,
+    /// Lengths are left out, so that a run can be made longer.
+    stages: Vec<u32>,
+}
+
+impl Fingerprint {
+    /// Of a scene, given its system at the start.
+    pub fn new(system: &System, stages: &[Stage]) -> Self {
+        let System { particles, topology, state, .. } = system;
+        let parts = [
+            ("units", Sum::default().text(&format!("{:?}", system.units)).integers([system.dimensions as u64])),
+            ("seed", Sum::default().integers([system.seed])),
+            (
+                "particles",
+                (Sum::default().integers(particles.ids.iter().copied()).integers(particles.species.iter().copied()))
+                    .numbers(particles.masses.iter().chain(&particles.charges).copied())
+                    .numbers(particles.shapes.iter().flat_map(|shape| shape.to_array())),
+            ),
+            (
+                "box",
+                (Sum::default().integers(state.bounds.periodic))
+                    .numbers([state.bounds.lengths, state.bounds.tilt].iter().flat_map(|part| part.to_array())),
+            ),
+            (
+                "bonds",
+                (Sum::default().integers(topology.bonds.atoms.as_flattened().iter().copied()))
+                    .numbers(system.special_bonds.pair.into_iter().chain(system.special_bonds.coulomb)),
+            ),
+            (
+                "constraints",
+                (Sum::default().integers(system.constraints.iter().flat_map(|constraint| constraint.atoms)))
+                    .numbers(system.constraints.iter().map(|constraint| constraint.length)),
+            ),
+            ("forces", system.forces.iter().fold(Sum::default(), Sum::force)),
+        ];
+        Self {
+            parts: parts.into_iter().map(|(name, sum)| (name.to_owned(), sum.0.finalize())).collect(),
+            stages: stages.iter().map(|stage| Sum::default().stage(stage).0.finalize()).collect(),
+        }
+    }
+
+    /// Fails unless `scene` is this one, as far as the stage with the index `reached`.
+    pub fn check(&self, scene: &Self, reached: usize) -> Result<()> {
+        let changed = self.parts.iter().filter(|(name, sum)| scene.parts.get(*name) != Some(sum));
+        let mut differences: Vec<String> = changed.map(|(name, _)| format!("the {name}")).collect();
+        let stages = self.stages.iter().enumerate().filter(|&(index, _)| index <= reached);
+        let changed = stages.filter(|&(index, sum)| scene.stages.get(index) != Some(sum));
+        differences.extend(changed.map(|(index, _)| format!("stage {}", index + 1)));
+        if differences.is_empty() {
+            return Ok(());
+        }
+        Err(Error::input(format!("this checkpoint is of another scene: they differ in {}", differences.join(", "))))
+    }
+}
+
+#[derive(Default)]
+struct Sum(crc32fast::Hasher);
+
+impl Sum {
+    fn text(mut self, text: &str) -> Self {
+        self.0.update(text.as_bytes());
+        self
+    }
+
+    fn integers(mut self, values: impl IntoIterator<Item = impl Into<u64>>) -> Self {
+        let bytes: Vec<u8> = values.into_iter().flat_map(|value| value.into().to_le_bytes()).collect();
+        self.0.update(&bytes);
+        self
+    }
+
+    fn numbers(self, values: impl IntoIterator<Item = f64>) -> Self {
+        self.integers(values.into_iter().map(|value| (value as f32).to_bits()))
+    }
+
+    /// Formulas stay out: the text of a built-in one may improve from release to release.
+    fn force(self, force: &Force) -> Self {
+        let globals = force.interaction.globals().into_iter().flat_map(|globals| globals.values().copied());
+        let sum = self.text(&force.name).numbers([force.interaction.cutoff()]).numbers(globals);
+        match &force.interaction {
+            Interaction::Pair(force) => (sum.integers([force.shift, force.tail.is_some()]))
+                .numbers(force.switch.into_iter().chain(force.dpd_temperature))
+                .numbers(force.pairs.iter().flat_map(|pair| pair.values.iter().copied().chain([pair.cutoff]))),
+            Interaction::GayBerne(force) => (sum.numbers([force.gamma, force.upsilon, force.mu]))
+                .numbers(force.wells.iter().flat_map(|wells| wells.to_array()))
+                .numbers(force.pairs.iter().flat_map(|pair| pair.values.iter().copied())),
+            Interaction::Coulomb(force) => match force.method {
+                CoulombMethod::Cut => sum,
+                CoulombMethod::Dsf { alpha } => sum.text("Dsf").numbers([alpha]),
+                CoulombMethod::ReactionField { dielectric } => sum.text("ReactionField").numbers([dielectric]),
+                CoulombMethod::Pme { tolerance } => sum.text("Pme").numbers([tolerance]),
+            },
+            Interaction::Bonded(force) if !matches!(force.law, BondedLaw::Cmap(_)) => {
+                let values = force.term_rows.iter().flat_map(|&row| force.rows[row as usize].iter().copied());
+                sum.integers(force.atoms.iter().copied()).numbers(values)
+            }
+            _ => sum,
+        }
+    }
+
+    fn stage(self, stage: &Stage) -> Self {
+        let settings = match stage.dynamics {
+            Dynamics::Minimize { tolerance } => return self.text("Minimize").numbers([tolerance]),
+            Dynamics::Nve => vec![],
+            Dynamics::Langevin { tau, .. } | Dynamics::NoseHoover { tau, .. } | Dynamics::Bussi { tau, .. } => {
+                vec![tau]
+            }
+            Dynamics::Npt { tau, pressure, tau_p, .. } => vec![tau, pressure.from, pressure.to, tau_p],
+            Dynamics::Brownian { friction, propulsion, .. } => vec![friction, propulsion],
+        };
+        let ramps = stage.dynamics.temperature().into_iter().chain(stage.globals.values().copied());
+        (self.text(stage_name(stage)).numbers([stage.dt]).numbers(settings))
+            .numbers(ramps.flat_map(|ramp| [ramp.from, ramp.to]))
+            .numbers(stage.deform.into_iter().flatten())
+    }
+}

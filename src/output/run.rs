@@ -1,0 +1,236 @@
+//! A simulation that is stepped from one output to the next.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use indexmap::IndexMap;
+
+use super::averages::{Averages, StageSummary};
+use super::checkpoint::{Checkpoint, FileMark, Header};
+use super::fingerprint::Fingerprint;
+use super::writer::{FrameTarget, Job, Writer};
+use super::{Output, csv};
+use crate::backend::Request;
+use crate::error::{Error, Result};
+use crate::measure::Sampler;
+use crate::simulation::{Observation, Simulation};
+
+/// How long to step before the caller is heard again. The GPU drains after each stretch, at no cost that shows.
+const STRETCH: Duration = Duration::from_millis(200);
+
+/// How often a table of running means is written, besides at the end.
+const TABLE_INTERVAL: Duration = Duration::from_secs(10);
+
+/// What a run has to write, and the sums that it keeps for that.
+pub(super) struct Books {
+    pub outputs: Vec<Output>,
+    pub folder: PathBuf,
+    pub fingerprint: Fingerprint,
+    /// By [`Output::key`].
+    pub samplers: IndexMap<String, Sampler>,
+    pub averages: Averages,
+    /// Whether all that is due at the present step has been written.
+    pub recorded: bool,
+}
+
+impl Books {
+    /// Each output that has a file, with its key and its full path.
+    pub fn files(&self) -> impl Iterator<Item = (&Output, String, PathBuf)> {
+        self.outputs.iter().filter_map(|output| Some((output, output.key()?, self.folder.join(output.path()?))))
+    }
+
+    /// The checkpoints that are due at `step`, or all of them.
+    pub fn checkpoint_paths(&self, step: Option<u64>) -> Vec<PathBuf> {
+        let due = self.outputs.iter().filter(|output| step.is_none_or(|step| output.next(step) == step));
+        let checkpoints = due.filter(|output| matches!(output, Output::Checkpoint { .. }));
+        checkpoints.filter_map(Output::path).map(|path| self.folder.join(path)).collect()
+    }
+
+    /// The present moment. The marks of growing files are left to whoever has them open.
+    pub fn checkpoint(&self, simulation: &mut Simulation) -> Result<Checkpoint> {
+        // A state that has blown up must not push the last good checkpoint aside.
+        simulation.observe(Request::TOTALS)?;
+        let state = simulation.read_state()?;
+        let header = Header {
+            scene: self.fingerprint.clone(),
+            progress: simulation.progress(),
+            recorded: self.recorded,
+            device: simulation.device().name().to_owned(),
+            precision: simulation.precision().name().to_owned(),
+            bounds: state.bounds,
+            averages: self.averages.clone(),
+            files: self.files().map(|(_, key, _)| (key, FileMark::Claimed)).collect(),
+            measurements: self.samplers.keys().cloned().collect(),
+        };
+        let measurements = self.samplers.values().map(Sampler::save).collect();
+        Ok(Checkpoint { header, state, backend: simulation.save()?, measurements })
+    }
+}
+
+/// A run under way: call [`first_row`](Self::first_row), [`advance`](Self::advance) until it is done, and
+/// [`finish`](Self::finish).
+pub(crate) struct Run {
+    simulation: Simulation,
+    books: Books,
+    writer: Writer,
+    /// The step to end at, in place of the last stage's end.
+    end: Option<u64>,
+    mass: f64,
+    /// The number of steps that take about [`STRETCH`].
+    stretch: u64,
+    /// The latest step whose row the caller has had.
+    reported: Option<u64>,
+    /// The latest step at which every checkpoint was written.
+    saved: Option<u64>,
+    tables_written: Instant,
+}
+
+impl Run {
+    pub(super) fn new(simulation: Simulation, books: Books, writer: Writer, end: Option<u64>) -> Self {
+        let mass = simulation.description().particles.masses.iter().sum();
+        let saved = books.recorded.then(|| simulation.step());
+        Self { simulation, books, writer, end, mass, stretch: 1, reported: None, saved, tables_written: Instant::now() }
+    }
+
+    pub fn simulation(&self) -> &Simulation {
+        &self.simulation
+    }
+
+    /// The step at which the run ends. It falls when a minimisation converges early.
+    pub fn last_step(&self) -> u64 {
+        let step = self.simulation.step();
+        if self.simulation.is_at_rest() { step } else { self.end.unwrap_or(self.simulation.last_step()).max(step) }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.simulation.step() == self.last_step()
+    }
+
+    /// Writes what is due at the start, and gives its row.
+    pub fn first_row(&mut self) -> Result<Observation> {
+        let row = if self.books.recorded { None } else { self.record()? };
+        self.reported = Some(self.simulation.step());
+        row.map_or_else(|| self.simulation.observe(Request::TOTALS), Ok)
+    }
+
+    /// Steps for a fraction of a second at most, writes what is then due, and gives the row if there is one.
+    pub fn advance(&mut self) -> Result<Option<Observation>> {
+        self.writer.check()?;
+        let step = self.simulation.step();
+        let stop = self.books.outputs.iter().map(|output| output.next(step + 1)).fold(self.last_step(), u64::min);
+        let started = Instant::now();
+        self.simulation.advance_within_stage((stop - step).min(self.stretch))?;
+        let taken = self.simulation.step() - step;
+        if taken == 0 {
+            return Ok(None);
+        }
+        let fitting = (taken as f64 * STRETCH.div_duration_f64(started.elapsed())) as u64;
+        self.stretch = fitting.clamp(1, self.stretch.saturating_mul(8));
+
+        let row = self.record()?;
+        let paths = self.books.checkpoint_paths(Some(self.simulation.step()));
+        self.save(paths)?;
+        if self.tables_written.elapsed() > TABLE_INTERVAL {
+            self.write_tables()?;
+        }
+        Ok(row)
+    }
+
+    /// Writes the last checkpoint and waits for the disk. Gives the last row, unless the caller has had it.
+    pub fn finish(&mut self) -> Result<Option<Observation>> {
+        let step = self.simulation.step();
+        if self.saved != Some(step) {
+            self.save(self.books.checkpoint_paths(None))?;
+        }
+        // The row of a step that is not due comes after the checkpoint, so that a resumed run cuts it off.
+        let row = self.simulation.observe(Request::TOTALS)?;
+        self.log(&row, |output| output.next(step) != step)?;
+        self.write_tables()?;
+        self.writer.finish()?;
+        Ok((self.reported != Some(step)).then_some(row))
+    }
+
+    /// The means of each stage so far.
+    pub fn averages(&self) -> Vec<StageSummary> {
+        self.books.averages.summary(&self.simulation)
+    }
+
+    /// Writes the rows, frames and samples that are due at the present step.
+    fn record(&mut self) -> Result<Option<Observation>> {
+        let step = self.simulation.step();
+        let is_due = |output: &Output| output.next(step) == step;
+        let due: Vec<Output> = self.books.outputs.iter().filter(|output| is_due(output)).cloned().collect();
+        let mut row = None;
+        if due.iter().any(|output| matches!(output, Output::Thermo { .. })) {
+            let row = row.insert(self.simulation.observe(Request::TOTALS)?);
+            self.books.averages.add_row(&self.simulation, row, self.mass);
+            self.log(row, is_due)?;
+            self.reported = Some(step);
+        }
+        self.write_frames(&due)?;
+        let measurements = due.iter().filter(|output| matches!(output, Output::Measurement { .. }));
+        measurements.filter_map(Output::key).try_for_each(|key| self.sample(key))?;
+        self.books.recorded = true;
+        Ok(row)
+    }
+
+    fn log(&mut self, row: &Observation, wanted: impl Fn(&Output) -> bool) -> Result<()> {
+        let logs = self.books.outputs.iter().filter(|output| matches!(output, Output::Thermo { .. }) && wanted(output));
+        logs.filter_map(Output::key)
+            .try_for_each(|key| self.writer.send(Job::Append { key, text: csv::thermo_row(row) }))
+    }
+
+    fn write_frames(&mut self, due: &[Output]) -> Result<()> {
+        let target = |output: &Output| match *output {
+            Output::Trajectory { selection, per_atom, .. } => {
+                Some(FrameTarget { key: output.key()?, selection, per_atom })
+            }
+            _ => None,
+        };
+        let targets: Vec<FrameTarget> = due.iter().filter_map(target).collect();
+        if targets.is_empty() {
+            return Ok(());
+        }
+        let observation = match targets.iter().any(|target| target.per_atom) {
+            true => self.simulation.observe(Request::EVERYTHING)?,
+            false => Observation { step: self.simulation.step(), time: self.simulation.time(), ..Default::default() },
+        };
+        let state = Box::new(self.simulation.read_state()?);
+        self.writer.send(Job::Frame { targets, state, observation: Box::new(observation) })
+    }
+
+    fn sample(&mut self, key: String) -> Result<()> {
+        let sampler = &mut self.books.samplers[&key];
+        let values = sampler.sample(&mut self.simulation).map_err(|error| {
+            Error::run(format!("at step {}, cannot measure `{key}`: {error}", self.simulation.step()))
+        })?;
+        let Some(values) = values else { return Ok(()) };
+        let averaged = &values[..sampler.averaged_columns()];
+        if !averaged.is_empty() {
+            self.books.averages.add_measurement(&self.simulation, key.clone(), &sampler.columns(), averaged);
+        }
+        let text = csv::log_row(self.simulation.step(), self.simulation.time(), values.into_iter().map(Some));
+        self.writer.send(Job::Append { key, text })
+    }
+
+    fn save(&mut self, paths: Vec<PathBuf>) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        if paths == self.books.checkpoint_paths(None) {
+            self.saved = Some(self.simulation.step());
+        }
+        let checkpoint = Box::new(self.books.checkpoint(&mut self.simulation)?);
+        self.writer.send(Job::Checkpoint { paths, checkpoint })
+    }
+
+    fn write_tables(&mut self) -> Result<()> {
+        self.tables_written = Instant::now();
+        for (_, key, path) in self.books.files() {
+            if let Some(table) = self.books.samplers.get(&key).and_then(Sampler::table) {
+                self.writer.send(Job::Replace { path, text: csv::table(&table) })?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+//! The thread that writes a run's files, so that stepping never waits for a disk that keeps up.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread::JoinHandle;
+
+use indexmap::IndexMap;
+
+use super::checkpoint::{Checkpoint, FileMark};
+use super::files::{self, Log};
+use crate::error::{Error, Result};
+use crate::formats::{Frame, TrajectoryWriter};
+use crate::simulation::Observation;
+use crate::system::{Selection, State, System};
+
+/// How many jobs may wait, and how many of them may hold a copy of the state. A slower disk holds the run back.
+const MOST_JOBS: usize = 1024;
+const MOST_STATES: usize = 2;
+
+/// A file that grows during the run.
+pub(super) enum OpenFile {
+    Log(Log),
+    Trajectory(Box<TrajectoryWriter>),
+}
+
+impl OpenFile {
+    fn sync(&mut self) -> Result<FileMark> {
+        match self {
+            Self::Log(log) => log.sync().map(FileMark::Log),
+            Self::Trajectory(trajectory) => trajectory.sync().map(FileMark::Trajectory),
+        }
+    }
+}
+
+/// A trajectory that is due a frame.
+pub(super) struct FrameTarget {
+    pub key: String,
+    pub selection: Option<Selection>,
+    pub per_atom: bool,
+}
+
+/// Work for the thread, which does it in order. Open files are named by [`Output::key`](super::Output::key).
+pub(super) enum Job {
+    Append { key: String, text: String },
+    Replace { path: PathBuf, text: String },
+    Frame { targets: Vec<FrameTarget>, state: Box<State>, observation: Box<Observation> },
+    Checkpoint { paths: Vec<PathBuf>, checkpoint: Box<Checkpoint> },
+}
+
+impl Job {
+    fn holds_state(&self) -> bool {
+        matches!(self, Self::Frame { .. } | Self::Checkpoint { .. })
+    }
+}
+
+/// The stepping thread's end. Dropping it waits for all that was sent.
+pub(super) struct Writer {
+    /// The jobs, and a token for each one that holds a state.
+    queues: Option<(SyncSender<Job>, SyncSender<()>)>,
+    thread: Option<JoinHandle<Result<()>>>,
+}
+
+impl Writer {
+    /// Takes over `files`. Frames need the `system` for all but its state.
+    pub fn start(files: IndexMap<String, OpenFile>, system: &System) -> Result<Self> {
+        let has_frames = files.values().any(|file| matches!(file, OpenFile::Trajectory(_)));
+        let worker = Worker { files, system: has_frames.then(|| system.clone()) };
+        let ((jobs, job_receiver), (tokens, token_receiver)) =
+            (mpsc::sync_channel(MOST_JOBS), mpsc::sync_channel(MOST_STATES));
+        let thread = std::thread::Builder::new()
+            .name("writer".to_owned())
+            .spawn(move || worker.run(&job_receiver, &token_receiver))
+            .map_err(|error| Error::run(format!("cannot start a thread for the output: {error}")))?;
+        Ok(Self { queues: Some((jobs, tokens)), thread: Some(thread) })
+    }
+
+    /// Queues a job, or gives the error that has stopped the thread.
+    pub fn send(&mut self, job: Job) -> Result<()> {
+        let queues = self.queues.as_ref();
+        let sent = queues
+            .is_some_and(|(jobs, tokens)| (!job.holds_state() || tokens.send(()).is_ok()) && jobs.send(job).is_ok());
+        if sent { Ok(()) } else { self.finish() }
+    }
+
+    /// Gives the error that has stopped the thread, if one has, without waiting.
+    pub fn check(&mut self) -> Result<()> {
+        if self.thread.as_ref().is_some_and(JoinHandle::is_finished) { self.finish() } else { Ok(()) }
+    }
+
+    /// Waits until everything is on the disk.
+    pub fn finish(&mut self) -> Result<()> {
+        self.queues = None;
+        let outcome = self.thread.take().and_then(|thread| thread.join().ok());
+        outcome.unwrap_or_else(|| Err(Error::run("the output is no longer being written")))
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        // Either `finish` has reported already, or another error is on its way to the user.
+        self.finish().ok();
+    }
+}
+
+struct Worker {
+    files: IndexMap<String, OpenFile>,
+    system: Option<System>,
+}
+
+impl Worker {
+    fn run(mut self, jobs: &Receiver<Job>, tokens: &Receiver<()>) -> Result<()> {
+        while let Ok(first) = jobs.recv() {
+            for job in std::iter::once(first).chain(jobs.try_iter()) {
+                let held_state = job.holds_state();
+                self.work(job)?;
+                if held_state {
+                    tokens.recv().ok();
+                }
+            }
+            // With nothing else to do, let whoever follows a log see its latest rows.
+            for file in self.files.values_mut() {
+                if let OpenFile::Log(log) = file {
+                    log.flush()?;
+                }
+            }
+        }
+        self.files.values_mut().try_for_each(|file| file.sync().map(drop))
+    }
+
+    fn work(&mut self, job: Job) -> Result<()> {
+        match job {
+            Job::Append { key, text } => match &mut self.files[&key] {
+                OpenFile::Log(log) => log.append(&text),
+                OpenFile::Trajectory(_) => unreachable!("rows go to logs"),
+            },
+            Job::Replace { path, text } => files::replace(&path, None, |file| file.write_all(text.as_bytes())),
+            Job::Frame { targets, state, observation } => self.write_frames(&targets, *state, &observation),
+            Job::Checkpoint { paths, mut checkpoint } => {
+                for (key, file) in &mut self.files {
+                    checkpoint.header.files.insert(key.clone(), file.sync()?);
+                }
+                paths.iter().try_for_each(|path| checkpoint.write(path))
+            }
+        }
+    }
+
+    fn write_frames(&mut self, targets: &[FrameTarget], state: State, observation: &Observation) -> Result<()> {
+        let system = self.system.as_mut().expect("there is a trajectory");
+        system.state = state;
+        let Observation { step, time, forces, torques, atom_energy, atom_virial, .. } = observation;
+        for FrameTarget { key, selection, per_atom } in targets {
+            let plain = Frame { step: *step, time: *time, selection: *selection, ..Frame::new(system) };
+            let frame = if *per_atom { Frame { forces, torques, atom_energy, atom_virial, ..plain } } else { plain };
+            match &mut self.files[key] {
+                OpenFile::Trajectory(trajectory) => trajectory.write(&frame)?,
+                OpenFile::Log(_) => unreachable!("frames go to trajectories"),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,60 @@
+//! Taking a simulation's moment out, and putting it back.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Simulation, settle_globals};
+use crate::error::{Error, Result};
+use crate::system::State;
+
+/// How far a simulation has come through its stages. Checkpoints hold it, so its fields keep their names.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Progress {
+    pub step: u64,
+    pub stage: usize,
+    stage_start: u64,
+    converged: bool,
+    epoch_step: u64,
+    epoch_time: f64,
+}
+
+impl Simulation {
+    pub(crate) fn progress(&self) -> Progress {
+        Progress {
+            step: self.step(),
+            stage: self.stage_index,
+            stage_start: self.controls.stage_start,
+            converged: self.converged,
+            epoch_step: self.epoch.0,
+            epoch_time: self.epoch.1,
+        }
+    }
+
+    /// What the backend needs, besides the state, to go on bit for bit.
+    pub(crate) fn save(&mut self) -> Result<Vec<u8>> {
+        self.backend.save()
+    }
+
+    /// Takes a simulation that has just been made to a later moment, and says whether it will go on bit for bit.
+    pub(crate) fn restore(&mut self, progress: Progress, state: State, saved: &[u8]) -> Result<bool> {
+        let Progress { step, stage, stage_start, converged, epoch_step, epoch_time } = progress;
+        let sizes = |state: &State| [state.positions.len(), state.images.len(), state.velocities.len()];
+        if stage >= self.stages.len().max(1)
+            || stage_start.max(epoch_step) > step
+            || sizes(&state) != sizes(&self.system.state)
+            || state.orientations.len() != state.angular_momenta.len()
+            || ![self.system.state.orientations.len(), self.system.len()].contains(&state.orientations.len())
+        {
+            return Err(Error::input("the saved state does not fit this scene"));
+        }
+        self.stages[..stage].iter().for_each(|ended| settle_globals(&mut self.system.forces, ended));
+        self.system.state = state;
+        self.backend.load(&self.system, step)?;
+        if let Some(present) = self.stages.get(stage).cloned() {
+            self.set_controls(|controls| (controls.stage, controls.stage_start) = (present, stage_start))?;
+        }
+        (self.stage_index, self.converged, self.epoch, self.fresh) =
+            (stage, converged, (epoch_step, epoch_time), false);
+        self.constants.take();
+        self.backend.restore(saved)
+    }
+}
