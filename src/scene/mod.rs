@@ -1,12 +1,36 @@
 //! Scene files: from RON text to a system, its stages and its output.
 
+mod builders;
+mod constraints;
+mod draft;
+mod forces;
+mod gallery;
+mod outputs;
+mod random;
+mod region;
+mod selection;
+mod stages;
+mod syntax;
+mod velocities;
+mod workloads;
+
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub use gallery::{GalleryScene, gallery};
+use indexmap::IndexMap;
+pub use workloads::{workload, workload_names};
+
+use self::syntax::Document;
 use crate::backend::Binning;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, suggestion};
+use crate::formats::{self, ReadOptions, Structure};
 use crate::output::Output;
 use crate::simulation::{Device, Simulation};
 use crate::system::{Precision, Stage, System};
+
+const LARGEST_SCENE: u64 = 256 << 20;
 
 /// All that a scene file says, checked and built.
 #[derive(Clone, Debug)]
@@ -28,44 +52,49 @@ pub struct Scene {
     pub warnings: Vec<String>,
     /// The files that were read, the scene's own first.
     pub sources: Vec<PathBuf>,
-}
-
-/// A scene that is built into the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GalleryScene {
-    /// The name that [`Scene::load`] knows it by.
-    pub name: &'static str,
-    /// Its title.
-    pub title: &'static str,
-    /// Its RON text.
-    pub text: &'static str,
-}
-
-/// The scenes that are built into the program, the default one first.
-pub fn gallery() -> Vec<GalleryScene> {
-    Vec::new()
-}
-
-/// The names that [`workload`] knows.
-pub fn workload_names() -> Vec<&'static str> {
-    Vec::new()
-}
-
-/// The benchmark of this name. Its one stage's `steps` is the number to time.
-pub fn workload(_name: &str) -> Option<Scene> {
-    None
+    /// The fields that name the files of each `Table` and `Eam` force, which the system no longer knows.
+    tabulated: IndexMap<String, String>,
 }
 
 impl Scene {
     /// Reads a scene file, or else the built-in scene of that name. A file of particles gives a scene with no forces.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::parse("", path)
+        let path = path.as_ref();
+        if !path.exists() || path.is_dir() {
+            let Some((name, text)) = gallery::find(path) else {
+                let advice = suggestion(&path.to_string_lossy(), gallery::built_in().map(|scene| scene.0));
+                let problem = if path.is_dir() { "this is a folder" } else { "there is no such file" };
+                let message = format!("{problem}, and no built-in scene has that name{advice}");
+                return Err(Error::input(message).at(path, None, None));
+            };
+            return Self::parse(text, format!("scenes/{name}.ron"));
+        }
+        let mut scene = match is_scene_file(path) {
+            true => Self::parse(&read_text(path, LARGEST_SCENE)?, path)?,
+            false => Self::of_particles(path)?,
+        };
+        scene.sources.insert(0, path.to_owned());
+        Ok(scene)
     }
 
     /// Builds a scene from its text. Errors name `path`, and input files are relative to it.
-    pub fn parse(_text: &str, _path: impl AsRef<Path>) -> Result<Self> {
-        Err(Error::input("not built yet"))
+    pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self> {
+        draft::build(&Document { path: path.as_ref(), text: text.trim_start_matches('\u{feff}') })
+    }
+
+    fn of_particles(path: &Path) -> Result<Self> {
+        let Structure { system, warnings, .. } = formats::read(path, &ReadOptions::default())?;
+        Ok(Self {
+            title: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            system,
+            stages: Vec::new(),
+            outputs: outputs::default(),
+            precision: Precision::default(),
+            binning: Binning::default(),
+            warnings,
+            sources: Vec::new(),
+            tabulated: IndexMap::new(),
+        })
     }
 
     /// Puts a copy of the system on `device`, ready for step 0.
@@ -80,4 +109,34 @@ impl Scene {
     pub fn save(&self, _simulation: &mut Simulation, _path: impl AsRef<Path>) -> Result<()> {
         Err(Error::input("not built yet"))
     }
+}
+
+/// Whether a file is named like a scene, is a pipe, or starts like a scene.
+fn is_scene_file(path: &Path) -> bool {
+    if !path.is_file() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron")) {
+        return true;
+    }
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    let start = start.trim_start_matches('\u{feff}').trim_start();
+    read.is_ok() && ["Scene(", "(", "//", "/*", "#!["].iter().any(|opening| start.starts_with(opening))
+}
+
+/// The text of a file of at most `limit` bytes.
+fn read_text(path: &Path, limit: u64) -> Result<String> {
+    let refuse = |message: String, line| Error::input(message).at(path, line, None);
+    let too_large = || refuse(format!("the file is over the limit of {} MiB", limit >> 20), None);
+    if path.metadata().is_ok_and(|metadata| metadata.len() > limit) {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| refuse(format!("the file cannot be read: {error}"), None))? as u64 > limit {
+        return Err(too_large());
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let lines = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+        refuse("this is not UTF-8 text; save the file in that encoding".to_owned(), Some(lines))
+    })
 }

@@ -23,7 +23,7 @@ impl System {
         })
     }
 
-    fn check_force(&self, force: &Force) -> Result<()> {
+    pub(crate) fn check_force(&self, force: &Force) -> Result<()> {
         require!(force.group < 32, "`group` must be from 0 to 31, not {}", force.group);
         force.interaction.globals().into_iter().flatten().try_for_each(|(name, &value)| finite(name, value))?;
         match &force.interaction {

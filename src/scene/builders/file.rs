@@ -1,0 +1,185 @@
+//! The `File` and `OpenMm` builders.
+
+use glam::{DQuat, DVec3};
+
+use super::placement::Placement;
+use super::species::Overrides;
+use crate::error::{Error, Result};
+use crate::formats::{self, AtomStyle, CoefficientKind, ReadOptions, Structure};
+use crate::scene::draft::Draft;
+use crate::scene::syntax::{Node, Record};
+use crate::system::{Connections, System};
+
+pub(super) const FIELDS: &[&str] = &["path", "style", "frame", "replicate", "region"];
+pub(super) const OPENMM_FIELDS: &[&str] = &["system", "positions", "replicate"];
+
+const STYLES: [(&str, AtomStyle); 8] = [
+    ("Atomic", AtomStyle::Atomic),
+    ("Charge", AtomStyle::Charge),
+    ("Bond", AtomStyle::Bond),
+    ("Angle", AtomStyle::Angle),
+    ("Molecular", AtomStyle::Molecular),
+    ("Full", AtomStyle::Full),
+    ("Sphere", AtomStyle::Sphere),
+    ("Ellipsoid", AtomStyle::Ellipsoid),
+];
+
+pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Structure> {
+    let System { units, dimensions, .. } = draft.system;
+    let structure = if kind == "OpenMm" {
+        draft.has_force_field = true;
+        formats::read_openmm(draft.input(record.need("system")?)?, draft.input(record.need("positions")?)?, units)
+    } else {
+        let frame =
+            |node: Node| node.parse().ok_or_else(|| node.expected("a frame's number: 0 is the first, -1 the last"));
+        let style = record.maybe("style", |node| node.choice("atom style", &STYLES))?;
+        let options = ReadOptions { style, frame: record.or("frame", 0, frame)?, units: Some(units) };
+        formats::read(draft.input(record.need("path")?)?, &options)
+    };
+    let mut structure = structure.map_err(|error| record.node.blame(error))?;
+    if let Some(node) = record.get("replicate") {
+        let counts = node.per_axis(dimensions, 1, |count| count.whole(1..=super::MOST_PARTICLES))?;
+        let copies: f64 = counts.iter().map(|&count| count as f64).product();
+        if copies > 1.0 && !structure.has_box {
+            return Err(node.error("the file has no box to `replicate`"));
+        }
+        super::placement::check_room(&draft.system, copies * structure.system.len() as f64)
+            .and_then(|()| structure.replicate(counts.map(|count| count as usize)))
+            .map_err(|error| node.error(error.message()))?;
+    }
+    Ok(structure)
+}
+
+/// Appends the file's particles. Species and bonded types of the same name are the same.
+pub(super) fn add(draft: &mut Draft, placement: &Placement, file: Structure, overrides: &[Overrides]) -> Result<()> {
+    let Structure { system: mut new, path, coefficients, warnings, .. } = file;
+    let system = &mut draft.system;
+    fit_into_box(&mut new, placement)?;
+    let named = |name: &str| system.species.iter().position(|species| species.name == name).unwrap_or_default() as u32;
+    let species: Vec<u32> = new.species.iter().map(|species| named(&species.name)).collect();
+    new.particles.species.iter_mut().for_each(|index| *index = species[*index as usize]);
+    apply_overrides(&mut new, overrides);
+
+    let first = system.len() as u32;
+    let (topology, more) = (&mut system.topology, &mut new.topology);
+    let bonds = append_connections(&mut topology.bonds, &mut more.bonds, first);
+    let angles = append_connections(&mut topology.angles, &mut more.angles, first);
+    let dihedrals = append_connections(&mut topology.dihedrals, &mut more.dihedrals, first);
+    let impropers = append_connections(&mut topology.impropers, &mut more.impropers, first);
+    topology.exclusions.extend(more.exclusions.iter().map(|pair| pair.map(|atom| atom + first)));
+    new.constraints.iter_mut().for_each(|held| held.atoms = held.atoms.map(|atom| atom + first));
+    system.constraints.append(&mut new.constraints);
+    if draft.has_force_field {
+        system.forces = std::mem::take(&mut new.forces);
+        (system.special_bonds, system.remove_drift) = (new.special_bonds, new.remove_drift);
+    }
+    append_particles(system, new)?;
+
+    for mut section in coefficients {
+        let indices = match section.kind {
+            CoefficientKind::Pair | CoefficientKind::PairIj => &species,
+            CoefficientKind::Bond => &bonds,
+            CoefficientKind::Angle => &angles,
+            CoefficientKind::Dihedral => &dihedrals,
+            CoefficientKind::Improper => &impropers,
+        };
+        section.rows.iter_mut().for_each(|row| row.types = row.types.map(|index| indices[index as usize]));
+        draft.sections.push((path.clone(), section));
+    }
+    draft.warnings.extend(warnings);
+    Ok(())
+}
+
+/// Puts the file's particles in the scene's box and plane, and drops those outside the builder's region.
+fn fit_into_box(new: &mut System, placement: &Placement) -> Result<()> {
+    let (state, bounds) = (&mut new.state, placement.bounds);
+    let periodic = glam::IVec3::from_array(bounds.periodic.map(i32::from));
+    if state.bounds.edges() != bounds.edges() && !new.topology.bonds.atoms.is_empty() {
+        // Only the unwrapped positions keep molecules whole in a box of another size.
+        for (position, image) in state.positions.iter_mut().zip(&mut state.images) {
+            *position = state.bounds.unwrap(*position, std::mem::take(image));
+        }
+    }
+    state.images.iter_mut().for_each(|image| *image *= periodic);
+    state.bounds = bounds;
+    if placement.dimensions == 2 {
+        let plane = state.positions.first().map_or(0.0, |position| position.z);
+        if let Some(index) = state.positions.iter().position(|position| (position.z - plane).abs() > 1e-6) {
+            let id = new.particles.ids[index];
+            return Err(Error::input(format!("the scene is flat, but particle {id} has another z than the first")));
+        }
+        state.positions.iter_mut().chain(&mut state.velocities).for_each(|vector| vector.z = 0.0);
+    }
+    if placement.record.get("region").is_some() {
+        let placed = new.particles.ids.iter().zip(&state.positions);
+        let outside: Vec<u64> = placed.filter(|(_, at)| !placement.allows(**at)).map(|(&id, _)| id).collect();
+        new.remove_particles(&outside)?;
+    }
+    Ok(())
+}
+
+fn apply_overrides(new: &mut System, overrides: &[Overrides]) {
+    let (count, particles) = (new.len(), &mut new.particles);
+    for index in 0..count {
+        let Overrides { mass, charge, shape } = overrides[particles.species[index] as usize];
+        particles.masses[index] = mass.unwrap_or(particles.masses[index]);
+        particles.charges[index] = charge.unwrap_or(particles.charges[index]);
+        if let Some(shape) = shape {
+            particles.shapes.resize(count, DVec3::ZERO);
+            particles.shapes[index] = shape;
+            new.state.orientations.resize(count, DQuat::IDENTITY);
+            new.state.angular_momenta.resize(count, DVec3::ZERO);
+        }
+    }
+}
+
+/// Gives the index that each of the new types has among the old.
+fn append_connections<const N: usize>(old: &mut Connections<N>, new: &mut Connections<N>, first: u32) -> Vec<u32> {
+    let mut names: indexmap::IndexSet<String> = old.type_names.drain(..).collect();
+    let types: Vec<u32> = new.type_names.drain(..).map(|name| names.insert_full(name).0 as u32).collect();
+    old.type_names.extend(names);
+    old.types.extend(new.types.iter().map(|&kind| types[kind as usize]));
+    old.atoms.extend(new.atoms.iter().map(|atoms| atoms.map(|atom| atom + first)));
+    types
+}
+
+fn append_particles(system: &mut System, new: System) -> Result<()> {
+    let (old_count, count) = (system.len(), system.len() + new.len());
+    let System { particles: mut more, state: moving, .. } = new;
+    let (particles, state) = (&mut system.particles, &mut system.state);
+    // Ids stay the file's, unless they would then not follow those that are there.
+    for (old, new, none) in
+        [(&particles.ids, &mut more.ids, None), (&particles.molecules, &mut more.molecules, Some(0))]
+    {
+        let Some(highest) = old.iter().copied().filter(|&id| Some(id) != none).max() else { continue };
+        let Some(lowest) = new.iter().copied().filter(|&id| Some(id) != none).min() else { continue };
+        for id in new.iter_mut().filter(|id| Some(**id) != none && lowest <= highest) {
+            *id =
+                (*id - lowest + 1).checked_add(highest).ok_or_else(|| Error::input("the file's ids are too large"))?;
+        }
+    }
+    /// An array that is empty on one side gets `filler` for that side's particles.
+    fn append<T: Clone>(old: &mut Vec<T>, new: Vec<T>, [old_count, count]: [usize; 2], filler: T) {
+        if old_count == 0 {
+            *old = new;
+        } else if !(old.is_empty() && new.is_empty()) {
+            old.resize(old_count, filler.clone());
+            old.extend(new);
+            old.resize(count, filler);
+        }
+    }
+    let counts = [old_count, count];
+    append(&mut particles.ids, more.ids, counts, 0);
+    append(&mut particles.species, more.species, counts, 0);
+    append(&mut particles.masses, more.masses, counts, 0.0);
+    append(&mut particles.charges, more.charges, counts, 0.0);
+    append(&mut particles.molecules, more.molecules, counts, 0);
+    append(&mut particles.shapes, more.shapes, counts, DVec3::ZERO);
+    particles.selections.resize(count, 0);
+    append(&mut state.positions, moving.positions, counts, DVec3::ZERO);
+    append(&mut state.images, moving.images, counts, glam::IVec3::ZERO);
+    append(&mut state.velocities, moving.velocities, counts, DVec3::ZERO);
+    append(&mut state.orientations, moving.orientations, counts, DQuat::IDENTITY);
+    append(&mut state.angular_momenta, moving.angular_momenta, counts, DVec3::ZERO);
+    Ok(())
+}

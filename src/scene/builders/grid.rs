@@ -1,0 +1,89 @@
+//! Finds the points near a place in constant time, while more are added.
+
+use glam::{DVec3, IVec3};
+
+use crate::system::SimulationBox;
+
+const NONE: u32 = u32::MAX;
+
+/// Cells of linked points. Where a large box is nearly empty, distant cells share a list.
+pub(super) struct Grid {
+    bounds: SimulationBox,
+    reach: f64,
+    cells: IVec3,
+    /// The latest point of each list.
+    heads: Vec<u32>,
+    /// Each point, wrapped, and the one before it in its list.
+    points: Vec<(DVec3, u32)>,
+}
+
+impl Grid {
+    /// An empty grid for about `expected` points, which looks as far as `reach`.
+    pub fn new(bounds: &SimulationBox, dimensions: usize, reach: f64, expected: usize) -> Self {
+        let mut cells = (bounds.widths() / reach).clamp(DVec3::ONE, DVec3::splat(1e6)).as_ivec3();
+        if dimensions == 2 {
+            cells.z = 1;
+        }
+        let lists = cells.as_u64vec3().element_product().min(4 * expected as u64 + 61);
+        Self { bounds: *bounds, reach, cells, heads: vec![NONE; lists as usize], points: Vec::with_capacity(expected) }
+    }
+
+    /// The position wrapped into the box, and its cell.
+    fn locate(&self, position: DVec3) -> (DVec3, IVec3) {
+        let wrapped = self.bounds.wrap(position).0;
+        let cell = (self.bounds.fractions(wrapped - self.bounds.origin) * self.cells.as_dvec3()).as_ivec3();
+        (wrapped, cell.clamp(IVec3::ZERO, self.cells - 1))
+    }
+
+    fn list_of(&self, cell: IVec3) -> usize {
+        let (cell, cells) = (cell.as_u64vec3(), self.cells.as_u64vec3());
+        let (index, lists) = (cell.x + cells.x * (cell.y + cells.y * cell.z), self.heads.len() as u64);
+        (if index < lists { index } else { index % lists }) as usize
+    }
+
+    /// The list that would hold a point. Points that are added and looked up in this order share the cache.
+    pub fn list(&self, position: DVec3) -> usize {
+        self.list_of(self.locate(position).1)
+    }
+
+    pub fn insert(&mut self, position: DVec3) {
+        let (wrapped, cell) = self.locate(position);
+        let list = self.list_of(cell);
+        self.points.push((wrapped, self.heads[list]));
+        self.heads[list] = self.points.len() as u32 - 1;
+    }
+
+    /// Calls `visit` with the number of each point within reach, and the vector from it to `position`.
+    pub fn visit_near(&self, position: DVec3, mut visit: impl FnMut(usize, DVec3)) {
+        let ((wrapped, centre), edges) = (self.locate(position), self.bounds.edges());
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            [-1, 0, 1].map(|step| {
+                let (cell, count) = (centre[axis] + step, self.cells[axis]);
+                let image = i32::from(cell >= count) - i32::from(cell < 0);
+                let exists = image == 0 || self.bounds.periodic[axis];
+                exists.then(|| (cell - image * count, edges.col(axis) * f64::from(image)))
+            })
+        });
+        for (z, shift_z) in zs.into_iter().flatten() {
+            for (y, shift_y) in ys.into_iter().flatten() {
+                for (x, shift_x) in xs.into_iter().flatten() {
+                    let from = wrapped - shift_x - shift_y - shift_z;
+                    let mut number = self.heads[self.list_of(IVec3::new(x, y, z))];
+                    while let Some(&(point, before)) = self.points.get(number as usize) {
+                        if from.distance_squared(point) < self.reach * self.reach {
+                            visit(number as usize, from - point);
+                        }
+                        number = before;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether no point is within reach.
+    pub fn is_clear(&self, position: DVec3) -> bool {
+        let mut clear = true;
+        self.visit_near(position, |_, _| clear = false);
+        clear
+    }
+}

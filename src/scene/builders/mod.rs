@@ -1,0 +1,93 @@
+//! The scene's `box`, `species` and `particles`.
+
+mod bounds;
+mod chains;
+mod file;
+mod grid;
+mod lattice;
+mod list;
+mod placement;
+mod scatter;
+mod species;
+mod water;
+
+pub(super) use water::WaterModel;
+
+use self::placement::Placement;
+use super::draft::Draft;
+use super::syntax::Record;
+use crate::error::Result;
+use crate::formats::Structure;
+use crate::system::SimulationBox;
+
+/// The most particles that the builders make.
+const MOST_PARTICLES: u64 = 250_000_000;
+
+/// One entry of `particles`.
+struct Builder<'a> {
+    kind: &'static str,
+    record: Record<'a>,
+    /// What a builder that reads a file found there.
+    structure: Option<Structure>,
+}
+
+/// Settles the box and the species, for which all builders have a say, and then applies the builders in order.
+pub(super) fn build<'a>(draft: &mut Draft<'a>, scene: &Record<'a>) -> Result<()> {
+    let builders = scene.need("particles")?.list(|node| {
+        let kind = node.kind("builder", &["Lattice", "Random", "Chains", "List", "File", "OpenMm", "Water"])?;
+        let record = node.record(match kind {
+            "Lattice" => lattice::FIELDS,
+            "Random" => scatter::FIELDS,
+            "Chains" => chains::FIELDS,
+            "List" => list::FIELDS,
+            "File" => file::FIELDS,
+            "OpenMm" => file::OPENMM_FIELDS,
+            _ => water::FIELDS,
+        })?;
+        let structure = matches!(kind, "File" | "OpenMm").then(|| file::read(draft, kind, &record)).transpose()?;
+        if kind == "Water" {
+            water::announce(draft, &record)?;
+        }
+        Ok(Builder { kind, record, structure })
+    })?;
+    if let Some(builder) = builders.iter().find(|builder| builder.kind == "OpenMm").filter(|_| builders.len() > 1) {
+        return Err(builder.record.node.error("`OpenMm` brings a whole system, so it must be the only builder"));
+    }
+
+    draft.system.state.bounds = bounds::settle(draft, scene, &builders)?;
+    let overrides = species::settle(draft, scene, &builders)?;
+    for (number, Builder { kind, record, structure }) in builders.into_iter().enumerate() {
+        let placement = Placement::read(draft, &record, number)?;
+        match (kind, structure) {
+            (_, Some(structure)) => file::add(draft, &placement, structure, &overrides),
+            ("Lattice", _) => lattice::add(draft, &placement),
+            ("Random", _) => scatter::add(draft, &placement),
+            ("Chains", _) => chains::add(draft, &placement),
+            ("List", _) => list::add(draft, &record),
+            _ => water::add(draft, &placement),
+        }
+        .map_err(|error| record.node.blame(error))?;
+    }
+    Ok(())
+}
+
+impl Builder<'_> {
+    /// The box that it would make if the scene gave none.
+    fn own_box(&self, draft: &Draft) -> Result<Option<SimulationBox>> {
+        let (record, dimensions) = (&self.record, draft.system.dimensions);
+        let cube = |count: f64| {
+            let side = |density: f64| libm::pow(count / density, 1.0 / dimensions as f64);
+            record.maybe("density", |node| Ok(glam::DVec3::splat(side(node.positive()?))))
+        };
+        let count = |name: &str| record.need(name)?.whole(1..=MOST_PARTICLES).map(|count| count as f64);
+        let lengths = match (self.kind, &self.structure) {
+            (_, Some(structure)) => return Ok(structure.has_box.then_some(structure.system.state.bounds)),
+            ("Lattice", _) => lattice::lengths(record, dimensions)?,
+            ("Random", _) if record.get("count").is_some() => cube(count("count")?)?,
+            ("Chains", _) if record.get("count").is_some() => cube(count("count")? * count("length")?)?,
+            ("Water", _) => water::lengths(draft, record)?,
+            _ => None,
+        };
+        Ok(lengths.map(SimulationBox::new))
+    }
+}

@@ -1,0 +1,162 @@
+//! What the builders share: where particles may go, their species, and how they are turned.
+
+use glam::{DQuat, DVec3};
+
+use super::MOST_PARTICLES;
+use crate::error::{Error, Result};
+use crate::scene::draft::Draft;
+use crate::scene::random::{Purpose, Stream};
+use crate::scene::region::Region;
+use crate::scene::syntax::{Node, Record};
+use crate::system::{Particle, SimulationBox, System};
+
+/// One builder's fields and the space that it fills.
+pub(super) struct Placement<'r, 'a> {
+    pub record: &'r Record<'a>,
+    pub bounds: SimulationBox,
+    pub dimensions: usize,
+    pub region: Region,
+    /// The corners of a block around the region.
+    pub extent: (DVec3, DVec3),
+    seed: u64,
+    /// Its place among the builders.
+    number: usize,
+}
+
+impl<'r, 'a> Placement<'r, 'a> {
+    pub fn read(draft: &Draft, record: &'r Record<'a>, number: usize) -> Result<Self> {
+        let System { dimensions, seed, .. } = draft.system;
+        let bounds = draft.system.state.bounds;
+        let region = record.or("region", Region::EVERYWHERE, |node| Region::read(node, dimensions))?;
+        let mut extent = region.extent(&bounds);
+        if dimensions == 2 {
+            (extent.0.z, extent.1.z) = (0.0, 0.0);
+        }
+        Ok(Self { record, bounds, dimensions, region, extent, seed, number })
+    }
+
+    pub fn stream(&self, purpose: Purpose, part: usize) -> Stream {
+        Stream::new(self.seed, purpose, [self.number, part])
+    }
+
+    /// Whether some image of `position` lies in the box and in the region.
+    pub fn allows(&self, position: DVec3) -> bool {
+        let bounds = &self.bounds;
+        if self.record.get("region").is_none() && !bounds.periodic[..self.dimensions].contains(&false) {
+            return true;
+        }
+        let fractions = bounds.fractions(position - bounds.origin);
+        let inside = (0..self.dimensions).all(|axis| bounds.periodic[axis] || (0.0..1.0).contains(&fractions[axis]));
+        inside && self.region.holds(bounds, bounds.wrap(position).0)
+    }
+
+    /// A random point of the extent, which the region may not allow.
+    pub fn candidate(&self, stream: &mut Stream) -> DVec3 {
+        let (low, high) = self.extent;
+        match self.bounds.tilt == DVec3::ZERO {
+            true => low + (high - low) * stream.in_cube(),
+            false => low + self.bounds.edges() * ((high - low) / self.bounds.lengths * stream.in_cube()),
+        }
+    }
+
+    /// The volume or area that it allows: exact for a block, and else estimated to a few parts in a thousand.
+    pub fn volume(&self) -> Result<f64> {
+        const SAMPLES: usize = 100_000;
+        let around: f64 = (self.extent.1 - self.extent.0).to_array()[..self.dimensions].iter().product();
+        let Some(region) = self.record.get("region") else { return Ok(around) };
+        let mut stream = Stream::new(0, Purpose::Positions, [0, 0]);
+        let hits = (0..SAMPLES).filter(|_| self.allows(self.candidate(&mut stream))).count();
+        let volume = around * (hits as f64 / SAMPLES as f64);
+        if volume > 0.0 { Ok(volume) } else { Err(region.error("this region lies outside the box")) }
+    }
+
+    /// How many things of `size` particles each to make: its `count`, or else as many as its `density` asks for.
+    pub fn count(&self, system: &System, size: u64) -> Result<usize> {
+        let count = match (self.record.get("count"), self.record.maybe("density", Node::positive)?) {
+            (None, Some(density)) => (density * self.volume()? / size as f64).round(),
+            _ => self.record.need("count")?.whole(0..=MOST_PARTICLES)? as f64,
+        };
+        check_room(system, count * size as f64)?;
+        Ok(count as usize)
+    }
+
+    /// The species of `count` particles. A mixture comes in exact proportions, in random order.
+    pub fn species(&self, draft: &Draft, count: usize) -> Result<Vec<u32>> {
+        let node = self.record.need("species")?;
+        if node.is_string() {
+            return Ok(vec![draft.species(node)? as u32; count]);
+        }
+        let mixture = node.open_record().ok().filter(|_| node.word().is_empty());
+        let mixture =
+            mixture.ok_or_else(|| node.expected("a name in quotes, or a mixture `{ \"A\": 0.8, \"B\": 0.2 }`"))?;
+        let part = |&(name, share): &(Node, Node)| Ok((draft.species(name)? as u32, share.not_negative()?));
+        let parts = mixture.fields.values().map(part).collect::<Result<Vec<_>>>()?;
+        let total: f64 = parts.iter().map(|part| part.1).sum();
+        if !total.is_normal() {
+            return Err(node.expected("a mixture with a positive share"));
+        }
+        let (mut species, mut so_far) = (Vec::with_capacity(count), 0.0);
+        for (index, share) in parts {
+            so_far += share;
+            species.resize((so_far / total * count as f64).round() as usize, index);
+        }
+        self.stream(Purpose::Species, 0).shuffle(&mut species);
+        Ok(species)
+    }
+
+    /// Appends particles, wrapped into the box. Shapes with no `orientation` are turned at random if `disordered`.
+    pub fn add(&self, system: &mut System, positions: &[DVec3], species: &[u32], disordered: bool) -> Result<()> {
+        let given = self.record.get("orientation");
+        let fixed = given.filter(|node| node.word() != "Random").map(|node| read_orientation(node, self.dimensions));
+        let (fixed, mut stream) = (fixed.transpose()?, self.stream(Purpose::Orientations, 0));
+        let velocity = self.record.or("velocity", DVec3::ZERO, |node| node.vector(self.dimensions))?;
+        let (low, high) = (self.bounds.origin, self.bounds.origin + self.bounds.lengths);
+        for (&position, &species) in positions.iter().zip(species) {
+            let at_random = given.is_some() || (disordered && system.species[species as usize].shape.is_some());
+            let orientation = fixed.or_else(|| at_random.then(|| stream.rotation(self.dimensions)));
+            system.add_particle(Particle { species, position, velocity, orientation, molecule: 0 });
+            if self.bounds.tilt != DVec3::ZERO || position.cmplt(low).any() || position.cmpge(high).any() {
+                let last = system.len() - 1;
+                (system.state.positions[last], system.state.images[last]) = self.bounds.wrap(position);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refuses `more` particles if they are too many, before anything is allocated for them.
+pub(super) fn check_room(system: &System, more: f64) -> Result<()> {
+    let total = system.len() as f64 + more;
+    match total <= MOST_PARTICLES as f64 {
+        true => Ok(()),
+        false => Err(Error::input(format!("{total:.3e} particles are over the limit of {MOST_PARTICLES}"))),
+    }
+}
+
+/// Makes molecules of `size` particles each out of those from index `first` on.
+pub(super) fn number_molecules(system: &mut System, first: usize, size: usize) {
+    let (before, new) = system.particles.molecules.split_at_mut(first);
+    let highest = before.iter().copied().max().unwrap_or(0);
+    new.chunks_mut(size).zip(1..).for_each(|(molecule, number)| molecule.fill(highest.saturating_add(number)));
+}
+
+/// A quaternion `(w, x, y, z)`, or `Turn(axis, degrees)`.
+pub(super) fn read_orientation(node: Node, dimensions: usize) -> Result<DQuat> {
+    let turn = if node.word().is_empty() {
+        let [w, x, y, z] = node.tuple("a quaternion `(w, x, y, z)`, or `Turn(axis: (0, 0, 1), degrees: 90)`")?;
+        DQuat::from_xyzw(x.number()?, y.number()?, z.number()?, w.number()?)
+    } else {
+        node.kind("orientation", &["Turn"])?;
+        let record = node.record(&["axis", "degrees"])?;
+        let axis = record.or("axis", DVec3::Z, |node| node.vector(3))?.normalize();
+        let (sine, cosine) = libm::sincos(record.need("degrees")?.number()?.to_radians() / 2.0);
+        DQuat::from_vec4((axis * sine).extend(cosine))
+    };
+    if !turn.length_squared().is_normal() {
+        return Err(node.expected("a quaternion or an axis other than zero"));
+    }
+    match dimensions == 3 || (turn.x == 0.0 && turn.y == 0.0) {
+        true => Ok(turn.normalize()),
+        false => Err(node.expected("a turn about z in two dimensions")),
+    }
+}

@@ -1,0 +1,155 @@
+//! The `Water` builder: rigid three-site molecules, turned at random on a grid, around whatever is there.
+
+use glam::{DVec3, U64Vec3};
+
+use super::MOST_PARTICLES;
+use super::grid::Grid;
+use super::placement::{Placement, check_room, number_molecules};
+use crate::error::Result;
+use crate::scene::constraints::opposite_side;
+use crate::scene::draft::Draft;
+use crate::scene::random::Purpose;
+use crate::scene::syntax::{Node, Record};
+use crate::system::{Constraint, Species, System, Units};
+
+pub(super) const FIELDS: &[&str] = &["model", "count", "density", "min_distance", "region", "velocity"];
+
+/// Molecules in a cubic ångström of liquid water.
+const LIQUID_DENSITY: f64 = 0.0334;
+
+/// A three-site model, in ångströms, degrees, elementary charges and kJ/mol.
+#[derive(PartialEq)]
+pub(in crate::scene) struct WaterModel {
+    bond: f64,
+    angle: f64,
+    hydrogen_charge: f64,
+    epsilon: f64,
+    sigma: f64,
+}
+
+const MODELS: [(&str, &WaterModel); 2] = [
+    (
+        "Spce",
+        &WaterModel { bond: 1.0, angle: 109.47, hydrogen_charge: 0.4238, epsilon: 0.650_169_6, sigma: 3.165_557_89 },
+    ),
+    (
+        "Tip3p",
+        &WaterModel { bond: 0.9572, angle: 104.52, hydrogen_charge: 0.417, epsilon: 0.635_968, sigma: 3.150_752_4 },
+    ),
+];
+
+impl WaterModel {
+    /// Oxygen, then hydrogen.
+    pub fn species(&self) -> [Species; 2] {
+        [("OW", "O", 15.9994, -2.0), ("HW", "H", 1.008, 1.0)].map(|(name, element, mass, charges)| Species {
+            charge: charges * self.hydrogen_charge,
+            element: Some(element.to_owned()),
+            ..Species::new(name, mass)
+        })
+    }
+
+    /// Lennard-Jones's epsilon and sigma for two species, where the model settles them.
+    pub fn lennard_jones(&self, units: Units, names: [&str; 2]) -> Option<Vec<f64>> {
+        let kilojoule = match units {
+            Units::Real => 1.0 / 4.184,
+            Units::Metal => 1.0 / 96.485_332_123_31,
+            _ => 1.0,
+        };
+        let angstrom = units.angstrom()?;
+        match names {
+            ["OW", "OW"] => Some(vec![self.epsilon * kilojoule, self.sigma * angstrom]),
+            ["HW", _] | [_, "HW"] => Some(vec![0.0, angstrom]),
+            _ => None,
+        }
+    }
+}
+
+/// Tells the draft which model the scene uses, before species and forces are settled.
+pub(super) fn announce<'a>(draft: &mut Draft<'a>, record: &Record<'a>) -> Result<()> {
+    let model = record.need("model")?.choice("water model", &MODELS)?;
+    if draft.system.units == Units::Lj || draft.system.dimensions == 2 {
+        return Err(record.node.error("`Water` needs three dimensions, and `Real`, `Metal` or `Md` units"));
+    }
+    match draft.water.get_or_insert((record.node, model)).1 == model {
+        true => Ok(()),
+        false => Err(record.place("model").error("a scene can have only one model of water")),
+    }
+}
+
+fn angstrom(system: &System) -> f64 {
+    system.units.angstrom().unwrap_or(1.0)
+}
+
+fn density(system: &System, record: &Record) -> Result<f64> {
+    record.or("density", LIQUID_DENSITY / libm::pow(angstrom(system), 3.0), Node::positive)
+}
+
+/// The lengths of the cube that `count` molecules fill.
+pub(super) fn lengths(draft: &Draft, record: &Record) -> Result<Option<DVec3>> {
+    let density = density(&draft.system, record)?;
+    record.maybe("count", |node| Ok(DVec3::splat(libm::cbrt(node.whole(1..=MOST_PARTICLES)? as f64 / density))))
+}
+
+pub(super) fn add(draft: &mut Draft, placement: &Placement) -> Result<()> {
+    let (model, system) = (placement.record.need("model")?.choice("water model", &MODELS)?, &mut draft.system);
+    let oxygens = choose_sites(system, placement)?;
+    let (arm, angle) = (model.bond * angstrom(system), model.angle.to_radians());
+    let shape = [DVec3::ZERO, DVec3::X * arm, DVec3::new(libm::cos(angle), libm::sin(angle), 0.0) * arm];
+    let mut stream = placement.stream(Purpose::Orientations, 0);
+    let molecule = |&oxygen: &DVec3| {
+        let turn = stream.rotation(3);
+        shape.map(|atom| oxygen + turn * atom)
+    };
+    let positions: Vec<DVec3> = oxygens.iter().flat_map(molecule).collect();
+    let named = |name| system.species.iter().position(|species| species.name == name).unwrap_or_default() as u32;
+    let (first, species) = (system.len(), ["OW", "HW", "HW"].map(named).repeat(oxygens.len()));
+    placement.add(system, &positions, &species, false)?;
+    number_molecules(system, first, 3);
+
+    let span = opposite_side(arm, arm, angle);
+    for oxygen in (first as u32..system.len() as u32).step_by(3) {
+        for hydrogen in [oxygen + 1, oxygen + 2] {
+            system.topology.bonds.push("OW-HW", [oxygen, hydrogen]);
+            system.constraints.push(Constraint::new([oxygen, hydrogen], arm));
+        }
+        system.topology.angles.push("HW-OW-HW", [oxygen + 1, oxygen, oxygen + 2]);
+        system.constraints.push(Constraint::new([oxygen + 1, oxygen + 2], span));
+    }
+    Ok(())
+}
+
+/// Where the oxygens go: the free sites of the coarsest grid that has enough, less a random few.
+fn choose_sites(system: &System, placement: &Placement) -> Result<Vec<DVec3>> {
+    let (record, (low, high)) = (placement.record, placement.extent);
+    let asked = record.maybe("count", |node| node.whole(1..=MOST_PARTICLES))?;
+    let volume = placement.volume()?;
+    let density = asked.map_or_else(|| density(system, record), |count| Ok(count as f64 / volume))?;
+    check_room(system, 3.0 * density * volume)?;
+    let clearance = record.or("min_distance", 2.6 * angstrom(system), Node::positive)?;
+    let mut others = Grid::new(&placement.bounds, 3, clearance, system.len());
+    system.state.positions.iter().for_each(|&position| others.insert(position));
+
+    let size = high - low;
+    let mut counts = (size * libm::cbrt(density) + 1e-6).floor().max(DVec3::ONE);
+    loop {
+        let spacing = size / counts;
+        if spacing.min_element() < 2.2 * angstrom(system) || counts.element_product() > MOST_PARTICLES as f64 {
+            return Err(record
+                .place("count")
+                .error("there is no room for so much water; a molecule needs about 30 Å³"));
+        }
+        let cells = counts.as_u64vec3();
+        let cell = |index: u64| U64Vec3::new(index / cells.z / cells.y, index / cells.z % cells.y, index % cells.z);
+        let sites = (0..cells.element_product()).map(|index| low + (cell(index).as_dvec3() + 0.5) * spacing);
+        let sites: Vec<DVec3> = sites.filter(|&site| placement.allows(site) && others.is_clear(site)).collect();
+        let free_volume = sites.len() as f64 * spacing.element_product();
+        let wanted = asked.map_or((density * free_volume).round() as usize, |count| count as usize);
+        if wanted <= sites.len() {
+            let mut kept = vec![false; sites.len()];
+            kept[..wanted].fill(true);
+            placement.stream(Purpose::Positions, 0).shuffle(&mut kept);
+            return Ok(sites.into_iter().zip(kept).filter_map(|(site, kept)| kept.then_some(site)).collect());
+        }
+        counts[spacing.max_position()] += 1.0;
+    }
+}

@@ -1,0 +1,177 @@
+//! A scene in the making, and the order in which its fields are read.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use super::builders::WaterModel;
+use super::syntax::{Document, Node, Record};
+use super::{Scene, builders, constraints, forces, outputs, selection, stages, velocities};
+use crate::backend::Binning;
+use crate::error::{Result, suggestion};
+use crate::formats::CoefficientSection;
+use crate::system::{Precision, SimulationBox, SpecialBonds, System, Units};
+
+const FIELDS: [&str; 18] = [
+    "version",
+    "title",
+    "units",
+    "dimensions",
+    "seed",
+    "precision",
+    "binning",
+    "box",
+    "species",
+    "particles",
+    "selections",
+    "velocities",
+    "special_bonds",
+    "forces",
+    "constraints",
+    "remove_drift",
+    "run",
+    "output",
+];
+
+/// What the fields read so far have built, and what the later ones need to know about it.
+pub(super) struct Draft<'a> {
+    folder: &'a Path,
+    pub system: System,
+    pub warnings: Vec<String>,
+    pub sources: Vec<PathBuf>,
+    /// The Coeffs sections of the data files, with the system's own indices for types.
+    pub sections: Vec<(PathBuf, CoefficientSection)>,
+    /// The `Water` builder, if there is one.
+    pub water: Option<(Node<'a>, &'static WaterModel)>,
+    /// Whether the particles came with a force field, which answers for all their bonds.
+    pub has_force_field: bool,
+    /// See [`Scene::tabulated`].
+    pub tabulated: IndexMap<String, String>,
+}
+
+/// Reads and builds a whole scene.
+pub(super) fn build(document: &Document) -> Result<Scene> {
+    let root = document.root()?;
+    if !root.opens_with('(') {
+        root.kind("value", &["Scene"]).map_err(|_| root.error("a scene is written `Scene(version: 1, ...)`"))?;
+    }
+    // A later version may have other fields, so its number is the first thing to look at.
+    if let Some(version) = root.open_record()?.get("version").filter(|version| version.whole(1..=1).is_err()) {
+        return Err(version.expected("1, the only version that this release of jostle reads"));
+    }
+    let scene = root.record(&FIELDS)?;
+    scene.need("version")?;
+    let stem = document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let title = scene.or("title", stem, Node::string)?;
+    let precisions = [("Single", Precision::Single), ("Mixed", Precision::Mixed), ("Double", Precision::Double)];
+    let precision = scene.or("precision", Precision::Mixed, |node| node.choice("precision", &precisions))?;
+    let sorts =
+        [("Auto", Binning::Auto), ("Radix", Binning::Radix), ("Bucket", Binning::Bucket), ("Merge", Binning::Merge)];
+    let binning = scene.or("binning", Binning::Auto, |node| node.choice("sort", &sorts))?;
+
+    let mut draft = Draft::new(document.path, &scene)?;
+    builders::build(&mut draft, &scene)?;
+    draft.system.check().map_err(|error| scene.place("particles").blame(error))?;
+    draft.system.remove_drift = scene.or("remove_drift", draft.system.remove_drift, Node::flag)?;
+    scene.maybe("special_bonds", |node| draft.read_special_bonds(node))?;
+    scene.maybe("selections", |node| selection::define_all(&mut draft, node))?;
+    let unknown_types = forces::read(&mut draft, &scene)?;
+    scene.maybe("constraints", |node| constraints::read(&mut draft, node))?;
+    forces::check_coverage(&mut draft, &scene, &unknown_types)?;
+    let stages = stages::read(&mut draft, &scene)?;
+    let outputs = outputs::read(&mut draft, &scene)?;
+    scene.maybe("velocities", |node| velocities::read(&mut draft.system, stages.first(), node))?;
+
+    let Draft { system, warnings, sources, tabulated, .. } = draft;
+    Ok(Scene { title, system, stages, outputs, precision, binning, warnings, sources, tabulated })
+}
+
+impl<'a> Draft<'a> {
+    fn new(path: &'a Path, scene: &Record) -> Result<Self> {
+        let units = [("Lj", Units::Lj), ("Real", Units::Real), ("Metal", Units::Metal), ("Md", Units::Md)];
+        let units = scene.need("units")?.choice("unit system", &units)?;
+        let mut system = System::new(units, SimulationBox::new(glam::DVec3::ONE));
+        system.dimensions = scene.or("dimensions", 3, |node| node.whole(2..=3))? as usize;
+        system.seed = scene.or("seed", 1, Node::natural)?;
+        Ok(Self {
+            folder: path.parent().unwrap_or(Path::new("")),
+            system,
+            warnings: Vec::new(),
+            sources: Vec::new(),
+            sections: Vec::new(),
+            water: None,
+            has_force_field: false,
+            tabulated: IndexMap::new(),
+        })
+    }
+
+    fn read_special_bonds(&mut self, node: Node) -> Result<()> {
+        if self.has_force_field {
+            return Err(node.error("an OpenMM system brings its own exceptions; remove `special_bonds`"));
+        }
+        let record = node.record(&["pair", "coulomb"])?;
+        let weights = |node: Node| {
+            let weight = |node: Node| {
+                let weight = node.number().ok().filter(|weight| (0.0..=1.0).contains(weight));
+                weight.ok_or_else(|| node.expected("weights from 0 to 1"))
+            };
+            let [first, second, third] = node.tuple("three weights, `(w12, w13, w14)`")?;
+            Ok([weight(first)?, weight(second)?, weight(third)?])
+        };
+        let (pair, coulomb) = (record.or("pair", [0.0; 3], weights)?, record.or("coulomb", [0.0; 3], weights)?);
+        self.system.special_bonds = SpecialBonds { pair, coulomb };
+        Ok(())
+    }
+
+    /// Notes something that is allowed but likely a mistake.
+    pub fn warn(&mut self, node: Node, message: impl Into<String>) {
+        self.warnings.push(node.error(message).to_string());
+    }
+
+    /// The input file that `node` names, which must exist.
+    pub fn input(&mut self, node: Node) -> Result<PathBuf> {
+        let path = self.folder.join(node.string()?);
+        if !path.is_file() {
+            let shown = path.display();
+            return Err(node.error(format!("there is no file `{shown}`; input paths are relative to the scene file")));
+        }
+        if !self.sources.contains(&path) {
+            self.sources.push(path.clone());
+        }
+        Ok(path)
+    }
+
+    /// The index of the species that `node` names.
+    pub fn species(&self, node: Node) -> Result<usize> {
+        let name = if node.is_string() || node.word().is_empty() { node.string()? } else { node.word().to_owned() };
+        let names = self.system.species.iter().map(|species| species.name.as_str());
+        names.clone().position(|known| known == name).ok_or_else(|| {
+            let advice = match self.system.species.is_empty() {
+                true => format!("; declare it, as in `species: {{ {name:?}: (mass: 1.0) }}`"),
+                false => suggestion(&name, names),
+            };
+            node.error(format!("unknown species `{name}`{advice}"))
+        })
+    }
+
+    /// The index of the particle whose id `node` gives.
+    pub fn particle(&self, node: Node) -> Result<u32> {
+        let (id, ids) = (node.natural()?, &self.system.particles.ids);
+        self.system.index_of(id).map(|index| index as u32).ok_or_else(|| match (ids.first(), ids.last()) {
+            (Some(first), Some(last)) => node.error(format!("no particle has id {id}; ids run from {first} to {last}")),
+            _ => node.error(format!("no particle has id {id}; there are no particles yet")),
+        })
+    }
+
+    /// The indices of `N` different particles, whose ids `node` lists.
+    pub fn particles<const N: usize>(&self, node: Node) -> Result<[u32; N]> {
+        let mut atoms = [0; N];
+        for (place, id) in node.tuple::<N>(&format!("{N} ids"))?.into_iter().enumerate() {
+            atoms[place] = self.particle(id)?;
+            if atoms[..place].contains(&atoms[place]) {
+                return Err(id.error("this particle is listed twice"));
+            }
+        }
+        Ok(atoms)
+    }
+}

@@ -1,0 +1,164 @@
+//! The scene's `forces`, lowered to formulas and tables.
+
+mod bonded;
+mod connections;
+mod data_file;
+mod external;
+mod pair;
+mod potentials;
+mod tabulated;
+
+pub(super) use connections::{Listed, Tuples, check_coverage};
+pub(super) use potentials::{POTENTIALS, Potential, Range};
+
+use super::draft::Draft;
+use super::syntax::{Document, Node, Record};
+use crate::error::Result;
+use crate::expression::FormulaError;
+use crate::system::{CoulombForce, CoulombMethod, Force, Interaction, System};
+
+/// The kinds that are not rows of [`POTENTIALS`], with their fields.
+const OTHER_KINDS: [(&str, &[&str]); 15] = [
+    ("CustomPair", &["energy", "cutoff", "shift", "switch", "coeffs", "globals"]),
+    ("Table", &["cutoff", "shift", "coeffs"]),
+    ("GayBerne", &["cutoff", "shift", "mix", "gamma", "upsilon", "mu", "wells", "coeffs"]),
+    ("Eam", &["path", "elements"]),
+    ("Coulomb", &["cutoff", "method", "shift"]),
+    ("CustomBonded", &["energy", "terms", "on", "coeffs", "globals"]),
+    ("WgslBonded", &["path", "terms", "on", "coeffs", "globals", "buffers", "anchored"]),
+    ("Cmap", &["maps", "terms"]),
+    ("Gravity", &["acceleration", "selection"]),
+    ("ElectricField", &["field", "selection"]),
+    ("Push", &["force", "selection"]),
+    ("Wall", &["axis", "above", "below", "epsilon", "sigma", "selection"]),
+    ("HarmonicWall", &["axis", "above", "below", "k", "selection"]),
+    ("ReflectingWall", &["axis", "above", "below"]),
+    ("CustomExternal", &["energy", "globals", "selection"]),
+];
+
+/// A bonded type that a force lists and nothing has.
+struct UnknownType<'a> {
+    on: Tuples,
+    name: String,
+    key: Node<'a>,
+}
+
+/// Adds the scene's forces to the system, and gives the bonded types that they list.
+pub(super) fn read<'a>(draft: &mut Draft, scene: &Record<'a>) -> Result<Listed<'a>> {
+    let mut listed = Listed::default();
+    for node in scene.items("forces")? {
+        add(draft, node, &mut listed)?;
+    }
+    if let Some((water, _)) = draft.water {
+        add_for_water(draft).map_err(|error| water.error(error.message()))?;
+    }
+    let charged = draft.system.particles.charges.iter().any(|&charge| charge != 0.0);
+    let has_coulomb = has_force(&draft.system, |interaction| matches!(interaction, Interaction::Coulomb(_)));
+    if charged && !has_coulomb && draft.system.cutoff() > 0.0 {
+        draft.warn(scene.place("forces"), "particles have charges, but there is no `Coulomb` force between them");
+    }
+    if draft.has_force_field {
+        draft.system.check().map_err(|error| scene.place("particles").blame(error))?;
+    }
+    warn_of_net_charge(draft, scene);
+    Ok(listed)
+}
+
+fn add<'a>(draft: &mut Draft, node: Node<'a>, listed: &mut Listed<'a>) -> Result<()> {
+    let kinds = POTENTIALS.iter().map(|potential| potential.kind).chain(OTHER_KINDS.map(|other| other.0));
+    let kind = node.kind("force", &kinds.collect::<Vec<_>>())?;
+    let potential = Potential::named(kind);
+    let fields = match potential {
+        Some(Potential { on: None, options, .. }) => [&["cutoff", "shift", "switch", "coeffs"], *options].concat(),
+        Some(Potential { options, .. }) => [&["coeffs"], *options].concat(),
+        None => OTHER_KINDS.iter().filter(|other| other.0 == kind).flat_map(|other| other.1).copied().collect(),
+    };
+    if kind == "ReflectingWall" {
+        return external::add_reflectors(&mut draft.system, &node.record(&fields)?);
+    }
+    let record = node.record(&[&fields[..], &["name", "group"]].concat())?;
+    let name = record.or("name", kind.to_owned(), Node::string)?;
+    if name.is_empty() || name.contains(char::is_control) {
+        return Err(record.place("name").expected("one line of text"));
+    }
+    if draft.system.forces.iter().any(|force| force.name == name) {
+        return Err(record
+            .place("name")
+            .error(format!("two forces are called `{name}`; give this one another `name`")));
+    }
+    let group = record.or("group", 0, |node| node.whole(0..=31))? as u8;
+
+    let interaction = match (kind, potential) {
+        (_, Some(potential @ Potential { on: None, .. })) => pair::built_in(draft, &record, potential),
+        (_, Some(potential @ Potential { on: Some(on), .. })) => {
+            bonded::built_in(draft, &record, potential, *on, listed)
+        }
+        ("CustomPair", _) => pair::custom(draft, &record),
+        ("GayBerne", _) => pair::gay_berne(draft, &record),
+        ("Coulomb", _) => pair::coulomb(&record),
+        ("Table", _) => tabulated::table(draft, &record, &name),
+        ("Eam", _) => tabulated::eam(draft, &record, &name),
+        ("CustomBonded", _) => bonded::custom(draft, &record, listed),
+        ("WgslBonded", _) => bonded::wgsl(draft, &record, listed),
+        ("Cmap", _) => bonded::cmap(draft, &record),
+        _ => external::read(draft, kind, &record),
+    };
+    let system = &mut draft.system;
+    let force = Force { name, group, interaction: interaction.map_err(|error| node.blame(error))? };
+    system.check_force(&force).map_err(|error| node.blame(error))?;
+    system.forces.push(force);
+    system.check_box(&system.state.bounds).map_err(|error| node.blame(error))
+}
+
+fn has_force(system: &System, is_wanted: fn(&Interaction) -> bool) -> bool {
+    system.forces.iter().any(|force| is_wanted(&force.interaction))
+}
+
+/// Gives water the customary pair forces, where the scene has none of their kind.
+fn add_for_water(draft: &mut Draft) -> Result<()> {
+    let cutoff = 9.0 * draft.system.units.angstrom().unwrap_or(1.0);
+    let closed = draft.system.state.bounds.periodic == [true; 3];
+    let method = if closed { "Pme" } else { "ReactionField" };
+    let mut wanted = Vec::new();
+    if !has_force(&draft.system, |interaction| matches!(interaction, Interaction::Pair(_) | Interaction::Table(_))) {
+        wanted.push(format!("LennardJones(cutoff: {cutoff}, tail: {closed})"));
+    }
+    if !has_force(&draft.system, |interaction| matches!(interaction, Interaction::Coulomb(_))) {
+        wanted.push(format!("Coulomb(cutoff: {cutoff}, method: {method})"));
+    }
+    wanted.iter().try_for_each(|text| add(draft, Document { path: "".as_ref(), text }.root()?, &mut Listed::default()))
+}
+
+fn warn_of_net_charge(draft: &mut Draft, scene: &Record) {
+    let net: f64 = draft.system.particles.charges.iter().sum();
+    let is_pme = |interaction: &Interaction| {
+        matches!(interaction, Interaction::Coulomb(CoulombForce { method: CoulombMethod::Pme { .. }, .. }))
+    };
+    if net.abs() > 1e-3 && has_force(&draft.system, is_pme) {
+        let coulomb = scene.items("forces").unwrap_or_default().into_iter().find(|force| force.word() == "Coulomb");
+        let message = format!("the net charge is {net:.4}; PME neutralises it with a uniform background");
+        draft.warn(coulomb.unwrap_or(scene.place("particles")), message);
+    }
+}
+
+/// Points at the place inside a formula where it went wrong.
+fn formula_error(formula: Node, error: FormulaError) -> crate::Error {
+    formula.inside(error.offset).error(error.message)
+}
+
+/// Reads one set of `coefficients` from a record that may hold `extra` fields too.
+fn read_values<'a>(node: Node<'a>, coefficients: &[(&str, Range)], extra: &[&str]) -> Result<(Vec<f64>, Record<'a>)> {
+    let names: Vec<&str> = coefficients.iter().map(|coefficient| coefficient.0).chain(extra.iter().copied()).collect();
+    let record = node.record(&names)?;
+    let values = coefficients.iter().map(|(name, range)| range.read(record.need(name)?)).collect::<Result<_>>()?;
+    Ok((values, record))
+}
+
+/// The names of a custom force's parameters, which are those of its first set of values.
+fn parameter_names(first: Option<Node>) -> Result<Vec<String>> {
+    first.map_or(Ok(Vec::new()), |node| Ok(node.open_record()?.fields.into_keys().collect()))
+}
+
+fn unrestricted(names: &[String]) -> Vec<(&str, Range)> {
+    names.iter().map(|name| (name.as_str(), Range::Any)).collect()
+}

@@ -1,0 +1,253 @@
+//! The built-in potentials. A row here is all that one takes: scenes, data files, both engines and the tests read it.
+
+use super::connections::Tuples;
+use crate::error::Result;
+use crate::scene::syntax::Node;
+
+/// The values that a coefficient can take.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::scene) enum Range {
+    Any,
+    Positive,
+    NotNegative,
+    Whole,
+    /// Written in degrees, and in radians by the time that the formula sees it.
+    Degrees,
+}
+
+/// Turns a row of a LAMMPS Coeffs section into coefficients as a scene would give them, if it can.
+/// A series may give several sets, and a pair potential its cutoff as one number more.
+type Conversion = fn(&[f64]) -> Option<Vec<f64>>;
+
+pub(in crate::scene) struct Potential {
+    /// Its name in scenes.
+    pub kind: &'static str,
+    /// What a bonded potential acts on. `None` acts between all pairs.
+    pub on: Option<Tuples>,
+    /// In `r` for pairs and bonds, `theta` for angles, and `phi` for dihedrals and impropers.
+    pub energy: &'static str,
+    pub coefficients: &'static [(&'static str, Range)],
+    /// The LAMMPS styles that it can take its coefficients from.
+    pub lammps: &'static [(&'static str, Conversion)],
+    /// The fields that it takes besides those of all pair or bonded forces.
+    pub options: &'static [&'static str],
+    /// Whether a type has a list of sets of coefficients, whose energies add up.
+    pub series: bool,
+    /// The coefficient that a bond must stay shorter than.
+    pub longest: Option<&'static str>,
+}
+
+use Range::{Any, Degrees, NotNegative, Positive, Whole};
+
+const PAIR: Potential = Potential {
+    kind: "",
+    on: None,
+    energy: "",
+    coefficients: &[],
+    lammps: &[],
+    options: &[],
+    series: false,
+    longest: None,
+};
+const BOND: Potential = Potential { on: Some(Tuples::Bonds), ..PAIR };
+const ANGLE: Potential = Potential { on: Some(Tuples::Angles), ..PAIR };
+const DIHEDRAL: Potential = Potential { on: Some(Tuples::Dihedrals), ..PAIR };
+const IMPROPER: Potential = Potential { on: Some(Tuples::Impropers), ..PAIR };
+
+pub(in crate::scene) const POTENTIALS: &[Potential] = &[
+    Potential {
+        kind: "LennardJones",
+        energy: "4*epsilon*((sigma/r)^12 - (sigma/r)^6)",
+        coefficients: &[("epsilon", NotNegative), ("sigma", NotNegative)],
+        lammps: &[("lj/cut", as_is), ("lj", as_is), ("lj/long", as_is), ("lj/charmm", without_one_four)],
+        options: &["mix", "tail"],
+        ..PAIR
+    },
+    Potential {
+        kind: "Morse",
+        energy: "d0*(exp(-alpha*(r - r0))^2 - 2*exp(-alpha*(r - r0)))",
+        coefficients: &[("d0", Any), ("alpha", NotNegative), ("r0", NotNegative)],
+        lammps: &[("morse", as_is)],
+        ..PAIR
+    },
+    Potential {
+        kind: "Yukawa",
+        energy: "a*exp(-kappa*r)/r",
+        coefficients: &[("a", Any), ("kappa", NotNegative)],
+        ..PAIR
+    },
+    Potential {
+        kind: "Buckingham",
+        energy: "a*exp(-r/rho) - c/r^6",
+        coefficients: &[("a", Any), ("rho", Positive), ("c", Any)],
+        lammps: &[("buck", as_is)],
+        ..PAIR
+    },
+    Potential {
+        kind: "Soft",
+        energy: "a*(1 + cos(pi*r/cutoff))",
+        coefficients: &[("a", Any)],
+        lammps: &[("soft", as_is)],
+        ..PAIR
+    },
+    Potential {
+        kind: "Dpd",
+        energy: "0.5*a*cutoff*(1 - r/cutoff)^2",
+        coefficients: &[("a", Any), ("gamma", NotNegative)],
+        lammps: &[("dpd", as_is)],
+        options: &["temperature"],
+        ..PAIR
+    },
+    Potential {
+        kind: "HarmonicBond",
+        energy: "0.5*k*(r - r0)^2",
+        coefficients: &[("k", Any), ("r0", NotNegative)],
+        lammps: &[("harmonic", doubled)],
+        ..BOND
+    },
+    Potential {
+        kind: "FeneBond",
+        energy: "-0.5*k*r0^2*log(1 - (r/r0)^2) \
+                 + step(2^(1/3)*sigma^2 - r^2)*(4*epsilon*((sigma/r)^12 - (sigma/r)^6) + epsilon)",
+        coefficients: &[("k", NotNegative), ("r0", Positive), ("epsilon", NotNegative), ("sigma", NotNegative)],
+        lammps: &[("fene", as_is)],
+        longest: Some("r0"),
+        ..BOND
+    },
+    Potential {
+        kind: "MorseBond",
+        energy: "d0*(1 - exp(-alpha*(r - r0)))^2",
+        coefficients: &[("d0", Any), ("alpha", NotNegative), ("r0", NotNegative)],
+        lammps: &[("morse", as_is)],
+        ..BOND
+    },
+    Potential {
+        kind: "HarmonicAngle",
+        energy: "0.5*k*(theta - theta0)^2",
+        coefficients: &[("k", Any), ("theta0", Degrees)],
+        lammps: &[("harmonic", doubled)],
+        ..ANGLE
+    },
+    Potential {
+        kind: "CosineAngle",
+        energy: "k*(1 + cos(theta))",
+        coefficients: &[("k", Any)],
+        lammps: &[("cosine", as_is)],
+        ..ANGLE
+    },
+    Potential {
+        kind: "PeriodicDihedral",
+        energy: "k*(1 + cos(n*phi - phase))",
+        coefficients: &[("k", Any), ("n", Whole), ("phase", Degrees)],
+        lammps: &[
+            ("harmonic", signed_cosine),
+            // The last number weighs a 1-4 pair force, which a dihedral cannot bring.
+            ("charmm", |row| row.strip_suffix(&[0.0]).filter(|rest| rest.len() == 3).map(<[f64]>::to_vec)),
+            ("fourier", |row| {
+                row.split_first().filter(|(m, rest)| rest.len() as f64 == **m * 3.0).map(|r| r.1.to_vec())
+            }),
+        ],
+        series: true,
+        ..DIHEDRAL
+    },
+    Potential {
+        kind: "OplsDihedral",
+        energy: "0.5*(k1*(1 + cos(phi)) + k2*(1 - cos(2*phi)) + k3*(1 + cos(3*phi)) + k4*(1 - cos(4*phi)))",
+        coefficients: &[("k1", Any), ("k2", Any), ("k3", Any), ("k4", Any)],
+        lammps: &[("opls", as_is)],
+        ..DIHEDRAL
+    },
+    Potential {
+        kind: "RyckaertBellemans",
+        energy: "c0 - cos(phi)*(c1 - cos(phi)*(c2 - cos(phi)*(c3 - cos(phi)*(c4 - cos(phi)*c5))))",
+        coefficients: &[("c0", Any), ("c1", Any), ("c2", Any), ("c3", Any), ("c4", Any), ("c5", Any)],
+        lammps: &[("multi/harmonic", |row| match *row {
+            [a1, a2, a3, a4, a5] => Some(vec![a1, -a2, a3, -a4, a5, 0.0]),
+            _ => None,
+        })],
+        ..DIHEDRAL
+    },
+    Potential {
+        kind: "HarmonicImproper",
+        energy: "0.5*k*wrap(phi - chi0)^2",
+        coefficients: &[("k", Any), ("chi0", Degrees)],
+        lammps: &[("harmonic", doubled)],
+        ..IMPROPER
+    },
+    Potential {
+        kind: "PeriodicImproper",
+        energy: "k*(1 + cos(n*phi - phase))",
+        coefficients: &[("k", Any), ("n", Whole), ("phase", Degrees)],
+        lammps: &[("cvff", signed_cosine)],
+        series: true,
+        ..IMPROPER
+    },
+];
+
+/// Not a formula, but its coefficients are read as those of one. A data file has the wells between them and the cutoff.
+pub(super) const GAY_BERNE: Potential = Potential {
+    kind: "GayBerne",
+    coefficients: &[("epsilon", NotNegative), ("sigma", Positive)],
+    lammps: &[("gayberne", |row| Some([row.get(..2)?, row.get(8..)?].concat()))],
+    ..PAIR
+};
+
+fn as_is(row: &[f64]) -> Option<Vec<f64>> {
+    Some(row.to_vec())
+}
+
+/// LAMMPS leaves the ½ out of its harmonic terms.
+fn doubled(row: &[f64]) -> Option<Vec<f64>> {
+    row.split_first().map(|(k, rest)| [&[2.0 * k], rest].concat())
+}
+
+/// K[1 + d·cos(nφ)], where d is 1 or −1.
+fn signed_cosine(row: &[f64]) -> Option<Vec<f64>> {
+    match *row {
+        [k, sign, n] if sign.abs() == 1.0 => Some(vec![k, n, 90.0 - 90.0 * sign]),
+        _ => None,
+    }
+}
+
+/// CHARMM's separate coefficients for 1-4 pairs are welcome only where they change nothing.
+fn without_one_four(row: &[f64]) -> Option<Vec<f64>> {
+    (row.len() == 2 || row.get(..2) == row.get(2..)).then(|| row.iter().copied().take(2).collect())
+}
+
+impl Range {
+    /// The value that the formula sees, or else what it should have been.
+    pub fn admit(self, value: f64) -> Result<f64, &'static str> {
+        match self {
+            Positive if value <= 0.0 => Err("a positive number"),
+            NotNegative if value < 0.0 => Err("zero or a positive number"),
+            Whole if value.fract() != 0.0 => Err("a whole number"),
+            Degrees => Ok(value.to_radians()),
+            _ => Ok(value),
+        }
+    }
+
+    pub fn read(self, node: Node) -> Result<f64> {
+        self.admit(node.number()?).map_err(|what| node.expected(what))
+    }
+}
+
+impl Potential {
+    pub fn named(kind: &str) -> Option<&'static Self> {
+        POTENTIALS.iter().find(|potential| potential.kind == kind)
+    }
+
+    pub fn names(&self) -> Vec<&'static str> {
+        self.coefficients.iter().map(|coefficient| coefficient.0).collect()
+    }
+
+    /// The energy in the language of formulas.
+    pub fn formula(&self) -> String {
+        let Some((name, measure)) = self.on.and_then(Tuples::measure) else { return self.energy.to_owned() };
+        let pieces = self.energy.split_inclusive(|letter: char| !letter.is_alphanumeric());
+        let spell_out = |piece: &'static str| match piece.strip_prefix(name) {
+            Some(rest) if !rest.starts_with(char::is_alphanumeric) => [measure, rest],
+            _ => [piece, ""],
+        };
+        pieces.flat_map(spell_out).collect()
+    }
+}

@@ -1,0 +1,100 @@
+//! Parts of space, to place particles in or to select them by.
+
+use glam::DVec3;
+
+use super::syntax::Node;
+use crate::error::Result;
+use crate::system::SimulationBox;
+
+pub(super) enum Region {
+    /// From the first corner up to, but not including, the second.
+    Block(DVec3, DVec3),
+    /// A sphere or a cylinder: `axes` is 1 along the axes that count towards the distance, and else 0.
+    Round {
+        center: DVec3,
+        radius: f64,
+        axes: DVec3,
+    },
+    Not(Box<Self>),
+    All(Vec<Self>),
+    Any(Vec<Self>),
+}
+
+impl Region {
+    pub const KINDS: [&str; 6] = ["Block", "Sphere", "Cylinder", "Not", "All", "Any"];
+    pub const EVERYWHERE: Self = Self::All(Vec::new());
+
+    pub fn read(node: Node, dimensions: usize) -> Result<Self> {
+        let inner = |node| Self::read(node, dimensions);
+        match node.kind("region", &Self::KINDS)? {
+            "Block" => Self::read_block(node, dimensions),
+            "Not" => Ok(Self::Not(Box::new(inner(node.payload()?)?))),
+            "All" => Ok(Self::All(node.payload()?.list(inner)?)),
+            "Any" => Ok(Self::Any(node.payload()?.list(inner)?)),
+            kind => {
+                let record = node.record(&["center", "radius", "axis"][..if kind == "Sphere" { 2 } else { 3 }])?;
+                let mut axes = DVec3::ONE;
+                if kind == "Cylinder" {
+                    axes[record.need("axis")?.axis(3)?] = 0.0;
+                }
+                let center = record.need("center")?.vector(dimensions)?;
+                Ok(Self::Round { center, radius: record.need("radius")?.positive()?, axes })
+            }
+        }
+    }
+
+    fn read_block(node: Node, dimensions: usize) -> Result<Self> {
+        let names = &["x", "y", "z"][..dimensions];
+        let record = node.record(names)?;
+        let (mut low, mut high) = (DVec3::NEG_INFINITY, DVec3::INFINITY);
+        for (axis, range) in names.iter().enumerate().filter_map(|(axis, name)| Some((axis, record.get(name)?))) {
+            let [from, to] = range.tuple("a range `(from, to)`")?;
+            (low[axis], high[axis]) = (from.number()?, to.number()?);
+            if low[axis] >= high[axis] {
+                return Err(range.expected("a range with the lower end first"));
+            }
+        }
+        Ok(Self::Block(low, high))
+    }
+
+    /// Whether it holds a `position` inside the box. Round regions reach across periodic faces.
+    pub fn holds(&self, bounds: &SimulationBox, position: DVec3) -> bool {
+        match self {
+            Self::Block(low, high) => position.cmpge(*low).all() && position.cmplt(*high).all(),
+            Self::Round { center, radius, axes } => {
+                (bounds.nearest((position - center) * axes) * axes).length_squared() <= radius * radius
+            }
+            Self::Not(region) => !region.holds(bounds, position),
+            Self::All(regions) => regions.iter().all(|region| region.holds(bounds, position)),
+            Self::Any(regions) => regions.iter().any(|region| region.holds(bounds, position)),
+        }
+    }
+
+    /// The corners of an upright block that holds the region's part of the box, in which a builder need look.
+    /// A tilted box counts as the upright one of the same lengths, which tiles space in the same way.
+    pub fn extent(&self, bounds: &SimulationBox) -> (DVec3, DVec3) {
+        let whole = (bounds.origin, bounds.origin + bounds.lengths);
+        if bounds.tilt != DVec3::ZERO {
+            return whole;
+        }
+        let (low, high) = match self {
+            Self::Block(low, high) => (*low, *high),
+            Self::Round { center, radius, axes } => {
+                let (low, high) = (center - radius, center + radius);
+                let wraps = (low.cmplt(whole.0) | high.cmpgt(whole.1)) & glam::BVec3::from(bounds.periodic);
+                let unbounded = wraps | axes.cmpeq(DVec3::ZERO);
+                (DVec3::select(unbounded, whole.0, low), DVec3::select(unbounded, whole.1, high))
+            }
+            Self::Not(_) => whole,
+            Self::All(regions) => {
+                regions.iter().map(|region| region.extent(bounds)).fold(whole, |a, b| (a.0.max(b.0), a.1.min(b.1)))
+            }
+            Self::Any(regions) => {
+                let extents = regions.iter().map(|region| region.extent(bounds));
+                extents.fold((whole.1, whole.0), |a, b| (a.0.min(b.0), a.1.max(b.1)))
+            }
+        };
+        let low = low.clamp(whole.0, whole.1);
+        (low, high.clamp(low, whole.1))
+    }
+}
