@@ -10,6 +10,7 @@ mod open;
 mod options;
 mod report;
 mod run;
+mod sort;
 mod terminal;
 
 use std::process::ExitCode;
@@ -42,6 +43,7 @@ enum Command {
     Check(check::Arguments),
     New(new::Arguments),
     Bench(bench::Arguments),
+    Sort(sort::Arguments),
     Devices(devices::Arguments),
     Completions(completions::Arguments),
 }
@@ -66,6 +68,7 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Command::New(arguments) => new::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
+        Command::Sort(arguments) => sort::run(arguments),
         Command::Devices(arguments) => devices::run(arguments),
     }
 }

@@ -22,16 +22,22 @@
 //! ```
 
 mod bucket;
+mod cpu;
 mod element;
 mod list;
 mod merge;
 mod order;
 mod plan;
 mod radix;
+#[cfg(test)]
+mod samples;
 mod sorter;
 mod template;
+#[cfg(test)]
+mod tests;
 mod tuning;
 
+pub use cpu::{CpuKey, CpuSorter};
 pub use element::Element;
 pub use order::{KeyType, Order};
 pub use plan::Plan;

@@ -40,6 +40,14 @@ impl Plan {
         self.steps.len()
     }
 
+    /// Records the sort as a single stage, whose time is that of an untimed sort.
+    pub(crate) fn record_whole(&self, encoder: &mut wgpu::CommandEncoder, timer: Option<&mut StageTimer>) {
+        let mut recorder = Recorder::new(encoder, timer);
+        for step in &self.steps {
+            step.kernel.dispatch(recorder.stage("sort"), &step.buffers, step.grid);
+        }
+    }
+
     pub(super) fn record_stages(&self, recorder: &mut Recorder) {
         for step in &self.steps {
             step.kernel.dispatch(recorder.stage(step.stage), &step.buffers, step.grid);
