@@ -39,7 +39,7 @@ pub(crate) const TENSOR_COMPONENTS: [&str; 6] = ["xx", "yy", "zz", "xy", "xz", "
 pub enum Measurement {
     /// The radial distribution function g(r), over all particles and for each pair of species.
     Rdf {
-        /// The longest distance. It may be at most the box's width.
+        /// The longest distance. A scene allows half the box's width, and a box that shrinks up to all of it.
         cutoff: f64,
         /// The number of bins.
         bins: usize,

@@ -110,7 +110,13 @@ fn read_measurement(system: &System, kind: &str, record: &Record) -> Result<Meas
             needs(system.particles.molecules.iter().any(|&molecule| molecule != 0), "particles with molecule ids")?;
             Measurement::Gyration
         }
-        "NematicOrder" => needs(!system.state.orientations.is_empty(), "shapes").map(|()| Measurement::NematicOrder)?,
+        "NematicOrder" => {
+            needs(
+                !(system.state.orientations.is_empty() && system.topology.bonds.atoms.is_empty()),
+                "shapes or bonds",
+            )?;
+            Measurement::NematicOrder
+        }
         "BondLength" => needs(!system.topology.bonds.atoms.is_empty(), "bonds").map(|()| Measurement::BondLength)?,
         "PressureTensor" => Measurement::PressureTensor,
         _ => Measurement::Msd,

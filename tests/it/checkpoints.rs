@@ -1,0 +1,201 @@
+//! Runs that are stopped, killed or out of room, and then go on.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use rand::{Rng, SeedableRng};
+use serde_json::Value;
+
+use crate::common::{self, failure};
+use crate::workspace::{FLUID, Workspace, number, steps};
+
+/// Every kind of dynamics, with ramps. The stages end at steps 7, 20, 33, 46, 59, 72 and 85.
+const STAGES: &str = "Minimize(steps: 7), Langevin(steps: 13, dt: 0.004, temperature: (1, 2), tau: 0.5),
+    NoseHoover(steps: 13, dt: 0.003, temperature: (2, 1), tau: 0.2), Bussi(steps: 13, dt: 0.004, temperature: 1, tau: 0.1),
+    Npt(steps: 13, dt: 0.004, temperature: 1, tau: 0.1, pressure: (1, 3), tau_p: 1, compressibility: 0.05),
+    Brownian(steps: 13, dt: 0.0001, temperature: 1, friction: 1), Nve(steps: 13, dt: 0.004)";
+
+const OUTPUTS: &str = r#"Thermo(every: 2, path: "thermo.csv"), Checkpoint(path: "run.checkpoint", every: 11),
+    Trajectory(path: "a.gsd", every: 3), Trajectory(path: "b.dcd", every: 4), Trajectory(path: "c.xyz", per_decade: 9),
+    Trajectory(path: "d.lammpstrj", every: 5, per_atom: true),
+    Rdf(path: "rdf.csv", every: 3, cutoff: 1.5, bins: 10), Msd(path: "msd.csv", every: 4, start: 9)"#;
+
+const RESUME: &str = "--out broken --resume broken/run.checkpoint";
+
+/// Every file in a folder but the checkpoints.
+fn results(workspace: &Workspace, folder: &str) -> BTreeMap<String, Vec<u8>> {
+    let paths = fs::read_dir(workspace.path(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let files = paths.map(|path| (path.file_name().unwrap().to_string_lossy().into_owned(), fs::read(path).unwrap()));
+    files.filter(|(name, _)| !name.contains("checkpoint")).collect()
+}
+
+/// Holds the folder `broken`, whose run has ended with `summary`, against a run that nothing stops.
+#[track_caller]
+fn assert_as_if_unbroken(workspace: &Workspace, summary: &Value) {
+    let (_, unbroken) = workspace.run(&format!("--out whole --steps {}", summary["last_step"]));
+    assert_eq!(summary["averages"], unbroken["averages"]);
+    let (broken, whole) = (results(workspace, "broken"), results(workspace, "whole"));
+    assert_eq!(broken.keys().collect::<Vec<_>>(), whole.keys().collect::<Vec<_>>());
+    whole.iter().for_each(|(name, bytes)| assert!(broken[name] == *bytes, "{name} differs"));
+}
+
+/// The step of the last whole row in the broken run's log, which no checkpoint is more than a row past.
+fn last_logged_step(workspace: &Workspace) -> u64 {
+    let log = fs::read_to_string(workspace.path("broken/thermo.csv")).unwrap();
+    log.lines().filter_map(|line| line.split_once(',')?.0.parse().ok()).next_back().unwrap_or(0)
+}
+
+/// Starts a run and waits for its first row.
+fn under_way(mut command: Command) -> Child {
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut rows = BufReader::new(child.stdout.take().unwrap());
+    rows.read_line(&mut String::new()).unwrap();
+    std::thread::spawn(move || std::io::copy(&mut rows, &mut std::io::sink()));
+    child
+}
+
+fn stop_in_every_stage(device: &'static str) {
+    let workspace = Workspace::new(FLUID, STAGES, OUTPUTS).on(device);
+    workspace.run("--out broken --steps 0");
+    let mut reached = 0;
+    for stop in [3, 13, 20, 27, 41, 52, 65, 79] {
+        let (rows, summary) = workspace.run(&format!("{RESUME} --steps {stop}"));
+        assert_eq!((steps(&rows)[0], &summary["steps"]), (reached, &(stop - reached).into()));
+        reached = stop;
+    }
+    // Going back to an older checkpoint cuts off what came after it.
+    assert_as_if_unbroken(&workspace, &workspace.run(&format!("{RESUME}.previous")).1);
+}
+
+#[test]
+fn the_reference_goes_on_bit_for_bit_from_any_stage() {
+    stop_in_every_stage("reference");
+}
+
+#[test]
+fn the_gpu_goes_on_bit_for_bit_from_any_stage() {
+    stop_in_every_stage(common::device_name());
+}
+
+fn kill_at_random_moments(device: &'static str, kills: usize) {
+    let workspace = Workspace::new(FLUID, STAGES, OUTPUTS).on(device);
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(7);
+    let flags = || if workspace.path("broken/run.checkpoint").exists() { RESUME } else { "--out broken" };
+    for kill in 0..kills {
+        let mut command = workspace.command(&format!("{} --steps 1000000", flags()));
+        // Some kills strike during the set-up, while files are being made or cut.
+        let mut child = if kill % 3 == 0 { command.stdout(Stdio::null()).spawn().unwrap() } else { under_way(command) };
+        std::thread::sleep(Duration::from_micros(random.random_range(0..60_000)));
+        assert!(child.try_wait().unwrap().is_none(), "{:?}", child.wait_with_output());
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+    let reached = last_logged_step(&workspace);
+    assert_as_if_unbroken(&workspace, &workspace.run(&format!("{} --steps {}", flags(), reached.max(85) + 15)).1);
+}
+
+#[test]
+fn kills_at_random_moments_leave_no_trace_on_the_reference() {
+    kill_at_random_moments("reference", 24);
+}
+
+#[test]
+fn kills_at_random_moments_leave_no_trace_on_the_gpu() {
+    kill_at_random_moments(common::device_name(), 5);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_signal_leaves_a_checkpoint_of_the_last_step() {
+    for signal in ["INT", "TERM"] {
+        let workspace = Workspace::new(FLUID, STAGES, &OUTPUTS.replace("every: 11", "every: 1000000"));
+        let child = under_way(workspace.command("--out broken --steps 1000000"));
+        std::thread::sleep(Duration::from_millis(50));
+        common::stdout(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]));
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("--resume"));
+
+        let reached = last_logged_step(&workspace);
+        let (rows, summary) = workspace.run(&format!("{RESUME} --steps {}", reached + 9));
+        assert_eq!(steps(&rows)[0], reached);
+        assert_as_if_unbroken(&workspace, &summary);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn running_out_of_room_fails_and_leaves_the_last_checkpoint_good() {
+    let workspace = Workspace::new(FLUID, STAGES, OUTPUTS);
+    let run = workspace.command("--out broken --steps 1000000");
+    // Files may hold 100 blocks of 512 bytes: enough for a checkpoint, and for some frames.
+    let mut limited = Command::new("sh");
+    limited.args(["-c", r#"ulimit -f 100 && exec "$@""#, "sh"]).arg(run.get_program()).args(run.get_args());
+    assert!(failure(limited.current_dir(workspace.path("")), 1).contains("broken/"));
+    let (rows, summary) = workspace.run(&format!("{RESUME} --steps 150"));
+    assert!(steps(&rows)[0] > 0);
+    assert_as_if_unbroken(&workspace, &summary);
+}
+
+#[test]
+fn a_checkpoint_is_refused_if_it_is_damaged_or_of_another_scene() {
+    let workspace = Workspace::new(FLUID, STAGES, OUTPUTS);
+    workspace.run("--out broken --steps 15");
+    let before = results(&workspace, "broken");
+    let refusal = |flags: &str| failure(&mut workspace.command(&format!("{RESUME} {flags}")), 2);
+    assert!(refusal("--steps 14").contains("at step 15"));
+    for (old, new, part) in [
+        ("epsilon: 1", "epsilon: 1.01", "the forces"),
+        ("mass: 1", "mass: 2", "the particles"),
+        ("density: 0.8", "density: 0.7", "the box"),
+        ("tau: 0.5", "tau: 0.6", "stage 2"),
+    ] {
+        workspace.write_scene(&FLUID.replace(old, new), &STAGES.replace(old, new), OUTPUTS);
+        assert!(refusal("").contains(part), "{part}");
+    }
+    workspace.write_scene(FLUID, STAGES, OUTPUTS);
+    let mut bytes = fs::read(workspace.path("broken/run.checkpoint")).unwrap();
+    *bytes.iter_mut().nth_back(100).unwrap() ^= 1;
+    fs::write(workspace.path("broken/run.checkpoint"), bytes).unwrap();
+    assert!(refusal("").contains("damaged") && refusal("").contains("run.checkpoint.previous"));
+    assert!(results(&workspace, "broken") == before);
+}
+
+#[test]
+fn later_stages_and_the_output_may_change_before_a_run_goes_on() {
+    let (first, checkpoint) = ("Nve(steps: 10, dt: 0.004)", r#"Checkpoint(path: "run.checkpoint", every: 100)"#);
+    let workspace = Workspace::new(FLUID, first, checkpoint);
+    workspace.run("--out broken --steps 12");
+    let outputs = format!(r#"{checkpoint}, Thermo(every: 4, path: "new.csv")"#);
+    workspace.write_scene(FLUID, &format!("{first}, Nve(steps: 10, dt: 0.001)"), &outputs);
+    let (rows, _) = workspace.run(RESUME);
+    assert!((number(&rows.last().unwrap()["time"]) - 0.058).abs() < 1e-15);
+    assert_eq!(workspace.csv("broken/new.csv")["step"], [16.0, 20.0, 22.0]);
+}
+
+/// The files were written by the first release, and are never to be written anew.
+fn open_version_1(device: &'static str, tolerance: f64) {
+    let workspace = Workspace::new(FLUID, "", "").on(device);
+    for entry in fs::read_dir(common::repository("tests/data/version-1")).unwrap() {
+        let path = entry.unwrap().path();
+        fs::copy(&path, workspace.path(path.file_name().unwrap().to_str().unwrap())).unwrap();
+    }
+    let (resumed, _) = workspace.run("--resume melt.checkpoint --steps 40");
+    let (whole, _) = workspace.run("--out whole --steps 40");
+    assert_eq!(steps(&resumed), [20, 30, 40]);
+    assert!((number(&resumed[2]["potential"]) / number(&whole[4]["potential"]) - 1.0).abs() < tolerance);
+    assert_eq!(workspace.csv("thermo.csv")["step"], [0.0, 10.0, 20.0, 30.0, 40.0]);
+    assert!((workspace.csv("msd.csv")["msd"][4] / workspace.csv("whole/msd.csv")["msd"][4] - 1.0).abs() < tolerance);
+}
+
+#[test]
+fn a_version_1_checkpoint_opens_on_the_reference() {
+    open_version_1("reference", 1e-10);
+}
+
+#[test]
+fn a_version_1_checkpoint_of_the_reference_opens_on_the_gpu() {
+    open_version_1(common::device_name(), 1e-4);
+}
