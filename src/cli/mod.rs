@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod completions;
+mod convert;
 mod devices;
 mod energy;
 mod new;
@@ -42,6 +43,7 @@ enum Command {
     Energy(energy::Arguments),
     Check(check::Arguments),
     New(new::Arguments),
+    Convert(convert::Arguments),
     Bench(bench::Arguments),
     Sort(sort::Arguments),
     Devices(devices::Arguments),
@@ -66,6 +68,7 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Command::Energy(arguments) => energy::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::New(arguments) => new::run(arguments),
+        Command::Convert(arguments) => convert::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
         Command::Sort(arguments) => sort::run(arguments),

@@ -46,12 +46,12 @@ pub(super) struct Draft {
 
 impl Draft {
     /// Gives the next particle the species of this name.
-    pub fn push_species(&mut self, name: &str) -> Result<()> {
+    pub fn push_species(&mut self, name: &str) -> Result<(), String> {
         let last = self.species.last().map(|&last| last as usize).filter(|&last| self.names[last] == name);
         let index =
             last.or_else(|| self.names.get_index_of(name)).unwrap_or_else(|| self.names.insert_full(name.into()).0);
         if index as u64 >= limits::SPECIES {
-            return Err(Error::input(format!("there are more species than the limit of {}", limits::SPECIES)));
+            return Err(format!("there are more species than the limit of {}", limits::SPECIES));
         }
         self.species.push(index as u32);
         Ok(())
@@ -124,6 +124,10 @@ impl Draft {
         if let Some(stated) = self.units.filter(|&stated| stated != units) {
             self.warnings
                 .push(format!("the file says its units are {stated:?}, but its numbers are taken as {units:?}"));
+        }
+        if let Some(index) = self.positions.iter().position(|position| !position.is_finite()) {
+            let message = format!("the position of atom {} is not finite", self.ids[index]);
+            return Err(Error::input(message).at(path, self.lines.get(index).copied(), None));
         }
         let bounds = match self.cell {
             Some(cell) => self.turn_upright(&cell).map_err(|error| error.at(path, self.cell_line, None))?,
@@ -234,7 +238,7 @@ impl Draft {
 }
 
 /// The units that LAMMPS calls `name`, or that jostle does.
-pub(super) fn units_named(name: &str) -> Option<Units> {
+pub(crate) fn units_named(name: &str) -> Option<Units> {
     let all = [Units::Lj, Units::Real, Units::Metal, Units::Md];
     all.into_iter().find(|units| format!("{units:?}").eq_ignore_ascii_case(name))
 }

@@ -65,6 +65,11 @@ pub(crate) fn element_named(symbol: &str) -> Option<Element> {
     elements().find(|element| element.symbol.eq_ignore_ascii_case(symbol))
 }
 
+/// The element with this atomic number.
+pub(super) fn element_numbered(number: usize) -> Option<Element> {
+    elements().nth(number.checked_sub(1)?)
+}
+
 /// The element whose atomic weight is `mass`, as far as force fields round it.
 pub(crate) fn element_of_mass(mass: f64) -> Option<Element> {
     let distance = |element: &Element| (element.mass - mass).abs();

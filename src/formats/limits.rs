@@ -14,7 +14,7 @@ pub(super) const LINE_BYTES: usize = 16 << 20;
 pub(super) const STREAMED_BYTES: u64 = 1 << 40;
 /// The most bytes, unpacked, in a file that is held in memory.
 pub(super) const HELD_BYTES: u64 = 2 << 30;
-/// The most characters in a formula of OpenMM's, with its definitions written out.
-pub(super) const FORMULA_LENGTH: usize = 50_000;
-/// The most definitions that a formula of OpenMM's may reach through.
-pub(super) const FORMULA_DEPTH: usize = 100;
+/// The most levels of elements in XML.
+pub(super) const XML_DEPTH: usize = 64;
+/// The most distinct sets of nonbonded parameters in an OpenMM system, since every pair of them gets coefficients.
+pub(super) const PARTICLE_CLASSES: usize = 2000;

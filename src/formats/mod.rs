@@ -1,20 +1,38 @@
 //! Files that other programs read and write.
+//!
+//! [`read`] gives one frame of a file, [`write()`] writes one, and a [`TrajectoryWriter`] appends many.
 
 mod cell;
+mod columns;
 mod data;
+mod dcd;
 mod draft;
+mod dump;
 mod eam;
 mod elements;
+mod format;
+mod frame;
+mod gsd;
 mod limits;
-mod pending;
+mod openmm;
+mod pdb;
+mod reader;
 mod replicate;
+mod rows;
 mod source;
 mod structure;
 mod table;
 mod text;
+mod writer;
+mod xyz;
 
+pub(crate) use draft::units_named;
 pub use eam::read_eam;
 pub(crate) use elements::{element_named, element_of_mass};
-pub use pending::*;
+pub use frame::Frame;
+pub use openmm::read_openmm;
+pub use reader::{Frames, read};
 pub use structure::{AtomStyle, CoefficientKind, CoefficientRow, CoefficientSection, ReadOptions, Structure};
 pub use table::read_table;
+pub(crate) use writer::write_whole;
+pub use writer::{Mark, TrajectoryWriter, write};

@@ -165,6 +165,16 @@ impl<'a> Line<'a> {
         self.error_at(word, format!("expected {what}, but found {}", quoted(word)))
     }
 
+    /// The next word, or all that stands between a pair of double quotes.
+    pub fn next_quoted(&mut self) -> Option<&'a str> {
+        let Some((inside, rest)) = self.rest.trim_ascii_start().strip_prefix('"').and_then(|rest| rest.split_once('"'))
+        else {
+            return self.next();
+        };
+        self.rest = rest;
+        Some(inside)
+    }
+
     pub fn word(&mut self, what: &str) -> Result<&'a str> {
         self.next().ok_or_else(|| self.error(format!("the line ends before {what}")))
     }
@@ -237,6 +247,11 @@ pub(super) fn rotation([w, x, y, z]: [f64; 4]) -> Option<DQuat> {
     let quaternion = DQuat::from_xyzw(x, y, z, w);
     let length = quaternion.length();
     length.is_normal().then(|| if (length - 1.0).abs() < 1e-15 { quaternion } else { quaternion / length })
+}
+
+/// A quaternion as w, x, y, z.
+pub(super) fn scalar_first(quaternion: DQuat) -> [f64; 4] {
+    [quaternion.w, quaternion.x, quaternion.y, quaternion.z]
 }
 
 /// A file's text for a message: short, and with no control characters.

@@ -6,10 +6,11 @@ use glam::{DQuat, DVec3};
 
 use super::atoms::Reading;
 use super::header::Kind;
+use super::style::Style;
 use super::types::Types;
 use super::{ById, Sections, Tuples, volume};
 use crate::formats::draft::Draft;
-use crate::formats::{AtomStyle, ReadOptions, Structure};
+use crate::formats::{ReadOptions, Structure};
 use crate::system::{Connections, Topology, Units};
 use crate::{Error, Result};
 
@@ -114,7 +115,7 @@ impl Joiner<'_> {
         Ok(())
     }
 
-    fn join_velocities(&mut self, velocities: &[ById<DVec3>], spins: &[DVec3], style: AtomStyle) -> Result<()> {
+    fn join_velocities(&mut self, velocities: &[ById<DVec3>], spins: &[DVec3], style: Style) -> Result<()> {
         if let Some(first) = velocities.first().filter(|_| !spins.is_empty() && !style.is_finite()) {
             let message = format!("a velocity has 4 columns in style {}, but this one has 7", style.name());
             return Err(self.error(first.line, first.id, message));

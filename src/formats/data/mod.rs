@@ -3,7 +3,9 @@
 mod assemble;
 mod atoms;
 mod header;
+mod style;
 mod types;
+mod write;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -12,7 +14,9 @@ use glam::{DQuat, DVec3};
 
 use self::atoms::Readings;
 use self::header::{Header, Kind, Section};
+use self::style::Style;
 use self::types::Types;
+pub(super) use self::write::write;
 use super::text::{Line, Lines, parse_number, rotation};
 use super::{AtomStyle, CoefficientKind, CoefficientRow, CoefficientSection, ReadOptions, Structure};
 use crate::Result;
@@ -116,7 +120,8 @@ impl Sections {
         self.typed_rows.clear();
         match section {
             Section::List(Kind::Atom) => {
-                let hinted = AtomStyle::hinted(heading)?;
+                let style = style.map(Style::plain);
+                let hinted = Style::hinted(heading)?;
                 if let Some((style, hinted)) = style.zip(hinted).filter(|(style, hinted)| style != hinted) {
                     let (style, hinted) = (style.name(), hinted.name());
                     self.warnings.push(format!("the file says its style is {hinted}, but it is read as {style}"));

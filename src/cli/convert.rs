@@ -1,0 +1,86 @@
+//! `jostle convert`: one file format to another.
+
+use std::path::PathBuf;
+
+use indexmap::IndexSet;
+
+use super::terminal;
+use crate::error::{Error, Result};
+use crate::formats::{self, AtomStyle, Frame, Frames, ReadOptions, Structure, TrajectoryWriter};
+use crate::system::Units;
+
+/// Convert between LAMMPS data and dump, XYZ, PDB, GSD and DCD files
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The file to read, which may be compressed with gzip
+    input: PathBuf,
+    /// The file to write, in the format of its extension; a text format may add `.gz`
+    output: PathBuf,
+    /// Only this frame, counted from 0, or back from the last, which is -1 [default: all; for a data file, the last]
+    #[arg(long, allow_negative_numbers = true)]
+    frame: Option<i64>,
+    /// The atom style of a data file that leaves it in doubt
+    #[arg(long, ignore_case = true)]
+    style: Option<AtomStyle>,
+    /// The units of the numbers in the formats that fix none: lj, real, metal or md
+    #[arg(long, value_parser = parse_units)]
+    units: Option<Units>,
+    /// Repeat the system along the edges of its box
+    #[arg(long, num_args = 3, value_names = ["NX", "NY", "NZ"])]
+    replicate: Option<Vec<usize>>,
+    /// Replace the output even if it is the input
+    #[arg(long)]
+    overwrite: bool,
+    /// Print what was written as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_units(name: &str) -> Result<Units, &'static str> {
+    formats::units_named(name).ok_or("expected lj, real, metal or md")
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let Arguments { input, output, frame, style, units, .. } = &arguments;
+    let in_place = input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|output| input == output));
+    if in_place && (!arguments.overwrite || output.is_symlink()) {
+        return Err(Error::input("the output is the input; give another name, or `--overwrite`").at(output, None, None));
+    }
+    let single = TrajectoryWriter::holds_one_frame(output)?;
+    let options = ReadOptions { style: *style, frame: frame.unwrap_or(0), units: *units };
+    let (mut frames, mut atoms, mut warnings) = (0_u64, 0, IndexSet::new());
+    let structures: Box<dyn Iterator<Item = Result<Structure>>> = match frame {
+        Some(_) => Box::new(std::iter::once(formats::read(input, &options))),
+        None if single => {
+            let (number, last) = Frames::open(input, &options)?.enumerate().last().unzip();
+            warnings.extend(number.filter(|&number| number > 0).map(|number| {
+                format!("a data file holds one frame, so this is the last, {number}; choose another with `--frame`")
+            }));
+            Box::new(last.into_iter())
+        }
+        None => Box::new(Frames::open(input, &options)?),
+    };
+    formats::write_whole(output, |writer| {
+        for structure in structures {
+            let mut structure = structure?;
+            if let Some(&[x, y, z]) = arguments.replicate.as_deref() {
+                structure.replicate([x, y, z])?;
+            }
+            writer.write(&Frame::of(&structure))?;
+            (frames, atoms) = (frames + 1, structure.system.len());
+            warnings.extend(structure.warnings);
+        }
+        if frames == 0 { Err(Error::input("the file holds no particles").at(input, None, None)) } else { Ok(()) }
+    })?;
+    warnings.iter().for_each(|warning| terminal::notice(format_args!("warning: {}: {warning}", input.display())));
+    if arguments.json {
+        return terminal::print(serde_json::json!({ "frames": frames, "atoms": atoms }));
+    }
+    let plural = |count: u64| if count == 1 { "" } else { "s" };
+    terminal::print(format_args!(
+        "{}: {frames} frame{} of {atoms} atom{}",
+        output.display(),
+        plural(frames),
+        plural(atoms as u64)
+    ))
+}

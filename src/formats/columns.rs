@@ -1,0 +1,168 @@
+//! Reads rows whose columns a header names, as dumps and extended XYZ files have them.
+
+use glam::{DVec3, IVec3};
+
+use super::draft::Draft;
+use super::elements::element_numbered;
+use super::text::{Line, rotation};
+use crate::Result;
+
+/// What takes one to four columns of real numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Quantity {
+    Position,
+    Velocity,
+    /// w, x, y, z.
+    Orientation,
+    Shape,
+    AngularMomentum,
+    AngularVelocity,
+    Mass,
+    Charge,
+    Diameter,
+}
+
+const QUANTITIES: usize = Quantity::Diameter as usize + 1;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Column {
+    Id,
+    Molecule,
+    /// Of the three that can name a species, this comes first.
+    Name,
+    /// Then LAMMPS's number.
+    Type,
+    /// And last a chemical symbol.
+    Element,
+    AtomicNumber,
+    /// With its axis.
+    Image(usize),
+    /// With its component, and a factor to apply.
+    Real(Quantity, usize, f64),
+    /// What no simulation starts from, such as a force.
+    Other,
+}
+
+#[derive(Default)]
+struct Row<'a> {
+    name: Option<&'a str>,
+    number: Option<(&'a str, u64)>,
+    element: Option<&'a str>,
+    image: Option<IVec3>,
+    reals: [Option<[f64; 4]>; QUANTITIES],
+}
+
+/// Reads rows into a draft.
+pub(super) struct Columns {
+    columns: Vec<Column>,
+    /// The first type number that each species had.
+    numbers: Vec<u64>,
+}
+
+impl Columns {
+    /// Of two columns for the same thing, the first counts.
+    pub fn new(all: impl IntoIterator<Item = Column>) -> Self {
+        let mut seen = Vec::new();
+        let columns = all.into_iter().map(|column| {
+            let key = if let Column::Real(quantity, component, _) = column {
+                Column::Real(quantity, component, 1.0)
+            } else {
+                column
+            };
+            if seen.contains(&key) {
+                return Column::Other;
+            }
+            seen.push(key);
+            column
+        });
+        Self { columns: columns.collect(), numbers: Vec::new() }
+    }
+
+    /// Whether there are columns for x and y.
+    pub fn has_positions(&self) -> bool {
+        [0, 1].iter().all(|&axis| self.columns.contains(&Column::Real(Quantity::Position, axis, 1.0)))
+    }
+
+    pub fn read_row(&mut self, line: &mut Line, draft: &mut Draft) -> Result<()> {
+        let mut row = Row::default();
+        for (place, &column) in self.columns.iter().enumerate() {
+            let Some(word) = line.next_quoted() else {
+                return Err(line.error(format!("the line ends after {place} of its {} columns", self.columns.len())));
+            };
+            match column {
+                Column::Id => {
+                    draft.ids.push(line.read_integer(word, "the atom id")?);
+                    draft.lines.push(line.number);
+                }
+                // A negative molecule is none.
+                Column::Molecule => {
+                    draft.molecules.push(line.read_integer::<i64>(word, "the molecule id")?.max(0) as u64)
+                }
+                Column::Name => row.name = Some(word),
+                Column::Type => row.number = Some((word, word.parse().unwrap_or(0))),
+                Column::Element => row.element = Some(word),
+                Column::AtomicNumber => {
+                    let element = element_numbered(line.read_integer(word, "the atomic number")?);
+                    row.element.get_or_insert(element.map_or(word, |element| element.symbol));
+                }
+                Column::Image(axis) => {
+                    row.image.get_or_insert_default()[axis] = line.read_integer(word, "an image flag")?
+                }
+                Column::Real(quantity, component, factor) => {
+                    let value = factor * line.read_number(word, quantity.description())?;
+                    row.reals[quantity as usize].get_or_insert_default()[component] = value;
+                }
+                Column::Other => {}
+            }
+        }
+        self.keep(&row, draft).map_err(|message| line.error(message))
+    }
+
+    fn keep(&mut self, row: &Row, draft: &mut Draft) -> Result<(), String> {
+        let name = row.name.or(row.number.map(|number| number.0)).or(row.element).unwrap_or("1");
+        draft.push_species(name)?;
+        draft.set_element(row.element.unwrap_or_default());
+        self.numbers.resize(draft.names.len(), row.number.map_or(0, |number| number.1));
+
+        let scalar = |quantity: Quantity| row.reals[quantity as usize].map(|values| values[0]);
+        let vector = |quantity: Quantity| row.reals[quantity as usize].map(|values| DVec3::from_slice(&values));
+        let (mass, diameter) = (scalar(Quantity::Mass), scalar(Quantity::Diameter));
+        let sizes = vector(Quantity::Shape).unwrap_or_default().min(DVec3::splat(diameter.unwrap_or(0.0)));
+        if mass.is_some_and(|mass| mass <= 0.0) || sizes.min_element() < 0.0 {
+            return Err("a mass must be positive, and a size cannot be negative".into());
+        }
+        let inertia = mass.zip(diameter).map(|(mass, diameter)| 0.1 * mass * diameter * diameter);
+        let spin = vector(Quantity::AngularVelocity).zip(inertia).map(|(omega, inertia)| inertia * omega);
+        if let Some(quaternion) = row.reals[Quantity::Orientation as usize] {
+            draft.orientations.push(rotation(quaternion).ok_or("the quaternion is zero")?);
+        }
+        draft.positions.extend(vector(Quantity::Position));
+        draft.images.extend(row.image);
+        draft.velocities.extend(vector(Quantity::Velocity));
+        draft.shapes.extend(vector(Quantity::Shape));
+        draft.angular_momenta.extend(vector(Quantity::AngularMomentum).or(spin));
+        draft.masses.extend(mass);
+        draft.charges.extend(scalar(Quantity::Charge));
+        draft.diameters.extend(diameter);
+        Ok(())
+    }
+
+    /// Puts the species in the order of their numbers, where they have some.
+    pub fn finish(self, draft: &mut Draft) {
+        draft.order_species(&self.numbers);
+    }
+}
+
+impl Quantity {
+    fn description(self) -> &'static str {
+        match self {
+            Self::Position => "a coordinate",
+            Self::Velocity => "a velocity",
+            Self::Orientation => "the quaternion",
+            Self::Shape | Self::Diameter => "a size",
+            Self::AngularMomentum | Self::AngularVelocity => "a spin",
+            Self::Mass => "the mass",
+            Self::Charge => "the charge",
+        }
+    }
+}

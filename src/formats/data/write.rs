@@ -1,0 +1,236 @@
+//! Writes a data file, in the narrowest style that holds the system.
+
+use glam::{DQuat, DVec3};
+
+use super::header::{Kind, Section};
+use super::style::Style;
+use super::volume;
+use crate::formats::rows::{Rows, as_words, put, spaced, type_numbers};
+use crate::formats::text::scalar_first;
+use crate::formats::{AtomStyle, CoefficientKind, Frame};
+use crate::system::{Connections, System, Topology};
+
+pub(in crate::formats) fn write(frame: &Frame, text: &mut String) {
+    let writer = Writer::new(frame);
+    let System { topology, particles, .. } = frame.system;
+    writer.write_header(text);
+    for (kind, types) in Kind::ALL.into_iter().zip(&writer.types) {
+        if !types.labels.is_empty() {
+            put!(text, "\n{}\n", Section::Labels(kind).heading());
+            types.labels.iter().zip(1..).for_each(|(label, number)| put!(text, "{number} {label}"));
+        }
+    }
+    // Under a hybrid style LAMMPS asks for masses by type as well, though it does not use them.
+    if frame.has_masses() && (!writer.style.is_finite() || writer.second.is_some()) {
+        put!(text, "\nMasses\n");
+        writer.masses().iter().zip(1..).for_each(|(mass, number)| put!(text, "{number} {mass:?}"));
+    }
+    writer.write_coefficients(text);
+    if !particles.ids.is_empty() {
+        writer.write_atoms(text);
+        writer.write_ellipsoids(text);
+        writer.write_velocities(text);
+    }
+    writer.write_connections(Kind::Bond, &topology.bonds, text);
+    writer.write_connections(Kind::Angle, &topology.angles, text);
+    writer.write_connections(Kind::Dihedral, &topology.dihedrals, text);
+    writer.write_connections(Kind::Improper, &topology.impropers, text);
+}
+
+/// The types of one [`Kind`], as the file has them.
+struct Numbering {
+    numbers: Vec<u32>,
+    /// Empty if the names are numbers.
+    labels: Vec<String>,
+}
+
+impl Numbering {
+    fn new<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Self {
+        if let Some(numbers) = type_numbers(names.clone()) {
+            return Self { numbers, labels: Vec::new() };
+        }
+        // LAMMPS takes no label that starts like a number or a wildcard.
+        let prefix =
+            |name: &str| if name.starts_with(|c: char| c.is_ascii_digit() || "*+".contains(c)) { "T" } else { "" };
+        let labels = as_words(names, prefix);
+        Self { numbers: (1..=labels.len() as u32).collect(), labels }
+    }
+
+    fn count(&self) -> u32 {
+        self.numbers.iter().copied().max().unwrap_or(0)
+    }
+}
+
+struct Writer<'a> {
+    frame: &'a Frame<'a>,
+    /// Under a hybrid style, the one whose columns come first.
+    style: AtomStyle,
+    /// The style whose columns follow the positions, where bonded or charged particles need a size or their own mass.
+    second: Option<AtomStyle>,
+    /// By [`Kind`].
+    types: [Numbering; 5],
+    /// The particles, by index, that are ellipsoids.
+    ellipsoids: Vec<usize>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(frame: &'a Frame<'a>) -> Self {
+        let System { species, particles, state, topology, .. } = frame.system;
+        let Topology { bonds, angles, dihedrals, impropers, .. } = topology;
+        let names = [&bonds.type_names, &angles.type_names, &dihedrals.type_names, &impropers.type_names];
+        let [bond, angle, dihedral, improper] = names.map(|names| Numbering::new(names.iter().map(String::as_str)));
+        let atom = Numbering::new(species.iter().map(|species| species.name.as_str()));
+        let bonded = frame.has_molecules() || names.iter().any(|names| !names.is_empty());
+        let plain = match (bonded, frame.has_charges()) {
+            (false, false) => AtomStyle::Atomic,
+            (false, true) => AtomStyle::Charge,
+            (true, false) => AtomStyle::Molecular,
+            (true, true) => AtomStyle::Full,
+        };
+        let round = particles.shapes.iter().all(|shape| shape.min_element() == shape.max_element())
+            && state.orientations.iter().all(|&orientation| orientation == DQuat::IDENTITY);
+        let finite = match particles.shapes.is_empty() {
+            false if !round => Some(AtomStyle::Ellipsoid),
+            false => Some(AtomStyle::Sphere),
+            true => (!masses_by_species(frame.system).1).then_some(AtomStyle::Sphere),
+        };
+        let sized = (0..particles.shapes.len()).filter(|&index| !round && particles.shapes[index] != DVec3::ZERO);
+        Self {
+            frame,
+            style: finite.unwrap_or(plain),
+            second: Some(plain).filter(|&plain| finite.is_some() && plain != AtomStyle::Atomic),
+            types: [atom, bond, angle, dihedral, improper],
+            ellipsoids: sized.collect(),
+        }
+    }
+
+    fn write_header(&self, text: &mut String) {
+        let System { topology, state, .. } = self.frame.system;
+        let units = self.frame.units_name().map_or(String::new(), |name| format!(", units = {name}"));
+        put!(text, "LAMMPS data file from jostle, timestep = {}{units}\n", self.frame.step);
+        let Topology { bonds, angles, dihedrals, impropers, .. } = topology;
+        let counts = [
+            state.positions.len(),
+            bonds.atoms.len(),
+            angles.atoms.len(),
+            dihedrals.atoms.len(),
+            impropers.atoms.len(),
+        ];
+        for ((kind, count), types) in Kind::ALL.into_iter().zip(counts).zip(&self.types) {
+            if kind == Kind::Atom || types.count() > 0 {
+                put!(text, "{count} {0}s\n{1} {0} types", kind.noun(), types.count().max(1));
+            }
+        }
+        if self.style == AtomStyle::Ellipsoid {
+            put!(text, "{} ellipsoids", self.ellipsoids.len());
+        }
+        text.push('\n');
+        for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+            let low = state.bounds.origin[axis];
+            put!(text, "{low:?} {:?} {name}lo {name}hi", low + state.bounds.lengths[axis]);
+        }
+        if state.bounds.tilt != DVec3::ZERO {
+            put!(text, "{} xy xz yz", spaced(&state.bounds.tilt.to_array()));
+        }
+    }
+
+    /// By type number.
+    fn masses(&self) -> Vec<f64> {
+        let types = &self.types[Kind::Atom as usize];
+        let (by_species, _) = masses_by_species(self.frame.system);
+        let mut masses = vec![1.0; types.count().max(1) as usize];
+        types.numbers.iter().zip(by_species).for_each(|(&number, mass)| masses[number as usize - 1] = mass);
+        masses
+    }
+
+    fn write_coefficients(&self, text: &mut String) {
+        for section in self.frame.source.iter().flat_map(|source| &source.coefficients) {
+            let style = section.style.as_ref().map_or(String::new(), |style| format!(" # {style}"));
+            put!(text, "\n{}{style}\n", section.kind.heading());
+            let numbers = &self.types[Kind::of(section.kind) as usize].numbers;
+            for row in &section.rows {
+                let types = &row.types[..1 + usize::from(section.kind == CoefficientKind::PairIj)];
+                // Without a point where it can be: LAMMPS wants a multiplicity as a whole number.
+                let values = row.values.iter().map(|value| format!("{value:?}").trim_end_matches(".0").to_owned());
+                let words = types
+                    .iter()
+                    .map(|&index| numbers[index as usize].to_string())
+                    .chain(row.style.clone())
+                    .chain(values);
+                put!(text, "{}", words.collect::<Vec<_>>().join(" "));
+            }
+        }
+    }
+
+    fn write_atoms(&self, text: &mut String) {
+        let System { particles, state, .. } = self.frame.system;
+        let (style, numbers) = (self.style, &self.types[Kind::Atom as usize].numbers);
+        let shape = |row: usize| particles.shapes.get(row).copied().unwrap_or_default();
+        let mut rows = Rows::default();
+        rows.numbers("id", true, |row| [particles.ids[row]]);
+        rows.numbers("molecule", style.has_molecule(), |row| [particles.molecules[row]]);
+        rows.numbers("type", true, |row| [numbers[particles.species[row] as usize]]);
+        rows.numbers("charge", style.has_charge(), |row| [particles.charges[row]]);
+        rows.numbers("position", self.second.is_some(), |row| state.positions[row].to_array());
+        rows.numbers("diameter", style == AtomStyle::Sphere, |row| [shape(row).x]);
+        rows.numbers("flag", style == AtomStyle::Ellipsoid, |row| [u8::from(shape(row) != DVec3::ZERO)]);
+        rows.numbers("density", style.is_finite(), |row| [particles.masses[row] / volume(shape(row))]);
+        rows.numbers("position", self.second.is_none(), |row| state.positions[row].to_array());
+        rows.numbers("molecule", self.second.is_some_and(AtomStyle::has_molecule), |row| [particles.molecules[row]]);
+        rows.numbers("charge", self.second.is_some_and(AtomStyle::has_charge), |row| [particles.charges[row]]);
+        rows.numbers("image", true, |row| state.images[row].to_array());
+        put!(text, "\nAtoms # {}\n", Style { first: style, second: self.second }.name());
+        rows.write(particles.ids.len(), text);
+    }
+
+    fn write_ellipsoids(&self, text: &mut String) {
+        let System { particles, state, .. } = self.frame.system;
+        let orientation = |index: usize| state.orientations.get(index).copied().unwrap_or_default();
+        let mut rows = Rows::default();
+        rows.numbers("id", true, |row| [particles.ids[self.ellipsoids[row]]]);
+        rows.numbers("shape", true, |row| particles.shapes[self.ellipsoids[row]].to_array());
+        rows.numbers("quaternion", true, |row| scalar_first(orientation(self.ellipsoids[row])));
+        section("Ellipsoids", &rows, self.ellipsoids.len(), text);
+    }
+
+    fn write_velocities(&self, text: &mut String) {
+        let System { particles, state, .. } = self.frame.system;
+        let spin = |row: usize| {
+            let momentum = state.angular_momenta.get(row).copied().unwrap_or_default();
+            match (self.style, self.frame.system.moments_of_inertia(row).x) {
+                (AtomStyle::Ellipsoid, _) => momentum,
+                (_, 0.0) => DVec3::ZERO,
+                (_, inertia) => momentum / inertia,
+            }
+        };
+        let mut rows = Rows::default();
+        rows.numbers("id", true, |row| [particles.ids[row]]);
+        rows.numbers("velocity", true, |row| state.velocities[row].to_array());
+        rows.numbers("spin", self.style.is_finite(), |row| spin(row).to_array());
+        section("Velocities", &rows, if self.frame.has_velocities() { particles.ids.len() } else { 0 }, text);
+    }
+
+    fn write_connections<const N: usize>(&self, kind: Kind, connections: &Connections<N>, text: &mut String) {
+        let (ids, numbers) = (&self.frame.system.particles.ids, &self.types[kind as usize].numbers);
+        let mut rows = Rows::default();
+        rows.numbers("number and type", true, |row| [row + 1, numbers[connections.types[row] as usize] as usize]);
+        rows.numbers("atoms", true, |row| connections.atoms[row].map(|atom| ids[atom as usize]));
+        section(&Section::List(kind).heading(), &rows, connections.atoms.len(), text);
+    }
+}
+
+fn section(heading: &str, rows: &Rows, count: usize, text: &mut String) {
+    if count > 0 {
+        put!(text, "\n{heading}\n");
+        rows.write(count, text);
+    }
+}
+
+/// A mass for each species, and whether all its particles have it.
+fn masses_by_species(system: &System) -> (Vec<f64>, bool) {
+    let mut masses: Vec<f64> = system.species.iter().map(|species| species.mass).collect();
+    let particles = || system.particles.species.iter().map(|&species| species as usize).zip(&system.particles.masses);
+    particles().for_each(|(species, &mass)| masses[species] = mass);
+    let shared = particles().all(|(species, &mass)| masses[species] == mass);
+    (masses, shared)
+}

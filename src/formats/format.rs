@@ -1,0 +1,74 @@
+//! Which format a file has.
+
+use std::io::BufRead;
+use std::path::Path;
+
+use super::{gsd, limits, source};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Format {
+    Data,
+    Dump,
+    Xyz,
+    Pdb,
+    Gsd,
+    Dcd,
+}
+
+impl Format {
+    /// The format that a file's name asks for, and whether it asks for gzip.
+    fn named(path: &Path) -> (Option<Self>, bool) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let plain = name.strip_suffix(".gz").unwrap_or(&name);
+        let by_extension = match plain.rsplit_once('.').unwrap_or_default().1 {
+            "data" | "lmp" | "lammps" => Some(Self::Data),
+            "dump" | "lammpstrj" | "lammpsdump" => Some(Self::Dump),
+            "xyz" | "extxyz" | "exyz" => Some(Self::Xyz),
+            "pdb" | "ent" => Some(Self::Pdb),
+            "gsd" => Some(Self::Gsd),
+            "dcd" => Some(Self::Dcd),
+            _ => None,
+        };
+        // LAMMPS's users put the kind first, as in `data.peptide`.
+        let by_prefix = match plain.split('.').next() {
+            Some("data") => Some(Self::Data),
+            Some("dump") => Some(Self::Dump),
+            _ => None,
+        };
+        (by_extension.or(by_prefix), plain.len() < name.len())
+    }
+
+    /// The format to write at `path`, and whether to compress it.
+    pub fn to_write(path: &Path) -> Result<(Self, bool)> {
+        let message = match Self::named(path) {
+            (Some(Self::Gsd | Self::Dcd), true) => "a GSD or DCD file cannot be written with gzip; leave out `.gz`",
+            (Some(format), compressed) => return Ok((format, compressed)),
+            (None, _) => "the extension names no format; use .gsd, .dcd, .dump, .lammpstrj, .data, .xyz or .pdb",
+        };
+        Err(Error::input(message).at(path, None, None))
+    }
+
+    /// The format of an existing file: by a start that only one format has, else by its name, else by its look.
+    pub fn to_read(path: &Path) -> Result<Self> {
+        let mut source = source::open_text(path, limits::STREAMED_BYTES)?;
+        let start = source.fill_buf().map_err(|error| source::unreadable(path, &error))?;
+        let text = String::from_utf8_lossy(&start[..start.len().min(4096)]).to_uppercase();
+        let first = text.split(['\n', '\r']).map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+        let refuse = |message: &str| Err(Error::input(message).at(path, None, None));
+        match Self::named(path).0 {
+            _ if start.is_empty() => Err(Error::input("the file is empty").at(path, Some(1), None)),
+            _ if start.starts_with(&gsd::MAGIC) => Ok(Self::Gsd),
+            _ if start.starts_with(b"T\0\0\0CORD") || start.starts_with(b"\0\0\0TCORD") => Ok(Self::Dcd),
+            _ if first.starts_with("ITEM:") => Ok(Self::Dump),
+            Some(format) => Ok(format),
+            None if first.starts_with('<') => refuse(
+                "an OpenMM system holds no positions; use `OpenMm(system: \"system.xml\", positions: \"x.pdb\")` in a scene",
+            ),
+            None if text.contains("ATOM TYPES") => Ok(Self::Data),
+            None if text.contains("CRYST1") || text.contains("\nATOM  ") || text.contains("\nHETATM") => Ok(Self::Pdb),
+            None if first.parse::<u64>().is_ok() => Ok(Self::Xyz),
+            None => refuse("the format is unknown; jostle reads LAMMPS data and dump, XYZ, PDB, GSD and DCD files"),
+        }
+    }
+}

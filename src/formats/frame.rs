@@ -1,0 +1,178 @@
+//! What a writer is given.
+
+use glam::DVec3;
+
+use super::{Structure, element_named, element_of_mass};
+use crate::system::{Connections, Constraint, Particles, Selection, State, System, Topology, Units};
+use crate::{Error, Result};
+
+/// One frame to write. A per-atom result is empty, or has a value for every particle of the system.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Frame<'a> {
+    /// The particles and their state.
+    pub system: &'a System,
+    /// The step.
+    pub step: u64,
+    /// The simulated time.
+    pub time: f64,
+    /// Each particle's force.
+    pub forces: &'a [DVec3],
+    /// Each particle's torque.
+    pub torques: &'a [DVec3],
+    /// Each particle's share of the energy.
+    pub atom_energy: &'a [f64],
+    /// Each particle's share of the virial.
+    pub atom_virial: &'a [[f64; 6]],
+    /// The particles to write, if not all.
+    pub selection: Option<Selection>,
+    /// The file that the system is read from: its coefficients are passed on, and what it lacks is not made up.
+    pub source: Option<&'a Structure>,
+}
+
+impl<'a> Frame<'a> {
+    /// All of `system` at step 0, with no per-atom results.
+    pub fn new(system: &'a System) -> Self {
+        let (forces, torques, atom_energy, atom_virial) = Default::default();
+        Self { system, step: 0, time: 0.0, forces, torques, atom_energy, atom_virial, selection: None, source: None }
+    }
+
+    /// A frame as it was read.
+    pub fn of(structure: &'a Structure) -> Self {
+        Self { step: structure.step, time: structure.time, source: Some(structure), ..Self::new(&structure.system) }
+    }
+
+    /// The name of the units, unless they are only a guess.
+    pub(super) fn units_name(&self) -> Option<String> {
+        self.source.is_none_or(|source| source.has_units).then(|| format!("{:?}", self.system.units).to_lowercase())
+    }
+
+    pub(super) fn has_box(&self) -> bool {
+        self.source.is_none_or(|source| source.has_box)
+    }
+
+    pub(super) fn has_masses(&self) -> bool {
+        self.source.is_none_or(|source| source.unknown_masses.is_empty())
+    }
+
+    pub(super) fn has_velocities(&self) -> bool {
+        self.source.is_none_or(|source| source.has_velocities)
+    }
+
+    pub(super) fn has_charges(&self) -> bool {
+        self.system.particles.charges.iter().any(|&charge| charge != 0.0)
+    }
+
+    pub(super) fn has_molecules(&self) -> bool {
+        self.system.particles.molecules.iter().any(|&molecule| molecule != 0)
+    }
+
+    /// The chemical symbol of each species: its own, else that of its mass where masses are in daltons.
+    pub(super) fn elements(&self) -> Vec<Option<&'static str>> {
+        let weighed = self.system.units != Units::Lj && self.has_masses();
+        let element = |species: &crate::system::Species| match &species.element {
+            Some(symbol) => element_named(symbol),
+            None => element_of_mass(species.mass).filter(|_| weighed),
+        };
+        self.system.species.iter().map(|species| element(species).map(|element| element.symbol)).collect()
+    }
+
+    /// Hands `write` the selected particles, as a frame of their own.
+    pub(super) fn with_selected<T>(&self, write: impl FnOnce(&Frame) -> Result<T>) -> Result<T> {
+        self.check_lengths()?;
+        let Some(selection) = self.selection else { return write(self) };
+        let chosen = Chosen::new(self.system, selection);
+        write(&Frame {
+            system: &chosen.system(self.system),
+            forces: &chosen.of(self.forces),
+            torques: &chosen.of(self.torques),
+            atom_energy: &chosen.of(self.atom_energy),
+            atom_virial: &chosen.of(self.atom_virial),
+            selection: None,
+            ..*self
+        })
+    }
+
+    fn check_lengths(&self) -> Result<()> {
+        let (count, System { particles, state, .. }) = (self.system.len(), self.system);
+        let Particles { species, masses, charges, molecules, selections, shapes, .. } = particles;
+        let State { positions, images, velocities, orientations, angular_momenta, .. } = state;
+        let lasting = [species.len(), masses.len(), charges.len(), molecules.len(), selections.len()];
+        let moving = [positions.len(), images.len(), velocities.len()];
+        let turning = [shapes.len(), orientations.len(), angular_momenta.len()];
+        let results = [self.forces.len(), self.torques.len(), self.atom_energy.len(), self.atom_virial.len()];
+        let optional = turning.into_iter().chain(results).filter(|&length| length > 0);
+        match lasting.into_iter().chain(moving).chain(optional).find(|&length| length != count) {
+            Some(length) => Err(Error::input(format!("a frame of {count} particles has an array of {length} values"))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The new index of each particle that is kept.
+struct Chosen(Vec<Option<u32>>);
+
+impl Chosen {
+    fn new(system: &System, selection: Selection) -> Self {
+        let mut indices = 0..;
+        Self(
+            system
+                .particles
+                .selections
+                .iter()
+                .map(|&bits| if selection.holds(bits) { indices.next() } else { None })
+                .collect(),
+        )
+    }
+
+    fn of<T: Copy>(&self, column: &[T]) -> Vec<T> {
+        column.iter().zip(&self.0).filter_map(|(&value, kept)| kept.map(|_| value)).collect()
+    }
+
+    fn tuple<const N: usize>(&self, atoms: [u32; N]) -> Option<[u32; N]> {
+        let kept = atoms.map(|atom| self.0[atom as usize]);
+        kept.iter().all(Option::is_some).then(|| kept.map(Option::unwrap_or_default))
+    }
+
+    fn connections<const N: usize>(&self, all: &Connections<N>) -> Connections<N> {
+        let kept = all.atoms.iter().zip(&all.types).filter_map(|(&atoms, &kind)| Some((self.tuple(atoms)?, kind)));
+        let (atoms, types) = kept.unzip();
+        Connections { type_names: all.type_names.clone(), types, atoms }
+    }
+
+    /// As much of `system` as files hold.
+    fn system(&self, system: &System) -> System {
+        let System { particles, state, topology, constraints, .. } = system;
+        let held = |held: &Constraint| Some(Constraint::new(self.tuple(held.atoms)?, held.length));
+        System {
+            dimensions: system.dimensions,
+            species: system.species.clone(),
+            particles: Particles {
+                ids: self.of(&particles.ids),
+                species: self.of(&particles.species),
+                masses: self.of(&particles.masses),
+                charges: self.of(&particles.charges),
+                molecules: self.of(&particles.molecules),
+                selections: self.of(&particles.selections),
+                shapes: self.of(&particles.shapes),
+            },
+            state: State {
+                bounds: state.bounds,
+                positions: self.of(&state.positions),
+                images: self.of(&state.images),
+                velocities: self.of(&state.velocities),
+                orientations: self.of(&state.orientations),
+                angular_momenta: self.of(&state.angular_momenta),
+            },
+            topology: Topology {
+                bonds: self.connections(&topology.bonds),
+                angles: self.connections(&topology.angles),
+                dihedrals: self.connections(&topology.dihedrals),
+                impropers: self.connections(&topology.impropers),
+                exclusions: Vec::new(),
+            },
+            constraints: constraints.iter().filter_map(held).collect(),
+            ..System::new(system.units, state.bounds)
+        }
+    }
+}

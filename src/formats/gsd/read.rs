@@ -1,0 +1,309 @@
+//! Chunks as frames.
+
+use std::io::{Cursor, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use glam::{DQuat, DVec3, IVec3};
+
+use super::container::{Contents, Entry, Kind, text};
+use crate::formats::cell::Cell;
+use crate::formats::draft::{Draft, units_named};
+use crate::formats::text::rotation;
+use crate::formats::{Structure, limits, source};
+use crate::system::{Connections, Constraint, Units};
+use crate::{Error, Result};
+
+trait Bytes: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Bytes for T {}
+
+pub(in crate::formats) struct Reader {
+    path: PathBuf,
+    file: Box<dyn Bytes>,
+    contents: Contents,
+    /// The frame being read, or to be read next.
+    frame: u64,
+}
+
+/// The rows of one group, such as `particles`, in the present frame.
+#[derive(Clone, Copy)]
+struct Group {
+    name: &'static str,
+    count: usize,
+    /// Whether frame 0 has as many, and so stands in for the chunks that this frame lacks.
+    inherits: bool,
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut file: Box<dyn Bytes> = match source::open_file(path, limits::STREAMED_BYTES)? {
+            (file, false) => Box::new(file),
+            (_, true) => Box::new(Cursor::new(source::hold(path, source::open(path, limits::HELD_BYTES)?)?)),
+        };
+        let contents = Contents::read(&mut *file).map_err(|error| source::unreadable(path, &error))?;
+        Ok(Self { path: path.into(), file, contents, frame: 0 })
+    }
+
+    fn frames_left(&self) -> u64 {
+        self.contents.entries.last().map_or(0, |last| last.frame + 1) - self.frame
+    }
+
+    /// Passes up to `count` frames, and tells how many there were.
+    pub fn pass(&mut self, count: u64) -> u64 {
+        let passed = count.min(self.frames_left());
+        self.frame += passed;
+        passed
+    }
+
+    pub fn read(&mut self, units: Option<Units>) -> Result<Option<Structure>> {
+        if self.frames_left() == 0 {
+            return Ok(None);
+        }
+        let structure = self.read_frame(units)?;
+        self.frame += 1;
+        Ok(Some(structure))
+    }
+
+    fn read_frame(&mut self, units: Option<Units>) -> Result<Structure> {
+        let particles = self.group("particles")?;
+        let mut draft = Draft {
+            step: self.integers("configuration/step", Group::single(1))?.first().map_or(0, |&[step]| step),
+            time: self
+                .reals("log/time", Group::single(1))
+                .ok()
+                .and_then(|time| time.first().map(|&[time]| time))
+                .unwrap_or(0.0),
+            units: self.texts("jostle/units")?.first().and_then(|name| units_named(name)),
+            ..Draft::default()
+        };
+        let flat = self.read_motion(particles, &mut draft)?;
+        self.read_properties(particles, &mut draft)?;
+        self.read_rotation(particles, &mut draft)?;
+        self.refuse_unhonoured(particles)?;
+        let mut structure = draft.finish(&self.path, units, Units::Lj)?;
+        let system = &mut structure.system;
+        system.dimensions = if flat { 2 } else { 3 };
+        system.topology.bonds = self.connections("bonds", particles)?;
+        system.topology.angles = self.connections("angles", particles)?;
+        system.topology.dihedrals = self.connections("dihedrals", particles)?;
+        system.topology.impropers = self.connections("impropers", particles)?;
+        let constraints = self.group("constraints")?;
+        let pairs = self.tuples(constraints, particles)?;
+        let lengths = self.reals("constraints/value", constraints)?;
+        if lengths.len() != pairs.len() {
+            return Err(self.error("constraints/value", "is missing"));
+        }
+        system.constraints =
+            pairs.into_iter().zip(lengths).map(|(atoms, [length])| Constraint::new(atoms, length)).collect();
+        Ok(structure)
+    }
+
+    /// Tells whether the frame has two dimensions.
+    fn read_motion(&mut self, particles: Group, draft: &mut Draft) -> Result<bool> {
+        let cell = self.reals::<1>("configuration/box", Group::single(6))?;
+        let [lx, ly, lz, xy, xz, yz] = cell.as_flattened().try_into().unwrap_or([1.0, 1.0, 1.0, 0.0, 0.0, 0.0]);
+        let flat = self.integers::<u8, 1>("configuration/dimensions", Group::single(1))? == [[2_u8]] || lz == 0.0;
+        let (lengths, tilt) = match flat {
+            true => (DVec3::new(lx, ly, 1.0), DVec3::new(xy * ly, 0.0, 0.0)),
+            false => (DVec3::new(lx, ly, lz), DVec3::new(xy * ly, xz * lz, yz * lz)),
+        };
+        if lengths.min_element() <= 0.0 {
+            return Err(self.error("configuration/box", "has no volume"));
+        }
+        let centre = self.vectors("jostle/centre", Group::single(1))?.pop().unwrap_or_default();
+        let periodic = self.integers::<u8, 3>("jostle/periodic", Group::single(1))?.pop();
+        let mut cell = Cell::tilted(DVec3::ZERO, lengths, tilt);
+        cell.origin = centre - cell.edges * DVec3::splat(0.5);
+        cell.periodic = periodic.map_or([true, true, !flat], |flags| flags.map(|flag| flag != 0));
+        draft.cell = Some(cell);
+
+        draft.positions = self.vectors("particles/position", particles)?;
+        // Positions that are all zero are left out, which makes sense for one particle only.
+        if draft.positions.is_empty() && particles.count > 1 {
+            return Err(self.error("particles/position", "is missing"));
+        }
+        draft.positions.resize(particles.count, DVec3::ZERO);
+        draft.positions.iter_mut().for_each(|position| *position += centre);
+        draft.images = self.integers("particles/image", particles)?.into_iter().map(IVec3::from_array).collect();
+        draft.velocities = self.vectors("particles/velocity", particles)?;
+        Ok(flat)
+    }
+
+    fn read_properties(&mut self, particles: Group, draft: &mut Draft) -> Result<()> {
+        let names;
+        (names, draft.species) = self.types(particles)?;
+        draft.names = names.iter().cloned().collect();
+        if draft.names.len() < names.len() || names.len() as u64 > limits::SPECIES {
+            return Err(
+                self.error("particles/types", format!("must hold at most {} names, all different", limits::SPECIES))
+            );
+        }
+        draft.species_masses = vec![Some(1.0); names.len()];
+        draft.masses = self.reals::<1>("particles/mass", particles)?.into_flattened();
+        if let Some(index) = draft.masses.iter().position(|&mass| mass <= 0.0) {
+            return Err(self.error("particles/mass", format!("gives particle {} no positive mass", index + 1)));
+        }
+        draft.charges = self.reals::<1>("particles/charge", particles)?.into_flattened();
+        // They are for drawing only, so they must not become shapes.
+        let diameters = self.reals::<1>("particles/diameter", particles)?.into_flattened();
+        let shared = draft.shared_by_species(&diameters);
+        draft.diameters = draft.species.iter().map(|&species| shared[species as usize].unwrap_or(0.0)).collect();
+        draft.molecules = self.integers::<u64, 1>("jostle/particles/molecule", particles)?.into_flattened();
+        draft.ids = self.integers::<u64, 1>("jostle/particles/id", particles)?.into_flattened();
+        // Bonds name particles by their place, so the order has to stay.
+        if !draft.ids.is_sorted_by(|a, b| a < b) {
+            return Err(self.error("jostle/particles/id", "does not ascend"));
+        }
+        Ok(())
+    }
+
+    fn read_rotation(&mut self, particles: Group, draft: &mut Draft) -> Result<()> {
+        let orientations = self.reals("particles/orientation", particles)?.into_iter().map(rotation);
+        let orientations: Option<_> = orientations.collect();
+        draft.orientations =
+            orientations.ok_or_else(|| self.error("particles/orientation", "holds a zero quaternion"))?;
+        for (index, [w, x, y, z]) in self.reals("particles/angmom", particles)?.into_iter().enumerate() {
+            let orientation = draft.orientations.get(index).copied().unwrap_or_default();
+            draft.angular_momenta.push(0.5 * (DQuat::from_xyzw(x, y, z, w) * orientation.conjugate()).xyz());
+        }
+        draft.shapes = self.vectors("jostle/particles/shape", particles)?;
+        if draft.shapes.is_empty() {
+            let shapes: Vec<DVec3> =
+                self.texts("particles/type_shapes")?.iter().map(|text| ellipsoid(text).unwrap_or_default()).collect();
+            draft.shapes = draft
+                .species
+                .iter()
+                .map(|&species| shapes.get(species as usize).copied().unwrap_or_default())
+                .collect();
+        }
+        Ok(())
+    }
+
+    fn refuse_unhonoured(&mut self, particles: Group) -> Result<()> {
+        if self.group("pairs")?.count > 0 {
+            return Err(
+                self.error("pairs/group", "lists special pairs, which jostle cannot honour; use `special_bonds`")
+            );
+        }
+        let bodies = self.integers::<i64, 1>("particles/body", particles)?;
+        if bodies.iter().zip(0..).any(|(&[body], index)| body >= 0 && body != index) {
+            return Err(self.error("particles/body", "joins particles into rigid bodies, which jostle cannot honour"));
+        }
+        Ok(())
+    }
+
+    fn connections<const N: usize>(&mut self, name: &'static str, particles: Group) -> Result<Connections<N>> {
+        let group = self.group(name)?;
+        let atoms = self.tuples(group, particles)?;
+        let (type_names, types) = self.types(group)?;
+        Ok(Connections { type_names, types, atoms })
+    }
+
+    fn tuples<const N: usize>(&mut self, group: Group, particles: Group) -> Result<Vec<[u32; N]>> {
+        let name = format!("{}/group", group.name);
+        let tuples: Vec<[u32; N]> = self.integers(&name, group)?;
+        if tuples.len() != group.count {
+            return Err(self.error(&name, "is missing"));
+        }
+        match tuples.as_flattened().iter().find(|&&atom| atom as usize >= particles.count) {
+            Some(atom) => Err(self.error(&name, format!("names the particle at index {atom}, which is missing"))),
+            None => Ok(tuples),
+        }
+    }
+
+    /// The names of a group's types, and the type of each row. The group's count must have been seen to be real.
+    fn types(&mut self, group: Group) -> Result<(Vec<String>, Vec<u32>)> {
+        let mut names = self.texts(&format!("{}/types", group.name))?;
+        if names.is_empty() && group.count > 0 {
+            names.push("A".into());
+        }
+        let name = format!("{}/typeid", group.name);
+        let mut types = self.integers::<u32, 1>(&name, group)?.into_flattened();
+        types.resize(group.count, 0);
+        match types.iter().find(|&&kind| kind as usize >= names.len()) {
+            Some(kind) => Err(self.error(&name, format!("holds {kind}, but there are {} types", names.len()))),
+            None => Ok((names, types)),
+        }
+    }
+
+    fn error(&self, chunk: &str, fault: impl std::fmt::Display) -> Error {
+        Error::input(format!("in frame {}, `{chunk}` {fault}", self.frame)).at(&self.path, None, None)
+    }
+
+    fn group(&mut self, name: &'static str) -> Result<Group> {
+        let chunk = format!("{name}/N");
+        let count = |reader: &mut Self| {
+            Ok::<u64, Error>(reader.integers(&chunk, Group::single(1))?.first().map_or(0, |&[count]| count))
+        };
+        let (present, frame) = (count(self)?, std::mem::take(&mut self.frame));
+        let first = count(self);
+        self.frame = frame;
+        if present > limits::COUNT {
+            return Err(self.error(&chunk, format!("is {present}, which is over the limit of {}", limits::COUNT)));
+        }
+        Ok(Group { name, count: present as usize, inherits: first? == present })
+    }
+
+    fn chunk(&mut self, name: &str, inherits: bool) -> Result<Option<(Entry, Vec<u8>)>> {
+        let first = if inherits { self.contents.frame(0) } else { &[] };
+        let mut entries = self.contents.frame(self.frame).iter().chain(first);
+        let Some(&entry) = entries.find(|entry| self.contents.names[usize::from(entry.name)] == name) else {
+            return Ok(None);
+        };
+        let failed = |error| format!("is lost: {}", source::unreadable(&self.path, &error).message());
+        let bytes = entry.read(&mut *self.file).map_err(failed).map_err(|fault| self.error(name, fault))?;
+        Ok(Some((entry, bytes)))
+    }
+
+    /// A row for each member of `group`, or none if there is no such chunk.
+    fn rows<T: Copy, const N: usize>(
+        &mut self,
+        name: &str,
+        group: Group,
+        wanted: &str,
+        decode: impl Fn(Kind, &[u8]) -> Option<T>,
+    ) -> Result<Vec<[T; N]>> {
+        let Some((Entry { rows, columns, kind, .. }, bytes)) = self.chunk(name, group.inherits)? else {
+            return Ok(Vec::new());
+        };
+        if rows.saturating_mul(columns.into()) != (group.count * N) as u64 {
+            return Err(self.error(name, format!("has {rows} × {columns} values in place of {} × {N}", group.count)));
+        }
+        let value = |(place, bytes): (usize, &[u8])| {
+            decode(kind, bytes)
+                .ok_or_else(|| self.error(name, format!("has a value in row {} that is not {wanted}", place / N)))
+        };
+        let values: Vec<T> = bytes.chunks(kind.size().unwrap_or(1)).enumerate().map(value).collect::<Result<_>>()?;
+        Ok(values.as_chunks().0.to_vec())
+    }
+
+    fn integers<T: Copy + TryFrom<i128>, const N: usize>(&mut self, name: &str, group: Group) -> Result<Vec<[T; N]>> {
+        self.rows(name, group, "a whole number in range", |kind, bytes| kind.integer(bytes)?.try_into().ok())
+    }
+
+    fn reals<const N: usize>(&mut self, name: &str, group: Group) -> Result<Vec<[f64; N]>> {
+        self.rows(name, group, "a finite number", |kind, bytes| kind.real(bytes).filter(|value| value.is_finite()))
+    }
+
+    fn vectors(&mut self, name: &str, group: Group) -> Result<Vec<DVec3>> {
+        Ok(self.reals(name, group)?.into_iter().map(DVec3::from_array).collect())
+    }
+
+    fn texts(&mut self, name: &str) -> Result<Vec<String>> {
+        let Some((entry, bytes)) = self.chunk(name, true)? else { return Ok(Vec::new()) };
+        Ok(bytes.chunks(entry.columns.max(1) as usize).map(text).collect())
+    }
+}
+
+impl Group {
+    /// For a chunk that belongs to no group, and has `count` rows.
+    fn single(count: usize) -> Self {
+        Self { name: "", count, inherits: true }
+    }
+}
+
+/// The diameters in a description such as `{"type": "Ellipsoid", "a": 1.5, "b": 0.5, "c": 0.5}`.
+fn ellipsoid(description: &str) -> Option<DVec3> {
+    let shape: serde_json::Value = serde_json::from_str(description).ok()?;
+    let half = DVec3::new(shape["a"].as_f64()?, shape["b"].as_f64()?, shape["c"].as_f64()?);
+    (shape["type"] == "Ellipsoid" && half.min_element() > 0.0).then_some(2.0 * half)
+}

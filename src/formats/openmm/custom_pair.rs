@@ -1,0 +1,135 @@
+//! `CustomNonbondedForce`. What it reads from the two particles becomes coefficients of their pair of species.
+
+use super::nonbonded::Range;
+use super::xml::Element;
+use super::{Lowering, bad_formula, formula, globals, parameters, refuse_lists};
+use crate::Result;
+use crate::expression::Law;
+use crate::formats::text::quoted;
+use crate::system::{PairCoefficients, PairForce, SpeciesPairs};
+
+/// A call such as `acoef(type1, type2)` of a `Discrete2DFunction`, as NBFIX tables are written.
+struct Lookup<'a> {
+    function: Element<'a>,
+    /// The particle parameter that indexes it.
+    parameter: usize,
+    size: usize,
+    values: Vec<f64>,
+}
+
+impl<'a> Lookup<'a> {
+    /// Reads a table, and replaces its calls in `energy`, which has no spaces, with `name`.
+    fn new(function: Element<'a>, names: &[&str], energy: &mut String, name: &str) -> Result<Self> {
+        let called = function.text("name")?;
+        let calls = |index: &str| [[1, 2], [2, 1]].map(|[a, b]| format!("{called}({index}{a},{index}{b})"));
+        let parameter = names.iter().position(|index| calls(index).iter().any(|call| energy.contains(call)));
+        let Some(parameter) = parameter.filter(|_| function.optional("type") == Some("Discrete2DFunction")) else {
+            let message = "only a `Discrete2DFunction` of one parameter of both particles is supported";
+            return Err(
+                function.error(format!("jostle cannot honour the tabulated function {}: {message}", quoted(called)))
+            );
+        };
+        calls(names[parameter]).iter().for_each(|call| *energy = replace_word(energy, call, name));
+        let values: Vec<f64> = function.list("Values").map(|value| value.number("v")).collect::<Result<_>>()?;
+        let size = function.index("xsize", values.len() + 1)? as usize;
+        if size * size != values.len() {
+            return Err(function.error(format!("the table {} is not square", quoted(called))));
+        }
+        Ok(Self { function, parameter, size, values })
+    }
+
+    fn value(&self, particles: [&[f64]; 2]) -> Result<f64> {
+        let [a, b] = particles.map(|values| values[self.parameter].round());
+        if a.min(b) < 0.0 || a.max(b) >= self.size as f64 {
+            return Err(self.function.error(format!("the table has no entry ({a}, {b})")));
+        }
+        let [forward, backward] = [[a, b], [b, a]].map(|[x, y]| self.values[x as usize + self.size * y as usize]);
+        if (forward - backward).abs() > 1e-9 * forward.abs() {
+            return Err(self.function.error(format!("the table differs between ({a}, {b}) and ({b}, {a})")));
+        }
+        Ok(forward)
+    }
+}
+
+/// Replaces `word` wherever it is not a part of a longer name.
+fn replace_word(text: &str, word: &str, with: &str) -> String {
+    let in_name = |c: char| c.is_alphanumeric() || c == '_';
+    let (mut replaced, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices(word) {
+        if !text[..start].ends_with(in_name) && !text[start + word.len()..].starts_with(in_name) {
+            replaced.extend([&text[done..start], with]);
+            done = start + word.len();
+        }
+    }
+    replaced + &text[done..]
+}
+
+impl Lowering<'_> {
+    pub(super) fn custom_pair(&mut self, force: Element) -> Result<PairForce> {
+        refuse_lists(force, &["InteractionGroups", "ComputedValues"])?;
+        let range = self.range(force, "useLongRangeCorrection")?;
+        self.exclude(force, "Exclusions")?;
+        let (names, attributes) = parameters(force, "PerParticleParameters")?;
+        let particles = self.per_particle(force, &attributes)?;
+
+        let mut energy: String = force.text("energy")?.split_whitespace().collect();
+        let mut columns: Vec<String> = names.iter().flat_map(|name| [format!("{name}1"), format!("{name}2")]).collect();
+        let mut lookups = Vec::new();
+        for function in force.list("Functions") {
+            columns.push(format!("{}_pair", function.text("name")?));
+            lookups.push(Lookup::new(function, &names, &mut energy, &columns[columns.len() - 1])?);
+        }
+        // A pair force has a `cutoff` of its own, and its `r` is in the system's units.
+        let renamed = |name: &str| if name == "cutoff" { "openmm_cutoff".into() } else { name.to_owned() };
+        energy = replace_word(&energy, "cutoff", &renamed("cutoff"));
+        if self.scale.length != 1.0 {
+            energy = replace_word(&energy, "r", &format!("(r/{})", self.scale.length));
+        }
+        let pairs = SpeciesPairs::try_from_fn(self.classes.len(), |a, b| {
+            let [a, b] = [a, b].map(|species| particles[self.classes[species]].as_slice());
+            let own = a.iter().zip(b).flat_map(|(&first, &second)| [Ok(first), Ok(second)]);
+            let values = own.chain(lookups.iter().map(|lookup| lookup.value([a, b]))).collect::<Result<_>>()?;
+            Ok::<_, crate::Error>(PairCoefficients::new(range.cutoff, values))
+        })?;
+        let typed = PairForce {
+            parameters: columns,
+            globals: globals(force)?.into_iter().map(|(name, value)| (renamed(&name), value)).collect(),
+            ..PairForce::new(formula(&energy, self.scale, &[]), &[], pairs)
+        };
+        let law = Law::pair(&typed).map_err(|error| bad_formula(force, error))?;
+        match as_lennard_jones(&typed, &law, &range, self.scale.length) {
+            Some(plain) => Ok(plain),
+            None if range.tail.is_none() => Ok(PairForce { switch: range.switch, ..typed }),
+            None => Err(force.error(
+                "jostle cannot honour the long-range correction of a `CustomNonbondedForce` that is not Lennard-Jones",
+            )),
+        }
+    }
+}
+
+/// The same force in `epsilon` and `sigma`, if it is A/r¹² − B/r⁶ for every pair, however that is spelled.
+fn as_lennard_jones(force: &PairForce, law: &Law, range: &Range, nanometre: f64) -> Option<PairForce> {
+    const PROBES: u32 = 24;
+    if !force.globals.is_empty() {
+        return None;
+    }
+    let pairs = SpeciesPairs::try_from_fn(force.pairs.species(), |a, b| {
+        let constants = law.constants(&[&force.pairs.get(a, b).values[..], &[range.cutoff]].concat());
+        // Against u = r⁻⁶, the energy over u is a straight line.
+        let point = |r: f64| (r.powi(-6), law.evaluate(&[r * r], &constants, &[], &mut [0.0]) * r.powi(6));
+        let ((near, steep), (far, shallow)) = (point(0.1 * nanometre), point(nanometre));
+        let repulsion = (steep - shallow) / (near - far);
+        let attraction = repulsion * far - shallow;
+        let fits = |(u, value): (f64, f64)| {
+            (value - (repulsion * u - attraction)).abs() <= 1e-10 * (repulsion * u + attraction)
+        };
+        let line = (1..=PROBES).all(|probe| fits(point(1.5 * range.cutoff * f64::from(probe) / f64::from(PROBES))));
+        let values = match (repulsion, attraction) {
+            (0.0, 0.0) if line => vec![0.0, nanometre],
+            (a, b) if line && a > 0.0 && b > 1e-6 * a * far => vec![b * b / (4.0 * a), (a / b).powf(1.0 / 6.0)],
+            _ => return Err(()),
+        };
+        Ok(PairCoefficients::new(range.cutoff, values))
+    });
+    pairs.ok().map(|pairs| range.lennard_jones(pairs))
+}

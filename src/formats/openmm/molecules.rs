@@ -1,0 +1,111 @@
+//! The species, bonds and molecules that an OpenMM system implies but does not list.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+
+use super::parameters;
+use super::xml::Element;
+use crate::Result;
+use crate::formats::pdb::bond_by_element;
+use crate::formats::{element_of_mass, limits};
+use crate::system::{Species, System};
+
+/// The values that a nonbonded force gives each of `count` particles.
+pub(super) fn per_particle(force: Element, attributes: &[impl AsRef<str>], count: usize) -> Result<Vec<Vec<f64>>> {
+    let values: Vec<Vec<f64>> =
+        force.list("Particles").map(|particle| particle.numbers(attributes)).collect::<Result<_>>()?;
+    if values.len() != count {
+        return Err(force.error(format!("the force has {} particles, but the system has {count}", values.len())));
+    }
+    Ok(values)
+}
+
+fn of_kind<'a>(forces: &[Element<'a>], kind: &str) -> impl Iterator<Item = Element<'a>> {
+    forces.iter().copied().filter(move |force| force.optional("type") == Some(kind))
+}
+
+/// Makes a species of each element and set of van der Waals parameters, and gives one particle of each.
+pub(super) fn classify(system: &mut System, forces: &[Element]) -> Result<Vec<usize>> {
+    let mut tables = Vec::new();
+    for force in of_kind(forces, "NonbondedForce") {
+        tables.push(per_particle(force, &["eps", "sig"], system.len())?);
+    }
+    for force in of_kind(forces, "CustomNonbondedForce") {
+        tables.push(per_particle(force, &parameters(force, "PerParticleParameters")?.1, system.len())?);
+    }
+    let mut classes = IndexMap::new();
+    for (index, &mass) in system.particles.masses.iter().enumerate() {
+        let given = system.species[system.particles.species[index] as usize].element.as_deref();
+        let element = given.or(element_of_mass(mass).map(|element| element.symbol));
+        let values: Vec<u64> = tables.iter().flat_map(|table| &table[index]).map(|value| value.to_bits()).collect();
+        let entry = classes.entry((element, values));
+        system.particles.species[index] = entry.index() as u32;
+        entry.or_insert(index);
+    }
+    if let Some(force) = forces.first().filter(|_| classes.len() > limits::PARTICLE_CLASSES) {
+        let limit = limits::PARTICLE_CLASSES;
+        return Err(
+            force.error(format!("the particles have more sets of nonbonded parameters than the limit of {limit}"))
+        );
+    }
+    let mut counts = HashMap::new();
+    let describe = |&index: &usize| {
+        let element = classes.get_index(system.particles.species[index] as usize).and_then(|(key, _)| key.0);
+        let (symbol, count) =
+            (element.unwrap_or("X"), counts.entry(element).and_modify(|count| *count += 1).or_insert(1));
+        let alone = classes.keys().filter(|key| key.0 == element).count() == 1;
+        let name = if alone { symbol.into() } else { format!("{symbol}{count}") };
+        Species { element: element.map(Into::into), ..Species::new(name, system.particles.masses[index]) }
+    };
+    let (species, particles) = (classes.values().map(describe).collect(), classes.values().copied().collect());
+    system.species = species;
+    Ok(particles)
+}
+
+/// Lists the chemical bonds, for drawing and for files, and numbers the molecules that they join.
+pub(super) fn connect(system: &mut System, forces: &[Element]) -> Result<()> {
+    let (count, ordered) = (system.len(), |a: u32, b: u32| [a.min(b), a.max(b)]);
+    let mut angles = Vec::new();
+    for angle in of_kind(forces, "HarmonicAngleForce").flat_map(|force| force.list("Angles")) {
+        angles.push([angle.index("p1", count)?, angle.index("p2", count)?, angle.index("p3", count)?]);
+    }
+    // Urey-Bradley terms span an angle and are no bonds. The bonds of a ring of three span one too.
+    let ends: HashSet<[u32; 2]> = angles.iter().map(|&[a, _, c]| ordered(a, c)).collect();
+    let open = angles.iter().filter(|&&[a, b, _]| !ends.contains(&ordered(a, b)));
+    let spans: HashSet<[u32; 2]> = open.map(|&[a, _, c]| ordered(a, c)).collect();
+    let is_hydrogen =
+        |atom: u32| system.species[system.particles.species[atom as usize] as usize].element.as_deref() == Some("H");
+
+    let mut pairs: Vec<[u32; 2]> = system.constraints.iter().map(|held| held.atoms).collect();
+    for bond in of_kind(forces, "HarmonicBondForce").flat_map(|force| force.list("Bonds")) {
+        pairs.push(bond.pair(count)?);
+    }
+    system.particles.molecules = molecules(count, &pairs);
+    pairs.retain(|&[a, b]| !(spans.contains(&ordered(a, b)) || is_hydrogen(a) && is_hydrogen(b)));
+    bond_by_element(system, pairs);
+    Ok(())
+}
+
+/// The molecule of each particle, counted from 1.
+fn molecules(count: usize, bonds: &[[u32; 2]]) -> Vec<u64> {
+    // Each particle points to an earlier one of its molecule, or to itself.
+    let mut parents: Vec<usize> = (0..count).collect();
+    for bond in bonds {
+        let [a, b] = bond.map(|atom| {
+            let mut root = atom as usize;
+            while parents[root] != root {
+                parents[root] = parents[parents[root]];
+                root = parents[root];
+            }
+            root
+        });
+        parents[a.max(b)] = a.min(b);
+    }
+    let (mut ids, mut last) = (Vec::with_capacity(count), 0);
+    for (index, &parent) in parents.iter().enumerate() {
+        last += u64::from(parent == index);
+        ids.push(if parent == index { last } else { ids[parent] });
+    }
+    ids
+}

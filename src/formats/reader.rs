@@ -1,0 +1,105 @@
+//! Reads the frames of a file in any format.
+
+use std::path::Path;
+
+use super::format::Format;
+use super::text::Lines;
+use super::{ReadOptions, Structure, data, dcd, dump, gsd, pdb, xyz};
+use crate::{Error, Result};
+
+/// Reads one frame of a LAMMPS data or dump, XYZ, PDB, GSD or DCD file, which may be compressed with gzip.
+///
+/// ```
+/// use jostle::formats::{ReadOptions, read};
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("pair.xyz");
+/// std::fs::write(&path, "2\nLattice=\"9 0 0 0 9 0 0 0 9\"\nNa 0 0 0\nCl 2.4 0 0\n")?;
+/// let mut salt = read(&path, &ReadOptions::default())?;
+/// salt.replicate([2, 1, 1])?;
+/// assert_eq!(salt.system.particles.masses, [22.989769, 35.45, 22.989769, 35.45]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Structure> {
+    let path = path.as_ref();
+    let no_frame = |count: u64| {
+        let message = match count {
+            0 => "the file holds no particles".to_owned(),
+            _ => format!("there is no frame {}: the file has {count}, counted from 0", options.frame),
+        };
+        Error::input(message).at(path, None, None)
+    };
+    let mut wanted = options.frame.unsigned_abs();
+    if options.frame < 0 {
+        let count = Frames::open(path, options)?.pass(u64::MAX)?;
+        wanted = count.checked_sub(wanted).ok_or_else(|| no_frame(count))?;
+    }
+    let mut frames = Frames::open(path, options)?;
+    let passed = frames.pass(wanted)?;
+    frames.next().unwrap_or_else(|| Err(no_frame(passed)))
+}
+
+/// Every frame of a file in turn. It ends after an error.
+pub struct Frames {
+    reader: Reader,
+    options: ReadOptions,
+}
+
+enum Reader {
+    Data(std::path::PathBuf),
+    Dump(Box<dump::Reader>),
+    Xyz(Lines),
+    Pdb(Box<pdb::Reader>),
+    Gsd(Box<gsd::Reader>),
+    Dcd(Box<dcd::Reader>),
+    Ended,
+}
+
+impl Frames {
+    /// Opens a file at its first frame, whatever [`ReadOptions::frame`] says.
+    pub fn open(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        let path = path.as_ref();
+        let reader = match Format::to_read(path)? {
+            Format::Data => Reader::Data(path.into()),
+            Format::Dump => Reader::Dump(dump::Reader::open(path)?.into()),
+            Format::Xyz => Reader::Xyz(Lines::open(path)?),
+            Format::Pdb => Reader::Pdb(pdb::Reader::open(path)?.into()),
+            Format::Gsd => Reader::Gsd(gsd::Reader::open(path)?.into()),
+            Format::Dcd => Reader::Dcd(dcd::Reader::open(path)?.into()),
+        };
+        Ok(Self { reader, options: *options })
+    }
+
+    /// Passes up to `count` frames, and tells how many there were.
+    fn pass(&mut self, count: u64) -> Result<u64> {
+        if let Reader::Gsd(reader) = &mut self.reader {
+            return Ok(reader.pass(count));
+        }
+        let mut passed = 0;
+        while passed < count && self.next().transpose()?.is_some() {
+            passed += 1;
+        }
+        Ok(passed)
+    }
+}
+
+impl Iterator for Frames {
+    type Item = Result<Structure>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let units = self.options.units;
+        let frame = match &mut self.reader {
+            Reader::Data(path) => data::read(path, &self.options).map(Some),
+            Reader::Dump(reader) => reader.read(units),
+            Reader::Xyz(lines) => xyz::read(lines, units),
+            Reader::Pdb(reader) => reader.read(units),
+            Reader::Gsd(reader) => reader.read(units),
+            Reader::Dcd(reader) => reader.read(units),
+            Reader::Ended => Ok(None),
+        };
+        if frame.is_err() || matches!(self.reader, Reader::Data(_)) {
+            self.reader = Reader::Ended;
+        }
+        frame.transpose()
+    }
+}

@@ -1,0 +1,229 @@
+//! Writes frames so that a run which is killed and resumed leaves the same bytes as one that is not.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::format::Format;
+use super::{Frame, data, dcd, dump, gsd, pdb, xyz};
+use crate::system::System;
+use crate::{Error, Result};
+
+/// How much of the last frame a [`Mark`] knows a file by.
+const TAIL_BYTES: usize = 4096;
+
+/// Writes `system` as a file of one frame, in the format that the name asks for.
+pub fn write(path: impl AsRef<Path>, system: &System) -> Result<()> {
+    write_whole(path.as_ref(), |writer| writer.write(&Frame::new(system)))
+}
+
+/// Lets `fill` write a file that takes the place of `path` only once it is complete.
+pub(crate) fn write_whole(path: &Path, fill: impl FnOnce(&mut TrajectoryWriter) -> Result<()>) -> Result<()> {
+    TrajectoryWriter::check_path(path)?;
+    replace(path, |place| {
+        let mut writer = TrajectoryWriter::create_at(path, place)?;
+        fill(&mut writer)?;
+        writer.sync().map(drop)
+    })
+}
+
+/// Has `fill` write a file beside `path`, and moves it there. A device or a link is written through.
+fn replace(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        return fill(path);
+    }
+    let draft = path.with_added_extension("partial");
+    let replaced = fill(&draft).and_then(|()| fs::rename(&draft, path).map_err(cannot_write(path)));
+    if replaced.is_err() {
+        // The first error is the one to report.
+        fs::remove_file(&draft).ok();
+    }
+    replaced
+}
+
+fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| Error::run(format!("cannot write the file: {error}")).at(path, None, None)
+}
+
+pub(super) fn write_at(file: &mut File, place: u64, bytes: &[u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start(place))?;
+    file.write_all(bytes)
+}
+
+/// Waits for the disk, if the file is on one.
+fn sync(file: &File) -> io::Result<()> {
+    if file.metadata()?.is_file() { file.sync_data() } else { Ok(()) }
+}
+
+/// How far a trajectory had come when it was synced. The default is an empty trajectory's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mark {
+    frames: u64,
+    bytes: u64,
+    /// The length and the CRC-32 of the end of the last frame, so that no other file is ever cut.
+    tail: (u32, u32),
+    gsd: Option<gsd::Layout>,
+    dcd: Option<dcd::Header>,
+}
+
+/// Appends frames to a file, in the format that its name asks for.
+///
+/// A LAMMPS data file has room for one frame, so each frame replaces the one before.
+pub struct TrajectoryWriter {
+    /// What errors call the file.
+    name: PathBuf,
+    /// Where it is.
+    place: PathBuf,
+    file: File,
+    format: Format,
+    compressed: bool,
+    mark: Mark,
+    gsd: Option<gsd::Writer>,
+}
+
+impl TrajectoryWriter {
+    /// Whether `path` names a format that can be written. It touches no file.
+    pub fn check_path(path: impl AsRef<Path>) -> Result<()> {
+        Format::to_write(path.as_ref()).map(drop)
+    }
+
+    /// Whether `path` names a format in which each frame replaces the one before.
+    pub(crate) fn holds_one_frame(path: &Path) -> Result<bool> {
+        Ok(Format::to_write(path)?.0 == Format::Data)
+    }
+
+    /// Starts an empty trajectory, in place of any file of that name.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        Self::create_at(path.as_ref(), path.as_ref())
+    }
+
+    fn create_at(name: &Path, place: &Path) -> Result<Self> {
+        let mut writer =
+            Self::open(name, place, OpenOptions::new().read(true).write(true).create(true).truncate(true))?;
+        if writer.format == Format::Gsd {
+            let (gsd, bytes) = gsd::Writer::create(&mut writer.file).map_err(cannot_write(name))?;
+            (writer.gsd, writer.mark.bytes) = (Some(gsd), bytes);
+        }
+        Ok(writer)
+    }
+
+    fn open(name: &Path, place: &Path, options: &OpenOptions) -> Result<Self> {
+        let (format, compressed) = Format::to_write(name)?;
+        let file = options.open(place).map_err(cannot_write(name))?;
+        Ok(Self { name: name.into(), place: place.into(), file, format, compressed, mark: Mark::default(), gsd: None })
+    }
+
+    /// Cuts a trajectory back to `mark`, to append from there.
+    pub fn resume(path: impl AsRef<Path>, mark: Mark) -> Result<Self> {
+        let path = path.as_ref();
+        if mark.frames == 0 {
+            return Self::create(path);
+        }
+        let mut writer = Self { mark, ..Self::open(path, path, OpenOptions::new().read(true).write(true))? };
+        if writer.format == Format::Data {
+            return Ok(writer);
+        }
+        let same_format = [Format::Gsd, Format::Dcd].map(|format| format == writer.format)
+            == [mark.gsd.is_some(), mark.dcd.is_some()];
+        if !same_format || !writer.ends_as_marked().unwrap_or(false) {
+            let message =
+                "this is not the trajectory that the checkpoint's run wrote; move it away, or use another `--out`";
+            return Err(Error::input(message).at(path, None, None));
+        }
+        writer.cut().map_err(cannot_write(path))?;
+        Ok(writer)
+    }
+
+    fn ends_as_marked(&mut self) -> io::Result<bool> {
+        let (length, checksum) = self.mark.tail;
+        let mut tail = vec![0; TAIL_BYTES.min(length as usize)];
+        self.file.seek(SeekFrom::Start(self.mark.bytes.saturating_sub(length.into())))?;
+        self.file.read_exact(&mut tail)?;
+        Ok(crc32fast::hash(&tail) == checksum)
+    }
+
+    /// Mends the header and the index first, so that they never point past the end.
+    fn cut(&mut self) -> io::Result<()> {
+        self.gsd = self.mark.gsd.map(|layout| gsd::Writer::resume(&mut self.file, layout)).transpose()?;
+        if let Some(header) = self.mark.dcd {
+            header.write(&mut self.file)?;
+        }
+        self.file.set_len(self.mark.bytes)?;
+        self.file.seek(SeekFrom::End(0)).map(drop)
+    }
+
+    /// Appends a frame.
+    pub fn write(&mut self, frame: &Frame) -> Result<()> {
+        frame.with_selected(|frame| self.write_selected(frame)).map_err(|error| error.at(&self.name, None, None))?;
+        self.mark.frames += 1;
+        Ok(())
+    }
+
+    fn write_selected(&mut self, frame: &Frame) -> Result<()> {
+        let mut text = String::new();
+        match self.format {
+            Format::Gsd => return self.write_gsd(frame).map_err(cannot_write(&self.name)),
+            Format::Dcd => {
+                let mut header = self.mark.dcd.unwrap_or_default();
+                header.count(frame)?;
+                return self.write_dcd(frame, header).map_err(cannot_write(&self.name));
+            }
+            Format::Data => data::write(frame, &mut text),
+            Format::Dump => dump::write(frame, &mut text),
+            Format::Xyz => xyz::write(frame, &mut text),
+            Format::Pdb => pdb::write(frame, self.mark.frames + 1, &mut text)?,
+        }
+        let bytes = self.pack(text).map_err(cannot_write(&self.name))?;
+        if self.format == Format::Data && self.mark.frames > 0 {
+            let fill = |place: &Path| {
+                File::create(place).and_then(|mut file| file.write_all(&bytes).and_then(|()| sync(&file)))
+            };
+            return replace(&self.place, |place| fill(place).map_err(cannot_write(&self.name)));
+        }
+        self.file.write_all(&bytes).map_err(cannot_write(&self.name))?;
+        self.note(self.mark.bytes, &bytes);
+        Ok(())
+    }
+
+    /// Compresses each frame by itself, so that the file can be cut between any two.
+    fn pack(&self, text: String) -> io::Result<Vec<u8>> {
+        if !self.compressed {
+            return Ok(text.into_bytes());
+        }
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(3));
+        encoder.write_all(text.as_bytes())?;
+        encoder.finish()
+    }
+
+    fn write_gsd(&mut self, frame: &Frame) -> io::Result<()> {
+        let writer = self.gsd.as_mut().expect("a GSD file has its writer");
+        let (start, bytes) = writer.write(&mut self.file, frame, self.mark.frames, self.mark.bytes)?;
+        self.mark.gsd = Some(writer.layout());
+        self.note(start, &bytes);
+        Ok(())
+    }
+
+    fn write_dcd(&mut self, frame: &Frame, header: dcd::Header) -> io::Result<()> {
+        let start = if self.mark.frames == 0 { header.write(&mut self.file)? } else { self.mark.bytes };
+        let bytes = dcd::encode(frame);
+        write_at(&mut self.file, start, &bytes)?;
+        header.write(&mut self.file)?;
+        self.mark.dcd = Some(header);
+        self.note(start, &bytes);
+        Ok(())
+    }
+
+    /// Moves the mark past a frame that was written at `start`.
+    fn note(&mut self, start: u64, bytes: &[u8]) {
+        let tail = &bytes[bytes.len().saturating_sub(TAIL_BYTES)..];
+        (self.mark.bytes, self.mark.tail) = (start + bytes.len() as u64, (tail.len() as u32, crc32fast::hash(tail)));
+    }
+
+    /// Waits until every frame is on the disk.
+    pub fn sync(&mut self) -> Result<Mark> {
+        sync(&self.file).map_err(cannot_write(&self.name))?;
+        Ok(self.mark)
+    }
+}
