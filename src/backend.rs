@@ -89,6 +89,11 @@ pub(crate) struct Controls {
 }
 
 impl Controls {
+    /// The start of a run with all forces on.
+    pub fn new(stage: Stage) -> Self {
+        Self { stage, stage_start: 0, groups: u32::MAX, spring: None, binning: Binning::Auto, profile: false }
+    }
+
     /// Checks the stage and the spring against `system`.
     pub fn check(&self, system: &System) -> Result<()> {
         if let Some(Spring { particle, target, stiffness }) = self.spring

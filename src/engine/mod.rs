@@ -1,52 +1,222 @@
-//! The GPU engine.
+//! The GPU engine. `docs/architecture.md` follows one step through it.
+
+mod advance;
+mod audit;
+mod blueprint;
+mod clock;
+mod forces;
+mod frame;
+mod kinds;
+mod layout;
+mod load;
+mod neighbors;
+mod observe;
+mod pacing;
+mod profile;
+mod program;
+mod resources;
+mod saved;
+mod settings;
+mod shared;
+mod store;
+
+use std::collections::HashMap;
+
+use blueprint::{Abilities, Blueprint, Purpose};
+use clock::Clock;
+use layout::Layout;
+use resources::{Dispatch, Fetch, Resources};
 
 use crate::backend::{Backend, Controls, Evaluation, Request, Statistics};
 use crate::error::{Error, Result};
-use crate::system::{SimulationBox, State, System};
+use crate::gpu::{Gpu, StageTimer};
+use crate::system::{BondedLaw, Dynamics, Interaction, Precision, SimulationBox, Stage, State, System};
 
-pub(crate) struct Engine;
+pub(crate) struct Engine {
+    /// Of its state, only the box is up to date.
+    system: System,
+    controls: Controls,
+    blueprint: Blueprint,
+    resources: Resources,
+    lists: neighbors::Lists,
+    settings: settings::Settings,
+
+    /// The device's clock when the host last looked.
+    clock: Clock,
+    /// Which buffer of each pair holds the state.
+    parity: usize,
+    /// Whether the lists must be rebuilt before the forces are next found.
+    stale: bool,
+    resting: store::Resting,
+
+    programs: HashMap<Purpose, Vec<Dispatch>>,
+    views: HashMap<Purpose, Dispatch>,
+    rebuild: Option<neighbors::Rebuild>,
+    /// One for each batch in flight.
+    reports: [Fetch; 2],
+    results: Fetch,
+    pacing: pacing::Pacing,
+    timer: Option<StageTimer>,
+    profile: profile::Profile,
+    rebuilds: u64,
+}
 
 impl Engine {
-    pub fn new(_: &crate::Gpu, _: &System, _: &Controls, _: crate::system::Precision) -> Result<Self> {
-        Err(Error::input("not built yet"))
+    pub fn new(gpu: &Gpu, system: &System, controls: &Controls, precision: Precision) -> Result<Self> {
+        if precision == Precision::Double && !gpu.has(wgpu::Features::SHADER_F64) {
+            return Err(Error::input(format!(
+                "{} has no f64, which `Double` precision needs; use `Mixed`, or the device `reference`",
+                gpu.info.name
+            )));
+        }
+        let empty = System::new(system.units, SimulationBox::new(glam::DVec3::ONE));
+        let idle = Controls::new(Stage::new(Dynamics::Nve, 0, 0.0));
+        let mut engine = Self {
+            blueprint: draft(&empty, &idle, precision, Abilities::of(gpu))?,
+            system: empty,
+            controls: controls.clone(),
+            resources: Resources::new(gpu),
+            lists: Default::default(),
+            settings: Default::default(),
+            clock: Clock::fresh(),
+            parity: 0,
+            stale: true,
+            resting: Default::default(),
+            programs: HashMap::new(),
+            views: HashMap::new(),
+            rebuild: None,
+            reports: Default::default(),
+            results: Fetch::default(),
+            pacing: Default::default(),
+            timer: StageTimer::new(&gpu.device),
+            profile: Default::default(),
+            rebuilds: 0,
+        };
+        engine.load(system, 0)?;
+        Ok(engine)
     }
 }
 
+fn draft(system: &System, controls: &Controls, precision: Precision, abilities: Abilities) -> Result<Blueprint> {
+    Blueprint::new(system, controls, Layout::new(system, &system.state, &controls.stage)?, precision, abilities)
+}
+
+/// The WGSL of the kernel that finds the forces and takes a step.
+pub(crate) fn wgsl(system: &System, stage: &Stage, precision: Precision) -> Result<String> {
+    let source =
+        draft(system, &Controls::new(stage.clone()), precision, Abilities::default())?.step_source(Purpose::Step);
+    source.validate()?;
+    let mut lines: Vec<&str> = source.text().lines().collect();
+    lines.dedup_by(|line, before| line.is_empty() && before.is_empty());
+    Ok(lines.join("\n") + "\n")
+}
+
+/// Checks users' WGSL, on no GPU.
+pub(crate) fn check(system: &System) -> Result<()> {
+    let is_snippet = |interaction: &Interaction| matches!(interaction, Interaction::Bonded(force) if matches!(force.law, BondedLaw::Wgsl { .. }));
+    if system.forces.iter().any(|force| is_snippet(&force.interaction)) {
+        wgsl(system, &Stage::new(Dynamics::Nve, 0, 0.0), Precision::Mixed)?;
+    }
+    Ok(())
+}
+
 impl Backend for Engine {
-    fn load(&mut self, _: &System, _: u64) -> Result<()> {
-        todo!()
+    fn load(&mut self, system: &System, step: u64) -> Result<()> {
+        system.check()?;
+        self.controls.check(system)?;
+        self.install(system, Layout::new(system, &system.state, &self.controls.stage)?)?;
+        self.clock.step = clock::split_words(step);
+        Ok(())
     }
-    fn write_state(&mut self, _: &State) -> Result<()> {
-        todo!()
+
+    fn write_state(&mut self, state: &State) -> Result<()> {
+        self.system.check_state(state)?;
+        if state.bounds == self.system.state.bounds
+            && self.blueprint.layout.frame.holds(state)
+            && state.orientations.is_empty() != self.blueprint.oriented
+        {
+            self.send_state(state);
+            return Ok(());
+        }
+        self.load(&System { state: state.clone(), ..self.system.clone() }, self.step())
     }
-    fn write_coefficients(&mut self, _: &System) -> Result<()> {
-        todo!()
+
+    fn write_coefficients(&mut self, system: &System) -> Result<()> {
+        system.check_forces()?;
+        if system.cutoff() != self.blueprint.layout.cutoff {
+            let state = self.download()?;
+            return self.load(&System { state, ..system.clone() }, self.step());
+        }
+        self.send_forces(system, &self.controls.clone())?;
+        self.system.forces.clone_from(&system.forces);
+        self.count_freedom();
+        self.send_settings();
+        Ok(())
     }
-    fn set_controls(&mut self, _: &Controls) -> Result<()> {
-        todo!()
+
+    fn set_controls(&mut self, controls: &Controls) -> Result<()> {
+        controls.check(&self.system)?;
+        self.change_controls(controls)
     }
-    fn advance(&mut self, _: u64) -> Result<()> {
-        todo!()
+
+    fn advance(&mut self, steps: u64) -> Result<()> {
+        self.run(steps)
     }
+
     fn step(&self) -> u64 {
-        todo!()
+        self.clock.step()
     }
+
     fn bounds(&self) -> SimulationBox {
-        todo!()
+        self.system.state.bounds
     }
-    fn evaluate(&mut self, _: Request) -> Result<Evaluation> {
-        todo!()
+
+    fn evaluate(&mut self, request: Request) -> Result<Evaluation> {
+        self.observe(request)
     }
+
     fn read_state(&mut self) -> Result<State> {
-        todo!()
+        self.download()
     }
+
     fn save(&mut self) -> Result<Vec<u8>> {
-        todo!()
+        self.save_bytes()
     }
-    fn restore(&mut self, _: &[u8]) -> Result<bool> {
-        todo!()
+
+    fn restore(&mut self, saved: &[u8]) -> Result<bool> {
+        self.restore_bytes(saved)
     }
+
     fn statistics(&self) -> Statistics {
-        todo!()
+        let mut device_bytes = self.resources.sizes();
+        device_bytes.extend(
+            self.rebuild
+                .as_ref()
+                .and_then(neighbors::Rebuild::scratch_bytes)
+                .map(|bytes| ("sort scratch".to_owned(), bytes)),
+        );
+        let particles = &self.system.particles;
+        let host_bytes = [
+            ("ids", size_of_val(&particles.ids[..])),
+            ("species", size_of_val(&particles.species[..])),
+            ("masses", size_of_val(&particles.masses[..])),
+            ("charges", size_of_val(&particles.charges[..])),
+            ("molecules", size_of_val(&particles.molecules[..])),
+            ("selections", size_of_val(&particles.selections[..])),
+            ("shapes", size_of_val(&particles.shapes[..])),
+            ("labels", size_of_val(&self.blueprint.kinds.labels[..])),
+            ("staging", self.results.bytes()),
+        ];
+        Statistics {
+            stages: self.profile.per_step(),
+            rebuilds: self.rebuilds,
+            bytes_uploaded: self.resources.bytes_uploaded,
+            device_bytes,
+            host_bytes: host_bytes.into_iter().map(|(name, bytes)| (name.to_owned(), bytes as u64)).collect(),
+        }
+    }
+
+    fn view(&mut self, with_energy: bool) -> Result<Option<wgpu::Buffer>> {
+        self.fill_view(with_energy).map(Some)
     }
 }

@@ -13,20 +13,31 @@ pub(crate) use shader;
 /// A WGSL module under assembly.
 ///
 /// A line that starts with `var<storage` or `var<uniform` gets the next binding of group 0, so that files declare
-/// buffers by name alone and [`Kernel`](super::Kernel) binds them by that name.
+/// buffers by name alone and [`Kernel`](super::Kernel) binds them by that name. Lines between `#if FLAG`
+/// (or `#if !FLAG`), `#else` and `#end` are kept or blanked, so that a kernel binds no buffer that it does not need.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Source {
     text: String,
     /// The offset at which each piece starts, and its name.
     pieces: Vec<(usize, String)>,
     bindings: u32,
+    flags: Vec<(&'static str, bool)>,
 }
 
 impl Source {
     /// Appends a named piece, such as `shader!("sort/radix.wgsl")`.
     pub fn file(mut self, (name, text): (&str, &str)) -> Self {
         self.pieces.push((self.text.len(), name.to_owned()));
+        // TUNE: with TUNE_SHADERS set to the project's root, shaders are read from there with no rebuild.
+        let edited = std::env::var("TUNE_SHADERS").ok().filter(|_| name.starts_with("shaders/"));
+        let edited = edited.and_then(|root| std::fs::read_to_string(format!("{root}/{name}")).ok());
+        let text = edited.as_deref().unwrap_or(text);
+        let mut conditions = Vec::new();
         for line in text.lines() {
+            if self.follow_directive(line.trim(), &mut conditions) || conditions.contains(&false) {
+                self.text.push('\n');
+                continue;
+            }
             if line.starts_with("var<storage") || line.starts_with("var<uniform") {
                 self.text += &format!("@group(0) @binding({}) ", self.bindings);
                 self.bindings += 1;
@@ -35,6 +46,25 @@ impl Source {
             self.text.push('\n');
         }
         self
+    }
+
+    /// Declares a flag for `#if` in later pieces, and a WGSL constant of the same name.
+    pub fn flag(mut self, name: &'static str, value: bool) -> Self {
+        self.flags.push((name, value));
+        self.generated(format!("const {name} = {value};"))
+    }
+
+    /// An unknown flag is no directive, so the line stays and WGSL's parser points at it.
+    fn follow_directive(&self, line: &str, conditions: &mut Vec<bool>) -> bool {
+        match (line, line.strip_prefix("#if ")) {
+            ("#else", _) => conditions.last_mut().map(|holds| *holds = !*holds).is_some(),
+            ("#end", _) => conditions.pop().is_some(),
+            (_, Some(test)) => {
+                let flag = self.flags.iter().find(|(name, _)| *name == test.trim_start_matches('!'));
+                flag.map(|(_, value)| conditions.push(*value != test.starts_with('!'))).is_some()
+            }
+            _ => false,
+        }
     }
 
     /// Appends generated text.

@@ -82,14 +82,7 @@ pub struct Simulation {
 impl Simulation {
     /// Puts `system` on `device`, ready for step 0 of the first of `stages`.
     pub fn new(system: System, stages: Vec<Stage>, device: &Device, precision: Precision) -> Result<Self> {
-        let controls = Controls {
-            stage: stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0)),
-            stage_start: 0,
-            groups: u32::MAX,
-            spring: None,
-            binning: Binning::Auto,
-            profile: false,
-        };
+        let controls = Controls::new(stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0)));
         let (backend, precision): (Box<dyn Backend>, _) = match device {
             Device::Gpu(gpu) => (Box::new(Engine::new(gpu, &system, &controls, precision)?), precision),
             Device::Reference => (Box::new(Reference::new(&system, &controls)?), Precision::Double),
@@ -299,7 +292,13 @@ impl Simulation {
     pub fn edit(&mut self, edit: impl FnOnce(&mut System)) -> Result<()> {
         let mut system = self.system()?.clone();
         edit(&mut system);
-        self.backend.load(&system, self.step())?;
+        if let Err(error) = self.backend.load(&system, self.step()) {
+            // Running out of memory can leave the device half loaded.
+            if error.kind() != crate::ErrorKind::Input {
+                self.backend.load(&self.system, self.step())?;
+            }
+            return Err(error);
+        }
         (self.system, self.fresh) = (system, false);
         self.constants.take();
         Ok(())

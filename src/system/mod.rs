@@ -117,6 +117,24 @@ impl System {
         self.particles.ids.is_empty()
     }
 
+    /// A copy whose state holds only what the check of a stage looks at: the box, and one orientation if it has any.
+    pub(crate) fn without_state(&self) -> Self {
+        Self {
+            species: self.species.clone(),
+            particles: self.particles.clone(),
+            state: State {
+                orientations: self.state.orientations.first().copied().into_iter().collect(),
+                ..State::new(self.state.bounds)
+            },
+            topology: self.topology.clone(),
+            forces: self.forces.clone(),
+            constraints: self.constraints.clone(),
+            reflectors: self.reflectors.clone(),
+            selections: self.selections.clone(),
+            ..*self
+        }
+    }
+
     /// The longest range of any force that acts between all pairs, or zero.
     pub fn cutoff(&self) -> f64 {
         self.forces.iter().map(|force| force.interaction.cutoff()).fold(0.0, f64::max)

@@ -1,0 +1,14 @@
+// The pairwise thermostat of dissipative particle dynamics. Both particles draw the same number, so momentum is kept.
+fn add_dpd_thermostat(me: Particle, other: Particle, apart: real3, weight: real, cutoff: real, friction: real, noise: real) {
+    let squared = dot(apart, apart);
+    if squared == 0.0 {
+        return;
+    }
+    let inverse = inverseSqrt(squared);
+    let direction = apart * inverse;
+    let ramp = 1.0 - squared * inverse / cutoff;
+    let tags = vec2u(tag_of(me.slot), tag_of(other.slot));
+    let draw = gaussian(FOR_PAIR, min(tags.x, tags.y), max(tags.x, tags.y));
+    let approach = dot(direction, velocity[me.slot].xyz - velocity[other.slot].xyz + flow_across(apart));
+    sums.drag += ramp * (sqrt(weight) * noise * draw - weight * friction * ramp * approach) * direction;
+}

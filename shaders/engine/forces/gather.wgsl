@@ -1,0 +1,134 @@
+// The one walk over a particle's neighbors and links. It calls the generated `pair`, `bonded` and `single`.
+
+var<storage> neighbors: array<vec4u>;
+var<storage> neighbor_chunks: array<u32>;
+// A particle's part in a bonded term or a special pair: its partner's slot and tag, the row of parameters (past
+// two particles, the place in `terms`), and the force's index × 16 + its own place in the term.
+var<storage> links: array<vec4u>;
+var<storage> link_range: array<vec2u>;
+
+// Calls `pair` for the images of `other`, but for the one at `skipped`.
+fn visit_images(me: Particle, other: Particle, skipped: real3) {
+    let nearest = separation(me, other);
+    for (var index = 0u; index < IMAGE_COUNT; index++) {
+        let apart = nearest + along_edges(real3(image_offset(index)), clock.lengths, clock.tilt);
+        pair(me, other, apart, real2(1.0), any(abs(apart - skipped) > 0.25 * clock.lengths));
+    }
+}
+
+fn visit(me: Particle, other: Particle) {
+#if IMAGES
+    if other.slot != me.slot {
+        visit_images(me, other, 1e4 * clock.lengths);
+    }
+#else
+    pair(me, other, separation(me, other), real2(1.0), other.slot != me.slot);
+#end
+}
+
+fn neighbor(me: Particle, chunk: vec4u, index: u32) -> Particle {
+    return load_particle(slot_of_entry(entry_at(chunk, index), me.slot));
+}
+
+fn visit_chunk(me: Particle, chunk: vec4u) {
+#if UNROLLED
+    // All the loads start before any is needed.
+    let a = neighbor(me, chunk, 0u);
+    let b = neighbor(me, chunk, 1u);
+    let c = neighbor(me, chunk, 2u);
+    let d = neighbor(me, chunk, 3u);
+#if SHORT_ENTRIES
+    let e = neighbor(me, chunk, 4u);
+    let f = neighbor(me, chunk, 5u);
+#end
+    visit(me, a);
+    visit(me, b);
+    visit(me, c);
+    visit(me, d);
+#if SHORT_ENTRIES
+    visit(me, e);
+    visit(me, f);
+#end
+#else
+    for (var index = 0u; index < CHUNK_ENTRIES; index++) {
+        visit(me, neighbor(me, chunk, index));
+    }
+#end
+}
+
+fn visit_list(me: Particle, thread: u32) {
+    var place = first_chunk(thread);
+    let end = place + BUNDLE * neighbor_chunks[thread];
+    var coming = neighbors[place];
+    while place < end {
+        let chunk = coming;
+        place += BUNDLE;
+        if place < end {
+            coming = neighbors[place];
+        }
+        visit_chunk(me, chunk);
+    }
+}
+
+// The weights hold for the nearest image alone.
+fn visit_special(me: Particle, link: vec4u) {
+    let other = load_particle(link.x);
+    let apart = nearest_separation(me, other);
+    pair(me, other, apart, coefficients[link.z].xy, true);
+#if IMAGES
+    visit_images(me, other, apart);
+#end
+}
+
+fn gather(me: Particle, thread: u32) {
+    let lane = thread % LANES;
+#if LINKED
+    let range = link_range[me.slot];
+#end
+#if PAIRS
+    visit_list(me, thread);
+#end
+#if LINKED
+    for (var index = range.x + lane; index < range.y; index += LANES) {
+        let link = links[index];
+#if SPECIAL_LINKS
+        if link.w == NONE {
+            visit_special(me, link);
+            continue;
+        }
+#end
+        bonded(me, link);
+    }
+#end
+    if lane == 0u {
+#if IMAGES
+        visit_images(me, me, real3());
+#end
+        single(me);
+    }
+    sums.force -= 2.0 * sums.pull;
+}
+
+var<workgroup> lane_parts: array<real4, WORKGROUP>;
+
+// The sum over the threads that share a particle, for the first of them. Every thread must call it.
+fn lanes_sum(part: real4, local: u32) -> real4 {
+    var sum = part;
+#if MANY_LANES
+    for (var reach = LANES / 2u; reach > 0u; reach /= 2u) {
+#if SUBGROUP_LANES
+        sum += subgroupShuffleXor(sum, reach);
+#else
+        workgroupBarrier();
+        lane_parts[local] = sum;
+        workgroupBarrier();
+        sum += lane_parts[local ^ reach];
+#end
+    }
+#end
+    return sum;
+}
+
+fn lanes_sum3(part: real3, local: u32) -> real3 {
+    return lanes_sum(real4(part, 0.0), local).xyz;
+}

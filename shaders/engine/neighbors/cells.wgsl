@@ -1,0 +1,12 @@
+// The table of cells, which repeats `settings.folds` times along each edge of the frame.
+
+// The place in the table along each edge, in 65,536ths of a cell.
+fn cell_place(high: vec3u) -> vec3u {
+    let folded = high * settings.folds;
+    return (folded >> vec3u(16u)) * settings.cells + (((folded & vec3u(0xffffu)) * settings.cells) >> vec3u(16u));
+}
+
+fn cell_id(high: vec3u) -> u32 {
+    let cell = cell_place(high) >> vec3u(16u);
+    return (cell.z * settings.cells.y + cell.y) * settings.cells.x + cell.x;
+}

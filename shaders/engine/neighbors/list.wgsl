@@ -1,0 +1,70 @@
+// The neighbor lists. `LANES` threads share a particle, and each has a list of its own, in 16-byte chunks.
+// A list is padded with the particle's own slot.
+
+// The threads that this dispatch covers. Lists that pass the limit on one binding are split into such segments.
+struct Segment {
+    first: u32,
+    end: u32,
+}
+var<uniform> segment: Segment;
+
+const CHUNK_ENTRIES = 128u / ENTRY_BITS;
+const ENTRY_MASK = 0xffffffffu >> (32u - ENTRY_BITS);
+// This many threads interleave their chunks, so that they read whole cache lines together.
+const BUNDLE = 32u;
+
+fn first_chunk(thread: u32) -> u32 {
+    let place = thread - segment.first;
+    return place / BUNDLE * BUNDLE * settings.list_chunks + place % BUNDLE;
+}
+
+// When there are more slots than an entry can name, entries count from half their range before the owner.
+fn entry_base(slot: u32) -> u32 {
+    let base = slot - ENTRY_MASK / 2u;
+    return min(base, base + settings.count);
+}
+
+fn entry_of(other: u32, slot: u32) -> u32 {
+#if RELATIVE_ENTRIES
+    let entry = other - entry_base(slot);
+    return min(entry, entry + settings.count);
+#else
+    return other;
+#end
+}
+
+fn slot_of_entry(entry: u32, slot: u32) -> u32 {
+#if RELATIVE_ENTRIES
+    let other = entry + entry_base(slot);
+    return min(other, other - settings.count);
+#else
+    return entry;
+#end
+}
+
+fn push_entry(chunk: vec4u, entry: u32) -> vec4u {
+#if SHORT_ENTRIES
+    return (chunk << vec4u(ENTRY_BITS)) | vec4u(entry, chunk.xyz >> vec3u(32u - ENTRY_BITS));
+#else
+    return vec4u(entry, chunk.xyz);
+#end
+}
+
+// In the order in which they were pushed.
+fn entry_at(chunk: vec4u, index: u32) -> u32 {
+    let offset = (CHUNK_ENTRIES - 1u - index) * ENTRY_BITS;
+    let shift = offset % 32u;
+    var entry = chunk[offset / 32u] >> shift;
+    if shift + ENTRY_BITS > 32u {
+        entry |= chunk[min(offset / 32u + 1u, 3u)] << (32u - shift);
+    }
+    return entry & ENTRY_MASK;
+}
+
+const IMAGE_SPAN = 2u * IMAGE_REACH + 1u;
+const IMAGE_COUNT = IMAGE_SPAN.x * IMAGE_SPAN.y * IMAGE_SPAN.z;
+
+// In a narrow box a list names a neighbor once, and its images are these many edges from the nearest.
+fn image_offset(index: u32) -> vec3i {
+    return vec3i(vec3u(index, index / IMAGE_SPAN.x, index / (IMAGE_SPAN.x * IMAGE_SPAN.y)) % IMAGE_SPAN) - vec3i(IMAGE_REACH);
+}

@@ -1,0 +1,295 @@
+//! Everything that decides the text of the kernels. It needs no GPU.
+
+use super::clock::Clock;
+use super::forces::{ForceCode, Links};
+use super::kinds::{Kind, Kinds};
+use super::layout::{Layout, changes_box};
+use super::settings::Settings;
+use crate::backend::Controls;
+use crate::error::{Error, Result};
+use crate::expression::mathematics;
+use crate::gpu::{Gpu, Source, shader};
+use crate::system::{Dynamics, Precision, System};
+
+/// The threads in a workgroup of the kernels that walk no list.
+pub(super) const PLAIN_WORKGROUP: u32 = 256;
+/// The cells that one workgroup scans.
+pub(super) const SCAN_TILE: u32 = 4096;
+/// Up to this many tiles, adding up all earlier cells is quicker than one more dispatch.
+const MOST_UNTOTALLED_TILES: u32 = 16;
+
+/// What the device offers beyond plain WebGPU. None of it changes a result.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Abilities {
+    /// The least width of a subgroup, or zero.
+    subgroup: u32,
+    long_integers: bool,
+}
+
+impl Abilities {
+    pub fn of(gpu: &Gpu) -> Self {
+        let subgroup = if gpu.has(wgpu::Features::SUBGROUP) { gpu.info.subgroup_min_size } else { 0 };
+        Self { subgroup, long_integers: gpu.has(wgpu::Features::SHADER_INT64) }
+    }
+}
+
+/// What a kernel that finds the forces is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Purpose {
+    Step,
+    /// It gives totals and the velocities at this step, and leaves the state as it is.
+    Totals,
+    /// And each particle's force and torque.
+    Forces,
+    /// And each particle's energy and virial.
+    PerAtom,
+}
+
+/// The choices in a system and its controls that kernels are compiled for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Traits {
+    pub minimizes: bool,
+    brownian: bool,
+    langevin: bool,
+    bussi: bool,
+    nose_hoover: bool,
+    pub barostat: bool,
+    deforms: bool,
+    removes_drift: bool,
+    /// Whether a step needs a sum over all particles, or changes the box.
+    pub global: bool,
+    freezes: bool,
+    spring: bool,
+    reflects: bool,
+    flat: bool,
+    pub constrained: bool,
+    pub shaped: bool,
+    pub library_sort: bool,
+}
+
+impl Traits {
+    pub fn new(system: &System, controls: &Controls) -> Self {
+        let (stage, dynamics) = (&controls.stage, controls.stage.dynamics);
+        let minimizes = matches!(dynamics, Dynamics::Minimize { .. });
+        let brownian = matches!(dynamics, Dynamics::Brownian { .. });
+        let bussi = matches!(dynamics, Dynamics::Bussi { .. } | Dynamics::Npt { .. });
+        let nose_hoover = matches!(dynamics, Dynamics::NoseHoover { .. });
+        let removes_drift = system.remove_drift && !minimizes && !brownian;
+        Self {
+            minimizes,
+            brownian,
+            langevin: matches!(dynamics, Dynamics::Langevin { .. }),
+            bussi,
+            nose_hoover,
+            barostat: matches!(dynamics, Dynamics::Npt { .. }),
+            deforms: stage.deform.is_some() && !minimizes,
+            removes_drift,
+            global: minimizes || bussi || nose_hoover || removes_drift || changes_box(stage),
+            freezes: stage.frozen.is_some(),
+            spring: controls.spring.is_some(),
+            reflects: !system.reflectors.is_empty(),
+            flat: system.dimensions == 2,
+            constrained: !system.constraints.is_empty(),
+            shaped: !system.particles.shapes.is_empty(),
+            library_sort: controls.binning != crate::Binning::Auto,
+        }
+    }
+}
+
+pub(super) struct Blueprint {
+    pub precision: Precision,
+    abilities: Abilities,
+    pub count: u32,
+    pub oriented: bool,
+    /// The `real4`s that hold one energy for each force.
+    pub energy_rows: u32,
+    pub layout: Layout,
+    pub traits: Traits,
+    pub kinds: Kinds,
+    pub links: Links,
+    pub code: ForceCode,
+}
+
+impl Blueprint {
+    pub fn new(
+        system: &System,
+        controls: &Controls,
+        layout: Layout,
+        precision: Precision,
+        abilities: Abilities,
+    ) -> Result<Self> {
+        let count = u32::try_from(system.len()).ok().filter(|&count| count < 1 << 28);
+        let count =
+            count.ok_or_else(|| Error::input(format!("{} particles are too many for one GPU", system.len())))?;
+        let (kinds, links) = (Kinds::new(system)?, Links::new(system, layout.has_images())?);
+        Ok(Self {
+            precision,
+            abilities,
+            count,
+            oriented: !system.state.orientations.is_empty(),
+            energy_rows: system.forces.len().div_ceil(4).max(1) as u32,
+            layout,
+            traits: Traits::new(system, controls),
+            code: ForceCode::new(system, &kinds, &links, controls, precision == Precision::Double)?,
+            kinds,
+            links,
+        })
+    }
+
+    pub fn double(&self) -> bool {
+        self.precision == Precision::Double
+    }
+
+    /// The bytes in a `real4`.
+    pub fn quad(&self) -> usize {
+        if self.double() { 32 } else { 16 }
+    }
+
+    pub fn has_low_bits(&self) -> bool {
+        self.precision != Precision::Single || self.layout.wide
+    }
+
+    /// The workgroups of a kernel that walks the lists.
+    pub fn force_rows(&self) -> u32 {
+        (self.count * self.layout.lanes).div_ceil(self.layout.workgroup).max(1)
+    }
+
+    /// The workgroups of a kernel of the step that has one thread for each particle.
+    pub fn particle_rows(&self) -> u32 {
+        self.count.div_ceil(self.layout.workgroup).max(1)
+    }
+
+    pub fn motion_rows(&self) -> u32 {
+        if self.traits.constrained { self.particle_rows() } else { self.force_rows() }
+    }
+
+    /// The tiles that cover the cells and one more, where the last cell ends.
+    pub fn scan_tiles(&self) -> u32 {
+        (self.layout.cell_count() + 1).div_ceil(SCAN_TILE)
+    }
+
+    pub fn totals_tiles(&self) -> bool {
+        self.scan_tiles() > MOST_UNTOTALLED_TILES
+    }
+
+    /// The constants, flags, mathematics and `common.wgsl`, with which every kernel starts.
+    pub fn prelude(&self, purpose: Purpose, workgroup: u32) -> Source {
+        let Self { layout, traits, links, .. } = self;
+        let observes = purpose != Purpose::Step;
+        let flags = [
+            ("DOUBLE", self.double()),
+            ("MIXED", self.precision == Precision::Mixed),
+            ("LOW_BITS", self.has_low_bits()),
+            ("LONG_INTEGERS", self.abilities.long_integers),
+            ("WIDE", layout.wide),
+            ("TILTED", layout.tilted),
+            ("IMAGES", layout.has_images()),
+            ("PAIRS", layout.cutoff > 0.0),
+            ("SHORT_ENTRIES", layout.entry_bits < 32),
+            ("RELATIVE_ENTRIES", u64::from(self.count) > 1 << layout.entry_bits),
+            ("MANY_LANES", layout.lanes > 1),
+            ("SUBGROUP_LANES", self.abilities.subgroup >= layout.lanes),
+            ("TILE_TOTALS", self.totals_tiles()),
+            ("LIBRARY_SORT", traits.library_sort),
+            ("LINKED", links.linked),
+            ("SPECIAL_PAIRS", links.has_specials),
+            ("FAR_SPECIALS", links.has_far_specials),
+            ("SPECIAL_LINKS", !links.weights.is_empty()),
+            ("ONE_KIND", self.kinds.records.len() <= 1),
+            ("ORIENTED", self.oriented),
+            ("SHAPED", traits.shaped),
+            ("FLAT", traits.flat),
+            ("FREEZES", traits.freezes),
+            ("SPRING", traits.spring),
+            ("REFLECTS", traits.reflects),
+            ("CONSTRAINED", traits.constrained),
+            ("MINIMIZES", traits.minimizes),
+            ("RETREATS", traits.minimizes && !observes),
+            ("BROWNIAN", traits.brownian),
+            ("LANGEVIN", traits.langevin),
+            ("BUSSI", traits.bussi),
+            ("NOSE_HOOVER", traits.nose_hoover),
+            ("BAROSTAT", traits.barostat),
+            ("DEFORMS", traits.deforms),
+            ("REMOVES_DRIFT", traits.removes_drift),
+            ("GLOBAL", traits.global),
+            ("OBSERVES", observes),
+            ("PAUSES", observes || traits.global),
+            ("HOLDS_LOAD", self.holds_load(purpose)),
+            ("FORCE_SUMS", observes || traits.barostat),
+            ("ATOM_RESULTS", matches!(purpose, Purpose::Forces | Purpose::PerAtom)),
+            ("PER_ATOM", purpose == Purpose::PerAtom),
+        ];
+        let constants = [
+            ("WORKGROUP", workgroup),
+            ("LANES", layout.lanes),
+            ("ENTRY_BITS", layout.entry_bits),
+            ("SPECIES_BITS", self.kinds.species_bits),
+            ("ENERGY_ROWS", self.energy_rows),
+            ("SCAN_TILE", SCAN_TILE),
+        ];
+        let constants: String = constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n")).collect();
+        let source = flags.into_iter().fold(Source::default(), |source, (name, value)| source.flag(name, value));
+        let [x, y, z] = layout.images.to_array();
+        mathematics(
+            source.generated(constants + &format!("const IMAGE_REACH = vec3u({x}u, {y}u, {z}u);")),
+            self.double(),
+        )
+        .generated([Settings::declaration(), Clock::declaration(), Kind::declaration()].concat())
+        .file(shader!("engine/common.wgsl"))
+    }
+
+    /// Whether the forces are kept for a later kernel.
+    pub fn holds_load(&self, purpose: Purpose) -> bool {
+        if purpose == Purpose::Step { self.traits.global } else { self.traits.constrained }
+    }
+
+    /// The prelude, and what a kernel needs to read and change the particles' motion.
+    pub fn motion_source(&self, purpose: Purpose, workgroup: u32) -> Source {
+        (self.prelude(purpose, workgroup).file(shader!("engine/store.wgsl")))
+            .file(shader!("engine/random.wgsl"))
+            .file(shader!("engine/workgroup_sum.wgsl"))
+            .file(shader!("engine/forces/sums.wgsl"))
+            .generated(self.code.preamble())
+            .file(shader!("engine/integrate/motion.wgsl"))
+            .file(shader!("engine/integrate/minimize.wgsl"))
+            .file(shader!("engine/integrate/drift.wgsl"))
+    }
+
+    /// `find_forces`, and the kernels that finish its work.
+    pub fn step_source(&self, purpose: Purpose) -> Source {
+        let source = self.motion_source(purpose, self.layout.workgroup);
+        self.code.append_forces(source).file(shader!("engine/integrate/step.wgsl"))
+    }
+
+    pub fn density_source(&self, purpose: Purpose) -> Source {
+        self.code.append_densities(self.motion_source(purpose, self.layout.workgroup))
+    }
+
+    pub fn bath_source(&self) -> Source {
+        self.motion_source(Purpose::Step, PLAIN_WORKGROUP).file(shader!("engine/integrate/bath.wgsl"))
+    }
+
+    pub fn reorder_source(&self) -> Source {
+        (self.prelude(Purpose::Step, PLAIN_WORKGROUP).file(shader!("engine/store.wgsl")))
+            .file(shader!("engine/neighbors/cells.wgsl"))
+            .file(shader!("engine/neighbors/reorder.wgsl"))
+    }
+
+    pub fn scan_source(&self) -> Source {
+        self.prelude(Purpose::Step, PLAIN_WORKGROUP).file(shader!("engine/neighbors/scan.wgsl"))
+    }
+
+    pub fn build_source(&self) -> Source {
+        (self.prelude(Purpose::Step, self.layout.workgroup).file(shader!("engine/neighbors/cells.wgsl")))
+            .file(shader!("engine/neighbors/list.wgsl"))
+            .file(shader!("engine/neighbors/build.wgsl"))
+    }
+
+    pub fn view_source(&self, purpose: Purpose) -> Source {
+        (self.prelude(purpose, PLAIN_WORKGROUP).file(shader!("engine/store.wgsl")))
+            .file(shader!("engine/neighbors/cells.wgsl"))
+            .file(shader!("particle_view.wgsl"))
+            .file(shader!("engine/view.wgsl"))
+    }
+}

@@ -1,0 +1,172 @@
+//! Code for bonded terms and external fields: a law, the geometry that feeds it, and the particle's own share.
+
+use super::{Generator, Tables};
+use crate::engine::kinds::Kinds;
+use crate::error::Result;
+use crate::expression::{Law, Measure};
+use crate::gpu::shader;
+use crate::system::{BondedForce, BondedLaw, ExternalForce, System};
+
+/// The code around a law: what it is fed, and what becomes of its slopes.
+#[derive(Default)]
+struct Geometry {
+    before: String,
+    values: Vec<String>,
+    after: String,
+}
+
+impl Geometry {
+    /// The particles are `p0`, `p1`, ..., and the law's result is `law`.
+    fn new(measures: &[Measure]) -> Self {
+        let mut geometry = Self::default();
+        for (index, measure) in measures.iter().enumerate() {
+            let (name, slope) = (format!("measure_{index}"), format!("law[{}]", index + 1));
+            match *measure {
+                Measure::SquaredDistance([a, b]) => {
+                    let arm = geometry.arm(&name, a, b, &format!("2.0 * {slope} * {name}_{a}_{b}"));
+                    geometry.values.push(format!("dot({arm}, {arm})"));
+                }
+                Measure::Angle([a, b, c]) => geometry.turn("measure_angle", &name, &slope, &[[b, a], [b, c]]),
+                Measure::Dihedral([a, b, c, d]) => {
+                    geometry.turn("measure_dihedral", &name, &slope, &[[a, b], [b, c], [c, d]])
+                }
+                Measure::Coordinate { atom, axis } => {
+                    geometry.values.push(format!("unwrapped(p{atom})[{axis}]"));
+                    geometry.after += &format!(
+                        "var {name} = real3();
+                        {name}[{axis}] = {slope};
+                        add_gradient(role, share, NONE, {atom}u, nearest_separation(p{atom}, p0), {name});\n"
+                    );
+                }
+            }
+        }
+        geometry
+    }
+
+    /// Declares the separation from `tail` to `head`, against which the energy has `gradient`.
+    fn arm(&mut self, name: &str, tail: usize, head: usize, gradient: &str) -> String {
+        let arm = format!("{name}_{tail}_{head}");
+        let declaration = format!("let {arm} = nearest_separation(p{head}, p{tail});\n");
+        if !self.before.contains(&declaration) {
+            self.before += &declaration;
+        }
+        self.after += &format!("add_gradient(role, share, {tail}u, {head}u, {arm}, {gradient});\n");
+        arm
+    }
+
+    fn turn(&mut self, function: &str, name: &str, slope: &str, arms: &[[usize; 2]]) {
+        let arms = arms.iter().zip(["first", "second", "third"]);
+        let arms: Vec<_> = arms
+            .map(|(&[tail, head], field)| self.arm(name, tail, head, &format!("{slope} * {name}.{field}")))
+            .collect();
+        self.before += &format!("let {name} = {function}({});\n", arms.join(", "));
+        self.values.push(format!("{name}.value"));
+    }
+}
+
+impl Generator<'_> {
+    pub(super) fn bonded(&mut self, force: &BondedForce) -> Result<()> {
+        if force.term_rows.is_empty() {
+            return Ok(());
+        }
+        self.require(shader!("engine/forces/geometry.wgsl"));
+        let (particles, row_index) = match force.arity {
+            2 => {
+                let partner = "let partner = load_particle(link.x);\nvar p0 = me;\nvar p1 = partner;\n";
+                (format!("{partner}if role == 1u {{\np0 = partner;\np1 = me;\n}}\n"), "link.z")
+            }
+            arity => (
+                (0..arity).map(|place| format!("let p{place} = term_particle(link, {place}u);\n")).collect(),
+                "terms[link.z]",
+            ),
+        };
+        let mut body = self.stretch_check(force, row_index);
+        body += &match &force.law {
+            BondedLaw::Formula(formula) => {
+                let law = Law::bonded(formula, force.arity, &force.parameters, &force.globals)?;
+                let rows: Vec<_> = force.rows.iter().map(|row| law.constants(row)).collect();
+                self.formula_term(&law, row_index, &rows, &force.globals)
+            }
+            BondedLaw::Cmap(maps) => {
+                let tables = &mut self.code.tables;
+                let headers: Vec<_> = maps
+                    .iter()
+                    .map(|map| vec![map.size as f64, tables.append(map.patches.as_flattened()) as f64])
+                    .collect();
+                let rows: Vec<_> = force.rows.iter().map(|row| headers[row[0] as usize].clone()).collect();
+                let row = tables.rows("row", row_index, &rows);
+                let geometry = Geometry::new(&[Measure::Dihedral([0, 1, 2, 3]), Measure::Dihedral([4, 5, 6, 7])]);
+                let call = format!("cmap({}, real4({}, 0.0, 0.0))", geometry.values.join(", "), row.columns.join(", "));
+                self.term(&row.loads, &geometry, &call)
+            }
+            BondedLaw::Wgsl { path, source, buffers } => self.snippet_term(force, path, source, buffers, row_index)?,
+        };
+        let (index, arity) = (self.index, force.arity);
+        self.code.forces.bonded +=
+            &format!("case {index}u {{\nlet share = real(1.0 / {arity}.0);\n{particles}{body}}}\n");
+        Ok(())
+    }
+
+    fn stretch_check(&mut self, force: &BondedForce, row_index: &str) -> String {
+        let Some(column) = force.parameters.iter().position(|name| Some(name) == force.longest.as_ref()) else {
+            return String::new();
+        };
+        let rows: Vec<_> = force.rows.iter().map(|row| vec![row[column] * row[column]]).collect();
+        let row = self.code.tables.rows("longest", row_index, &rows);
+        format!(
+            "{}let bond = nearest_separation(p1, p0);
+            if dot(bond, bond) >= {} {{
+                fail(OVERSTRETCHED + 256u * {}u, tag_of(p0.slot), tag_of(p1.slot));
+            }}\n",
+            row.loads, row.columns[0], self.index
+        )
+    }
+
+    fn formula_term(
+        &mut self,
+        law: &Law,
+        row_index: &str,
+        rows: &[Vec<f64>],
+        globals: &crate::system::Globals,
+    ) -> String {
+        let row = self.code.tables.rows("row", row_index, rows);
+        let globals = self.code.tables.globals(globals, self.stage);
+        let geometry = Geometry::new(law.measures());
+        let call = self.call(law, &geometry.values, &row.columns, &globals);
+        self.term(&row.loads, &geometry, &call)
+    }
+
+    fn term(&self, loads: &str, geometry: &Geometry, call: &str) -> String {
+        format!("{loads}{}let law = {call};\n{} += share * law[0];\n{}", geometry.before, self.energy(), geometry.after)
+    }
+
+    pub(super) fn external(&mut self, force: &ExternalForce, kinds: &Kinds) -> Result<()> {
+        self.require(shader!("engine/forces/geometry.wgsl"));
+        let law = Law::bonded(&force.energy, 1, &ExternalForce::PARAMETERS, &force.globals)?;
+        let particles = &self.system.particles;
+        let constants = |&index: &usize| law.constants(&[particles.masses[index], particles.charges[index]]);
+        let mut rows: Vec<_> = kinds.examples.iter().map(constants).collect();
+        if rows.is_empty() {
+            rows.push(vec![0.0; law.constant_count()]);
+        }
+        let body = self.formula_term(&law, "me.kind", &rows, &force.globals);
+        let chosen = force
+            .selection
+            .map_or("true".into(), |chosen| format!("(kinds[me.kind].selections & {}u) != 0u", chosen.bit()));
+        self.code.forces.single +=
+            &format!("if {chosen} {{\nlet p0 = me;\nlet role = 0u;\nlet share = real(1.0);\n{body}}}\n");
+        Ok(())
+    }
+}
+
+/// WGSL for `overshoot`: how far beyond a reflecting wall a point lies, along each axis.
+pub(super) fn reflectors(system: &System, tables: &mut Tables) -> String {
+    let walls = system.reflectors.iter().map(|wall| {
+        let (axis, side) = (wall.axis, if wall.keeps_above { "min" } else { "max" });
+        format!("beyond[{axis}] += {side}(point[{axis}] - {}, real(0.0));\n", tables.scalar(wall.position))
+    });
+    format!(
+        "fn overshoot(point: real3) -> real3 {{\nvar beyond = real3();\n{}return beyond;\n}}\n",
+        walls.collect::<String>()
+    )
+}

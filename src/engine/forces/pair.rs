@@ -1,0 +1,100 @@
+//! Code for the pair forces whose coefficients go by species.
+
+use super::Generator;
+use super::tables::Row;
+use crate::error::Result;
+use crate::expression::Law;
+use crate::gpu::shader;
+use crate::system::{Dynamics, GayBerneForce, PairForce, SpeciesPairs, TabulatedPair};
+
+impl Generator<'_> {
+    /// Adds `body` for pairs inside the cutoff, whose square is the row's first column.
+    fn within_cutoff(&mut self, row: &Row, body: &str) {
+        let (loads, squared_cutoff) = (&row.loads, &row.columns[0]);
+        self.code.forces.pair +=
+            &format!("{{\n{loads}if counts & (squared < {squared_cutoff}) & (weights.x != 0.0) {{\n{body}}}\n}}\n");
+    }
+
+    pub(super) fn formula_pair(&mut self, force: &PairForce) -> Result<()> {
+        let law = Law::pair(force)?;
+        let (units, stage) = (self.system.units, self.stage);
+        let inertial =
+            !matches!(stage.dynamics, Dynamics::Minimize { .. } | Dynamics::Brownian { .. }) && stage.dt > 0.0;
+        let gamma = force.parameters.iter().position(|name| name == "gamma");
+        let thermostat = force.dpd_temperature.zip(gamma).filter(|_| inertial);
+        let row = self.code.tables.pair_rows(&force.pairs, |_, pair| {
+            let mut row = vec![pair.cutoff * pair.cutoff];
+            row.extend(law.constants(&[&pair.values[..], &[pair.cutoff]].concat()));
+            if let Some((temperature, gamma)) = thermostat {
+                let friction = pair.values[gamma] * units.inertia();
+                row.extend([
+                    pair.cutoff,
+                    friction,
+                    (2.0 * friction * units.boltzmann() * temperature / stage.dt).sqrt(),
+                ]);
+            }
+            row
+        });
+        let (constants, dpd) = row.columns[1..].split_at(law.constant_count());
+        let globals = self.code.tables.globals(&force.globals, stage);
+        let (call, energy) = (self.call(&law, &["squared".into()], constants, &globals), self.energy());
+        let mut body =
+            format!("let law = {call};\n{energy} += 0.5 * weights.x * law[0];\nslope += weights.x * law[1];\n");
+        if thermostat.is_some() {
+            self.require(shader!("engine/forces/dpd.wgsl"));
+            self.code.heavy = true;
+            body += &format!("add_dpd_thermostat(me, other, apart, weights.x, {});\n", dpd.join(", "));
+        }
+        self.within_cutoff(&row, &body);
+        Ok(())
+    }
+
+    pub(super) fn table(&mut self, pairs: &SpeciesPairs<TabulatedPair>) {
+        let row = self.code.tables.pair_rows(pairs, |tables, pair| {
+            [vec![pair.cutoff * pair.cutoff], tables.spline(&pair.energy), tables.spline(&pair.force)].concat()
+        });
+        let (energies, forces) = (row.columns[1..5].join(", "), row.columns[5..].join(", "));
+        let (start, index, energy) = (&row.columns[1], self.index, self.energy());
+        let body = format!(
+            "let distance = sqrt(squared);
+            if distance < {start} {{
+                fail(BELOW_TABLE + 256u * {index}u, tag_of(me.slot), tag_of(other.slot));
+            }}
+            {energy} += 0.5 * weights.x * spline(real4({energies}), distance).x;
+            slope -= select(real(0.0), 0.5 * weights.x * spline(real4({forces}), distance).x / distance, distance > 0.0);\n"
+        );
+        self.within_cutoff(&row, &body);
+    }
+
+    pub(super) fn gay_berne(&mut self, force: &GayBerneForce) {
+        self.require(shader!("engine/forces/gay_berne.wgsl"));
+        self.code.heavy = true;
+        let tables = &mut self.code.tables;
+        let row = tables.pair_rows(&force.pairs, |_, pair| {
+            let (epsilon, sigma) = (pair.values[0], pair.values[1]);
+            let sixth = (sigma / pair.cutoff).powi(6);
+            let shift = if force.shift { 4.0 * epsilon * sixth * (sixth - 1.0) } else { 0.0 };
+            vec![pair.cutoff * pair.cutoff, epsilon, sigma, shift]
+        });
+        let wells: Vec<f64> =
+            force.wells.iter().flat_map(|wells| wells.powf(-1.0 / force.mu).extend(0.0).to_array()).collect();
+        let wells = tables.append(&wells);
+        let exponents = tables.scalar_list(&[force.gamma, force.upsilon, force.mu]);
+        let (epsilon, sigma, shift, energy) = (&row.columns[1], &row.columns[2], &row.columns[3], self.energy());
+        let body = format!(
+            "let epsilon = weights.x * {epsilon};
+            let my_wells = coefficients[{wells}u + me.species].xyz;
+            let other_wells = coefficients[{wells}u + other.species].xyz;
+            if is_isotropic(me, my_wells) && is_isotropic(other, other_wells) {{
+                let second = {sigma} * {sigma} / squared;
+                let sixth = second * second * second;
+                {energy} += 2.0 * epsilon * sixth * (sixth - 1.0) - 0.5 * weights.x * {shift};
+                slope -= 12.0 * epsilon * sixth * (2.0 * sixth - 1.0) / squared;
+            }} else {{
+                let energy = add_gay_berne(body_of(me, my_wells), body_of(other, other_wells), apart, epsilon, {sigma}, real3({exponents}));
+                {energy} += 0.5 * energy;
+            }}\n"
+        );
+        self.within_cutoff(&row, &body);
+    }
+}

@@ -1,0 +1,215 @@
+//! The shape of the neighbor search and of the kernels, chosen from the system.
+//!
+//! It decides the order of sums, and so the bits of a run. It therefore follows from the state alone, never from a
+//! timing, and a checkpoint holds it.
+
+use glam::{DVec3, UVec3};
+use serde::{Deserialize, Serialize};
+
+use super::frame::Frame;
+use crate::error::{Error, Result};
+use crate::system::{Dynamics, SimulationBox, Stage, State, System};
+
+/// How far the widths of a changing box may stray, as a fraction, before a new layout is chosen.
+pub(super) const WIDTH_LATITUDE: f64 = 0.1;
+/// Past this many cutoffs in an edge, one word no longer resolves a position finely enough for the forces.
+const WIDE_EDGE: f64 = 256.0;
+/// About the number of threads that fill a large GPU.
+const BUSY_THREADS: usize = 200_000;
+/// Cells are found with 16-bit arithmetic.
+const MOST_CELLS_ALONG: u32 = 1 << 15;
+const MOST_IMAGES: u32 = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Layout {
+    pub frame: Frame,
+    /// The frame's widths when the layout was chosen.
+    pub widths: DVec3,
+    pub cutoff: f64,
+    /// How much further than the cutoff the lists reach.
+    pub skin: f64,
+    /// The cells in the table, along each edge.
+    pub cells: UVec3,
+    /// How many times the table repeats along each edge. A nearly empty box folds onto a small table.
+    pub folds: UVec3,
+    /// How many images beyond the nearest can be in reach, along each edge.
+    pub images: UVec3,
+    /// Whether forces read the low bits of positions.
+    pub wide: bool,
+    pub tilted: bool,
+    /// Whether it allows for a box that changes.
+    pub elastic: bool,
+    /// The threads that share a particle. Each has a list of its own.
+    pub lanes: u32,
+    /// The threads in a workgroup of the kernels that walk the lists.
+    pub workgroup: u32,
+    /// The bits in a list entry: 21 or 32.
+    pub entry_bits: u32,
+    /// The mean length of a particle's list, as estimated.
+    pub neighbors: f64,
+}
+
+pub(super) fn changes_box(stage: &Stage) -> bool {
+    stage.deform.is_some() || matches!(stage.dynamics, Dynamics::Npt { .. })
+}
+
+pub(super) fn tune(name: &str) -> Option<f64> {
+    std::env::var(format!("TUNE_{name}")).ok()?.parse().ok()
+}
+
+impl Layout {
+    pub fn new(system: &System, state: &State, stage: &Stage) -> Result<Self> {
+        let (count, cutoff, elastic) = (system.len(), system.cutoff(), changes_box(stage));
+        let frame = Frame::new(state, 2.0 * cutoff);
+        let cell = frame.around(&state.bounds);
+        let widths = cell.widths();
+        let least_widths = widths * if elastic { 1.0 - WIDTH_LATITUDE } else { 1.0 };
+        let occupied = occupied_widths(state, &cell, cutoff);
+        let density = count as f64 / occupied.to_array()[..system.dimensions].iter().product::<f64>();
+        let reach = Reach { count, cutoff, density, dimensions: system.dimensions };
+
+        let narrowest = least_widths.to_array()[..system.dimensions].iter().copied().fold(f64::INFINITY, f64::min);
+        // With no pair force, a rebuild only counts the faces that particles have crossed.
+        let mut skin = if cutoff > 0.0 { reach.cheapest_skin(stride(system, state, stage)) } else { f64::INFINITY };
+        skin = tune("SKIN").unwrap_or(skin).min(0.25 * narrowest);
+        let room = 0.499 * narrowest - cutoff;
+        if room > 0.3 * skin {
+            skin = skin.min(room);
+        }
+        let radius = cutoff + skin;
+        let images = if cutoff > 0.0 { (1.001 * radius / least_widths + 0.5).floor() } else { DVec3::ZERO };
+        if (2.0 * images + 1.0).element_product() > f64::from(MOST_IMAGES) {
+            return Err(Error::input(format!(
+                "the box is only {narrowest} wide, far too narrow for a cutoff of {cutoff}; repeat it"
+            )));
+        }
+        if cell.lengths.max_element() > 1e8 * skin {
+            let extent = cell.lengths.max_element();
+            return Err(Error::run(format!(
+                "the particles and the box span about {extent:.1e}, too far to resolve a skin of {skin:.1e}"
+            )));
+        }
+
+        let neighbors = if cutoff > 0.0 { reach.neighbors(skin).min(count as f64) } else { 0.0 };
+        let (cells, folds) = grid(widths, occupied, radius, count, neighbors);
+        let mut lanes = 1;
+        while lanes < 16 && count * lanes < BUSY_THREADS / 2 && neighbors > 10.0 * lanes as f64 {
+            lanes *= 2;
+        }
+        Ok(Self {
+            frame,
+            widths,
+            cutoff,
+            skin,
+            cells,
+            folds,
+            images: images.as_uvec3(),
+            wide: cell.lengths.max_element() > WIDE_EDGE * cutoff,
+            tilted: cell.tilt != DVec3::ZERO || stage.deform.is_some(),
+            elastic,
+            lanes: tune("LANES").map_or(lanes as u32, |v| v as u32),
+            workgroup: tune("WORKGROUP").map_or(128, |v| v as u32),
+            entry_bits: tune("BITS").map_or(if lanes == 1 { 21 } else { 32 }, |v| v as u32),
+            neighbors,
+        })
+    }
+
+    pub fn has_images(&self) -> bool {
+        self.images != UVec3::ZERO
+    }
+
+    /// The entries in one 16-byte chunk of a list.
+    pub fn chunk_entries(&self) -> u32 {
+        128 / self.entry_bits
+    }
+
+    pub fn cell_count(&self) -> u32 {
+        self.cells.element_product()
+    }
+}
+
+/// How the lists grow with the skin.
+struct Reach {
+    count: usize,
+    cutoff: f64,
+    density: f64,
+    dimensions: usize,
+}
+
+impl Reach {
+    fn neighbors(&self, skin: f64) -> f64 {
+        let radius = self.cutoff + skin;
+        self.density
+            * std::f64::consts::PI
+            * radius
+            * radius
+            * if self.dimensions == 3 { 4.0 / 3.0 * radius } else { 1.0 }
+    }
+
+    /// Balances longer lists against more rebuilds, when the fastest particle goes `stride` in a step.
+    fn cheapest_skin(&self, stride: f64) -> f64 {
+        // Costs for one particle, in units of one list entry in the force kernel.
+        const BUILD_PER_ENTRY: f64 = 2.5;
+        const REBUILD_PER_PARTICLE: f64 = 90.0;
+        const REBUILD_PER_SYSTEM: f64 = 8e6;
+        let cost = |skin: f64| {
+            let entries = self.neighbors(skin);
+            let rebuild =
+                BUILD_PER_ENTRY * entries + REBUILD_PER_PARTICLE + REBUILD_PER_SYSTEM / self.count.max(20_000) as f64;
+            entries + rebuild * (2.0 * stride / skin)
+        };
+        let skins = (4..=50).map(|fiftieths| self.cutoff * f64::from(fiftieths) / 50.0);
+        skins.min_by(|a, b| cost(*a).total_cmp(&cost(*b))).unwrap_or(self.cutoff)
+    }
+}
+
+/// About how far the fastest particle goes in a step.
+fn stride(system: &System, state: &State, stage: &Stage) -> f64 {
+    let (units, masses, count) = (system.units, &system.particles.masses, system.len().max(2) as f64);
+    let lightest = masses.iter().copied().fold(f64::INFINITY, f64::min);
+    let twice_kinetic: f64 =
+        masses.iter().zip(&state.velocities).map(|(mass, velocity)| mass * velocity.length_squared()).sum();
+    // kT, as mass × velocity².
+    let thermal = match stage.dynamics.temperature() {
+        Some(ramp) => ramp.from.max(ramp.to) * units.boltzmann() / units.inertia(),
+        None => twice_kinetic / (system.dimensions as f64 * count),
+    };
+    let extreme = (2.0 * count.ln()).sqrt() + 0.5;
+    match stage.dynamics {
+        // A random walk gains less than its steps' length on average.
+        Dynamics::Brownian { friction, propulsion, .. } => {
+            0.3 * extreme * (2.0 * thermal / friction * stage.dt).sqrt() + propulsion.abs() * stage.dt
+        }
+        // A cold start tells nothing about the speeds to come.
+        _ if thermal == 0.0 || matches!(stage.dynamics, Dynamics::Minimize { .. }) => 0.01 * system.cutoff(),
+        _ => extreme * (thermal / lightest).sqrt() * stage.dt,
+    }
+}
+
+/// The width along each edge of the slabs that hold any particle.
+fn occupied_widths(state: &State, cell: &SimulationBox, cutoff: f64) -> DVec3 {
+    let widths = cell.widths();
+    let slabs = (widths / cutoff).floor().clamp(DVec3::ONE, DVec3::splat(f64::from(1 << 22)));
+    let mut used = slabs.to_array().map(|slabs| vec![false; slabs as usize]);
+    for position in &state.positions {
+        let slab = (cell.fractions(position - cell.origin).fract_gl() * slabs).min(slabs - 1.0);
+        (0..3).for_each(|axis| used[axis][slab[axis] as usize] = true);
+    }
+    widths / slabs * DVec3::from_array(used.map(|used| used.iter().filter(|&&used| used).count().max(1) as f64))
+}
+
+/// The table of cells and its folds. Cells are short along x, where a row of them is one run of particles.
+fn grid(widths: DVec3, occupied: DVec3, radius: f64, count: usize, neighbors: f64) -> (UVec3, UVec3) {
+    let across = tune("ACROSS").unwrap_or(if neighbors > 50.0 { 2.0 } else { 1.0 });
+    let size = 1.002 * radius / DVec3::new(tune("ALONG").unwrap_or(4.0 * across), across, across);
+    let whole = (widths / size).floor().max(DVec3::ONE);
+    // Room around what is occupied keeps a droplet from folding onto its own far side.
+    let mut table = whole.min(((occupied + 2.0 * radius) / size).ceil()).min(DVec3::splat(MOST_CELLS_ALONG.into()));
+    let budget = 4.0 * count as f64 + 4096.0;
+    while table.element_product() > budget {
+        let longest = (table * size).max_position();
+        table[longest] = (0.9 * table[longest]).floor().max(1.0);
+    }
+    let folds = (whole / table).floor().max((whole / (1.25 * table)).ceil());
+    ((whole / folds).floor().as_uvec3(), folds.as_uvec3())
+}
