@@ -18,6 +18,10 @@ use crate::simulation::{Device, NO_STAGE};
 /// The most steps that are profiled. Timing each stage slows a step, so they come after the timed ones.
 const PROFILED_STEPS: u64 = 100;
 
+/// What runs when no name is given: the workloads that other engines are compared on.
+const STANDARD: [&str; 8] =
+    ["lj-32k", "lj-256k", "lj-1m", "lj-4m", "polymer-32k", "polymer-1m", "water-24k", "water-648k"];
+
 /// Time the standard workloads, or scenes of your own
 #[derive(clap::Args)]
 #[command(after_help = format!("Workloads:
@@ -27,8 +31,8 @@ Examples:
   jostle bench lj-32k lj-1m
   jostle bench melt.ron --steps 2000 --binning radix --json", scene::workload_names().join(", ")))]
 pub(crate) struct Arguments {
-    /// Workloads or scenes [default: every workload]
-    #[arg(value_name = "NAME")]
+    /// Workloads or scenes
+    #[arg(value_name = "NAME", default_values = STANDARD)]
     names: Vec<String>,
     /// The steps to time [default: the workload's own number]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
@@ -68,10 +72,7 @@ struct Outcome {
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let workloads = scene::workload_names();
-    let mut names: Vec<&str> = arguments.names.iter().map(String::as_str).collect();
-    if names.is_empty() {
-        names.clone_from(&workloads);
-    }
+    let names: Vec<&str> = arguments.names.iter().map(String::as_str).collect();
     let known = || workloads.iter().copied().chain(scene::gallery().into_iter().map(|scene| scene.name));
     if let Some(name) = names.iter().find(|&&name| !known().any(|known| known == name) && !Path::new(name).exists()) {
         return Err(Error::input(format!("there is no workload or scene `{name}`{}", suggestion(name, known()))));

@@ -48,10 +48,11 @@ impl Simulation {
         }
         self.stages[..stage].iter().for_each(|ended| settle_globals(&mut self.system.forces, ended));
         self.system.state = state;
+        // The stage comes first, or the first stage's frozen particles would lose their velocities in the load.
+        let present = self.stages.get(stage).unwrap_or(self.stage()).clone();
+        self.set_controls(|controls| controls.stage = present)?;
         self.backend.load(&self.system, step)?;
-        if let Some(present) = self.stages.get(stage).cloned() {
-            self.set_controls(|controls| (controls.stage, controls.stage_start) = (present, stage_start))?;
-        }
+        self.set_controls(|controls| controls.stage_start = stage_start)?;
         (self.stage_index, self.converged, self.epoch, self.fresh) =
             (stage, converged, (epoch_step, epoch_time), false);
         self.constants.take();

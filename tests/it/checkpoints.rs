@@ -175,6 +175,22 @@ fn later_stages_and_the_output_may_change_before_a_run_goes_on() {
     assert_eq!(workspace.csv("broken/new.csv")["step"], [16.0, 20.0, 22.0]);
 }
 
+#[test]
+fn another_device_takes_over_ramped_globals_and_thawed_particles() {
+    let well = r#"CustomBonded(energy: "g*x1^2", on: Particles, coeffs: { "A": {} }, globals: { "g": 0 })"#;
+    let system = FLUID.replace("forces: [", &format!("forces: [{well}, "));
+    let stages =
+        r#"Nve(steps: 10, dt: 0.004, frozen: Ids(1, 16), globals: { "g": (0, 2) }), Nve(steps: 20, dt: 0.004)"#;
+    let workspace = Workspace::new(&system, stages, r#"Checkpoint(path: "run.checkpoint", every: 100)"#);
+    let (whole, _) = workspace.run("--out whole");
+    let workspace = workspace.on(common::device_name());
+    workspace.run("--out broken --steps 20");
+    let (resumed, _) = workspace.on("reference").run(RESUME);
+    for key in ["potential", "kinetic", "time"] {
+        assert!((number(&resumed[1][key]) / number(&whole[1][key]) - 1.0).abs() < 1e-4, "{resumed:?} {whole:?}");
+    }
+}
+
 /// The files were written by the first release, and are never to be written anew.
 fn open_version_1(device: &'static str, tolerance: f64) {
     let workspace = Workspace::new(FLUID, "", "").on(device);

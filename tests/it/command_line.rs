@@ -109,7 +109,7 @@ fn bad_arguments_get_status_2_and_a_reason() {
         ("run absent.ron", "absent.ron"),
         ("energy scene.ron --groups 32", "32"),
         ("energy scene.ron --precision half", "mixed"),
-        ("bench lj-32", "lj-32k"),
+        ("bench lj32k", "lj-32k"),
         ("new scene.ron", "exists"),
     ];
     for (words, reason) in mistakes {
