@@ -179,8 +179,7 @@ fn later_stages_and_the_output_may_change_before_a_run_goes_on() {
 fn another_device_takes_over_ramped_globals_and_thawed_particles() {
     let well = r#"CustomBonded(energy: "g*x1^2", on: Particles, coeffs: { "A": {} }, globals: { "g": 0 })"#;
     let system = FLUID.replace("forces: [", &format!("forces: [{well}, "));
-    let stages =
-        r#"Nve(steps: 10, dt: 0.004, frozen: Ids(1, 16), globals: { "g": (0, 2) }), Nve(steps: 20, dt: 0.004)"#;
+    let stages = r#"Nve(steps: 10, dt: 0.004, frozen: Ids(from: 1, to: 16), globals: { "g": (0, 2) }), Nve(steps: 20, dt: 0.004)"#;
     let workspace = Workspace::new(&system, stages, r#"Checkpoint(path: "run.checkpoint", every: 100)"#);
     let (whole, _) = workspace.run("--out whole");
     let workspace = workspace.on(common::device_name());
