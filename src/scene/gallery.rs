@@ -20,9 +20,28 @@ macro_rules! embed {
     };
 }
 
-const GALLERY: &[(&str, &str)] = embed!["melt"];
+const GALLERY: &[(&str, &str)] = embed![
+    "melt",
+    "droplets",
+    "gas-2d",
+    "glass",
+    "polymer-melt",
+    "block-copolymers",
+    "nematic",
+    "active-particles",
+    "salt-water",
+    "custom-force",
+    "million",
+];
 
-const VALIDATION: &[(&str, &str)] = embed![];
+const VALIDATION: &[(&str, &str)] = embed![
+    "validation/lj-liquid",
+    "validation/lj-dense",
+    "validation/lj-shifted",
+    "validation/spce",
+    "validation/kremer-grest",
+    "validation/gay-berne",
+];
 
 /// The scenes that are built into the program to be looked at, the default one first.
 pub fn gallery() -> Vec<GalleryScene> {

@@ -8,6 +8,7 @@ mod gallery;
 mod outputs;
 mod random;
 mod region;
+mod save;
 mod selection;
 mod stages;
 mod syntax;
@@ -102,12 +103,6 @@ impl Scene {
         let mut simulation = Simulation::new(self.system.clone(), self.stages.clone(), device, self.precision)?;
         simulation.set_binning(self.binning)?;
         Ok(simulation)
-    }
-
-    /// Writes the present state of `simulation`, which this scene started, as a scene at `path` with a data file
-    /// beside it.
-    pub fn save(&self, _simulation: &mut Simulation, _path: impl AsRef<Path>) -> Result<()> {
-        Err(Error::input("not built yet"))
     }
 }
 

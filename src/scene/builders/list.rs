@@ -10,12 +10,11 @@ use crate::system::{Connections, Particle, Topology};
 
 pub(super) const FIELDS: &[&str] = &["particles", "bonds", "angles", "dihedrals", "impropers", "exclusions"];
 
-const PARTICLE_FIELDS: [&str; 9] =
-    ["species", "position", "velocity", "orientation", "angular_momentum", "molecule", "mass", "charge", "id"];
+const PARTICLE_FIELDS: &[&str] = &["species", "position", "image", "velocity", "orientation", "angular_momentum", "molecule", "mass", "charge", "shape", "id"];
 
 pub(super) fn add(draft: &mut Draft, record: &Record) -> Result<()> {
     for node in record.items("particles")? {
-        add_particle(draft, &node.record(&PARTICLE_FIELDS)?)?;
+        add_particle(draft, &node.record(PARTICLE_FIELDS)?)?;
     }
     connect(draft, record.items("bonds")?, |topology| &mut topology.bonds)?;
     connect(draft, record.items("angles")?, |topology| &mut topology.angles)?;
@@ -44,11 +43,20 @@ fn add_particle(draft: &mut Draft, record: &Record) -> Result<()> {
     particles.ids[index] = record.or("id", next_id, |node| node.whole(next_id..=HIGHEST_ID))?;
     particles.masses[index] = record.or("mass", particles.masses[index], Node::positive)?;
     particles.charges[index] = record.or("charge", particles.charges[index], Node::number)?;
+    let state = &mut draft.system.state;
+    let turns = |node: Node| node.parse().ok_or_else(|| node.expected("whole numbers"));
+    state.images[index] = record.or("image", [0; 3], |node| node.per_axis(dimensions, 0, turns))?.into();
+    if let Some(node) = record.get("shape") {
+        particles.shapes.resize(index + 1, DVec3::ZERO);
+        particles.shapes[index] = node.per_axis(3, 0.0, Node::not_negative)?.into();
+        state.orientations.resize(index + 1, glam::DQuat::IDENTITY);
+        state.angular_momenta.resize(index + 1, DVec3::ZERO);
+    }
     if let Some(node) = record.get("angular_momentum") {
         if particles.shapes.get(index).is_none_or(|&shape| shape == DVec3::ZERO) {
-            return Err(node.error("only a particle whose species has a `shape` can spin"));
+            return Err(node.error("only a particle that has a `shape` can spin"));
         }
-        draft.system.state.angular_momenta[index] = node.vector(3)?;
+        state.angular_momenta[index] = node.vector(3)?;
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ mod tabulated;
 
 pub(super) use connections::{Listed, Tuples, check_coverage};
 pub(super) use potentials::{POTENTIALS, Potential, Range};
+pub(super) use tabulated::absolute;
 
 use super::draft::Draft;
 use super::syntax::{Document, Node, Record};
