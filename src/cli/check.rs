@@ -4,9 +4,11 @@ use serde_json::json;
 
 use super::options::{DeviceArguments, SceneArgument};
 use super::terminal;
+use crate::engine;
 use crate::error::Result;
 use crate::output::{self, Output, stage_name};
 use crate::scene::Scene;
+use crate::system::{Dynamics, Stage};
 
 /// Read and validate a scene, on no GPU
 #[derive(clap::Args)]
@@ -19,6 +21,9 @@ pub(crate) struct Arguments {
     // `--device` is accepted and unused, so that a script can give every command the same flags.
     #[command(flatten)]
     device: DeviceArguments,
+    /// Print the WGSL that is generated for the scene's forces and first stage
+    #[arg(long, conflicts_with = "json")]
+    print_wgsl: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -29,6 +34,10 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let scene = arguments.device.load(&path)?;
     output::check(&scene.outputs, &scene.system).map_err(|error| error.at(&path, None, None))?;
     let Scene { title, system, stages, outputs, precision, warnings, .. } = &scene;
+    if arguments.print_wgsl {
+        let stage = stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0));
+        return terminal::print(engine::wgsl(system, &stage, *precision)?.trim_end());
+    }
     let species: Vec<&str> = system.species.iter().map(|species| species.name.as_str()).collect();
     let forces: Vec<&str> = system.forces.iter().map(|force| force.name.as_str()).collect();
     let kinds: Vec<&str> = stages.iter().map(stage_name).collect();

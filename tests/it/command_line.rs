@@ -165,6 +165,13 @@ fn the_scene_that_new_writes_passes_check_on_no_gpu() {
 }
 
 #[test]
+fn the_printed_wgsl_is_a_whole_module() {
+    let workspace = Workspace::new(&pair(1.0), NVE, "");
+    let text = stdout(without_gpu(&mut workspace.jostle("check scene.ron --print-wgsl --precision double")));
+    assert!(text.contains("f64") && !naga::front::wgsl::parse_str(&text).unwrap().entry_points.is_empty());
+}
+
+#[test]
 fn bench_times_the_last_stage_of_a_scene() {
     let workspace = Workspace::new(FLUID, &format!("Minimize(steps: 5), {NVE}"), "");
     let mut command = workspace.jostle("bench scene.ron --warm-up 3 --binning merge --json");
