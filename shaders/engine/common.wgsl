@@ -61,6 +61,7 @@ const OVERSTRETCHED = 2u;
 const BELOW_TABLE = 3u;
 const CONSTRAINTS_UNMET = 4u;
 const BOUNDS_LOST = 5u;
+const CHARGE_PILED_UP = 6u;
 
 // Whether this step is to do nothing, because an earlier one called for a rebuild or a stop.
 fn idle() -> bool {

@@ -221,6 +221,7 @@ impl Engine {
             2 => Failure::Overstretched(name()),
             3 => Failure::BelowTable(name()),
             4 => Failure::Constraints,
+            6 => Failure::ChargePiledUp,
             _ => Failure::Bounds,
         };
         let mut culprits: Vec<_> =

@@ -25,6 +25,8 @@ pub(super) struct Layout {
     pub frame: Frame,
     /// The frame's widths when the layout was chosen.
     pub widths: DVec3,
+    /// The lengths of its edges then, for which the grid of particle-mesh Ewald is chosen.
+    pub edges: DVec3,
     pub cutoff: f64,
     /// How much further than the cutoff the lists reach.
     pub skin: f64,
@@ -99,6 +101,7 @@ impl Layout {
         Ok(Self {
             frame,
             widths,
+            edges: DVec3::from_array([0, 1, 2].map(|axis| cell.edges().col(axis).length())),
             cutoff,
             skin,
             cells,

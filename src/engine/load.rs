@@ -21,7 +21,7 @@ impl Engine {
         let mut blueprint = Blueprint::new(system, &self.controls, layout, self.blueprint.precision, abilities)?;
         self.forget_programs();
         let (resources, double) = (&mut self.resources, blueprint.double());
-        resources.release(|name| name.starts_with("atom_") || name == "held_load");
+        resources.release(|name| name.starts_with("atom_") || name.starts_with("mesh") || name == "held_load");
         resources.reserve("settings", encode(&[Settings::default()], double).len())?;
         resources.reserve_pair("clock", encode(&[Clock::default()], double).len())?;
         resources.reserve("status", size_of::<Status>())?;

@@ -12,6 +12,7 @@ mod load;
 mod neighbors;
 mod observe;
 mod pacing;
+mod pme;
 mod profile;
 mod program;
 mod resources;

@@ -3,9 +3,9 @@
 use super::Engine;
 use super::blueprint::Purpose;
 use super::neighbors::Rebuild;
+use super::pme;
 use super::resources::Dispatch;
 use crate::error::{Error, Result};
-use crate::system::{CoulombForce, CoulombMethod, Interaction};
 
 impl Engine {
     /// Forgets the dispatches, after a change to a buffer's size or to the text of a kernel.
@@ -26,7 +26,8 @@ impl Engine {
     pub(super) fn prepare(&mut self, purpose: Purpose) -> Result<()> {
         if !self.programs.contains_key(&purpose) {
             self.reserve_results(purpose)?;
-            let program = self.assemble(purpose)?;
+            let mut program = pme::program(&mut self.resources, &self.blueprint, purpose)?;
+            program.extend(self.assemble(purpose)?);
             self.programs.insert(purpose, program);
         }
         Ok(())
@@ -67,12 +68,8 @@ impl Engine {
                 &lists.segments,
             )?);
         }
-        // HOOK: the mesh's dispatches go here; `Generator::coulomb` can add its gather to `single`.
-        let mesh = |force: &crate::system::Force| {
-            matches!(force.interaction, Interaction::Coulomb(CoulombForce { method: CoulombMethod::Pme { .. }, .. }))
-        };
-        if self.system.forces.iter().any(mesh) || traits.constrained {
-            return Err(Error::input("PME and constraints are not built yet on the GPU"));
+        if traits.constrained {
+            return Err(Error::input("constraints are not built yet on the GPU"));
         }
         let stage = if traits.global || traits.constrained { "forces" } else { "forces and integrate" };
         program.push(resources.dispatch_segments(stage, &source, "find_forces", &lists.segments)?);

@@ -26,6 +26,7 @@ pub(super) struct Resources {
 }
 
 /// A kernel with its buffers bound, for steps of either parity.
+#[derive(Clone)]
 pub(super) struct Dispatch {
     stage: &'static str,
     kernel: Kernel,
@@ -60,6 +61,11 @@ impl<'a> Fetched<'a> {
 }
 
 impl Dispatch {
+    /// One of its segments alone.
+    pub fn segment(&self, index: usize) -> Self {
+        Self { segments: vec![self.segments[index].clone()], ..self.clone() }
+    }
+
     pub fn record(&self, recorder: &mut Recorder<'_>, parity: usize) {
         for (groups, grid) in &self.segments {
             self.kernel.dispatch(recorder.stage(self.stage), &groups[parity], *grid);

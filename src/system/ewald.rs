@@ -5,9 +5,11 @@ use std::f64::consts::FRAC_2_SQRT_PI;
 use super::{CoulombForce, CoulombMethod};
 
 /// The splitting of an Ewald sum, in 1/length, whose real-space forces are good to `tolerance` at `cutoff`.
-/// It is OpenMM's choice, so that a tolerance means the same in both programs.
+///
+/// It is a little above OpenMM's choice, for which the cutoff causes nearly all the error. That buys a coarser grid
+/// and still leaves the whole error smaller.
 pub(crate) fn alpha(cutoff: f64, tolerance: f64) -> f64 {
-    (-(2.0 * tolerance).ln()).sqrt() / cutoff
+    1.04 * (-(2.0 * tolerance).ln()).sqrt() / cutoff
 }
 
 /// Every method's sum over pairs in one form. In units of Coulomb's constant, two charges of 1 within the cutoff have

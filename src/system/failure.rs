@@ -18,6 +18,8 @@ pub(crate) enum Failure {
     Constraints,
     /// The box shrank to nothing or grew without bound.
     Bounds,
+    /// A point of the grid of particle-mesh Ewald got more charge than it can hold.
+    ChargePiledUp,
 }
 
 impl Failure {
@@ -45,6 +47,9 @@ impl Failure {
                 format!(
                     "the constraints on {who} cannot be met; either their lengths contradict each other, or {hasty}"
                 )
+            }
+            Self::ChargePiledUp => {
+                "more charge lies in one place than the PME grid can hold; particles overlap, or need a lower `tolerance`".to_owned()
             }
             Self::Bounds => {
                 "the box collapsed or exploded; check `deform`, or under `Npt` raise `tau_p` or lower `compressibility`"

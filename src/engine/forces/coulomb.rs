@@ -3,11 +3,13 @@
 use std::f64::consts::{FRAC_2_SQRT_PI, PI};
 
 use super::Generator;
+use crate::engine::pme::Ewald;
+use crate::error::{Error, Result};
 use crate::gpu::shader;
 use crate::system::{CoulombForce, CoulombMethod};
 
 impl Generator<'_> {
-    pub(super) fn coulomb(&mut self, force: &CoulombForce) {
+    pub(super) fn coulomb(&mut self, force: &CoulombForce) -> Result<()> {
         self.require(shader!("engine/forces/coulomb.wgsl"));
         let (terms, energy) = (force.terms(), self.energy());
         let tables = &mut self.code.tables;
@@ -67,6 +69,20 @@ impl Generator<'_> {
         let own = tables.scalar(terms.own);
         self.code.forces.single +=
             &format!("{energy} += {own} * {strength} * kinds[me.kind].charge * kinds[me.kind].charge;\n");
+        match force.method {
+            CoulombMethod::Pme { tolerance } => self.mesh(terms.alpha, tolerance),
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes up what the kernels of [`pme`](crate::engine::pme) find.
+    fn mesh(&mut self, alpha: f64, tolerance: f64) -> Result<()> {
+        if self.code.ewald.replace(Ewald { alpha, tolerance, coulomb: self.system.units.coulomb() }).is_some() {
+            return Err(Error::input("on the GPU, only one force can use PME"));
+        }
+        self.require(shader!("engine/pme/results.wgsl"));
+        self.code.forces.single += &format!("{{\nlet share = add_mesh(me);\n{} += share;\n}}\n", self.energy());
+        Ok(())
     }
 }
 

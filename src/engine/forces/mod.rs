@@ -14,6 +14,7 @@ pub(super) use links::Links;
 use tables::Tables;
 
 use super::kinds::Kinds;
+use super::pme::Ewald;
 use crate::backend::Controls;
 use crate::error::Result;
 use crate::expression::Law;
@@ -43,6 +44,8 @@ pub(super) struct ForceCode {
     files: Vec<(&'static str, &'static str)>,
     /// The number of embedded-atom forces.
     pub embeddings: usize,
+    /// The sum over waves that has to come before the forces.
+    pub ewald: Option<Ewald>,
     /// Whether a pair costs so much that unrolling the walk over a list would only slow the compiler.
     heavy: bool,
     pub tables: Tables,
@@ -93,7 +96,7 @@ impl ForceCode {
                 Interaction::Table(pairs) => generator.table(pairs),
                 Interaction::GayBerne(force) => generator.gay_berne(force),
                 Interaction::Eam(force) => generator.eam(force),
-                Interaction::Coulomb(force) => generator.coulomb(force),
+                Interaction::Coulomb(force) => generator.coulomb(force)?,
                 Interaction::Bonded(force) => generator.bonded(force)?,
                 Interaction::External(force) => generator.external(force, kinds)?,
             }
@@ -107,6 +110,7 @@ impl ForceCode {
     pub fn compiles_like(&self, other: &Self) -> bool {
         let sizes = |code: &Self| (code.tables.scalars.len(), code.tables.coefficients.len());
         (&self.forces, &self.densities, &self.snippets) == (&other.forces, &other.densities, &other.snippets)
+            && self.ewald == other.ewald
             && sizes(self) == sizes(other)
     }
 

@@ -1,0 +1,77 @@
+// Reads the potential and its gradient at each particle from the grid.
+
+// The transforms leave the potential where the spectrum was.
+var<storage> mesh_spectrum: array<real>;
+var<storage, read_write> writable_mesh_results: array<real4>;
+var<uniform> mesh_component: u32;
+var<workgroup> tile_potential: array<real, TILE>;
+
+// The slopes of the potential along the edges, for each step of the grid, and then its value.
+fn gather_block(tile: Tile, splines: Splines, from_tile: bool) -> real4 {
+    let corner = tile.site.corner;
+    var block = real4();
+    for (var z = 0u; z < ORDER; z++) {
+        var layer = real3();
+        for (var y = 0u; y < ORDER; y++) {
+            var row = real2();
+            for (var x = 0u; x < ORDER; x++) {
+                var potential: real;
+                if from_tile {
+                    potential = tile_potential[tile.start + (z * tile.size.y + y) * tile.size.x + x];
+                } else {
+                    potential = mesh_spectrum[point_index(corner.x + x, corner.y + y, corner.z + z)];
+                }
+                row += potential * real2(splines.slopes[x].x, splines.weights[x].x);
+            }
+            layer += row.xyy * real3(splines.weights[y].y, splines.slopes[y].y, splines.weights[y].y);
+        }
+        let weight = splines.weights[z].z;
+        block += layer.xyzz * real4(weight, weight, splines.slopes[z].z, weight);
+    }
+    return block;
+}
+
+fn load_tile(tile: Tile, thread: u32) {
+    let sweep = sweep_of(tile, thread);
+    // Four loads are in flight at once. Past the end, they repeat the first.
+    for (var row = sweep.first; row < sweep.end; row += 4u * sweep.stride) {
+        let wanted = row + vec4u(0u, 1u, 2u, 3u) * sweep.stride;
+        let rows = select(vec4u(row), wanted, wanted < vec4u(sweep.end));
+        var potentials: real4;
+        for (var turn = 0u; turn < 4u; turn++) {
+            potentials[turn] = mesh_spectrum[swept_point(tile, sweep, rows[turn])];
+        }
+        for (var turn = 0u; turn < 4u; turn++) {
+            tile_potential[rows[turn] * tile.size.x + sweep.x] = potentials[turn];
+        }
+    }
+    workgroupBarrier();
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn gather(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
+    if idle() {
+        return;
+    }
+    let tile = find_tile(flat_workgroup(group, groups), thread);
+    load_tile(tile, thread);
+    if !tile.has_particle {
+        return;
+    }
+    let splines = splines_at(tile.site.fraction);
+    var block: real4;
+    if tile.inside {
+        block = gather_block(tile, splines, true);
+    } else {
+        block = gather_block(tile, splines, false);
+    }
+    let result = tile.site.charge * real4(-reciprocal(block.xyz * real3(GRID)), 0.5 * block.w);
+#if COMPONENT
+    writable_mesh_results[2u + mesh.count + 2u * tile.slot + mesh_component / 3u][mesh_component % 3u] = result.w;
+    if tile.slot == 0u {
+        writable_mesh_results[0].w = 1.0;
+    }
+#else
+    writable_mesh_results[2u + tile.slot] = result;
+#end
+}
