@@ -153,6 +153,7 @@ pub(crate) trait Backend: Send {
     fn set_controls(&mut self, controls: &Controls) -> Result<()>;
 
     /// Takes `steps` steps and waits for them; only a minimisation that converges takes fewer.
+    /// With no steps it only gets ready, so that the first ones can be timed.
     /// After an error, [`step`](Self::step) and the state are those of the last good step.
     fn advance(&mut self, steps: u64) -> Result<()>;
 

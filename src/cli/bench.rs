@@ -105,6 +105,7 @@ fn measure(name: &str, mut scene: Scene, device: &Device, arguments: &Arguments)
         let left = simulation.last_step() - simulation.stages()[last_index].steps - simulation.step();
         simulation.advance_within_stage(left.max(1))?;
     }
+    simulation.get_ready()?;
     simulation.advance(arguments.warm_up)?;
     let (first_step, rebuilds, started) = (simulation.step(), simulation.statistics().rebuilds, Instant::now());
     simulation.advance(steps)?;

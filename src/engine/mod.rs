@@ -161,7 +161,8 @@ impl Backend for Engine {
     }
 
     fn advance(&mut self, steps: u64) -> Result<()> {
-        self.run(steps)
+        self.run(steps)?;
+        if steps == 0 { self.prepare(Purpose::Step) } else { Ok(()) }
     }
 
     fn step(&self) -> u64 {

@@ -109,8 +109,12 @@ impl Run {
     /// Writes what is due at the start, and gives its row.
     pub fn first_row(&mut self) -> Result<Observation> {
         let row = if self.books.recorded { None } else { self.record()? };
-        self.reported = Some(self.simulation.step());
-        row.map_or_else(|| self.simulation.observe(Request::TOTALS), Ok)
+        let row = row.map_or_else(|| self.simulation.observe(Request::TOTALS), Ok)?;
+        self.reported = Some(row.step);
+        if !self.is_done() {
+            self.simulation.get_ready()?;
+        }
+        Ok(row)
     }
 
     /// Steps for a fraction of a second at most, writes what is then due, and gives the row if there is one.

@@ -134,6 +134,11 @@ impl Simulation {
         Ok(())
     }
 
+    /// Compiles what the first step would, which belongs to the set-up.
+    pub(crate) fn get_ready(&mut self) -> Result<()> {
+        self.backend.advance(0)
+    }
+
     /// Whether the last stage is a minimisation that has converged, so that no step is left to take.
     pub(crate) fn is_at_rest(&self) -> bool {
         self.converged && self.is_last_stage()
