@@ -10,11 +10,15 @@ pub mod formats;
 mod gpu;
 mod measure;
 pub mod output;
+#[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only the viewer picks, orbits and paces"))]
+mod picture;
 mod reference;
 pub mod scene;
 mod simulation;
 pub mod sort;
 pub mod system;
+#[cfg(feature = "viewer")]
+pub mod viewer;
 
 pub use backend::{Binning, Request, Spring, Statistics};
 pub use error::{Error, ErrorKind, Place, Result};

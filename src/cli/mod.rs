@@ -9,10 +9,13 @@ mod energy;
 mod new;
 mod open;
 mod options;
+mod render;
 mod report;
 mod run;
 mod sort;
 mod terminal;
+#[cfg(feature = "viewer")]
+mod view;
 
 use std::process::ExitCode;
 
@@ -42,6 +45,7 @@ enum Command {
     Run(run::Arguments),
     Energy(energy::Arguments),
     Check(check::Arguments),
+    Render(render::Arguments),
     New(new::Arguments),
     Convert(convert::Arguments),
     Bench(bench::Arguments),
@@ -67,6 +71,7 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Command::Run(arguments) => run::run(arguments),
         Command::Energy(arguments) => energy::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Render(arguments) => render::run(arguments),
         Command::New(arguments) => new::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),

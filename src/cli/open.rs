@@ -15,15 +15,24 @@ pub(crate) struct Arguments {
     pub scene: Option<PathBuf>,
     #[command(flatten)]
     pub device: DeviceArguments,
-    /// Print JSON, if there is no display and a short headless run stands in for the viewer
+    /// Print the window's state as JSON whenever it changes, or the rows of the run that stands in for it
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
-    let obstacle = if has_display() { "this build has no viewer" } else { "there is no display" };
     let default = || scene::gallery().first().map(|scene| PathBuf::from(scene.name));
     let path = arguments.scene.or_else(default).ok_or_else(|| Error::input("name a scene"))?;
+    let obstacle = match has_display() {
+        false => "there is no display".to_owned(),
+        #[cfg(not(feature = "viewer"))]
+        true => "this build has no viewer".to_owned(),
+        #[cfg(feature = "viewer")]
+        true => match super::view::run(&path, &arguments.device, arguments.json)? {
+            Some(obstacle) => obstacle,
+            None => return Ok(()),
+        },
+    };
     let scene = arguments.device.load(&path)?;
     terminal::notice(format_args!(
         "notice: {obstacle}, so here is a short headless run; `jostle run` does a whole one"

@@ -5,7 +5,6 @@
 
 mod bonds;
 mod cells;
-#[cfg(any(feature = "viewer", test))]
 mod crystal;
 mod displacement;
 mod histogram;
@@ -21,7 +20,6 @@ mod sums;
 #[cfg(test)]
 mod tests;
 
-#[cfg(any(feature = "viewer", test))]
 pub(crate) use crystal::{CrystalOrder, PerParticle};
 pub(crate) use histogram::{Histogram, Table};
 pub(crate) use rdf::Rdf;

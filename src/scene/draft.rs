@@ -12,7 +12,7 @@ use crate::error::{Result, suggestion};
 use crate::formats::CoefficientSection;
 use crate::system::{Precision, SimulationBox, SpecialBonds, System, Units};
 
-const FIELDS: [&str; 18] = [
+const FIELDS: [&str; 19] = [
     "version",
     "title",
     "units",
@@ -31,6 +31,7 @@ const FIELDS: [&str; 18] = [
     "remove_drift",
     "run",
     "output",
+    "view",
 ];
 
 /// What the fields read so far have built, and what the later ones need to know about it.
@@ -82,8 +83,10 @@ pub(super) fn build(document: &Document) -> Result<Scene> {
     let outputs = outputs::read(&mut draft, &scene)?;
     scene.maybe("velocities", |node| velocities::read(&mut draft.system, stages.first(), node))?;
 
+    let view = scene.or("view", Default::default(), |node| super::view::read(node, draft.system.dimensions))?;
+
     let Draft { system, warnings, sources, tabulated, .. } = draft;
-    Ok(Scene { title, system, stages, outputs, precision, binning, warnings, sources, tabulated })
+    Ok(Scene { title, system, stages, outputs, precision, binning, warnings, sources, tabulated, view })
 }
 
 impl<'a> Draft<'a> {

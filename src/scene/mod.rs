@@ -13,6 +13,7 @@ mod selection;
 mod stages;
 mod syntax;
 mod velocities;
+mod view;
 mod workloads;
 
 use std::fs::File;
@@ -55,6 +56,8 @@ pub struct Scene {
     pub sources: Vec<PathBuf>,
     /// The fields that name the files of each `Table` and `Eam` force, which the system no longer knows.
     tabulated: IndexMap<String, String>,
+    /// How it is shown at first.
+    pub(crate) view: crate::picture::Look,
 }
 
 impl Scene {
@@ -95,6 +98,7 @@ impl Scene {
             warnings,
             sources: Vec::new(),
             tabulated: IndexMap::new(),
+            view: Default::default(),
         })
     }
 

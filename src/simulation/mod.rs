@@ -205,6 +205,11 @@ impl Simulation {
         self.stage_index
     }
 
+    /// How far the present stage's ramps have come, from 0 to 1.
+    pub fn stage_progress(&self) -> f64 {
+        self.stage().progress(self.step() - self.controls.stage_start)
+    }
+
     /// Replaces the present stage, which keeps its start: for a new temperature, pressure or time step.
     pub fn set_stage(&mut self, stage: Stage) -> Result<()> {
         self.enter(stage, self.controls.stage_start)

@@ -1,8 +1,13 @@
 //! The integration tests, as modules of one binary so that they are linked once.
 
+#[cfg(feature = "viewer")]
+mod bevy_app;
 mod checkpoints;
 mod command_line;
 mod common;
 mod measurements;
+mod render;
 mod sort;
+#[cfg(all(feature = "viewer", target_os = "linux"))]
+mod window;
 mod workspace;

@@ -1,0 +1,86 @@
+// What all stages of a picture share. Lengths are relative to the box's origin.
+// `Frame` is declared in src/picture/frame.rs, whose test holds the two layouts equal.
+struct Frame {
+    eye: vec3f,
+    perspective: u32,
+    // From the centre of the picture to its right and top edges: at unit distance under perspective, else anywhere.
+    right: vec3f,
+    particle_count: u32,
+    up: vec3f,
+    stick_count: u32,
+    forward: vec3f,
+    ellipsoids: u32,
+    grid_origin: vec3f,
+    cell_width: f32,
+    grid_size: vec3u,
+    entry_capacity: u32,
+    edges: array<vec4f, 3>,
+    periodic: vec3f,
+    flat: u32,
+    // Particles for which dot(centre, slice.xyz) > slice.w are hidden.
+    slice: vec4f,
+    size: vec2u,
+    stride: u32,
+    samples: u32,
+    scale: f32,
+    stick_radius: f32,
+    color_by: u32,
+    ray_budget: u32,
+    value_range: vec2f,
+    depth_range: vec2f,
+    occlusion: f32,
+    line_width: f32,
+    light_background: u32,
+    occlusion_reach: f32,
+    color_map: array<vec4f, 16>,
+}
+
+// What does not change about a particle. A colour is sRGB, and its alpha is zero if the particle is marked.
+struct Body {
+    radii: vec3f,
+    color: u32,
+}
+
+// Half a bond, from its owner's centre to the middle of the bond. It is hidden if its reach is zero.
+struct Stick {
+    reach: vec3f,
+    owner: u32,
+}
+
+var<uniform> frame: Frame;
+var<storage> particles: array<ParticleView>;
+var<storage> bodies: array<Body>;
+
+const GROUP = 64u;
+// Shapes are numbered with the particles first, then the sticks.
+const NOTHING = 0xffffffffu;
+const FAR = 1e30;
+
+fn thread_index(id: vec3u, groups: vec3u) -> u32 {
+    return id.y * groups.x * GROUP + id.x;
+}
+
+fn rotate(rotation: vec4f, vector: vec3f) -> vec3f {
+    return vector + 2.0 * cross(rotation.xyz, cross(rotation.xyz, vector) + rotation.w * vector);
+}
+
+fn unrotate(rotation: vec4f, vector: vec3f) -> vec3f {
+    return rotate(vec4f(-rotation.xyz, rotation.w), vector);
+}
+
+fn largest(vector: vec3f) -> f32 {
+    return max(vector.x, max(vector.y, vector.z));
+}
+
+fn smallest(vector: vec3f) -> f32 {
+    return min(vector.x, min(vector.y, vector.z));
+}
+
+fn cell_index(cell: vec3i) -> u32 {
+    return u32(cell.x) + frame.grid_size.x * (u32(cell.y) + frame.grid_size.y * u32(cell.z));
+}
+
+// The direction towards the lamp, which moves with the camera.
+fn lamp() -> vec3f {
+    return normalize(-0.4 * normalize(frame.right) + 0.62 * normalize(frame.up) - 0.72 * frame.forward);
+}

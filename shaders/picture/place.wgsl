@@ -1,0 +1,65 @@
+// Turns particles and bonds into the shapes to draw, and sums up where they are and what values they have.
+
+// Over x, y, z and the value.
+struct Summary {
+    low: vec4f,
+    high: vec4f,
+    sum: vec4f,
+    squares: vec4f,
+}
+
+// The centre and the largest radius, which is zero for a hidden particle.
+var<storage, read_write> spheres: array<vec4f>;
+var<storage, read_write> sticks: array<Stick>;
+var<storage, read_write> summaries: array<Summary>;
+var<storage> bonds: array<u32>;
+
+var<workgroup> shared_summaries: array<Summary, GROUP>;
+
+fn merge(a: Summary, b: Summary) -> Summary {
+    return Summary(min(a.low, b.low), max(a.high, b.high), a.sum + b.sum, a.squares + b.squares);
+}
+
+@compute @workgroup_size(GROUP)
+fn place_spheres(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+) {
+    var summary = Summary(vec4f(FAR), vec4f(-FAR), vec4f(), vec4f());
+    for (var index = group.x * GROUP + lane; index < frame.particle_count; index += groups.x * GROUP) {
+        let centre = particles[index].position;
+        let shown = dot(centre, frame.slice.xyz) <= frame.slice.w;
+        spheres[index] = vec4f(centre, select(0.0, frame.scale * largest(bodies[index].radii), shown));
+        let sample = vec4f(centre, value_of(index));
+        summary = merge(summary, Summary(sample, sample, sample, sample * sample));
+    }
+    shared_summaries[lane] = summary;
+    workgroupBarrier();
+    if lane == 0u {
+        for (var other = 1u; other < GROUP; other++) {
+            summary = merge(summary, shared_summaries[other]);
+        }
+        summaries[group.x] = summary;
+    }
+}
+
+// Each half of a bond points at the nearest image of the other end, so none streaks across the box.
+@compute @workgroup_size(GROUP)
+fn place_sticks(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let index = thread_index(id, groups);
+    if index >= frame.stick_count {
+        return;
+    }
+    let owner = bonds[index];
+    let near = spheres[owner];
+    let far = spheres[bonds[index ^ 1u]];
+    var separation = far.xyz - near.xyz;
+    separation -= frame.edges[2].xyz * round(separation.z / frame.edges[2].z) * frame.periodic.z;
+    separation -= frame.edges[1].xyz * round(separation.y / frame.edges[1].y) * frame.periodic.y;
+    separation -= frame.edges[0].xyz * round(separation.x / frame.edges[0].x) * frame.periodic.x;
+    let reach = 0.5 * separation;
+    let inner_radius = frame.scale * smallest(bodies[owner].radii);
+    let buried = dot(reach, reach) + frame.stick_radius * frame.stick_radius < inner_radius * inner_radius;
+    sticks[index] = Stick(select(reach, vec3f(), buried || near.w == 0.0 || far.w == 0.0), owner);
+}

@@ -1,0 +1,46 @@
+//! The window of `jostle [SCENE]`.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::options::DeviceArguments;
+use super::terminal;
+use crate::error::Result;
+use crate::gpu::{Gpu, GpuOptions};
+use crate::scene::Scene;
+use crate::simulation::Device;
+use crate::viewer::{SimulationPlugin, open_window};
+
+/// Runs the viewer until it is closed, or gives what keeps a window from opening.
+///
+/// A mistake in a file that exists is shown in the window, so that it can be mended there and then.
+pub(super) fn run(scene: &Path, arguments: &DeviceArguments, json: bool) -> Result<Option<String>> {
+    if !scene.is_file() && !crate::scene::gallery().iter().any(|known| Path::new(known.name) == scene) {
+        Scene::load(scene)?;
+    }
+    let device = Device::open(arguments.device.as_deref())?;
+    let gpu = match &device {
+        Device::Gpu(gpu) => (**gpu).clone(),
+        Device::Reference => match Gpu::open(&GpuOptions::default()) {
+            Ok(gpu) => gpu,
+            Err(error) => return Ok(Some(format!("there is nothing to draw with ({error})"))),
+        },
+    };
+    let simulation = SimulationPlugin { precision: arguments.precision, ..SimulationPlugin::open(scene).on(device) };
+    let mut last_error = Value::Null;
+    let on_status = move |status: &Value| {
+        let is_new = std::mem::replace(&mut last_error, status["error"].clone()) != status["error"];
+        if let Some(error) = status["error"].as_str().filter(|_| is_new) {
+            terminal::notice(format_args!("error: {error}"));
+        }
+        if json {
+            // The window is worth keeping without its reader.
+            terminal::print(status).ok();
+        }
+    };
+    match open_window(&gpu, simulation, on_status) {
+        Ok(show) => show().map(|()| None),
+        Err(obstacle) => Ok(Some(obstacle)),
+    }
+}

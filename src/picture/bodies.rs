@@ -1,0 +1,113 @@
+//! The sizes, colours and bonds of the particles, which do not change as they move.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, Vec3};
+
+use super::color::{MARK, species_color};
+use crate::error::Result;
+use crate::gpu::{Gpu, storage_buffer_with};
+use crate::system::{Interaction, System};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Body {
+    radii: Vec3,
+    /// sRGB, then zero if the particle is marked.
+    color: [u8; 4],
+}
+
+pub(super) struct Bodies {
+    pub buffer: wgpu::Buffer,
+    pub bonds: wgpu::Buffer,
+    pub bond_count: u32,
+    pub ellipsoids: bool,
+    /// The radius of each species.
+    pub radii: Vec<f32>,
+    /// Each distinct largest radius, rounded up, with the number of particles that have it.
+    pub sizes: Vec<(f32, u64)>,
+    /// The largest σ of any species.
+    pub sigma: Option<f64>,
+    /// What they were made from.
+    species: Vec<u32>,
+    marked: Vec<u64>,
+}
+
+impl Bodies {
+    /// `marked` holds the ids of the particles that are to stand out.
+    pub fn new(gpu: &Gpu, system: &System, marked: &[u64]) -> Result<Self> {
+        let radii = species_radii(system);
+        let body = |(index, &species): (usize, &u32)| {
+            let shape = system.particles.shapes.get(index).filter(|shape| shape.min_element() > 0.0);
+            let [red, green, blue] = species_color(system, species as usize);
+            Body {
+                radii: shape.map_or(Vec3::splat(radii[species as usize]), |shape| shape.as_vec3() / 2.0),
+                color: [red, green, blue, 255],
+            }
+        };
+        let mut bodies: Vec<Body> = system.particles.species.iter().enumerate().map(body).collect();
+        for index in marked.iter().filter_map(|&id| system.index_of(id)) {
+            bodies[index].color = [MARK[0], MARK[1], MARK[2], 0];
+        }
+        let mut sizes = std::collections::BTreeMap::<u32, u64>::new();
+        for body in &bodies {
+            *sizes.entry(body.radii.max_element().to_bits().next_multiple_of(1 << 16)).or_default() += 1;
+        }
+        let bonds = &system.topology.bonds.atoms;
+        Ok(Self {
+            buffer: storage_buffer_with(&gpu.device, &gpu.queue, "bodies", &bodies)?,
+            bonds: storage_buffer_with(&gpu.device, &gpu.queue, "bonds", bonds)?,
+            bond_count: bonds.len() as u32,
+            ellipsoids: bodies.iter().any(|body| body.radii.min_element() != body.radii.max_element()),
+            radii,
+            sigma: (0..system.species.len()).filter_map(|species| sigma(system, species)).reduce(f64::max),
+            sizes: sizes.into_iter().map(|(bits, count)| (f32::from_bits(bits), count)).collect(),
+            species: system.particles.species.clone(),
+            marked: marked.to_vec(),
+        })
+    }
+
+    pub fn matches(&self, system: &System, marked: &[u64]) -> bool {
+        self.species == system.particles.species
+            && self.bond_count as usize == system.topology.bonds.atoms.len()
+            && self.marked == marked
+    }
+
+    /// The mean of the particles' largest radii.
+    pub fn mean_radius(&self) -> f32 {
+        let sum: f32 = self.sizes.iter().map(|&(radius, count)| radius * count as f32).sum();
+        if self.species.is_empty() {
+            self.radii.first().copied().unwrap_or(1.0)
+        } else {
+            sum / self.species.len() as f32
+        }
+    }
+}
+
+/// The radius that each species names, or else one that follows from its shape, its σ or the room it has.
+fn species_radii(system: &System) -> Vec<f32> {
+    let room = system.state.bounds.volume(system.dimensions) / system.len().max(1) as f64;
+    let spacing = room.powf(1.0 / system.dimensions as f64);
+    let usual = match (system.cutoff(), system.units.angstrom()) {
+        (0.0, angstrom) => angstrom.map_or(1.0, |angstrom| 2.5 * angstrom),
+        (cutoff, _) => cutoff,
+    };
+    let sigmas: Vec<Option<f64>> = (0..system.species.len()).map(|species| sigma(system, species)).collect();
+    // Among species that have a σ, one without is something small, such as the hydrogen of water.
+    let fallback = sigmas.iter().flatten().copied().reduce(f64::min).map_or(usual.min(spacing), |least| 0.6 * least);
+    // Bonded particles shrink to show their sticks.
+    let shrink = if system.topology.bonds.atoms.is_empty() { 1.0 } else { 0.7 };
+    let radii = system.species.iter().zip(sigmas).map(|(species, sigma)| {
+        let shaped = species.shape.map(DVec3::max_element).filter(|&diameter| diameter > 0.0);
+        species.radius.unwrap_or(0.5 * shaped.unwrap_or(shrink * sigma.unwrap_or(fallback))) as f32
+    });
+    radii.collect()
+}
+
+fn sigma(system: &System, species: usize) -> Option<f64> {
+    system.forces.iter().find_map(|force| {
+        let Interaction::Pair(force) = &force.interaction else { return None };
+        let values = &force.pairs.get(species, species).values;
+        let value = |name: &str| Some(values[force.parameters.iter().position(|known| known == name)?]);
+        value("sigma").filter(|&sigma| sigma > 0.0 && value("epsilon") != Some(0.0))
+    })
+}

@@ -1,0 +1,164 @@
+//! The numbers that the shaders need for one picture.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{BVec3, DVec4, UVec2, UVec3, Vec2, Vec3};
+
+use super::bodies::Bodies;
+use super::camera::corners;
+use super::color::AXIS_COLORS;
+use super::{Camera, ColorBy, Look, Quality, Slice};
+use crate::system::SimulationBox;
+
+/// `shaders/picture/frame.wgsl` declares and explains its twin.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Frame {
+    pub eye: Vec3,
+    pub perspective: u32,
+    pub right: Vec3,
+    pub particle_count: u32,
+    pub up: Vec3,
+    pub stick_count: u32,
+    pub forward: Vec3,
+    pub ellipsoids: u32,
+    pub grid_origin: Vec3,
+    pub cell_width: f32,
+    pub grid_size: UVec3,
+    pub entry_capacity: u32,
+    pub edges: [[f32; 4]; 3],
+    pub periodic: Vec3,
+    pub flat: u32,
+    pub slice: [f32; 4],
+    pub size: UVec2,
+    pub stride: u32,
+    pub samples: u32,
+    pub scale: f32,
+    pub stick_radius: f32,
+    pub color_by: u32,
+    pub ray_budget: u32,
+    pub value_range: Vec2,
+    pub depth_range: Vec2,
+    pub occlusion: f32,
+    pub line_width: f32,
+    pub light_background: u32,
+    pub occlusion_reach: f32,
+    pub color_map: [[f32; 4]; 16],
+}
+
+/// The spread of x, y, z and the value that colours show.
+pub(super) struct Spread {
+    low: DVec4,
+    high: DVec4,
+    mean: DVec4,
+    deviation: DVec4,
+}
+
+/// The least, the greatest, the sum and the sum of squares over one workgroup's particles.
+pub(super) type Summary = [[f32; 4]; 4];
+
+impl Spread {
+    pub fn new(summaries: &[Summary], count: u32) -> Self {
+        let column = |part: usize| summaries.iter().map(move |summary| DVec4::from(summary[part].map(f64::from)));
+        let count = f64::from(count.max(1));
+        let mean = column(2).sum::<DVec4>() / count;
+        let variance = column(3).sum::<DVec4>() / count - mean * mean;
+        Self {
+            low: column(0).fold(DVec4::MAX, DVec4::min).min(mean),
+            high: column(1).fold(DVec4::MIN, DVec4::max).max(mean),
+            mean,
+            deviation: variance.max(DVec4::ZERO).map(f64::sqrt),
+        }
+    }
+
+    /// The values that are within a few deviations of the mean, so that outliers do not wash out the colours.
+    pub fn value_range(&self) -> Vec2 {
+        let reach = 2.5 * self.deviation.w;
+        let (low, high) = (self.low.w.max(self.mean.w - reach) as f32, self.high.w.min(self.mean.w + reach) as f32);
+        let least_width = (1e-3 * low.abs()).max(1e-20);
+        if low.is_finite() && high.is_finite() { Vec2::new(low, high.max(low + least_width)) } else { Vec2::Y }
+    }
+}
+
+impl Slice {
+    /// The plane as a normal and an offset from the box's origin. It stands only where it cuts the box.
+    pub fn plane(self, bounds: &SimulationBox) -> (Vec3, f32) {
+        let normal = self.normal.normalize_or(Vec3::X);
+        let (low, high) = extent(corners(bounds).map(|corner| corner.dot(normal))).into();
+        (normal, low + (high - low) * self.keep)
+    }
+}
+
+fn extent(values: [f32; 8]) -> Vec2 {
+    Vec2::new(values.into_iter().fold(f32::MAX, f32::min), values.into_iter().fold(f32::MIN, f32::max))
+}
+
+impl Frame {
+    /// All but the grid and the value range, which follow from where the particles turn out to be.
+    pub fn new(bounds: &SimulationBox, bodies: &Bodies, look: &Look, camera: &Camera, quality: Quality) -> Self {
+        let ([right, up, forward], half_size) = (camera.axes(), camera.half_size(1.0));
+        let (normal, offset) = look.slice.map_or((Vec3::ZERO, 1.0), |slice| slice.plane(bounds));
+        let mut stops = look.map().stops();
+        if look.color_by == ColorBy::Orientation && !camera.flat {
+            stops[..3].copy_from_slice(&AXIS_COLORS);
+        }
+        let smallest_radius = bodies.sizes.first().map_or(1.0, |&(radius, _)| radius);
+        let mut depth_range = extent(corners(bounds).map(|corner| camera.project(corner).1));
+        depth_range.y += bodies.mean_radius();
+        Self {
+            eye: camera.eye(),
+            perspective: camera.perspective.into(),
+            right: right * half_size.x,
+            particle_count: bodies.sizes.iter().map(|&(_, count)| count as u32).sum(),
+            up: up * half_size.y,
+            stick_count: if look.bonds { 2 * bodies.bond_count } else { 0 },
+            forward,
+            ellipsoids: bodies.ellipsoids.into(),
+            edges: [0, 1, 2].map(|axis| bounds.edges().col(axis).as_vec3().extend(0.0).into()),
+            periodic: BVec3::from(bounds.periodic).into(),
+            flat: camera.flat.into(),
+            slice: normal.extend(offset).into(),
+            size: quality.size,
+            samples: quality.samples,
+            scale: look.scale,
+            // Small particles end up as thick as their sticks.
+            stick_radius: smallest_radius * look.scale.min(0.5),
+            color_by: look.color_by as u32,
+            ray_budget: quality.rays,
+            depth_range,
+            occlusion: look.occlusion.clamp(0.0, 1.0),
+            line_width: if look.outline { (quality.size.y as f32 / 800.0).max(1.0) } else { 0.0 },
+            light_background: look.white.into(),
+            color_map: stops.map(|[red, green, blue]| [red, green, blue, 255].map(|part| f32::from(part) / 255.0)),
+            ..Self::default()
+        }
+    }
+
+    /// Lays a grid of about one cell for each shape over the particles, whose entries number at most `most_entries`.
+    pub fn lay_grid(&mut self, bounds: &SimulationBox, bodies: &Bodies, spread: &Spread, most_entries: u64) {
+        // A particle that has flown far from an open box is not worth coarser cells for all the others.
+        let corners = corners(bounds);
+        let margin = 2.0 * corners[7].length() + 5.0 * spread.deviation.truncate().as_vec3();
+        let mean = spread.mean.truncate().as_vec3();
+        let largest_radius = self.scale * bodies.sizes.last().map_or(0.0, |&(radius, _)| radius);
+        let radius = self.scale * bodies.mean_radius();
+        let padding =
+            1.001 * largest_radius.max(radius) + if self.stick_count > 0 { 4.0 * bodies.mean_radius() } else { 0.0 };
+        let low = spread.low.truncate().as_vec3().max(mean - margin) - padding;
+        let size = spread.high.truncate().as_vec3().min(mean + margin) + padding - low;
+
+        let shapes = f64::from(self.particle_count + self.stick_count / 2);
+        let most_cells = (1.5 * shapes).max(64.0).min(most_entries as f64 / 2.0);
+        let cells = |width: f32| (size / width).ceil().max(Vec3::ONE);
+        let mut width = (2.01 * radius).max(size.max_element() / 2048.0).max(1e-20);
+        while f64::from(cells(width).element_product()) > most_cells && width.is_finite() {
+            width *= 1.05;
+        }
+        let touched = |diameter: f32| ((diameter / width).ceil() + 1.0).powi(3) as u64;
+        let by_particles =
+            bodies.sizes.iter().map(|&(radius, count)| count.saturating_mul(touched(2.0 * self.scale * radius)));
+        let entries = by_particles.fold(10 * u64::from(self.stick_count) + (1 << 16), u64::saturating_add);
+        (self.grid_origin, self.cell_width, self.grid_size) = (low, width, cells(width).as_uvec3());
+        self.entry_capacity = entries.min(most_entries) as u32;
+        self.occlusion_reach = (24.0 * bodies.mean_radius()).max(8.0 * width);
+    }
+}

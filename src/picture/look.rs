@@ -1,0 +1,85 @@
+//! The choices that decide how a system is drawn.
+
+use glam::Vec3;
+
+use super::ColorMap;
+
+/// What a particle's colour shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum ColorBy {
+    #[default]
+    Species,
+    Molecule,
+    Speed,
+    /// Its share of the potential energy
+    Energy,
+    /// The trace of its share of the virial
+    Stress,
+    /// The direction of its main axis or heading
+    Orientation,
+    /// How crystalline its surroundings are
+    Order,
+    /// Its cell in the neighbor search
+    Cell,
+}
+
+impl ColorBy {
+    /// Whether it is a number along a colour map.
+    pub fn is_scalar(self) -> bool {
+        matches!(self, Self::Speed | Self::Energy | Self::Stress | Self::Order)
+    }
+}
+
+/// A plane that hides the particles on the side that its normal points to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Slice {
+    pub normal: Vec3,
+    /// How much of the box's depth along the normal is left, from 0 to 1.
+    pub keep: f32,
+}
+
+/// How a system is shown: a scene's `view`, and then the panel's settings.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Look {
+    pub color_by: ColorBy,
+    pub color_map: ColorMap,
+    /// The values at the ends of the colour map. `None` follows the particles.
+    pub range: Option<(f32, f32)>,
+    /// A factor on every radius.
+    pub scale: f32,
+    pub bonds: bool,
+    pub outline: bool,
+    /// The strength of ambient occlusion, from 0 to 1.
+    pub occlusion: f32,
+    pub slice: Option<Slice>,
+    pub white: bool,
+    /// The camera's azimuth and elevation at the start, in degrees.
+    pub angles: (f32, f32),
+    /// `None` chooses a pace at which the motion can be followed.
+    pub steps_per_frame: Option<u64>,
+}
+
+impl Default for Look {
+    fn default() -> Self {
+        Self {
+            color_by: ColorBy::default(),
+            color_map: ColorMap::default(),
+            range: None,
+            scale: 1.0,
+            bonds: true,
+            outline: true,
+            occlusion: 1.0,
+            slice: None,
+            white: false,
+            angles: (32.0, 22.0),
+            steps_per_frame: None,
+        }
+    }
+}
+
+impl Look {
+    /// The colour map in use: labels and angles have no ends.
+    pub fn map(&self) -> ColorMap {
+        if self.color_by.is_scalar() { self.color_map } else { ColorMap::Wheel }
+    }
+}

@@ -1,0 +1,54 @@
+//! Pictures of a simulation, ray-cast in compute shaders on plain wgpu.
+//!
+//! Each frame the spheres, ellipsoids and sticks are listed in a uniform grid. One ray for each pixel walks through it
+//! to the first shape, so hidden particles cost only their listing, and no raster hardware is used. Each visible
+//! particle then sends rays of its own for ambient occlusion, and the pixels are shaded.
+
+mod bodies;
+mod camera;
+mod color;
+mod frame;
+mod look;
+mod pace;
+mod programs;
+mod renderer;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use glam::UVec2;
+
+pub(crate) use camera::Camera;
+pub(crate) use color::ColorMap;
+#[cfg(feature = "viewer")]
+pub(crate) use color::{AXIS_COLORS, PALETTE, species_color};
+pub(crate) use look::{ColorBy, Look, Slice};
+pub(crate) use pace::Pacer;
+#[cfg(feature = "viewer")]
+pub(crate) use pace::watchable_steps;
+pub(crate) use renderer::{Quality, Renderer};
+
+use crate::error::{Error, Result};
+
+/// A picture on the host.
+pub(crate) struct Picture {
+    pub size: UVec2,
+    /// sRGB, row by row from the top.
+    pub pixels: Vec<[u8; 3]>,
+}
+
+impl Picture {
+    pub fn write_png(&self, path: &Path) -> Result<()> {
+        let write = || -> std::io::Result<()> {
+            let mut bytes = Vec::new();
+            let mut encoder = png::Encoder::new(&mut bytes, self.size.x, self.size.y);
+            encoder.set_color(png::ColorType::Rgb);
+            let mut writer = encoder.write_header()?;
+            writer.write_image_data(self.pixels.as_flattened())?;
+            writer.finish()?;
+            std::fs::write(path, bytes)
+        };
+        write().map_err(|error| Error::run(format!("cannot write {}: {error}", path.display())))
+    }
+}

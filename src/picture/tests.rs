@@ -1,0 +1,169 @@
+//! Pictures of a few particles, held against their geometry.
+
+use glam::{DQuat, DVec3, UVec2, Vec2, Vec3};
+
+use super::frame::Frame;
+use super::*;
+use crate::gpu::{Gpu, GpuOptions};
+use crate::simulation::{Device, Simulation};
+use crate::system::{Particle, Precision, SimulationBox, Species, System, Units};
+
+const SIZE: UVec2 = UVec2::splat(120);
+const RED: u32 = 0;
+const BLUE: u32 = 1;
+const ROD: u32 = 2;
+
+/// Particles in a box of side 10.
+fn system(particles: &[(u32, [f64; 3])]) -> System {
+    let mut system = System::new(Units::Lj, SimulationBox::new(DVec3::splat(10.0)));
+    for (name, color) in [("red", [255, 0, 0]), ("blue", [0, 0, 255]), ("rod", [255, 0, 0])] {
+        let shape = (name == "rod").then_some(DVec3::new(6.0, 2.0, 2.0));
+        system.species.push(Species { radius: Some(1.0), color: Some(color), shape, ..Species::new(name, 1.0) });
+    }
+    for &(species, position) in particles {
+        system.add_particle(Particle::new(species, position.into()));
+    }
+    system
+}
+
+/// A picture along y with no perspective, so that x and z are lengths in it.
+struct Shot {
+    picture: Picture,
+    camera: Camera,
+}
+
+impl Shot {
+    fn new(renderer: &mut Renderer, system: System, look: Look) -> Self {
+        let mut camera = Camera::new(3, (0.0, 0.0));
+        camera.perspective = false;
+        camera.follow(&system.state.bounds, 1.0);
+        let mut simulation = Simulation::new(system, Vec::new(), &Device::Reference, Precision::Double).unwrap();
+        renderer.forget();
+        renderer.take(&mut simulation, look.color_by, &[]).unwrap();
+        renderer.draw(&simulation, &Look { outline: false, ..look }, &camera, Quality::best(SIZE)).unwrap();
+        Self { picture: renderer.picture().unwrap(), camera }
+    }
+
+    fn place(&self, x: f32, z: f32) -> Vec2 {
+        self.camera.project(Vec3::new(x, 0.0, z)).0
+    }
+
+    fn at(&self, x: f32, z: f32) -> [u8; 3] {
+        let pixel = ((1.0 + self.place(x, z) * Vec2::new(1.0, -1.0)) / 2.0 * SIZE.as_vec2()).as_uvec2();
+        self.picture.pixels[(pixel.y * SIZE.x + pixel.x) as usize]
+    }
+
+    fn red_area(&self) -> f32 {
+        let pixel_width = 2.0 * self.camera.half_size(1.0).y / SIZE.y as f32;
+        self.picture.pixels.iter().filter(|&&pixel| is_red(pixel)).count() as f32 * pixel_width * pixel_width
+    }
+}
+
+fn is_red([red, _, blue]: [u8; 3]) -> bool {
+    red > 80 && red > blue
+}
+
+fn is_blue([red, _, blue]: [u8; 3]) -> bool {
+    blue > 80 && blue > red
+}
+
+/// One test, so that the shaders are compiled once.
+#[test]
+fn pictures_follow_the_geometry() {
+    let renderer = &mut Renderer::new(&Gpu::open(&GpuOptions::default()).unwrap()).unwrap();
+    shapes_have_their_areas(renderer);
+    the_nearer_surface_wins_and_a_slice_removes_it(renderer);
+    a_bond_through_a_face_does_not_streak(renderer);
+    neighbors_darken_a_particle(renderer);
+    colors_follow_the_speed(renderer);
+    assert_eq!(Shot::new(renderer, system(&[]), Look::default()).red_area(), 0.0);
+}
+
+fn shapes_have_their_areas(renderer: &mut Renderer) {
+    use std::f32::consts::PI;
+    let sphere = Shot::new(renderer, system(&[(RED, [5.0; 3])]), Look { scale: 3.0, ..Look::default() });
+    assert!((sphere.red_area() / (9.0 * PI) - 1.0).abs() < 0.04, "{}", sphere.red_area());
+
+    let mut rod = system(&[(ROD, [5.0; 3])]);
+    rod.state.orientations[0] = DQuat::from_rotation_y(-45_f64.to_radians());
+    let rod = Shot::new(renderer, rod, Look::default());
+    assert!((rod.red_area() / (3.0 * PI) - 1.0).abs() < 0.08, "{}", rod.red_area());
+    assert!(is_red(rod.at(6.8, 6.8)) && !is_red(rod.at(6.8, 3.2)));
+}
+
+fn the_nearer_surface_wins_and_a_slice_removes_it(renderer: &mut Renderer) {
+    // The spheres cut into each other, and the farther one comes out in front beyond x = 5.58.
+    let pair = || system(&[(BLUE, [6.0, 5.1, 5.0]), (RED, [5.0, 5.0, 5.0])]);
+    let shot = Shot::new(renderer, pair(), Look { occlusion: 0.0, ..Look::default() });
+    assert!(is_red(shot.at(5.4, 5.0)) && is_blue(shot.at(5.8, 5.0)));
+    let picks = [5.4, 5.8, 8.0].map(|x| renderer.pick(shot.place(x, 5.0)).unwrap());
+    assert_eq!(picks, [Some(1), Some(0), None]);
+
+    let slice = Some(Slice { normal: Vec3::NEG_X, keep: 0.45 });
+    let shot = Shot::new(renderer, pair(), Look { slice, ..Look::default() });
+    assert!(is_blue(shot.at(5.4, 5.0)) && shot.red_area() == 0.0);
+}
+
+fn a_bond_through_a_face_does_not_streak(renderer: &mut Renderer) {
+    let mut bonded =
+        system(&[(RED, [2.0, 5.0, 7.0]), (BLUE, [8.0, 5.0, 7.0]), (RED, [3.0, 5.0, 3.0]), (BLUE, [7.0, 5.0, 3.0])]);
+    bonded.topology.bonds.push("b", [0, 1]);
+    bonded.topology.bonds.push("b", [2, 3]);
+    let shot = Shot::new(renderer, bonded, Look::default());
+    assert!(is_red(shot.at(4.4, 3.0)) && is_blue(shot.at(5.7, 3.0)));
+    assert!(is_red(shot.at(0.3, 7.0)) && is_blue(shot.at(9.7, 7.0)));
+    assert!(!is_red(shot.at(4.0, 7.0)) && !is_blue(shot.at(6.0, 7.0)));
+}
+
+fn neighbors_darken_a_particle(renderer: &mut Renderer) {
+    let mut pit = vec![(RED, [5.0; 3])];
+    pit.extend([[3.2, 5.0], [6.8, 5.0], [5.0, 3.2], [5.0, 6.8]].map(|[x, z]| (BLUE, [x, 3.8, z])));
+    let [lone, buried] =
+        [&pit[..1], &pit].map(|particles| Shot::new(renderer, system(particles), Look::default()).at(5.0, 5.0)[0]);
+    assert!(buried > 80 && f32::from(buried) < 0.9 * f32::from(lone), "{buried} against {lone}");
+}
+
+fn colors_follow_the_speed(renderer: &mut Renderer) {
+    let mut pair = system(&[(RED, [3.0, 5.0, 5.0]), (BLUE, [7.0, 5.0, 5.0])]);
+    pair.state.velocities = vec![DVec3::X, DVec3::new(0.0, 3.0, 4.0)];
+    let shot =
+        Shot::new(renderer, pair, Look { color_by: ColorBy::Speed, color_map: ColorMap::Balance, ..Look::default() });
+    assert_eq!(renderer.value_range(), Vec2::new(1.0, 5.0));
+    assert!(is_blue(shot.at(3.0, 5.0)) && is_red(shot.at(7.0, 5.0)));
+}
+
+#[test]
+fn the_frame_has_the_shaders_layout() {
+    macro_rules! offsets {
+        ($($field:ident)*) => { [$((stringify!($field), std::mem::offset_of!(Frame, $field))),*] };
+    }
+    let ours = offsets!(
+        eye perspective right particle_count up stick_count forward ellipsoids grid_origin cell_width grid_size
+        entry_capacity edges periodic flat slice size stride samples scale stick_radius color_by ray_budget value_range
+        depth_range occlusion line_width light_background occlusion_reach color_map
+    );
+    let (module, _) = programs::prelude().validate().unwrap();
+    let frame = module.types.iter().find(|(_, known)| known.name.as_deref() == Some("Frame")).unwrap().1;
+    let naga::TypeInner::Struct { members, span } = &frame.inner else { panic!("`Frame` is no struct") };
+    let theirs: Vec<_> =
+        members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize)).collect();
+    assert_eq!((theirs.as_slice(), *span as usize), (ours.as_slice(), size_of::<Frame>()));
+}
+
+#[test]
+fn the_sequential_color_maps_get_ever_lighter() {
+    let luminance = |color: [u8; 3]| Vec3::from(color.map(f32::from)).powf(2.2).dot(Vec3::new(0.2126, 0.7152, 0.0722));
+    for map in [ColorMap::Ember, ColorMap::Lagoon] {
+        assert!(map.stops().map(luminance).is_sorted_by(|darker, lighter| darker < lighter), "{map:?}");
+    }
+}
+
+#[test]
+fn zooming_keeps_the_point_under_the_pointer() {
+    let mut camera = Camera::new(3, (30.0, 20.0));
+    camera.follow(&SimulationBox::new(DVec3::new(10.0, 20.0, 5.0)), 1.5);
+    let place = Vec2::new(0.4, -0.7);
+    let point = camera.unproject(place, camera.target_depth());
+    camera.zoom(2.5, place);
+    assert!(camera.project(point).0.abs_diff_eq(place, 1e-4));
+}

@@ -1,0 +1,155 @@
+//! The app that the `jostle` command opens.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bevy::asset::RenderAssetUsages;
+use bevy::ecs::system::NonSendMarker;
+use bevy::image::{CompressedImageFormats, ImageSampler, ImageType};
+use bevy::log::{Level, LogPlugin};
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::error_handler::{ErrorType, RenderError, RenderErrorHandler, RenderErrorPolicy};
+use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
+use bevy::render::renderer::{RenderAdapter, RenderAdapterInfo, RenderInstance, RenderQueue, WgpuWrapper};
+use bevy::render::settings::RenderCreation;
+use bevy::window::WindowCreated;
+use bevy::winit::{UpdateMode, WINIT_WINDOWS, WinitSettings};
+use serde_json::{Value, json};
+
+use super::canvas::Canvas;
+use super::{Playback, Session, SimulationPlugin, ViewerPlugin};
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+
+/// Builds the app, which draws on `gpu`, or gives the reason why no window can be opened.
+///
+/// `on_status` hears of the state of the window whenever it has changed, a few times a second at most.
+pub(crate) fn open_window(
+    gpu: &Gpu,
+    simulation: SimulationPlugin,
+    on_status: impl FnMut(&Value) + Send + Sync + 'static,
+) -> std::result::Result<impl FnOnce() -> Result<()>, String> {
+    let (instance, adapter) = gpu.origin().ok_or("the device has no adapter")?;
+    let render_creation = RenderCreation::manual(
+        gpu.device.clone().into(),
+        RenderQueue(Arc::new(WgpuWrapper::new(gpu.queue.clone()))),
+        RenderAdapterInfo(WgpuWrapper::new(gpu.info.clone())),
+        RenderAdapter(Arc::new(WgpuWrapper::new(adapter.clone()))),
+        RenderInstance(Arc::new(WgpuWrapper::new(instance.clone()))),
+    );
+    let window =
+        Window { title: "jostle".into(), name: Some("jostle".into()), resolution: (1440, 900).into(), ..default() };
+    let plugins = DefaultPlugins
+        .set(WindowPlugin { primary_window: Some(window), ..default() })
+        .set(RenderPlugin { render_creation, ..default() })
+        .set(LogPlugin { level: Level::ERROR, filter: String::new(), ..default() })
+        // The simulation waits for the GPU anyway, so a second thread would add only a frame of lag.
+        .disable::<PipelinedRenderingPlugin>();
+
+    let mut app = App::new();
+    without_panic(|| _ = app.add_plugins(plugins))?;
+    app.add_plugins((simulation, ViewerPlugin))
+        .insert_resource(RenderErrorHandler(survive))
+        .insert_resource(WinitSettings { focused_mode: UpdateMode::Continuous, unfocused_mode: UpdateMode::Continuous })
+        .add_systems(Update, (set_icon, set_title))
+        .add_systems(Last, (report_status(on_status), rest));
+    Ok(move || match app.run() {
+        AppExit::Error(code) if code.get() != INTERRUPTED => Err(Error::device("the window had to close")),
+        _ => Ok(()),
+    })
+}
+
+/// The exit code that Bevy gives Ctrl-C.
+const INTERRUPTED: u8 = 130;
+
+/// Bevy panics if it cannot reach the display. This gives the message instead.
+fn without_panic(work: impl FnOnce()) -> std::result::Result<(), String> {
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| ()));
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    std::panic::set_hook(hook);
+    outcome.map_err(|payload| {
+        let message = payload.downcast_ref::<String>().map_or("", String::as_str);
+        let cause =
+            message.rsplit_once("error: ").map_or(message, |(_, cause)| cause.trim_end_matches([' ', '}', ')']));
+        format!("the display cannot be opened ({cause})")
+    })
+}
+
+/// Shows a rejected command as an error. Only the loss of the device leaves nothing to show it with.
+fn survive(error: &RenderError, world: &mut World, _: &mut World) -> RenderErrorPolicy {
+    if error.ty == ErrorType::DeviceLost {
+        world.write_message(AppExit::error());
+        return RenderErrorPolicy::StopRendering;
+    }
+    let error = Error::device(format!("the GPU reported an error ({:?}): {}", error.ty, error.description));
+    world.resource_mut::<Session>().halt_on::<()>(Err(error));
+    RenderErrorPolicy::Ignore
+}
+
+/// Keeps to a display's pace where presenting does not wait for one, and to less while nothing happens.
+fn rest(playback: Res<Playback>, mut last: Local<Option<Instant>>) {
+    let idle = playback.paused && playback.last_input.is_none_or(|then| then.elapsed().as_secs() >= 1);
+    let shortest = Duration::from_millis(if idle { 50 } else { 6 });
+    std::thread::sleep(last.map_or(Duration::ZERO, |last| shortest.saturating_sub(last.elapsed())));
+    *last = Some(Instant::now());
+}
+
+fn set_icon(mut created: MessageReader<WindowCreated>, _main_thread: NonSendMarker) {
+    let icon = || {
+        let (bytes, format) = (include_bytes!("../../assets/icon.png"), ImageType::Extension("png"));
+        let (none, usages) = (CompressedImageFormats::NONE, RenderAssetUsages::MAIN_WORLD);
+        let image = Image::from_buffer(bytes, format, none, true, ImageSampler::Default, usages).ok()?;
+        let size = image.size();
+        winit::window::Icon::from_rgba(image.data?, size.x, size.y).ok()
+    };
+    for created in created.read() {
+        WINIT_WINDOWS
+            .with_borrow(|windows| windows.get_window(created.window).map(|window| window.set_window_icon(icon())));
+    }
+}
+
+fn set_title(session: Res<Session>, mut window: Single<&mut Window>) {
+    let title = session.scene().map(|scene| scene.title.as_str()).filter(|title| !title.is_empty());
+    let title = title.map_or("jostle".to_owned(), |title| format!("{} - jostle", title.replace('\0', " ")));
+    if window.title != title {
+        window.title = title;
+    }
+}
+
+fn report_status(
+    mut on_status: impl FnMut(&Value) + Send + Sync + 'static,
+) -> impl FnMut(ResMut<Session>, Res<Playback>, Res<Canvas>) {
+    let (mut last, mut when) = (Value::Null, Instant::now());
+    move |mut session, playback, canvas| {
+        if when.elapsed() < Duration::from_millis(100) {
+            return;
+        }
+        let running = session.peek().map(|simulation| {
+            let bath = simulation.stage().dynamics.temperature().map(|bath| bath.to);
+            (simulation.precision().name(), simulation.description().len(), bath)
+        });
+        let observation = session.observation();
+        let status = json!({
+            "device": session.device().name(),
+            "precision": running.map(|running| running.0),
+            "title": session.scene().map(|scene| &scene.title),
+            "atoms": running.map(|running| running.1),
+            "loading": session.is_loading(),
+            "paused": playback.paused || session.is_halted(),
+            "step": observation.map(|seen| seen.step),
+            "temperature": observation.map(|seen| seen.temperature),
+            "bath_temperature": running.and_then(|running| running.2),
+            "potential": observation.map(|seen| seen.potential),
+            "kinetic": observation.map(|seen| seen.kinetic),
+            "picture": canvas.size.to_array(),
+            "error": session.error().map(ToString::to_string),
+            "culprits": session.culprits(),
+        });
+        if status != last {
+            on_status(&status);
+            (last, when) = (status, Instant::now());
+        }
+    }
+}

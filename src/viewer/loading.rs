@@ -1,0 +1,126 @@
+//! Builds scenes on a thread of their own, and notices when their files are saved.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::gate::Gate;
+use crate::error::{Error, Result};
+use crate::scene::{GalleryScene, Scene};
+use crate::simulation::{Device, Simulation};
+use crate::system::Precision;
+
+/// What to start.
+pub(super) enum Source {
+    Path(PathBuf),
+    BuiltIn(GalleryScene),
+    Scene(Arc<Scene>),
+}
+
+pub(super) type Loaded = (Arc<Scene>, Simulation);
+
+/// A file's time of change and its length, if it exists.
+type Stamp = Option<(SystemTime, u64)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
+
+pub(super) struct Loader {
+    pub device: Device,
+    pub precision: Option<Precision>,
+    gate: Gate,
+    /// The file that was asked for last, whether or not it could be loaded.
+    path: Option<PathBuf>,
+    watched: Vec<(PathBuf, Stamp)>,
+    looked: Instant,
+    /// One load runs at a time, and only the latest request waits.
+    waiting: Option<Source>,
+    running: Option<JoinHandle<Result<Loaded>>>,
+}
+
+impl Loader {
+    pub fn new(device: Device, precision: Option<Precision>, gate: Gate) -> Self {
+        let looked = Instant::now();
+        Self { device, precision, gate, path: None, watched: Vec::new(), looked, waiting: None, running: None }
+    }
+
+    pub fn request(&mut self, source: Source) {
+        if let Source::Path(path) = &source {
+            if self.path.as_ref() != Some(path) {
+                (self.path, self.watched) = (Some(path.clone()), vec![(path.clone(), None)]);
+            }
+            self.watched.iter_mut().for_each(|(path, seen)| *seen = stamp(path));
+        } else if let Source::BuiltIn(_) = source {
+            (self.path, self.watched) = (None, Vec::new());
+        }
+        self.waiting = Some(source);
+    }
+
+    /// Gives up the files and any load, for a scene that the app starts itself.
+    pub fn abandon(&mut self) {
+        (self.path, self.watched, self.waiting) = (None, Vec::new(), None);
+        self.finish();
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.waiting.is_some() || self.running.is_some()
+    }
+
+    /// Moves things on without waiting, and gives the outcome of a load that has just ended.
+    pub fn poll(&mut self) -> Option<Result<Loaded>> {
+        if self.running.as_ref().is_some_and(JoinHandle::is_finished) {
+            return self.finish().filter(|_| self.waiting.is_none()).inspect(|outcome| self.watch(outcome));
+        }
+        if self.looked.elapsed() > Duration::from_millis(200) {
+            self.looked = Instant::now();
+            let saved = self.watched.iter().any(|(path, seen)| stamp(path) != *seen);
+            if let Some(path) = self.path.clone().filter(|_| saved) {
+                self.request(Source::Path(path));
+            }
+        }
+        if let Some(source) = self.waiting.take_if(|_| self.running.is_none()) {
+            let (device, precision, gate) = (self.device.clone(), self.precision, self.gate.clone());
+            self.running = Some(std::thread::spawn(move || {
+                let adjusted = |mut scene: Scene| {
+                    scene.precision = precision.unwrap_or(scene.precision);
+                    Arc::new(scene)
+                };
+                let scene = match source {
+                    Source::Path(path) => adjusted(Scene::load(path)?),
+                    Source::BuiltIn(scene) => adjusted(Scene::parse(scene.text, format!("{}.ron", scene.name))?),
+                    Source::Scene(scene) => scene,
+                };
+                let simulation = gate.pass(|| scene.start(&device))?;
+                Ok((scene, simulation))
+            }));
+        }
+        None
+    }
+
+    fn finish(&mut self) -> Option<Result<Loaded>> {
+        Some(self.running.take()?.join().unwrap_or_else(|_| Err(Error::run("loading the scene crashed"))))
+    }
+
+    /// Adds the files that a scene read, or the one that holds its mistake.
+    fn watch(&mut self, outcome: &Result<Loaded>) {
+        let files = match outcome {
+            Ok((scene, _)) => scene.sources.clone(),
+            Err(error) => error.place().map(|place| place.path.clone()).into_iter().collect(),
+        };
+        for file in files {
+            if self.path.is_some() && self.watched.iter().all(|(known, _)| *known != file) {
+                self.watched.push((file.clone(), stamp(&file)));
+            }
+        }
+    }
+}
+
+impl Drop for Loader {
+    // A driver that is unloaded while a thread compiles shaders crashes.
+    fn drop(&mut self) {
+        self.finish();
+    }
+}

@@ -1,0 +1,191 @@
+//! The simulation of an app, its scene and its last error.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use bevy::platform::cell::SyncCell;
+use bevy::prelude::{ResMut, Resource};
+
+use super::gate::Gate;
+use super::loading::{Loaded, Loader, Source};
+use super::stepping::Timings;
+use crate::error::{Error, Result};
+use crate::scene::{GalleryScene, Scene};
+use crate::simulation::{Device, Observation, Simulation};
+use crate::system::Precision;
+
+type Edit = Box<dyn FnOnce(&mut Simulation) -> Result<()> + Send>;
+
+/// The running simulation. No mistake ends it: the last good state stays, and [`error`](Self::error) says why.
+#[derive(Resource)]
+pub struct Session {
+    loader: Loader,
+    scene: Option<Arc<Scene>>,
+    simulation: SyncCell<Option<Simulation>>,
+    edits: SyncCell<Vec<Edit>>,
+    to_save: Option<PathBuf>,
+    saved: Option<PathBuf>,
+    error: Option<Error>,
+    /// Whether the error keeps the simulation from stepping.
+    halted: bool,
+    pub(super) observation: Option<Observation>,
+    /// Counts the simulations that were started.
+    pub(super) generation: u64,
+    /// Counts whatever may have changed the simulation.
+    pub(super) revision: u64,
+}
+
+impl Session {
+    pub(super) fn new(device: Result<Device>, precision: Option<Precision>, gate: Gate) -> Self {
+        Self {
+            error: device.as_ref().err().cloned(),
+            loader: Loader::new(device.unwrap_or(Device::Reference), precision, gate),
+            scene: None,
+            simulation: SyncCell::new(None),
+            edits: SyncCell::new(Vec::new()),
+            to_save: None,
+            saved: None,
+            halted: false,
+            observation: None,
+            generation: 0,
+            revision: 0,
+        }
+    }
+
+    /// Loads a scene file or a built-in scene in the background, and again whenever one of its files is saved.
+    pub fn open(&mut self, scene: impl Into<PathBuf>) {
+        self.loader.request(Source::Path(scene.into()));
+    }
+
+    /// Loads a built-in scene, even if a file has its name.
+    pub(super) fn open_built_in(&mut self, scene: GalleryScene) {
+        self.loader.request(Source::BuiltIn(scene));
+    }
+
+    /// Starts a scene at once, which blocks while its shaders compile.
+    pub fn start(&mut self, mut scene: Scene) -> Result<()> {
+        scene.precision = self.loader.precision.unwrap_or(scene.precision);
+        let simulation = scene.start(self.device())?;
+        self.loader.abandon();
+        self.install((Arc::new(scene), simulation));
+        Ok(())
+    }
+
+    /// Starts the present scene over, in the background.
+    pub fn reset(&mut self) {
+        if let Some(scene) = self.scene.clone().filter(|_| !self.is_loading()) {
+            self.loader.request(Source::Scene(scene));
+        }
+    }
+
+    fn install(&mut self, (scene, simulation): Loaded) {
+        self.scene = Some(scene);
+        *self.simulation.get() = Some(simulation);
+        self.edits.get().clear();
+        self.observation = None;
+        self.generation += 1;
+        self.revision += 1;
+        self.dismiss_error();
+    }
+
+    /// Whether a scene is on its way. Until it arrives, the old one goes on.
+    pub fn is_loading(&self) -> bool {
+        self.loader.is_busy()
+    }
+
+    /// The device that scenes are started on.
+    pub fn device(&self) -> &Device {
+        &self.loader.device
+    }
+
+    /// The scene that is running.
+    pub fn scene(&self) -> Option<&Scene> {
+        self.scene.as_deref()
+    }
+
+    /// The simulation, to read or to change from a system in one of the [sets](super::SimulationSystems).
+    pub fn simulation(&mut self) -> Option<&mut Simulation> {
+        self.revision += 1;
+        self.peek()
+    }
+
+    /// The simulation, for what does not change it.
+    pub(super) fn peek(&mut self) -> Option<&mut Simulation> {
+        self.simulation.get().as_mut()
+    }
+
+    /// Queues a change for the next upload. Any system may call this.
+    pub fn edit(&mut self, edit: impl FnOnce(&mut Simulation) -> Result<()> + Send + 'static) {
+        self.edits.get().push(Box::new(edit));
+    }
+
+    /// Queues the saving of the present state as a scene.
+    pub(super) fn save(&mut self, path: PathBuf) {
+        self.to_save = Some(path);
+    }
+
+    /// The scene that has been saved since the last call.
+    pub(super) fn take_saved(&mut self) -> Option<PathBuf> {
+        self.saved.take()
+    }
+
+    /// The energies at the end of the latest frame.
+    pub fn observation(&self) -> Option<&Observation> {
+        self.observation.as_ref()
+    }
+
+    /// The latest mistake in a scene, an edit or the run.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+
+    /// Forgets the error, which lets a run that it stopped try again.
+    pub fn dismiss_error(&mut self) {
+        (self.error, self.halted) = (None, false);
+    }
+
+    pub(super) fn is_halted(&self) -> bool {
+        self.halted
+    }
+
+    /// Keeps the error, unless one that stopped the run is on show.
+    pub(super) fn report<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.error = self.error.take().filter(|_| self.halted).or(Some(error))).ok()
+    }
+
+    /// Keeps the error and stops the run.
+    pub(super) fn halt_on<T>(&mut self, result: Result<T>) -> Option<T> {
+        let value = self.report(result);
+        self.halted |= value.is_none();
+        value
+    }
+
+    /// The ids of the particles that stopped the run.
+    pub(super) fn culprits(&self) -> &[u64] {
+        self.error.as_ref().filter(|_| self.halted).map_or(&[], Error::particles)
+    }
+}
+
+pub(super) fn load(mut session: ResMut<Session>) {
+    match session.loader.poll() {
+        Some(Ok(loaded)) => session.install(loaded),
+        Some(Err(error)) => session.error = Some(error),
+        None => {}
+    }
+}
+
+pub(super) fn apply_edits(mut session: ResMut<Session>, mut timings: ResMut<Timings>) {
+    let start = Instant::now();
+    for edit in std::mem::take(session.edits.get()) {
+        if let Some(result) = session.simulation().map(edit) {
+            session.report(result);
+        }
+    }
+    timings.frame.upload += start.elapsed();
+    if let Some((path, scene)) = session.to_save.take().zip(session.scene.clone())
+        && let Some(result) = session.peek().map(|simulation| scene.save(simulation, &path))
+    {
+        session.saved = session.report(result).map(|()| path);
+    }
+}

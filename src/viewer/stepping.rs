@@ -1,0 +1,156 @@
+//! Takes each frame's steps and observes their result.
+
+use std::time::{Duration, Instant};
+
+use bevy::prelude::{Local, ResMut, Resource};
+
+use super::Session;
+use crate::backend::Request;
+use crate::error::Result;
+use crate::gpu::StageTimes;
+use crate::picture::Pacer;
+use crate::simulation::Simulation;
+
+/// Profiling slows small systems, so only one frame in this many is profiled.
+const PROFILE_EVERY: u64 = 6;
+
+/// How many steps a frame takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pace {
+    /// This many, or fewer where they would take the app under 30 frames a second.
+    AtMost(u64),
+    /// This many, however long they take.
+    Exactly(u64),
+    /// As many as fit 30 frames a second.
+    Fastest,
+}
+
+/// Whether and how fast the simulation moves.
+#[derive(Resource, Clone, Debug)]
+#[non_exhaustive]
+pub struct Playback {
+    /// Whether it stands still, but for `single_steps`.
+    pub paused: bool,
+    /// Its speed when it is not paused.
+    pub pace: Pace,
+    /// Steps to take in the next frame while paused.
+    pub single_steps: u64,
+    /// When the user last did something. A step too slow for a frame waits until they are done.
+    pub(super) last_input: Option<Instant>,
+}
+
+impl Default for Playback {
+    fn default() -> Self {
+        Self { paused: false, pace: Pace::AtMost(5), single_steps: 0, last_input: None }
+    }
+}
+
+/// Where the host's time went in one frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct FrameTimes {
+    pub steps: u64,
+    pub upload: Duration,
+    pub read_back: Duration,
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Timings {
+    /// Whether anybody looks at the stages.
+    pub wanted: bool,
+    /// The present frame's.
+    pub frame: FrameTimes,
+    /// The last whole frame's.
+    pub last: FrameTimes,
+    pacer: Pacer,
+    /// Milliseconds in each stage and the steps they were spent on, the older ones fading.
+    stage_sums: StageTimes,
+    profiled_steps: f64,
+    frames: u64,
+    generation: u64,
+    stepped: Option<Instant>,
+}
+
+impl Timings {
+    /// Milliseconds a step for each stage, over enough steps to hold some rebuilds.
+    pub fn stages(&self) -> StageTimes {
+        self.stage_sums.iter().map(|(name, sum)| (name.clone(), sum / self.profiled_steps)).collect()
+    }
+
+    pub fn forget_stages(&mut self) {
+        (self.stage_sums, self.profiled_steps, self.frames) = Default::default();
+    }
+
+    fn steps_due(&self, playback: &mut Playback) -> u64 {
+        let single_steps = std::mem::take(&mut playback.single_steps);
+        let affordable = self.pacer.affordable(self.stepped.map_or(Duration::ZERO, |then| then.elapsed()));
+        let user_is_busy = playback.last_input.is_some_and(|then| then.elapsed().as_secs_f64() < 0.5);
+        match playback.pace {
+            _ if playback.paused => single_steps,
+            Pace::Exactly(steps) => steps,
+            _ if user_is_busy && self.pacer.seconds_per_step() > 0.25 => 0,
+            Pace::AtMost(steps) => steps.min(affordable),
+            Pace::Fastest => affordable,
+        }
+    }
+
+    fn advance(&mut self, simulation: &mut Simulation, steps: u64) -> Result<()> {
+        let (start, first) = (Instant::now(), simulation.step());
+        // A short stretch holds no rebuild, so profiling goes on until enough steps have been seen.
+        let profile = self.wanted && (self.frames.is_multiple_of(PROFILE_EVERY) || self.profiled_steps < 40.0);
+        self.frames += 1;
+        if profile {
+            simulation.set_profiling(true)?;
+            let advanced = simulation.advance(steps);
+            self.add_stages(simulation.statistics().stages, (simulation.step() - first) as f64);
+            simulation.set_profiling(false).and(advanced)?;
+        } else {
+            simulation.advance(steps)?;
+        }
+        self.pacer.record(steps, start.elapsed());
+        self.frame.steps = simulation.step() - first;
+        Ok(())
+    }
+
+    fn add_stages(&mut self, stages: StageTimes, steps: f64) {
+        let fading = (-steps / 300.0).exp().max(0.7);
+        self.profiled_steps = fading * self.profiled_steps + steps;
+        self.stage_sums.values_mut().for_each(|sum| *sum *= fading);
+        // A stage that is new goes after the one that ran before it.
+        let mut place = 0;
+        for (name, milliseconds) in stages.into_iter().filter(|_| steps > 0.0) {
+            let known = self.stage_sums.get_index_of(&name);
+            place = known.unwrap_or_else(|| self.stage_sums.insert_before(place, name, 0.0).0);
+            self.stage_sums[place] += milliseconds * steps;
+            place += 1;
+        }
+    }
+}
+
+pub(super) fn step(mut session: ResMut<Session>, mut playback: ResMut<Playback>, mut timings: ResMut<Timings>) {
+    if timings.generation != session.generation {
+        *timings = Timings { wanted: timings.wanted, generation: session.generation, ..Timings::default() };
+    }
+    let steps = timings.steps_due(&mut playback);
+    let can_run = !session.is_halted() && session.scene().is_some_and(|scene| !scene.stages.is_empty());
+    if steps > 0
+        && can_run
+        && let Some(simulation) = session.simulation()
+    {
+        let advanced = timings.advance(simulation, steps);
+        session.halt_on(advanced);
+    }
+    timings.stepped = Some(Instant::now());
+}
+
+pub(super) fn observe(mut session: ResMut<Session>, mut timings: ResMut<Timings>, mut observed: Local<u64>) {
+    let start = Instant::now();
+    if std::mem::replace(&mut *observed, session.revision) != session.revision
+        && let Some(observation) = session.peek().map(|simulation| simulation.observe(Request::TOTALS))
+        && let Some(observation) = session.halt_on(observation)
+    {
+        session.observation = Some(observation);
+    }
+    timings.frame.read_back += start.elapsed();
+    timings.last = std::mem::take(&mut timings.frame);
+}

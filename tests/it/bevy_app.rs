@@ -1,0 +1,109 @@
+//! The simulation plugin in a Bevy app with no window and no renderer.
+
+use bevy::prelude::*;
+use jostle::glam::DVec3;
+use jostle::scene::Scene;
+use jostle::system::Particle;
+use jostle::viewer::{Body, HostState, Pace, ParticleId, Playback, Session, SimulationPlugin, SimulationSystems};
+
+use crate::common;
+
+const LIQUID: &str = r#"(
+    version: 1, units: Lj,
+    species: { "A": (mass: 1) },
+    particles: [Lattice(kind: Fcc, density: 0.8, repeat: (4, 4, 4), species: "A")],
+    velocities: Temperature(1.5),
+    forces: [LennardJones(cutoff: 2.5, coeffs: { ("A", "A"): (epsilon: 1, sigma: 1) })],
+    run: [Langevin(steps: 90, dt: 0.005, temperature: 1.5, tau: 1), Nve(steps: 110, dt: 0.005)],
+)"#;
+
+const PAIR: &str = r#"(
+    version: 1, units: Lj,
+    box: (lengths: (20, 20, 20)),
+    species: { "A": (mass: 1) },
+    particles: [List(particles: [(species: "A", position: (5, 5, 5)), (species: "A", position: (6.5, 5, 5))])],
+    forces: [LennardJones(cutoff: 2.5, coeffs: { ("A", "A"): (epsilon: 1, sigma: 1) })],
+    run: [Nve(steps: 100, dt: 0.005)],
+)"#;
+
+fn lennard_jones(distance: f64) -> f64 {
+    4.0 * (distance.powi(-12) - distance.powi(-6))
+}
+
+fn app(scene: &str, pace: Pace) -> App {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, SimulationPlugin::default().on(common::device())));
+    app.world_mut().resource_mut::<Session>().start(Scene::parse(scene, "test.ron").unwrap()).unwrap();
+    app.world_mut().resource_mut::<Playback>().pace = pace;
+    app
+}
+
+/// Runs one frame, and checks the potential energy that it ends with.
+#[track_caller]
+fn assert_frame_ends_with(app: &mut App, potential: f64) {
+    app.update();
+    let session = app.world().resource::<Session>();
+    assert!(session.error().is_none(), "{:?}", session.error());
+    let seen = session.observation().unwrap().potential;
+    assert!((seen - potential).abs() < 1e-5, "{seen} is not {potential}");
+}
+
+#[test]
+fn an_app_and_the_run_command_reach_the_same_bits() {
+    let mut app = app(LIQUID, Pace::Exactly(8));
+    (0..25).for_each(|_| app.update());
+    let seen = app.world().resource::<Session>().observation().unwrap();
+
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("scene.ron"), LIQUID).unwrap();
+    let mut command = common::jostle();
+    let rows = common::json_lines(
+        command.args(["run", "scene.ron", "--json", "--device", common::device_name()]).current_dir(&folder),
+    );
+    let row = &rows[rows.len() - 2];
+    assert_eq!((seen.step, &row["step"]), (200, &200.into()));
+    assert_eq!([seen.potential, seen.kinetic], ["potential", "kinetic"].map(|key| row[key].as_f64().unwrap()));
+    assert_eq!(serde_json::json!(seen.virial), row["virial"]);
+}
+
+#[test]
+fn a_system_rewrites_every_position_and_that_frames_energy_follows() {
+    fn spread(mut host: ResMut<HostState>, mut frame: Local<f64>) {
+        let positions = &mut host.state_mut().unwrap().positions;
+        positions[0] = DVec3::splat(3.0 * *frame);
+        positions[1] = positions[0] + DVec3::Y * (1.0 + 0.2 * *frame);
+        *frame += 1.0;
+    }
+    let mut app = app(PAIR, Pace::Exactly(0));
+    app.world_mut().resource_mut::<HostState>().enabled = true;
+    app.add_systems(Update, spread.in_set(SimulationSystems::Edit));
+    for frame in 0..6 {
+        assert_frame_ends_with(&mut app, lennard_jones(1.0 + 0.2 * f64::from(frame)));
+    }
+}
+
+#[test]
+fn entities_are_spawned_changed_and_despawned_within_a_frame() {
+    let mut app = app(PAIR, Pace::Exactly(0));
+    let pair = lennard_jones(1.5);
+    let third = app.world_mut().spawn((Body(Particle::new(0, DVec3::new(3.8, 5.0, 5.0))), Transform::default())).id();
+    let second = app.world_mut().spawn(ParticleId(2)).id();
+    assert_frame_ends_with(&mut app, pair + lennard_jones(1.2));
+    assert_eq!(app.world().get(third), Some(&ParticleId(3)));
+    assert!((app.world().get::<Body>(second).unwrap().position.x - 6.5).abs() < 1e-6);
+
+    app.world_mut().get_mut::<Body>(third).unwrap().position.x = 3.7;
+    assert_frame_ends_with(&mut app, pair + lennard_jones(1.3));
+    app.world_mut().despawn(second);
+    assert_frame_ends_with(&mut app, lennard_jones(1.3));
+
+    // The two that are left attract each other, and the entity follows.
+    app.world_mut().resource_mut::<Playback>().pace = Pace::Exactly(20);
+    app.update();
+    assert!(app.world().get::<Transform>(third).unwrap().translation.x > 3.705);
+
+    let misfit = app.world_mut().spawn(Body(Particle::new(7, DVec3::ZERO))).id();
+    app.update();
+    assert!(app.world().resource::<Session>().error().unwrap().message().contains("species 7"));
+    assert!(app.world().get_entity(misfit).is_err() && app.world().get_entity(third).is_ok());
+}
