@@ -1,6 +1,7 @@
 // Keys of one word.
 
 alias SortKey = u32;
+const KEY_WORDS = 1u;
 
 fn widen_key(key: SortKey) -> vec2u {
     return vec2(key, 0u);

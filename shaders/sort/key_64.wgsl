@@ -1,6 +1,7 @@
 // Keys of two words, the low one first. They need no 64-bit arithmetic from the device.
 
 alias SortKey = vec2u;
+const KEY_WORDS = 2u;
 
 fn widen_key(key: SortKey) -> vec2u {
     return key;

@@ -1,6 +1,6 @@
-//! `jostle sort`: times one sort on random keys, and checks every result against the standard library's.
+//! `jostle sort`: times one sort on random keys, and checks the result against the standard library's.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 use rand::{Rng, SeedableRng};
@@ -8,9 +8,12 @@ use serde_json::json;
 
 use super::terminal;
 use crate::error::{Error, Result};
-use crate::gpu::{Gpu, Readback, StageTimer, StageTimes, storage_buffer};
+use crate::gpu::{Gpu, Readback, StageTimer, StageTimes, read_buffer, storage_buffer};
 use crate::simulation::Device;
 use crate::sort::{Algorithm, CpuSorter, KeyType, Order, Plan, Sorter};
+
+/// An idle GPU runs at a fraction of its clock rate, and takes some tenths of a second of work to reach the full one.
+const WARM_UP: Duration = Duration::from_millis(500);
 
 /// Time a sort on random 32-bit keys, and check its result
 #[derive(clap::Args)]
@@ -56,9 +59,8 @@ enum Choice {
 /// The keys, then the values if there are any. A value is its key's place in the input, which shows stability.
 type Columns = Vec<Vec<u32>>;
 
-/// One sort of a fresh copy of the input.
-struct Trial {
-    sorted: Columns,
+/// How long one sort of a fresh copy of the input took.
+struct Timing {
     milliseconds: f64,
     stages: StageTimes,
 }
@@ -68,26 +70,20 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let keys = random_keys(&arguments);
     let input: Columns = if arguments.keys_only { vec![keys] } else { vec![keys, (0..arguments.n).collect()] };
     let expected = standard_sort(&input);
-    subject.load(&input);
 
-    let mut last = subject.sort(&input)?;
-    let mut timings = Vec::new();
-    while last.sorted == expected && timings.len() < arguments.iterations as usize {
-        last = subject.sort(&input)?;
-        timings.push((last.milliseconds, last.stages.clone()));
-    }
-    let mismatch = first_mismatch(&last.sorted, &expected);
-    if timings.is_empty() {
-        timings.push((last.milliseconds, last.stages));
-    }
-    let stage_median = |name: &String| median(timings.iter().filter_map(|(_, stages)| stages.get(name).copied()));
+    subject.warm_up(&input)?;
+    let timings = (0..arguments.iterations).map(|_| subject.sort(&input)).collect::<Result<Vec<_>>>()?;
+    // Only the last result is fetched, since the GPU would slow down again in the pauses.
+    let sorted = subject.result(input[0].len())?;
+    let mismatch = first_mismatch(&sorted, &expected);
+    let stage_median = |name: &String| median(timings.iter().map(|timing| timing.stages[name]));
     let report = Report {
         algorithm: choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default(),
         device: subject.device(),
         verified: mismatch.is_none(),
-        milliseconds: median(timings.iter().map(|(milliseconds, _)| *milliseconds)),
-        stages: timings[0].1.keys().map(|name| (name.replace("sort: ", ""), stage_median(name))).collect(),
-        sorted: last.sorted,
+        milliseconds: median(timings.iter().map(|timing| timing.milliseconds)),
+        stages: timings[0].stages.keys().map(|name| (name.replace("sort: ", ""), stage_median(name))).collect(),
+        sorted,
     };
     if arguments.json { report.print_json(&arguments) } else { report.print_text(&arguments) }?;
     mismatch.map_or(Ok(()), |mismatch| Err(Error::run(mismatch)))
@@ -128,14 +124,14 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 
 /// The sort under test.
 enum Subject {
-    Cpu(CpuSorter),
+    Cpu(CpuSorter, Columns),
     Gpu(Box<GpuSubject>),
 }
 
 impl Subject {
     /// Comes before the input is made, so that a size that the device cannot take fails at once.
     fn open(arguments: &Arguments) -> Result<(Choice, Self)> {
-        let cpu = || Ok((Choice::CpuMerge, Self::Cpu(CpuSorter::ascending())));
+        let cpu = || Ok((Choice::CpuMerge, Self::Cpu(CpuSorter::ascending(), Columns::new())));
         let device = match (arguments.algorithm, &arguments.device) {
             (Some(Choice::CpuMerge), None) => Device::Reference,
             (_, name) => Device::open(name.as_deref())?,
@@ -156,32 +152,44 @@ impl Subject {
 
     fn device(&self) -> String {
         match self {
-            Self::Cpu(sorter) => format!("CPU ({} threads, {})", rayon::current_num_threads(), sorter.instructions()),
+            Self::Cpu(sorter, _) => {
+                format!("CPU ({} threads, {})", rayon::current_num_threads(), sorter.instructions())
+            }
             Self::Gpu(subject) => subject.gpu.info().name.clone(),
         }
     }
 
-    fn load(&self, input: &Columns) {
-        if let Self::Gpu(subject) = self {
-            for (buffer, column) in subject.unsorted.iter().zip(input) {
-                subject.gpu.queue().write_buffer(buffer, 0, bytemuck::cast_slice(column));
-            }
+    fn warm_up(&mut self, input: &Columns) -> Result<()> {
+        match self {
+            Self::Cpu(..) => self.sort(input).map(drop),
+            Self::Gpu(subject) => subject.warm_up(input),
         }
     }
 
-    fn sort(&mut self, input: &Columns) -> Result<Trial> {
-        let sorter = match self {
-            Self::Cpu(sorter) => sorter,
-            Self::Gpu(subject) => return subject.sort(input[0].len()),
+    fn sort(&mut self, input: &Columns) -> Result<Timing> {
+        let (sorter, list) = match self {
+            Self::Cpu(sorter, list) => (sorter, list),
+            Self::Gpu(subject) => return subject.sort(),
         };
-        let mut sorted = input.clone();
+        list.clone_from(input);
         let start = Instant::now();
-        match &mut sorted[..] {
+        match &mut list[..] {
             [keys, values] => sorter.pairs(keys, values)?,
             keys => sorter.keys(&mut keys[0])?,
         }
         let milliseconds = 1e3 * start.elapsed().as_secs_f64();
-        Ok(Trial { sorted, milliseconds, stages: StageTimes::from([("merge".to_owned(), milliseconds)]) })
+        Ok(Timing { milliseconds, stages: StageTimes::from([("merge".to_owned(), milliseconds)]) })
+    }
+
+    fn result(&mut self, count: usize) -> Result<Columns> {
+        match self {
+            Self::Cpu(_, list) => Ok(std::mem::take(list)),
+            Self::Gpu(subject) => {
+                let GpuSubject { gpu, list, .. } = &**subject;
+                gpu.check()?;
+                list.iter().map(|buffer| read_buffer(gpu.device(), gpu.queue(), buffer, count)).collect()
+            }
+        }
     }
 }
 
@@ -191,7 +199,8 @@ struct GpuSubject {
     timer: Option<StageTimer>,
     unsorted: Vec<wgpu::Buffer>,
     list: Vec<wgpu::Buffer>,
-    readback: Readback,
+    /// Carries nothing. It is a way to wait for a submission.
+    fence: Readback,
 }
 
 impl GpuSubject {
@@ -214,49 +223,60 @@ impl GpuSubject {
             [keys, values] => sorter.pairs(algorithm, order, keys, values, count)?,
             keys => sorter.keys(algorithm, order, &keys[0], count)?,
         };
-        let (timer, unsorted, readback) = (StageTimer::new(device), columns()?, Readback::new(device, bytes)?);
-        Ok(Self { gpu, plan, timer, unsorted, list, readback })
+        let (timer, unsorted, fence) = (StageTimer::new(device), columns()?, Readback::new(device, 0)?);
+        Ok(Self { gpu, plan, timer, unsorted, list, fence })
+    }
+
+    fn warm_up(&mut self, input: &Columns) -> Result<()> {
+        for (buffer, column) in self.unsorted.iter().zip(input) {
+            self.gpu.queue().write_buffer(buffer, 0, bytemuck::cast_slice(column));
+        }
+        let has_clock = self.gpu.info().device_type != wgpu::DeviceType::Cpu;
+        let mut repeat = |sorts: u32| {
+            self.submit_and_wait(|subject, encoder| {
+                for _ in 0..sorts {
+                    subject.restore_input(encoder);
+                    subject.plan.record(encoder, None);
+                }
+            })
+        };
+        repeat(1)?;
+        let (start, mut sorts) = (Instant::now(), 1);
+        while has_clock && start.elapsed() < WARM_UP {
+            repeat(sorts)?;
+            sorts = (2 * sorts).min(64);
+        }
+        Ok(())
     }
 
     /// Timing the stages puts gaps between them, so they get a sort of their own and the total is taken without.
-    fn sort(&mut self, count: usize) -> Result<Trial> {
-        let stages = self.timed(Plan::record)?.1;
-        let (wall_clock, whole) = self.timed(Plan::record_whole)?;
-        let milliseconds = whole.values().next().copied().unwrap_or(wall_clock);
-        let device = self.gpu.device();
-        let read = |buffer: &wgpu::Buffer| {
-            let mut encoder = device.create_command_encoder(&Default::default());
-            self.readback.copy(&mut encoder, buffer, 0, 4 * count as u64);
-            self.readback.submit(self.gpu.queue(), encoder);
-            self.readback.wait(device, |bytes| bytemuck::pod_collect_to_vec(&bytes[..4 * count]))
-        };
-        let sorted = self.list.iter().map(read).collect::<Result<_>>()?;
-        self.gpu.check()?;
-        Ok(Trial { sorted, milliseconds, stages })
+    fn sort(&mut self) -> Result<Timing> {
+        let stages = self.timed(Plan::record)?.stages;
+        let whole = self.timed(Plan::record_whole)?;
+        Ok(Timing { milliseconds: whole.stages.values().next().copied().unwrap_or(whole.milliseconds), stages })
     }
 
-    /// Restores the input and sorts it. Gives the wall-clock milliseconds, and the GPU's if it can tell them.
-    fn timed(
-        &mut self,
-        record: fn(&Plan, &mut wgpu::CommandEncoder, Option<&mut StageTimer>),
-    ) -> Result<(f64, StageTimes)> {
-        let (device, queue) = (self.gpu.device(), self.gpu.queue());
-        let mut finish = |encoder| {
-            self.readback.submit(queue, encoder);
-            self.readback.wait(device, |_| ())
-        };
-        let mut encoder = device.create_command_encoder(&Default::default());
+    /// Sorts a fresh copy. Gives the wall-clock time, and the GPU's own times if it has timestamps.
+    fn timed(&mut self, record: fn(&Plan, &mut wgpu::CommandEncoder, Option<&mut StageTimer>)) -> Result<Timing> {
+        self.submit_and_wait(|subject, encoder| subject.restore_input(encoder))?;
+        let start = Instant::now();
+        self.submit_and_wait(|subject, encoder| record(&subject.plan, encoder, subject.timer.as_mut()))?;
+        let milliseconds = 1e3 * start.elapsed().as_secs_f64();
+        let stages = self.timer.as_mut().map(|timer| timer.read(self.gpu.device(), self.gpu.queue())).transpose()?;
+        Ok(Timing { milliseconds, stages: stages.unwrap_or_default() })
+    }
+
+    fn restore_input(&self, encoder: &mut wgpu::CommandEncoder) {
         for (unsorted, list) in self.unsorted.iter().zip(&self.list) {
             encoder.copy_buffer_to_buffer(unsorted, 0, list, 0, None);
         }
-        finish(encoder)?;
+    }
 
-        let start = Instant::now();
-        let mut encoder = device.create_command_encoder(&Default::default());
-        record(&self.plan, &mut encoder, self.timer.as_mut());
-        finish(encoder)?;
-        let wall_clock = 1e3 * start.elapsed().as_secs_f64();
-        Ok((wall_clock, self.timer.as_mut().map_or(Ok(StageTimes::new()), |timer| timer.read(device, queue))?))
+    fn submit_and_wait(&mut self, record: impl FnOnce(&mut Self, &mut wgpu::CommandEncoder)) -> Result<()> {
+        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
+        record(self, &mut encoder);
+        self.fence.submit(self.gpu.queue(), encoder);
+        self.fence.wait(self.gpu.device(), |_| ())
     }
 }
 

@@ -26,7 +26,11 @@ fn template(planner: &Planner, shape: Shape, capacity: u32) -> Template {
     let order = planner.list.order;
     let mut constants = shape.constants();
     let by_value = order.key == KeyType::F32 && order.bit_count() == 32;
-    constants.extend([("CAPACITY", capacity), ("SPREADS_BY_VALUE", by_value.into())]);
+    constants.extend([
+        ("CAPACITY", capacity),
+        ("SWEEPS", planner.tuning.copy_sweeps),
+        ("SPREADS_BY_VALUE", by_value.into()),
+    ]);
     let files = vec![
         shader!("sort/scan.wgsl"),
         shader!("sort/merge/on_overflow.wgsl"),
@@ -71,7 +75,7 @@ pub(super) fn plan(planner: &mut Planner) -> Result<()> {
         // No chunk needs the total of the last.
         ("sort: offsets", "total_chunks", chunks - 1),
         ("sort: offsets", "find_offsets", chunks),
-        ("sort: copy", "copy_to_buckets", tiles),
+        ("sort: copy", "copy_to_buckets", tiles * planner.tuning.copy_sweeps),
         ("sort: buckets", "sort_buckets", tiles),
     ];
     let template = template(planner, shape, capacity);

@@ -47,20 +47,18 @@ impl Merge<'_> {
         let passes = list.count.div_ceil(tiles.tile()).next_power_of_two().ilog2();
         self.plan_tiles(planner, tiles, passes.is_multiple_of(2))?;
 
-        // A pass keeps an index beside each key. Halving the threads keeps its tiles aligned with the runs.
-        let mut shape = Shape::new(planner.tuning.merge_threads.min(tiles.threads), tiles.items);
-        let bytes = |shape: Shape| (shape.tile() + shape.items + 16) * (list.order.key.bytes() + 4);
-        while bytes(shape) > planner.limits.max_compute_workgroup_storage_size {
-            shape.threads /= 2;
-        }
+        // A power of two fewer threads keeps the tiles of a pass aligned with the runs.
+        let shape = Shape::new(planner.tuning.merge_threads.min(tiles.threads), tiles.items);
         let mut template = self.template(shape, shader!("sort/merge/runs.wgsl"));
         template.constants.push(("PROBES", planner.tuning.merge_probes.min(shape.threads / 2)));
         let kernel = &planner.kernel(&template, "merge_runs")?;
+        let groups =
+            if self.only_if.is_some() { planner.reducing_groups(shape) } else { list.count.div_ceil(shape.tile()) };
         for round in 0..passes {
             planner.push(Dispatch {
-                stage: if self.only_if.is_some() { "sort: overflow" } else { "sort: merge" },
+                stage: self.stage("sort: merge"),
                 kernel,
-                groups: list.count.div_ceil(shape.tile()),
+                groups,
                 parameters: [round, tiles.tile() << round],
                 sides: list.sides(self.spare, passes - round),
                 scratch: self.flag().as_slice(),
@@ -69,12 +67,16 @@ impl Merge<'_> {
         Ok(())
     }
 
+    fn stage(&self, name: &'static str) -> &'static str {
+        if self.only_if.is_some() { "sort: overflow" } else { name }
+    }
+
     fn plan_tiles(&self, planner: &mut Planner, shape: Shape, in_place: bool) -> Result<()> {
         let list = planner.list;
         let mut template = Template { in_place, ..self.template(shape, shader!("sort/merge/tiles.wgsl")) };
         template.constants.push(("PAIRS", shape.items / 2));
         planner.push(Dispatch {
-            stage: if self.only_if.is_some() { "sort: overflow" } else { "sort: tiles" },
+            stage: self.stage("sort: tiles"),
             kernel: &planner.kernel(&template, "sort_tiles")?,
             groups: list.count.div_ceil(shape.tile()),
             parameters: [0, 0],
@@ -92,7 +94,7 @@ impl Merge<'_> {
             Some(_) => shader!("sort/merge/on_overflow.wgsl"),
             None => shader!("sort/merge/always.wgsl"),
         };
-        let files = vec![condition, shader!("sort/merge/path.wgsl"), kernel];
+        let files = vec![condition, shader!("sort/merge/path.wgsl"), shader!("sort/merge/shares.wgsl"), kernel];
         Template { files, constants: shape.constants(), in_place: false }
     }
 }

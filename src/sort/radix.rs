@@ -8,6 +8,8 @@ use crate::error::Result;
 use crate::gpu::shader;
 
 const WIDEST_DIGIT: u32 = 8;
+/// Ranking by ballots needs two of them.
+const NARROWEST_DIGIT: u32 = 2;
 /// A team's lanes are the bits of one word.
 const MOST_LANES: u32 = 32;
 
@@ -29,18 +31,18 @@ impl Layout {
         let usable = matches!(widths, [8, 8] | [16, 16] | [32 | 64, 32 | 64]);
         let subgroups = (usable && sorter.device.features().contains(wgpu::Features::SUBGROUP)).then_some(widths);
 
-        let key_bytes = list.order.key.bytes();
-        let wanted_items = (tuning.radix_scatter.items * 4 / key_bytes).max(1);
+        // A thread holds a place and a value beside each key.
+        let wanted_items = (tuning.radix_scatter.items * 12 / (8 + list.order.key.bytes())).max(1);
         let mut threads = tuning.radix_scatter.threads.min(most_threads(limits) / 64 * 64);
         // Each team needs its own counters, so narrow teams or little memory call for fewer threads.
         loop {
             // One thread looks after each digit.
             let passes = list.order.bit_count().div_ceil(threads.ilog2().min(WIDEST_DIGIT));
-            let digit_bits = list.order.bit_count().div_ceil(passes);
+            let digit_bits = list.order.bit_count().div_ceil(passes).max(NARROWEST_DIGIT);
             let mut layout = Self { shape: Shape::new(threads, wanted_items), subgroups, digit_bits, passes };
             let room = limits.max_compute_workgroup_storage_size.saturating_sub(layout.bookkeeping_bytes());
-            layout.shape.items = wanted_items.min(room / (threads * key_bytes));
-            if layout.shape.items >= wanted_items.min(8) || threads <= 64 {
+            layout.shape.items = wanted_items.min(room / (4 * threads));
+            if (layout.ranking_bytes() <= room && layout.shape.items >= wanted_items.min(8)) || threads <= 64 {
                 return layout;
             }
             threads = threads.next_power_of_two() / 2;
@@ -55,14 +57,15 @@ impl Layout {
         self.shape.threads / self.lanes()
     }
 
-    /// The workgroup memory of a pass, apart from the tile.
+    /// The workgroup memory of a pass, apart from what the ranking and the tile share.
     fn bookkeeping_bytes(self) -> u32 {
-        let per_digit = 4 << self.digit_bits;
-        let ranking = match self.subgroups {
-            Some(_) => 8 * self.teams(),
-            None => per_digit * self.teams() + 8 * self.shape.threads,
-        };
-        per_digit * (self.teams() + 1) + ranking + 64
+        let scan_sums = if self.subgroups.is_some() { self.teams() } else { self.shape.threads };
+        (4 << self.digit_bits) + 8 * scan_sums + 64
+    }
+
+    /// Each team has a counter for each digit, and without subgroups a mask as well.
+    fn ranking_bytes(self) -> u32 {
+        (if self.subgroups.is_some() { 4 } else { 8 } * self.teams()) << self.digit_bits
     }
 
     fn template(self, shape: Shape) -> Template {
@@ -73,7 +76,11 @@ impl Layout {
 
     fn scatter_template(self, planner: &Planner) -> Template {
         let mut template = self.template(self.shape);
-        template.files.extend([shader!("sort/radix/scatter.wgsl"), shader!("sort/radix/look_back.wgsl")]);
+        template.files.extend([
+            shader!("sort/radix/scatter.wgsl"),
+            shader!("sort/radix/places.wgsl"),
+            shader!("sort/radix/look_back.wgsl"),
+        ]);
         template.constants.extend([
             ("LANES", self.lanes()),
             ("TEAMS", self.teams()),

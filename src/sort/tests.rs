@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::list::List;
 use super::samples::{SPECIAL_F32, SPECIAL_F64, Spread, edge_counts};
-use super::tuning::{Shape, Tuning};
+use super::tuning::{LONG_LIST, MEDIUM_LIST, Shape, Tuning};
 use super::*;
 use crate::gpu::{Gpu, GpuOptions, Recorder, read_buffer, storage_buffer_with};
 
@@ -38,6 +38,7 @@ fn small_tiles(tuning: Tuning) -> Tuning {
         merge_threads: 8,
         merge_probes: 4,
         bucket: Shape::new(16, 2),
+        copy_sweeps: 3,
         ..tuning
     }
 }
@@ -134,8 +135,8 @@ fn lengths_around_powers_of_two() {
 
 #[test]
 fn lengths_around_each_switch_of_path() {
-    // The sizes of a single tile, on devices with 32 and 48 KiB of workgroup memory, and then of two and four tiles.
-    let switches = [3, 5, 9, 15, 17, 18, 23, 36].map(|items| 512 * items);
+    // Single tiles, on devices with 32 and 48 KiB of workgroup memory, and the lengths that add a merge pass.
+    let switches = [3, 5, 9, 15, 17, 20, 23, 36].map(|items| 512 * items);
     for algorithm in ALGORITHMS {
         for count in switches.into_iter().flat_map(|switch| [switch, switch + 1]) {
             let plan = USUAL.check(algorithm, u32_order(), count, &[Spread::Repeated]);
@@ -147,10 +148,9 @@ fn lengths_around_each_switch_of_path() {
 
 #[test]
 fn long_lists_and_their_scratch_memory() {
-    let counts: &[u32] = if USUAL.is_software() { &[(1 << 19) + 1] } else { &[1 << 19, (1 << 19) + 1, (1 << 22) + 1] };
-    for (algorithm, &count) in
-        ALGORITHMS.into_iter().flat_map(|algorithm| counts.iter().map(move |count| (algorithm, count)))
-    {
+    let switches = [MEDIUM_LIST - 1, MEDIUM_LIST, 1 << 21, LONG_LIST];
+    let counts = if USUAL.is_software() { &[200_003] } else { &switches[..] };
+    for (algorithm, &count) in counts.iter().flat_map(|count| ALGORITHMS.map(|algorithm| (algorithm, count))) {
         let plan = USUAL.check(algorithm, u32_order(), count, &[Spread::Repeated]);
         assert!(algorithm == Algorithm::Bucket || plan.scratch_bytes() as f64 <= 1.2 * 8.0 * f64::from(count));
     }

@@ -1,5 +1,9 @@
 //! The shapes that the sorts prefer. Each sort shrinks them to the device's limits.
 
+/// The lengths at which the radix sort changes to longer tiles.
+pub(super) const MEDIUM_LIST: u32 = 3 << 17;
+pub(super) const LONG_LIST: u32 = 3 << 22;
+
 /// How a workgroup holds a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Shape {
@@ -42,6 +46,8 @@ pub(super) struct Tuning {
     /// Threads that share the search for a cut between tiles.
     pub merge_probes: u32,
     pub bucket: Shape,
+    /// The copy fills this many bands of buckets one after another, so that its scattered writes meet in the cache.
+    pub copy_sweeps: u32,
     /// The length of a bucket if the keys are spread evenly.
     pub bucket_mean: u32,
     /// The length of a bucket past which the merge sort takes over.
@@ -49,21 +55,28 @@ pub(super) struct Tuning {
 }
 
 impl Tuning {
-    /// Short lists get short tiles, so that there are enough to fill the device.
+    /// The sizes were chosen on an H100. Through Vulkan it behaves as if each multiprocessor had 48 KiB of workgroup
+    /// memory in all, so a tile takes either half of that or the whole.
     pub fn new(device: &wgpu::Device, count: u32) -> Self {
-        let long = count > 1 << 19;
         let hardware = Self {
             unroll: true,
             reducing_groups: 512,
             radix_from: 2560,
-            radix_count: Shape::new(512, if long { 8 } else { 4 }),
-            radix_scatter: Shape::new(256, if long { 16 } else { 6 }),
+            radix_count: Shape::new(512, if count < MEDIUM_LIST { 4 } else { 8 }),
+            // Short tiles fill the device sooner. Long ones write longer runs.
+            radix_scatter: match count {
+                ..MEDIUM_LIST => Shape::new(256, 8),
+                MEDIUM_LIST..LONG_LIST => Shape::new(512, 11),
+                LONG_LIST.. => Shape::new(512, 23),
+            },
             look_ahead: 4,
             patience: 256,
-            merge_tiles: Shape::new(512, if long { 17 } else { 9 }),
-            merge_threads: if long { 256 } else { 128 },
-            merge_probes: 16,
-            bucket: Shape::new(256, 4),
+            merge_tiles: Shape::new(512, 9),
+            merge_threads: 128,
+            merge_probes: 32,
+            bucket: Shape::new(512, 2),
+            // A shorter list fits in the cache whole, and of a longer one not even a band does.
+            copy_sweeps: if (3 << 19..=1 << 24).contains(&count) { 4 } else { 1 },
             bucket_mean: 32,
             bucket_capacity: 512,
         };
@@ -71,7 +84,16 @@ impl Tuning {
             return hardware;
         }
         // A software device compiles long kernels slowly, and may cut a loop short after some thousands of turns.
-        Self { unroll: false, look_ahead: 1, patience: 16, radix_scatter: Shape::new(256, 16), ..hardware }
+        Self {
+            unroll: false,
+            radix_count: Shape::new(256, 2),
+            radix_scatter: Shape::new(128, 6),
+            look_ahead: 1,
+            patience: 16,
+            merge_tiles: Shape::new(512, 5),
+            copy_sweeps: 1,
+            ..hardware
+        }
     }
 }
 

@@ -5,23 +5,36 @@ var<storage, read_write> bucket_records: array<SortRecord>;
 var<storage, read> settled_map: BucketMap;
 var<storage, read> settled_offsets: array<u32>;
 
+const NOWHERE = 0xffffffffu;
+
+// The workgroups go over the list SWEEPS times, and each time copy to one band of the buckets.
 @compute @workgroup_size(THREADS)
 fn copy_to_buckets(@builtin(local_invocation_index) thread: u32, group: SortGroup) {
     if merge_is_needed() {
         return;
     }
-    let first = group_index(group) * TILE + thread;
+    let tiles = (sort_parameters.count + TILE - 1u) / TILE;
+    let sweep = group_index(group) / tiles;
+    let first = group_index(group) % tiles * TILE + thread;
+    let band = (sort_parameters.size + SWEEPS - 1u) / SWEEPS;
     var records: array<SortRecord, ITEMS>;
+    var assigned: array<u32, ITEMS>;
     var places: array<u32, ITEMS>;
     for (var item = 0u; item < ITEMS; item++) { // unrolled
         let index = within_list(first + item * THREADS);
-        let assignment = assignments[index];
-        places[item] = settled_offsets[assignment / CAPACITY] + assignment % CAPACITY;
+        assigned[item] = assignments[index];
         records[item] = load_record(index);
     }
     for (var item = 0u; item < ITEMS; item++) { // unrolled
-        if first + item * THREADS < sort_parameters.count {
-            bucket_records[places[item]] = records[item];
+        let bucket = assigned[item] / CAPACITY;
+        places[item] = NOWHERE;
+        if first + item * THREADS < sort_parameters.count && bucket - sweep * band < band {
+            places[item] = settled_offsets[bucket];
+        }
+    }
+    for (var item = 0u; item < ITEMS; item++) { // unrolled
+        if places[item] != NOWHERE {
+            bucket_records[places[item] + assigned[item] % CAPACITY] = records[item];
         }
     }
 }
@@ -32,8 +45,9 @@ struct BucketEntry {
     origin: u32,
 }
 
+const MARGIN = CAPACITY - 1u;
 // A tile of the records, and on either side the rest of the buckets that its ends cut through.
-var<workgroup> bucket_entries: array<BucketEntry, TILE + 2u * CAPACITY>;
+var<workgroup> bucket_entries: array<BucketEntry, TILE + 2u * MARGIN>;
 var<workgroup> entries_start: u32;
 var<workgroup> entries_end: u32;
 
@@ -58,7 +72,7 @@ fn sort_buckets(@builtin(local_invocation_index) thread: u32, group: SortGroup) 
     if start >= sort_parameters.count || merge_is_needed() {
         return;
     }
-    let to_slot = CAPACITY - start;
+    let to_slot = MARGIN - start;
     var records: array<SortRecord, ITEMS>;
     var bounds: array<vec2u, ITEMS>;
     for (var item = 0u; item < ITEMS; item++) { // unrolled
@@ -68,7 +82,7 @@ fn sort_buckets(@builtin(local_invocation_index) thread: u32, group: SortGroup) 
         let entry = entry_of(records[item]);
         let bucket = bucket_of(settled_map, entry.key_ordinal);
         bounds[item] = vec2(settled_offsets[bucket], settled_offsets[bucket + 1u]);
-        bucket_entries[CAPACITY + thread + item * THREADS] = entry;
+        bucket_entries[MARGIN + thread + item * THREADS] = entry;
     }
     if thread == 0u {
         entries_start = bounds[0].x;

@@ -15,8 +15,11 @@ fn load_token(index: u32) -> u32 {
     return index;
 }
 
+const TOKENS_POINT_INTO_LIST = true;
+
 fn redeem_token(token: u32) -> SortValue {
-    return load_value(token);
+    // The tokens past the end of a tile are arbitrary.
+    return load_value(within_list(token));
 }
 
 fn load_record(index: u32) -> SortRecord {

@@ -20,6 +20,8 @@ fn load_token(index: u32) -> u32 {
     return load_value(index);
 }
 
+const TOKENS_POINT_INTO_LIST = false;
+
 fn redeem_token(token: u32) -> SortValue {
     return token;
 }

@@ -2,6 +2,9 @@
 
 var<storage, read> bucket_overflowed: u32;
 
+// A pass has few workgroups, so that skipping it is quick.
+const GROUP_FOR_EACH_TILE = false;
+
 fn merge_is_needed() -> bool {
     return bucket_overflowed != 0u;
 }

@@ -3,7 +3,6 @@
 // For the tile's start and its end: bounds on how many of the keys before it come from the left run.
 var<workgroup> fewest_from_left: array<atomic<u32>, 2>;
 var<workgroup> most_from_left: array<atomic<u32>, 2>;
-var<workgroup> staged_origins: array<u32, TILE>;
 
 // How many of the first `ranks.x` and `ranks.y` outputs come from `start..middle` and not from `middle..end`.
 // PROBES threads share each search, which cuts the chain of dependent loads to a few.
@@ -53,46 +52,29 @@ fn find_inputs(thread: u32, first: u32) -> MergeInputs {
     return MergeInputs(from_left.y - from_left.x, start + from_left.x, middle + rank - from_left.y, filled);
 }
 
-fn index_of_input(inputs: MergeInputs, place: u32) -> u32 {
-    return within_list(place + select(inputs.right_shift, inputs.left_shift, place < inputs.left_count));
+fn merge_tile(thread: u32, tile: u32) {
+    let inputs = find_inputs(thread, tile * TILE);
+    for (var item = 0u; item < ITEMS; item++) { // unrolled
+        let place = thread + item * THREADS;
+        let index = within_list(place + select(inputs.right_shift, inputs.left_shift, place < inputs.left_count));
+        own_keys[item] = load_key(index);
+        own_tokens[item] = load_token(index);
+    }
+    merge_in_tile(thread, interleaved(thread), 0u, inputs.left_count, inputs.filled);
+    store_tile(thread, tile * TILE, inputs.filled);
 }
 
 @compute @workgroup_size(THREADS)
 fn merge_runs(@builtin(local_invocation_index) thread: u32, group: SortGroup) {
-    // Each pass starts at the end where the last one stopped, which is still in the cache.
-    let backwards = sort_parameters.round % 2u == 0u;
-    let first = select(group_index(group), group_count(group) - 1u - group_index(group), backwards) * TILE;
-    if first >= sort_parameters.count || !merge_is_needed() {
+    if !merge_is_needed() {
         return;
     }
-    let inputs = find_inputs(thread, first);
-    var keys: array<SortKey, ITEMS>;
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        keys[item] = load_key(index_of_input(inputs, thread + item * THREADS));
-    }
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        staged_keys[thread + item * THREADS] = keys[item];
-    }
-    workgroupBarrier();
-
-    var cursor = seek_rank(0u, inputs.left_count, inputs.filled, min(thread * ITEMS, inputs.filled));
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        staged_origins[thread * ITEMS + item] = pick_next(&cursor).origin;
-    }
-    workgroupBarrier();
-
-    var values: array<SortValue, ITEMS>;
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        let place = thread + item * THREADS;
-        let origin = staged_origins[place];
-        values[item] = load_value(index_of_input(inputs, origin));
-        keys[item] = staged_keys[origin];
-    }
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        let place = thread + item * THREADS;
-        if place < inputs.filled {
-            store_key(first + place, keys[item]);
-            store_value(first + place, values[item]);
+    let tiles = (sort_parameters.count + TILE - 1u) / TILE;
+    for (var tile = group_index(group); tile < tiles; tile += group_count(group)) {
+        // Each pass starts at the end where the last one stopped, which is still in the cache.
+        merge_tile(thread, select(tile, tiles - 1u - tile, sort_parameters.round % 2u == 0u));
+        if GROUP_FOR_EACH_TILE {
+            break;
         }
     }
 }

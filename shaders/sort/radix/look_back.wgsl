@@ -50,15 +50,13 @@ fn gather_published(start: LookBack, digit: u32) -> LookBack {
     return look;
 }
 
-// Counts another tile's digits into the first counters. All threads call it.
+// Counts another tile's digits into the first `words`. All threads call it.
 fn recount(thread: u32, tile: u32) {
-    if thread < RADIX {
-        atomicStore(&counters[thread], 0u);
-    }
+    clear_words(thread, RADIX);
     atomicStore(&stalled, 0u);
     workgroupBarrier();
     for (var index = thread; index < TILE; index += THREADS) {
-        atomicAdd(&counters[digit_of(load_key(tile * TILE + index))], 1u);
+        atomicAdd(&words[digit_of(load_key(tile * TILE + index))], 1u);
     }
     workgroupBarrier();
 }
@@ -80,7 +78,7 @@ fn look_back(thread: u32, tile: u32, count: u32, shift: u32) {
         }
         recount(thread, latest - 1u);
         if look.remaining == latest {
-            look = LookBack(latest - 1u, look.sum + atomicLoad(&counters[thread]));
+            look = LookBack(latest - 1u, look.sum + atomicLoad(&words[thread]));
         }
     }
 }

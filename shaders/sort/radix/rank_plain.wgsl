@@ -4,24 +4,23 @@ struct Invocation {
     @builtin(local_invocation_index) thread: u32,
 }
 
-var<workgroup> peer_masks: array<atomic<u32>, TEAMS * RADIX>;
+// A mask for each counter follows the counters.
+const RANKING_WORDS = 2u * TEAMS * RADIX;
 
 fn enter(invocation: Invocation) -> u32 {
-    for (var mask = invocation.thread; mask < TEAMS * RADIX; mask += THREADS) {
-        atomicStore(&peer_masks[mask], 0u);
-    }
     return invocation.thread;
 }
 
-// Takes the team's next place for `digit`. Lanes with the same digit are served in order.
-fn take_place(thread: u32, digit: u32) -> u32 {
-    let slot = thread / LANES * RADIX + digit;
+// Counts a key, and returns how many before it in the team's stretch have the same digit.
+fn rank_in_team(thread: u32, digit: u32) -> u32 {
+    let slot = counter_of(thread, digit);
+    let mask = TEAMS * RADIX + slot;
     let own_bit = 1u << (thread % LANES);
-    atomicOr(&peer_masks[slot], own_bit);
+    atomicOr(&words[mask], own_bit);
     workgroupBarrier();
-    let place = atomicLoad(&counters[slot]) + countOneBits(atomicLoad(&peer_masks[slot]) & (own_bit - 1u));
+    let rank = atomicLoad(&words[slot]) + countOneBits(atomicLoad(&words[mask]) & (own_bit - 1u));
     workgroupBarrier();
-    atomicAnd(&peer_masks[slot], ~own_bit);
-    atomicAdd(&counters[slot], 1u);
-    return place;
+    atomicAnd(&words[mask], ~own_bit);
+    atomicAdd(&words[slot], 1u);
+    return rank;
 }

@@ -6,6 +6,8 @@ struct Invocation {
     @builtin(subgroup_invocation_id) lane: u32,
 }
 
+const RANKING_WORDS = TEAMS * RADIX;
+
 var<private> subgroup_width: u32;
 var<workgroup> subgroup_sums: array<vec2u, TEAMS>;
 
@@ -28,22 +30,22 @@ fn sum_before(thread: u32, term: vec2u) -> vec2u {
     return sum;
 }
 
-// Takes the team's next place for `digit`. Lanes with the same digit are served in order.
-fn take_place(thread: u32, digit: u32) -> u32 {
-    let lane = thread % LANES;
-    let first_lane = thread % subgroup_width - lane;
-    var peers = 0xffffffffu >> (32u - LANES);
+// Counts a key, and returns how many before it in the team's stretch have the same digit.
+fn rank_in_team(thread: u32, digit: u32) -> u32 {
+    let slot = counter_of(thread, digit);
+    let in_upper_half = WIDEST_SUBGROUP > LANES && thread % subgroup_width >= LANES;
+    var earlier_peers = (1u << (thread % LANES)) - 1u;
+    var counted = 0u;
     for (var bit = 0u; bit < DIGIT_BITS; bit++) { // unrolled
         let is_set = (digit & (1u << bit)) != 0u;
         let ballot = subgroupBallot(is_set);
-        let voters = select(ballot.x, ballot.y, WIDEST_SUBGROUP > LANES && first_lane > 0u);
-        peers &= select(~voters, voters, is_set);
+        let voters = select(ballot.x, ballot.y, in_upper_half);
+        earlier_peers &= select(~voters, voters, is_set);
+        // The ballots keep the lanes in step, so all read after the last call's additions and before this one's.
+        if bit == 0u {
+            counted = atomicLoad(&words[slot]);
+        }
     }
-    let leader = firstLeadingBit(peers);
-    let rank = countOneBits(peers & ((1u << lane) - 1u));
-    var place = 0u;
-    if lane == leader {
-        place = atomicAdd(&counters[thread / LANES * RADIX + digit], rank + 1u);
-    }
-    return subgroupShuffle(place, first_lane + leader) + rank;
+    atomicAdd(&words[slot], 1u);
+    return counted + countOneBits(earlier_peers);
 }

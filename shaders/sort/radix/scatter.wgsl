@@ -1,12 +1,19 @@
 // One pass of the radix sort. A workgroup orders a tile by digit in workgroup memory, then writes each digit's run to
-// its place. The threads form teams of LANES, and each team ranks a stretch of the tile.
+// its place.
 
 var<workgroup> ticket: u32;
-// For each team and digit: first how many keys there are, then the next free place in `staged`.
-var<workgroup> counters: array<atomic<u32>, TEAMS * RADIX>;
-// For each digit, what to add to a place in `staged` to get the place in the list.
+// First a counter for each team and digit, then each word of the tile's elements in turn. Workgroup memory is what
+// limits the tiles in flight, so the elements live in registers and only pass through here.
+var<workgroup> words: array<atomic<u32>, max(RANKING_WORDS, TILE)>;
+// For each digit, what to add to a place in the tile to get the place in the list.
 var<workgroup> shifts: array<u32, RADIX>;
-var<workgroup> staged: array<SortKey, TILE>;
+
+// The two words of a key, and a value.
+var<private> own: array<vec3u, ITEMS>;
+
+fn own_key(item: u32) -> SortKey {
+    return narrow_key(own[item].xy);
+}
 
 fn digit_of(key: SortKey) -> u32 {
     return digit_at(key, sort_parameters.size);
@@ -18,30 +25,36 @@ fn draw_tile(thread: u32) -> u32 {
         ticket = atomicAdd(&state.tickets[sort_parameters.round], 1u);
         atomicStore(&stalled, 0u);
     }
-    for (var counter = thread; counter < TEAMS * RADIX; counter += THREADS) {
-        atomicStore(&counters[counter], 0u);
-    }
+    clear_words(thread, RANKING_WORDS);
     return workgroupUniformLoad(&ticket);
 }
 
-// Turns the counters from counts into places. Returns the count of this thread's digit in the tile, and its shift if
-// no earlier tile had the digit.
-fn lay_out_digits(thread: u32, tile: u32, in_list: u32) -> vec2u {
-    var in_tile = 0u;
-    if thread < RADIX {
-        for (var team = 0u; team < TEAMS; team++) { // unrolled
-            in_tile += atomicLoad(&counters[team * RADIX + thread]);
-        }
-        publish(tile, thread, COUNTED_TILE, in_tile);
+// Sends one word of each element to its place in the tile, and takes the words at this thread's places.
+fn exchange(thread: u32, word: u32) {
+    for (var item = 0u; item < ITEMS; item++) { // unrolled
+        atomicStore(&words[places[item]], own[item][word]);
     }
-    let starts = sum_before(thread, vec2(in_tile, in_list));
-    if thread < RADIX {
-        var place = starts.x;
-        for (var team = 0u; team < TEAMS; team++) { // unrolled
-            place += atomicExchange(&counters[team * RADIX + thread], place);
+    workgroupBarrier();
+    for (var item = 0u; item < ITEMS; item++) { // unrolled
+        own[item][word] = atomicLoad(&words[thread + item * THREADS]);
+    }
+    workgroupBarrier();
+}
+
+fn store_tile(thread: u32, filled: u32) {
+    for (var item = 0u; item < ITEMS; item++) { // unrolled
+        places[item] = shifts[digit_of(own_key(item))] + thread + item * THREADS;
+    }
+    for (var item = 0u; item < ITEMS; item++) { // unrolled
+        if filled == TILE || thread + item * THREADS < filled {
+            store_key(places[item], own_key(item));
         }
     }
-    return vec2(in_tile, starts.y - starts.x);
+    for (var item = 0u; item < ITEMS; item++) { // unrolled
+        if filled == TILE || thread + item * THREADS < filled {
+            store_value(places[item], own[item].z);
+        }
+    }
 }
 
 @compute @workgroup_size(THREADS)
@@ -53,9 +66,8 @@ fn scatter(invocation: Invocation) {
         return;
     }
     let first = tile * TILE + thread / LANES * (LANES * ITEMS) + thread % LANES;
-    var keys: array<SortKey, ITEMS>;
     for (var item = 0u; item < ITEMS; item++) { // unrolled
-        keys[item] = load_padded_key(first + item * LANES);
+        own[item] = vec3(widen_key(load_padded_key(first + item * LANES)), 0u);
     }
     var in_list = 0u;
     if thread < RADIX {
@@ -65,51 +77,24 @@ fn scatter(invocation: Invocation) {
         state.next_histogram = 1u - histogram;
     }
 
-    // Counting before ranking lets later tiles have the counts sooner.
+    let own_digit = find_places(thread, tile, in_list);
     for (var item = 0u; item < ITEMS; item++) { // unrolled
-        atomicAdd(&counters[thread / LANES * RADIX + digit_of(keys[item])], 1u);
+        own[item].z = load_value(within_list(first + item * LANES));
     }
-    workgroupBarrier();
-    let own_digit = lay_out_digits(thread, tile, in_list);
-    workgroupBarrier();
-
-    var places: array<u32, ITEMS>;
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        places[item] = take_place(thread, digit_of(keys[item]));
-        staged[places[item]] = keys[item];
+    exchange(thread, 0u);
+    if KEY_WORDS == 2u {
+        exchange(thread, 1u);
     }
-    var values: array<u32, ITEMS>;
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        values[item] = load_value(within_list(first + item * LANES)); //EARLY
+    if HAS_VALUES {
+        exchange(thread, 2u);
     }
     look_back(thread, tile, own_digit.x, own_digit.y);
 
+    // A call of its own for full tiles spares them a branch around every store.
     let filled = sort_parameters.count - tile * TILE;
-    var destinations: array<u32, ITEMS>;
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        let place = thread + item * THREADS;
-        let key = staged[place];
-        destinations[item] = shifts[digit_of(key)] + place;
-        if place < filled {
-            store_key(destinations[item], key);
-        }
-    }
-    if !HAS_VALUES {
-        return;
-    }
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        //LATE
-    }
-    workgroupBarrier();
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        staged[places[item]] = SortKey(values[item]);
-    }
-    workgroupBarrier();
-    for (var item = 0u; item < ITEMS; item++) { // unrolled
-        let place = thread + item * THREADS;
-        let value = widen_key(staged[place]).x;
-        if place < filled {
-            store_value(destinations[item], value);
-        }
+    if filled >= TILE {
+        store_tile(thread, TILE);
+    } else {
+        store_tile(thread, filled);
     }
 }
