@@ -3,7 +3,6 @@
 //! A bucket's sort is quadratic in its length, so that length is capped. If any bucket overflows, a flag on the device
 //! turns the copy and the bucket sort off, and turns on a merge sort whose dispatches otherwise return at once.
 
-use super::KeyType;
 use super::list::{Columns, Region};
 use super::merge::Merge;
 use super::plan::{Dispatch, Planner};
@@ -23,14 +22,8 @@ fn fitted_sizes(planner: &Planner) -> (Shape, u32) {
 }
 
 fn template(planner: &Planner, shape: Shape, capacity: u32) -> Template {
-    let order = planner.list.order;
     let mut constants = shape.constants();
-    let by_value = order.key == KeyType::F32 && order.bit_count() == 32;
-    constants.extend([
-        ("CAPACITY", capacity),
-        ("SWEEPS", planner.tuning.copy_sweeps),
-        ("SPREADS_BY_VALUE", by_value.into()),
-    ]);
+    constants.extend([("CAPACITY", capacity), ("SWEEPS", planner.tuning.copy_sweeps)]);
     let files = vec![
         shader!("sort/scan.wgsl"),
         shader!("sort/merge/on_overflow.wgsl"),

@@ -9,7 +9,6 @@ use crate::gpu::shader;
 
 /// The few shares that a single tile is compiled for, besides the largest that fits.
 const SINGLE_TILE_ITEMS: [u32; 4] = [3, 5, 9, 17];
-const MOST_ITEMS: u32 = 23;
 
 /// The largest tile that fits the device, with no more than `items` for each thread.
 fn fitted_tile(planner: &Planner, items: u32) -> Shape {
@@ -21,8 +20,9 @@ fn fitted_tile(planner: &Planner, items: u32) -> Shape {
 
 /// The shape in which one workgroup can sort the whole list, if there is one.
 pub(super) fn single_tile(planner: &Planner) -> Option<Shape> {
-    let shapes = SINGLE_TILE_ITEMS.into_iter().chain([MOST_ITEMS]).map(|items| fitted_tile(planner, items));
-    shapes.into_iter().find(|shape| shape.tile() >= planner.list.count)
+    let most = planner.tuning.single_tile_items;
+    let mut shapes = SINGLE_TILE_ITEMS.into_iter().chain([most]).map(|items| fitted_tile(planner, items.min(most)));
+    shapes.find(|shape| shape.tile() >= planner.list.count)
 }
 
 pub(super) fn plan_single_tile(planner: &mut Planner, shape: Shape) -> Result<()> {

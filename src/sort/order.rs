@@ -97,6 +97,7 @@ impl Order {
             false => format!("const KEY_{name} = {bits:#x}u;\n"),
         });
         let key_type = if wide { shader!("sort/key_64.wgsl") } else { shader!("sort/key_32.wgsl") };
-        source.file(key_type).generated(constants.concat())
+        let is_whole_f32 = self.key == KeyType::F32 && mask == all;
+        source.file(key_type).generated(constants.concat()).flag("KEY_IS_WHOLE_F32", is_whole_f32)
     }
 }

@@ -31,7 +31,8 @@ pub enum Algorithm {
 pub struct Sorter {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
-    kernels: Arc<Mutex<HashMap<(String, &'static str), Kernel>>>,
+    /// By text and entry point.
+    pub(super) kernels: Arc<Mutex<HashMap<(String, &'static str), Kernel>>>,
 }
 
 impl Sorter {

@@ -34,6 +34,7 @@ fn small_tiles(tuning: Tuning) -> Tuning {
         radix_count: Shape::new(64, 2),
         radix_scatter: Shape::new(256, 2),
         look_ahead: 3,
+        single_tile_items: 3,
         merge_tiles: Shape::new(16, 3),
         merge_threads: 8,
         merge_probes: 4,
@@ -255,7 +256,7 @@ fn radix_without_subgroups_at_full_size() {
 #[test]
 fn more_tiles_than_one_row_of_workgroups() {
     // A GPU goes past the usual limit. A software device is too slow for that, and gets a lower one.
-    let (most, count) = if USUAL.is_software() { (20, 8000) } else { (65_535, 66_000 * 64) };
+    let (most, count) = if USUAL.is_software() { (30, 8000) } else { (65_535, 66_000 * 64) };
     let limits = wgpu::Limits { max_compute_workgroups_per_dimension: most, ..USUAL.gpu.device().limits() };
     let rig = Rig::open(wgpu::Features::empty(), Some(limits))
         .tuned(|tuning| Tuning { radix_scatter: Shape::new(64, 1), ..small_tiles(tuning) });
@@ -282,6 +283,30 @@ fn the_engines_sorter_repeats_within_one_pass() {
         indices.sort_by_key(|&index| cells[index as usize]);
         rig.assert_holds(&values, &indices, algorithm);
         assert!(sorter.bytes() >= 8 * 20_000);
+    }
+}
+
+#[test]
+fn the_kernels_translate_for_metal_and_direct3d() {
+    use naga::back::{hlsl, msl};
+    for withheld in [wgpu::Features::empty(), wgpu::Features::SUBGROUP] {
+        let rig = Rig::open(withheld, None);
+        let (keys, values) = (rig.upload(&[0; 20_000]), rig.upload(&[0; 20_000]));
+        for algorithm in ALGORITHMS {
+            rig.sorter.pairs(algorithm, Order::ascending(KeyType::F32), &keys, &values, 20_000).unwrap();
+        }
+        for (text, entry) in rig.sorter.kernels.lock().unwrap().keys() {
+            let module = naga::front::wgsl::parse_str(text).unwrap();
+            let info = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all())
+                .validate(&module)
+                .unwrap();
+            let options = msl::Options { lang_version: (2, 4), ..Default::default() };
+            let metal = msl::write_string(&module, &info, &options, &Default::default()).unwrap().0;
+            let (mut direct3d, options) =
+                (String::new(), hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() });
+            hlsl::Writer::new(&mut direct3d, &options, &Default::default()).write(&module, &info, None).unwrap();
+            assert!(metal.contains(entry) && direct3d.contains(entry), "{entry}");
+        }
     }
 }
 

@@ -40,6 +40,8 @@ pub(super) struct Tuning {
     pub look_ahead: u32,
     /// How often it finds a tile uncounted before it counts that tile itself.
     pub patience: u32,
+    /// The most items for each thread when one workgroup sorts the whole list.
+    pub single_tile_items: u32,
     pub merge_tiles: Shape,
     /// Threads of a merge pass: a power of two, and no more than those of `merge_tiles`.
     pub merge_threads: u32,
@@ -71,6 +73,7 @@ impl Tuning {
             },
             look_ahead: 4,
             patience: 256,
+            single_tile_items: 23,
             merge_tiles: Shape::new(512, 9),
             merge_threads: 128,
             merge_probes: 32,

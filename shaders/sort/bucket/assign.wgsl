@@ -1,10 +1,9 @@
 // The first two stages of the bucket sort: find the range of the keys, and give each key a bucket and a slot in it.
 
 const TILE = THREADS * ITEMS;
-// Whole f32 keys are spread by value: evenly spread floats are far from even as bits.
-const KEY_IS_F32 = SPREADS_BY_VALUE == 1u;
 
 // Spreads ordinals evenly over the buckets, and never puts a larger one in an earlier bucket.
+// Whole f32 keys are spread by value, since evenly spread floats are far from even as bits.
 struct BucketMap {
     low: vec2u,
     high: vec2u,
@@ -35,7 +34,7 @@ fn wide_difference(high: vec2u, low: vec2u) -> vec2u {
 }
 
 fn distance_from_low(map: BucketMap, words: vec2u) -> f32 {
-    if KEY_IS_F32 {
+    if KEY_IS_WHOLE_F32 {
         return float_of_ordinal(clamp(words.x, map.low.x, map.high.x)) - float_of_ordinal(map.low.x);
     }
     return f32(key_window(narrow_key(wide_difference(words, map.low)), map.shift));
@@ -49,7 +48,7 @@ fn make_bucket_map() -> BucketMap {
     var map: BucketMap;
     map.high = vec2(atomicLoad(&key_extremes[0]), atomicLoad(&key_extremes[1]));
     map.low = ~vec2(atomicLoad(&key_extremes[2]), atomicLoad(&key_extremes[3]));
-    if KEY_IS_F32 {
+    if KEY_IS_WHOLE_F32 {
         map.low.x = clamp(map.low.x, TAME_FLOATS.x, TAME_FLOATS.y);
         map.high.x = clamp(map.high.x, map.low.x, TAME_FLOATS.y);
     } else {
@@ -69,7 +68,7 @@ fn find_range(@builtin(local_invocation_index) thread: u32, group: SortGroup) {
     for (var start = group_index(group) * TILE; start < sort_parameters.count; start += group_count(group) * TILE) {
         for (var item = 0u; item < ITEMS; item++) { // unrolled
             let words = widen_key(ordinal(load_key(within_list(start + thread + item * THREADS))));
-            let is_wild = KEY_IS_F32 && (words.x < TAME_FLOATS.x || words.x > TAME_FLOATS.y);
+            let is_wild = KEY_IS_WHOLE_F32 && (words.x < TAME_FLOATS.x || words.x > TAME_FLOATS.y);
             extremes = max(extremes, select(vec4(words, ~words), vec4(0u), is_wild));
         }
     }

@@ -59,8 +59,8 @@ fn rank_among(entry: BucketEntry, start: u32, end: u32) -> u32 {
     var rank = 0u;
     for (var slot = start; slot < end; slot++) {
         let other = bucket_entries[slot];
-        let wins_tie = all(widen_key(other.key_ordinal) == widen_key(entry.key_ordinal)) & (other.origin < entry.origin);
-        rank += u32(key_is_less(other.key_ordinal, entry.key_ordinal) | wins_tie);
+        let ties = all(widen_key(other.key_ordinal) == widen_key(entry.key_ordinal));
+        rank += u32(key_is_less(other.key_ordinal, entry.key_ordinal) | (ties & (other.origin < entry.origin)));
     }
     return rank;
 }
