@@ -13,6 +13,8 @@ mod random;
 mod rotation;
 mod saved;
 mod tensor;
+#[cfg(test)]
+mod tests;
 
 use glam::DVec3;
 use rayon::prelude::*;

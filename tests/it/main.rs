@@ -6,6 +6,7 @@ mod checkpoints;
 mod command_line;
 mod common;
 mod measurements;
+mod physics;
 mod render;
 mod sort;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
