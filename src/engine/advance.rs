@@ -80,6 +80,9 @@ impl Engine {
         let end = self.clock.step().saturating_add(steps);
         while self.clock.step() < end || self.stale {
             let steps = (end - self.clock.step()).min(MOST_TICKS) as u32;
+            if steps > 0 && self.astray {
+                self.meet_constraints()?;
+            }
             self.prepare_rebuild()?;
             if steps > 0 {
                 self.prepare(Purpose::Step)?;

@@ -192,6 +192,7 @@ impl Blueprint {
             ("TILE_TOTALS", self.totals_tiles()),
             ("LIBRARY_SORT", traits.library_sort),
             ("LINKED", links.linked),
+            ("TRACKS_SLOTS", links.linked || traits.constrained),
             ("SPECIAL_PAIRS", links.has_specials),
             ("FAR_SPECIALS", links.has_far_specials),
             ("SPECIAL_LINKS", !links.weights.is_empty()),
@@ -258,7 +259,12 @@ impl Blueprint {
 
     /// `find_forces`, and the kernels that finish its work.
     pub fn step_source(&self, purpose: Purpose) -> Source {
-        let source = self.motion_source(purpose, self.layout.workgroup);
+        self.step_source_for(purpose, self.layout.workgroup)
+    }
+
+    /// The same, as a start for kernels with workgroups of their own size.
+    pub fn step_source_for(&self, purpose: Purpose, workgroup: u32) -> Source {
+        let source = self.motion_source(purpose, workgroup);
         self.code.append_forces(source).file(shader!("engine/integrate/step.wgsl"))
     }
 

@@ -9,7 +9,7 @@ use super::layout::Layout;
 use super::neighbors::{self, Lists};
 use super::settings::Settings;
 use super::shared::{encode, encode_reals};
-use super::{Engine, store};
+use super::{Engine, constraints, store};
 use crate::backend::Controls;
 use crate::error::Result;
 use crate::system::{State, System};
@@ -30,11 +30,13 @@ impl Engine {
         neighbors::reserve_cells(resources, &blueprint)?;
         self.lists = Lists::reserve(resources, &blueprint, Lists::estimate(&blueprint))?;
         resources.upload("kinds", &encode(&blueprint.kinds.records, double))?;
+        self.constraints = constraints::Plan::install(resources, &blueprint, system)?;
 
         // The host has no more use for these arrays.
         let links = &mut blueprint.links;
         let linked = if links.linked { blueprint.count as usize } else { 0 };
-        resources.reserve("slot_of", 4 * linked)?;
+        resources
+            .reserve("slot_of", 4 * if blueprint.traits.constrained { blueprint.count as usize } else { linked })?;
         resources.reserve("link_range", 8 * linked)?;
         resources.upload("ties", &take(&mut links.ties))?;
         resources.upload("links", &take(&mut links.links))?;
@@ -66,6 +68,7 @@ impl Engine {
         self.resting = if blueprint.traits.minimizes { store::Resting::new(system, state) } else { Default::default() };
         self.clock.restart(&blueprint.layout.frame.around(&state.bounds), self.clock.step(), blueprint.double());
         (self.parity, self.stale) = (0, true);
+        self.astray = self.system.is_off_constraints(state);
     }
 
     fn send_tables(&mut self) -> Result<()> {

@@ -4,6 +4,7 @@ mod advance;
 mod audit;
 mod blueprint;
 mod clock;
+mod constraints;
 mod forces;
 mod frame;
 mod kinds;
@@ -40,6 +41,7 @@ pub(crate) struct Engine {
     blueprint: Blueprint,
     resources: Resources,
     lists: neighbors::Lists,
+    constraints: constraints::Plan,
     settings: settings::Settings,
 
     /// The device's clock when the host last looked.
@@ -48,6 +50,8 @@ pub(crate) struct Engine {
     parity: usize,
     /// Whether the lists must be rebuilt before the forces are next found.
     stale: bool,
+    /// Whether the particles were given off their constraints, and no step has been taken since.
+    astray: bool,
     resting: store::Resting,
 
     programs: HashMap<Purpose, Vec<Dispatch>>,
@@ -78,10 +82,12 @@ impl Engine {
             controls: controls.clone(),
             resources: Resources::new(gpu),
             lists: Default::default(),
+            constraints: Default::default(),
             settings: Default::default(),
             clock: Clock::fresh(),
             parity: 0,
             stale: true,
+            astray: false,
             resting: Default::default(),
             programs: HashMap::new(),
             views: HashMap::new(),

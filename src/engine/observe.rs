@@ -8,7 +8,7 @@ use super::blueprint::{PLAIN_WORKGROUP, Purpose};
 use super::clock::Faults;
 use super::resources::Fetched;
 use super::shared::decode_real4;
-use super::store;
+use super::{constraints, store};
 use crate::backend::{Evaluation, ParticleView, Request};
 use crate::error::Result;
 use crate::system::{Dynamics, State};
@@ -36,6 +36,7 @@ impl Engine {
             ("faults", size_of::<Faults>()),
             ("force_sums", blueprint.force_rows() as usize * (2 + blueprint.energy_rows as usize) * quad),
             ("motion_sums", blueprint.motion_rows() as usize * 3 * quad),
+            ("constraint_sums", constraints::sums_bytes(blueprint)),
             ("atom_force", per_particle(purpose != Purpose::Totals)),
             ("atom_torque", per_particle(request.forces && blueprint.traits.shaped)),
             ("atom_virial", 2 * per_particle(request.per_atom)),
@@ -65,10 +66,12 @@ impl Engine {
         let tensor = |normal: DVec4, shear: DVec4| [normal.x, normal.y, normal.z, shear.x, shear.y, shear.z];
         let (forces, motion) =
             (totals("force_sums", 2 + self.blueprint.energy_rows as usize), totals("motion_sums", 3));
+        let held = totals("constraint_sums", 2);
         let virials: Vec<DVec4> = quads("atom_virial").collect();
         let mut evaluation = Evaluation {
             energies: forces[2..].iter().flat_map(DVec4::to_array).take(self.system.forces.len()).collect(),
             virial: tensor(forces[0], forces[1]),
+            constraint_virial: tensor(held[0], held[1]),
             kinetic_tensor: tensor(motion[0], motion[1]),
             rotational_energy: 0.5 * motion[0].w,
             bath_energy: self.bath_energy(),

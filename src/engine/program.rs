@@ -5,7 +5,7 @@ use super::blueprint::Purpose;
 use super::neighbors::Rebuild;
 use super::pme;
 use super::resources::Dispatch;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 impl Engine {
     /// Forgets the dispatches, after a change to a buffer's size or to the text of a kernel.
@@ -68,22 +68,17 @@ impl Engine {
                 &lists.segments,
             )?);
         }
-        if traits.constrained {
-            return Err(Error::input("constraints are not built yet on the GPU"));
-        }
         let stage = if traits.global || traits.constrained { "forces" } else { "forces and integrate" };
         program.push(resources.dispatch_segments(stage, &source, "find_forces", &lists.segments)?);
         if traits.constrained && (traits.global || !steps) {
-            // HOOK: constrain `next_velocity` in place here, and sum the constraints' virial from `held_load`.
-            program.push(per_particle("integrate", "tally_motion")?);
+            program.extend(self.hold_rates(purpose)?);
         }
         if steps && traits.global {
             program.push(resources.dispatch("integrate", &blueprint.bath_source(), "bath", 1)?);
             program.push(per_particle("integrate", "resume")?);
         }
         if steps && traits.constrained {
-            // HOOK: correct `next_velocity` here so that the drift ends on the constraints, or call `drift` at once.
-            program.push(per_particle("integrate", "drift_constrained")?);
+            program.extend(self.hold_lengths()?);
         }
         Ok(program)
     }

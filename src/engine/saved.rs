@@ -67,6 +67,7 @@ impl Engine {
         self.run(0)?;
         self.resources.write("position", 0, &positions);
         (self.clock, self.system.state.bounds) = (clock, system.state.bounds);
+        self.astray &= clock.pending_dt == 0.0;
         Ok(true)
     }
 }

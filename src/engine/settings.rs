@@ -46,6 +46,8 @@ shared_struct! {
         /// The rows of `force_sums` and of `motion_sums`.
         force_rows: u32,
         motion_rows: u32,
+        /// The workgroups that solve networks of constraints.
+        network_batches: u32,
         latitude: f64,
         cutoff: f64,
         /// The reach of the lists, and how far a particle may then move, each with room for rounding.
@@ -123,6 +125,7 @@ impl Engine {
             bathed: stage.thermostatted.map_or(0, |selection| selection.bit()),
             force_rows: self.blueprint.force_rows(),
             motion_rows: self.blueprint.motion_rows(),
+            network_batches: self.constraints.network_batches,
             latitude: 0.8 * WIDTH_LATITUDE,
             cutoff: layout.cutoff,
             radius: layout.cutoff + layout.skin + slack,

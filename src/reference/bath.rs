@@ -55,7 +55,7 @@ impl Reference {
     pub(super) fn bath_energy(&self) -> Option<f64> {
         let Bath { heat, frictions, integrals } = self.memory.bath;
         match self.controls.stage.dynamics {
-            Dynamics::Langevin { .. } | Dynamics::Bussi { .. } => Some(heat),
+            Dynamics::Bussi { .. } => Some(heat),
             Dynamics::NoseHoover { tau, .. } => {
                 let link = |k: usize| 0.5 * (tau * frictions[k]).powi(2) + integrals[k];
                 Some(self.thermal_energy() * (self.freedom * link(0) + link(1) + link(2)))

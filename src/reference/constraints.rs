@@ -5,13 +5,12 @@ use glam::DVec3;
 use super::forces::Sums;
 use super::tensor::Tensor;
 use super::{Fault, Outcome, Reference, for_each_index};
-use crate::system::{Cluster, Failure, State, System};
+use crate::error::Result;
+use crate::system::{Cluster, Failure, Particles, Stage, State, System};
 
 /// The relative error at which sweeps stop.
 const TOLERANCE: f64 = 1e-13;
 const MOST_SWEEPS: usize = 20_000;
-/// A relative error in a length that no step leaves behind, and which so marks a start off the constraints.
-const ASTRAY: f64 = 1e-6;
 
 pub(super) struct Constraints(Vec<Cluster>);
 
@@ -124,21 +123,33 @@ impl Constraints {
         })
     }
 
+    /// Moves particles that start off their constraints onto them, without giving them speed.
+    fn meet(&self, system: &System, stage: &Stage, state: &mut State) -> Outcome {
+        let Particles { masses, selections, .. } = &system.particles;
+        let is_frozen = |index: usize| stage.frozen.is_some_and(|frozen| frozen.holds(selections[index]));
+        let mut moves = vec![DVec3::ZERO; system.len()];
+        self.hold_lengths(None, state, &mut moves, |index| if is_frozen(index) { 0.0 } else { masses[index].recip() })?;
+        state.positions.iter_mut().zip(moves).for_each(|(position, motion)| *position += motion);
+        Ok(())
+    }
+
     /// Removes the part of `vectors` that would change a length.
     pub fn hold_rates(&self, state: &State, vectors: &mut [DVec3], weight: impl Fn(usize) -> f64 + Sync) -> Outcome {
         self.solve(vectors, |cluster, vectors| project(&rods(cluster, state, &weight), vectors, |_| 0.0).0)
     }
 }
 
+/// [`Constraints::meet`] for the GPU engine, whose `state` is at `step`.
+pub(crate) fn meet_constraints(system: &System, stage: &Stage, step: u64, state: &mut State) -> Result<()> {
+    Constraints::new(system).meet(system, stage, state).map_err(|fault| fault.error(system, step))
+}
+
 impl Reference {
-    /// Moves particles that start off their constraints onto them, without giving them speed.
     pub(super) fn meet_constraints(&mut self) -> Outcome {
-        let (state, weight) = (&self.system.state, |index| self.lightness(index));
-        let mut rods = self.constraints.0.iter().flat_map(|cluster| rods(cluster, state, weight));
-        if rods.any(|rod| (rod.separation.length() / rod.length - 1.0).abs() > ASTRAY) {
-            let mut moves = vec![DVec3::ZERO; self.system.len()];
-            self.constraints.hold_lengths(None, state, &mut moves, weight)?;
-            self.displace(&moves);
+        if self.system.is_off_constraints(&self.system.state) {
+            let mut state = self.system.state.clone();
+            self.constraints.meet(&self.system, &self.controls.stage, &mut state)?;
+            (self.system.state, self.sums) = (state, None);
             self.wrap();
         }
         Ok(())
@@ -157,7 +168,8 @@ impl Reference {
         let virials = for_each_index(clusters.len(), |number| {
             let cluster = &clusters[number];
             let rods = rods(cluster, state, |index| self.lightness(index));
-            let velocities = gather(cluster, |index| state.velocities[index]);
+            let mut velocities = gather(cluster, |index| state.velocities[index]);
+            project(&rods, &mut velocities, |_| 0.0);
             let mut accelerations = gather(cluster, |index| sums.shares[index].force * self.lightness(index));
             // Positions as given may have no exact answer. The nearest one found must do, since they are not wrong.
             let (_, pushes) = project(&rods, &mut accelerations, |rod| -rod.across(&velocities).length_squared());

@@ -21,6 +21,7 @@ use rayon::prelude::*;
 
 use self::bath::Bath;
 use self::constraints::Constraints;
+pub(crate) use self::constraints::meet_constraints;
 use self::forces::{ForceField, Sums};
 use self::minimize::Fire;
 use self::tensor::Tensor;
@@ -56,6 +57,12 @@ struct Memory {
 /// A failure, and the indices of the particles at fault.
 #[derive(Debug)]
 struct Fault(Failure, Vec<usize>);
+
+impl Fault {
+    fn error(self, system: &System, step: u64) -> Error {
+        self.0.error(step, self.1.into_iter().map(|index| system.particles.ids[index]))
+    }
+}
 
 type Outcome<T = ()> = Result<T, Fault>;
 
@@ -156,10 +163,6 @@ impl Reference {
         let velocities = self.system.state.velocities.iter().enumerate().filter(|&(index, _)| self.moves(index));
         velocities.map(|(index, &velocity)| Tensor::outer(velocity, velocity) * self.inertia(index)).sum()
     }
-
-    fn error(&self, Fault(failure, indices): Fault) -> Error {
-        failure.error(self.step, indices.into_iter().map(|index| self.system.particles.ids[index]))
-    }
 }
 
 impl Backend for Reference {
@@ -204,7 +207,7 @@ impl Backend for Reference {
         for _ in 0..steps {
             let before = (self.step, self.system.state.clone(), self.memory.clone());
             if let Err(fault) = self.take_step() {
-                let error = self.error(fault);
+                let error = fault.error(&self.system, self.step);
                 (self.step, self.system.state, self.memory) = before;
                 self.sums = None;
                 return Err(error);
@@ -225,7 +228,7 @@ impl Backend for Reference {
 
     fn evaluate(&mut self, request: Request) -> Result<Evaluation> {
         let sums = if request.per_atom { self.compute_forces(true) } else { self.take_forces() };
-        let sums = sums.map_err(|fault| self.error(fault))?;
+        let sums = sums.map_err(|fault| fault.error(&self.system, self.step))?;
         let turning = (0..self.system.particles.shapes.len()).filter(|&index| self.moves(index));
         let mut evaluation = Evaluation {
             energies: sums.energies.clone(),

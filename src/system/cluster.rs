@@ -1,6 +1,6 @@
 //! Constraints, in the sets that must be solved together.
 
-use super::{Constraint, System};
+use super::{Constraint, State, System};
 
 /// Particles that constraints join, directly or through one another.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,15 @@ pub(crate) struct Cluster {
 }
 
 impl System {
+    /// Whether a length in `state` is further off than any step leaves it, as in positions from a file.
+    pub(crate) fn is_off_constraints(&self, state: &State) -> bool {
+        const MOST_ERROR: f64 = 1e-5;
+        self.constraints.iter().any(|constraint| {
+            let [a, b] = constraint.atoms.map(|atom| state.positions[atom as usize]);
+            (state.bounds.nearest(a - b).length() / constraint.length - 1.0).abs() > MOST_ERROR
+        })
+    }
+
     /// Every cluster, in the order of their first atoms.
     pub(crate) fn constraint_clusters(&self) -> Vec<Cluster> {
         const FREE: u32 = u32::MAX;

@@ -189,21 +189,6 @@ fn find_forces(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gro
 #end
 }
 
-// Under constraints, the sums wait for the velocities to be constrained.
-@compute @workgroup_size(WORKGROUP)
-fn tally_motion(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
-    let row = flat_workgroup(group, groups);
-    let slot = row * WORKGROUP + local;
-    if idle() || row >= settings.motion_rows {
-        return;
-    }
-    var tally = Tally();
-    if slot < settings.count {
-        tally = tally_of(slot, kinds[load_particle(slot).kind], reload_motion(slot));
-    }
-    store_tally(tally, row, local);
-}
-
 // What is left of a step once the bath has decided.
 @compute @workgroup_size(WORKGROUP)
 fn resume(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
@@ -211,15 +196,5 @@ fn resume(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
     if !idle() && slot < settings.count {
         let me = load_particle(slot);
         go_on(me, kinds[me.kind], reload_motion(slot), recall_load(slot));
-    }
-}
-
-// What is left of a step once the constraints have corrected the velocities.
-@compute @workgroup_size(WORKGROUP)
-fn drift_constrained(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
-    let slot = flat_workgroup(group, groups) * WORKGROUP + local;
-    if !idle() && slot < settings.count {
-        let me = load_particle(slot);
-        drift(me, kinds[me.kind], reload_motion(slot));
     }
 }

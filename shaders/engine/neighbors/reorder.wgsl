@@ -79,7 +79,7 @@ fn reorder(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups:
     let tag = old_tag[old_slot];
     restore_particle(old_slot, slot);
     writable_anchor[slot] = vec4u(high, tag);
-#if LINKED
+#if TRACKS_SLOTS
     writable_slot_of[tag] = slot;
 #end
     let outside = (high - vec3u(0x40000000u)) >= vec3u(0x80000000u);

@@ -1,8 +1,8 @@
 //! Fixed distances: rigid triangles, small clusters and large networks.
 
+use jostle::ErrorKind;
 use jostle::glam::DQuat;
 use jostle::system::{Constraint, Particle, Precision};
-use jostle::{ErrorKind, Request};
 
 use super::*;
 
@@ -161,24 +161,62 @@ fn contradictory_lengths_are_named(device: &Device) {
     assert_eq!(simulation.step(), 0);
 }
 
+/// Its observation and its system after 24 steps in batches of `batch`.
+fn outcome(scene: &Scene, device: &Device, batch: u64) -> (Observation, System) {
+    let mut simulation = start(scene, device);
+    sample(&mut simulation, 24 / batch as usize, batch);
+    (totals(&mut simulation), simulation.system().unwrap().clone())
+}
+
+fn assert_follows(scene: &Scene, limit: f64) -> System {
+    let (expected, reference) = outcome(scene, &Device::Reference, 24);
+    let (seen, system) = outcome(scene, &crate::common::device(), 24);
+    let apart = unwrapped(&system).into_iter().zip(unwrapped(&reference)).map(|(a, b)| a.distance(b));
+    let apart = apart.fold(0.0, f64::max);
+    assert!(apart < limit, "{:?}: {apart}", scene.precision);
+    assert_near(seen.kinetic, expected.kinetic, limit);
+    for (found, wanted) in seen.pressure_tensor.into_iter().zip(expected.pressure_tensor) {
+        assert!(
+            (found - wanted).abs() < 5.0 * limit * expected.pressure.abs(),
+            "{:?}: {found} {wanted}",
+            scene.precision
+        );
+    }
+    system
+}
+
 #[test]
-fn the_gpu_follows_the_reference_in_every_precision() {
+fn the_gpu_follows_the_reference_and_itself_in_every_precision() {
     let mut scene = mixture(2.0, "Nve(steps: 1, dt: 0.004)");
-    let run = |scene: &Scene, device: &Device, batch: u64| {
-        let mut simulation = start(scene, device);
-        sample(&mut simulation, 24 / batch as usize, batch);
-        (simulation.observe(Request::TOTALS).unwrap(), simulation.system().unwrap().clone())
-    };
-    let (expected, reference) = run(&scene, &Device::Reference, 24);
     for (precision, limit) in [(Precision::Double, 1e-9), (Precision::Mixed, 2e-5), (Precision::Single, 2e-4)] {
         scene.precision = precision;
-        let (seen, system) = run(&scene, &crate::common::device(), 24);
-        let apart = unwrapped(&system).into_iter().zip(unwrapped(&reference)).map(|(a, b)| a.distance(b));
-        assert!(apart.fold(0.0, f64::max) < limit, "{precision:?}");
-        assert_near(seen.kinetic, expected.kinetic, limit);
-        for (found, wanted) in seen.pressure_tensor.into_iter().zip(expected.pressure_tensor) {
-            assert!((found - wanted).abs() < 5.0 * limit * expected.pressure.abs(), "{precision:?}: {found} {wanted}");
-        }
-        assert!(run(&scene, &crate::common::device(), 3).1.state == system.state, "{precision:?}");
+        let system = assert_follows(&scene, limit);
+        assert!(outcome(&scene, &crate::common::device(), 3).1.state == system.state, "{precision:?}");
     }
+}
+
+#[test]
+fn the_gpu_follows_the_reference_under_a_barostat_and_with_frozen_ends() {
+    let stage = "Npt(steps: 1, dt: 0.004, temperature: 1, tau: 0.1, pressure: 5, tau_p: 1, compressibility: 0.05)";
+    let mut scene = mixture(2.0, stage);
+    assert_follows(&scene, 5e-5);
+    scene.stages = mixture(2.0, "Bussi(steps: 1, dt: 0.004, temperature: 1, tau: 0.1, frozen: Ids([1]))").stages;
+    let frozen = scene.stages[0].frozen.unwrap();
+    scene.system.selections.push("frozen".into());
+    // One and two corners of the triangles, a dumbbell, a star's arm, and two links of the chain.
+    [1, 4, 5, 7, 8, 10, 100, 101].into_iter().for_each(|at| scene.system.particles.selections[at] = frozen.bit());
+    assert_follows(&scene, 5e-5);
+}
+
+/// More rods than one workgroup has threads, in several batches.
+#[test]
+fn the_gpu_follows_the_reference_on_long_chains() {
+    let scene = scene(
+        r#"units: Lj, box: (lengths: (16, 16, 16)), species: { "A": (mass: 1) }, velocities: Temperature(1),
+        particles: [Chains(count: 2, length: 700, species: "A", bond: "b", bond_length: 0.9),
+            Chains(count: 90, length: 8, species: "A", bond: "b", bond_length: 0.9)],
+        forces: [HarmonicBond(coeffs: { "b": (k: 100, r0: 0.9) }), Soft(cutoff: 1, coeffs: { ("A", "A"): (a: 3) })],
+        constraints: [Bonds(["b"])], run: [Nve(steps: 1, dt: 0.005)]"#,
+    );
+    assert_follows(&scene, 2e-5);
 }

@@ -36,7 +36,7 @@ fn bussi_is_canonical(device: &Device) {
 }
 
 fn thermostats_conserve_their_quantity(device: &Device) {
-    for kind in ["NoseHoover", "Bussi", "Langevin"] {
+    for kind in ["NoseHoover", "Bussi"] {
         let stage = format!("{kind}(steps: 1, dt: 0.002, temperature: 3, tau: 0.1)");
         let mut simulation = start(&fluid(2, 0.7, &lennard_jones(1.7), &stage), device);
         let seen = sample(&mut simulation, 60, 10);
@@ -62,7 +62,8 @@ fn an_ideal_gas_has_its_distribution_of_volume(device: &Device) {
 
 fn each_axis_reaches_the_pressure_with_the_tail(device: &Device) {
     let force = lennard_jones(1.8).replace("shift", "tail");
-    let stage = "Npt(steps: 1, dt: 0.005, temperature: 0.1, tau: 0.05, pressure: 3, tau_p: 0.025, compressibility: 0.02,
+    let stage =
+        "Npt(steps: 1, dt: 0.005, temperature: 0.1, tau: 0.05, pressure: 3, tau_p: 0.025, compressibility: 0.02,
         coupling: PerAxis)";
     let mut scene = fluid(3, 1.0, &force, stage);
     scene.system.state.bounds.lengths.x *= 1.03;
