@@ -18,18 +18,25 @@ pub(super) const SCAN_TILE: u32 = 4096;
 /// Up to this many tiles, adding up all earlier cells is quicker than one more dispatch.
 const MOST_UNTOTALLED_TILES: u32 = 16;
 
-/// What the device offers beyond plain WebGPU. None of it changes a result.
+/// What the device offers beyond plain WebGPU.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Abilities {
     /// The least width of a subgroup, or zero.
     subgroup: u32,
     long_integers: bool,
+    /// Whether a workgroup can have 512 threads, however many registers each needs.
+    pub wide_workgroups: bool,
 }
 
 impl Abilities {
     pub fn of(gpu: &Gpu) -> Self {
         let subgroup = if gpu.has(wgpu::Features::SUBGROUP) { gpu.info.subgroup_min_size } else { 0 };
-        Self { subgroup, long_integers: gpu.has(wgpu::Features::SHADER_INT64) }
+        let limits = gpu.device.limits();
+        let wide_workgroups = gpu.info.device_type == wgpu::DeviceType::DiscreteGpu
+            && gpu.info.backend != wgpu::Backend::Metal
+            && limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x) >= 512
+            && limits.max_compute_workgroup_storage_size >= 32 << 10;
+        Self { subgroup, wide_workgroups, long_integers: gpu.has(wgpu::Features::SHADER_INT64) }
     }
 }
 
@@ -98,7 +105,7 @@ impl Traits {
 
 pub(super) struct Blueprint {
     pub precision: Precision,
-    abilities: Abilities,
+    pub abilities: Abilities,
     pub count: u32,
     pub oriented: bool,
     /// The `real4`s that hold one energy for each force.

@@ -6,6 +6,7 @@
 use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 
+use super::blueprint::Abilities;
 use super::frame::Frame;
 use crate::error::{Error, Result};
 use crate::system::{Dynamics, SimulationBox, Stage, State, System};
@@ -15,7 +16,7 @@ pub(super) const WIDTH_LATITUDE: f64 = 0.1;
 /// Past this many cutoffs in an edge, one word no longer resolves a position finely enough for the forces.
 const WIDE_EDGE: f64 = 256.0;
 /// About the number of threads that fill a large GPU.
-const BUSY_THREADS: usize = 200_000;
+const BUSY_THREADS: usize = 100_000;
 /// Cells are found with 16-bit arithmetic.
 const MOST_CELLS_ALONG: u32 = 1 << 15;
 const MOST_IMAGES: u32 = 4096;
@@ -60,14 +61,16 @@ pub(super) fn tune(name: &str) -> Option<f64> {
 }
 
 impl Layout {
-    pub fn new(system: &System, state: &State, stage: &Stage) -> Result<Self> {
+    pub fn new(system: &System, stage: &Stage, abilities: Abilities) -> Result<Self> {
+        let state = &system.state;
         let (count, cutoff, elastic) = (system.len(), system.cutoff(), changes_box(stage));
         let frame = Frame::new(state, 2.0 * cutoff);
         let cell = frame.around(&state.bounds);
         let widths = cell.widths();
         let least_widths = widths * if elastic { 1.0 - WIDTH_LATITUDE } else { 1.0 };
         let occupied = occupied_widths(state, &cell, cutoff);
-        let density = count as f64 / occupied.to_array()[..system.dimensions].iter().product::<f64>();
+        let mean_density = count as f64 / occupied.to_array()[..system.dimensions].iter().product::<f64>();
+        let density = mean_density.max(local_density(system, 2.0 * cutoff));
         let reach = Reach { count, cutoff, density, dimensions: system.dimensions };
 
         let narrowest = least_widths.to_array()[..system.dimensions].iter().copied().fold(f64::INFINITY, f64::min);
@@ -93,11 +96,11 @@ impl Layout {
         }
 
         let neighbors = if cutoff > 0.0 { reach.neighbors(skin).min(count as f64) } else { 0.0 };
-        let (cells, folds) = grid(widths, occupied, radius, count, neighbors);
-        let mut lanes = 1;
-        while lanes < 16 && count * lanes < BUSY_THREADS / 2 && neighbors > 10.0 * lanes as f64 {
-            lanes *= 2;
-        }
+        let lanes = lanes(count, neighbors);
+        // A wide workgroup spans several rows of cells, whose neighbors it then finds in its cache.
+        let wide_workgroup = abilities.wide_workgroups && count * lanes >= 2 * BUSY_THREADS;
+        let across = if neighbors > 50.0 * lanes as f64 { 2.0 } else { 1.0 };
+        let (cells, folds) = grid(widths, occupied, radius, count, tune("ACROSS").unwrap_or(across));
         Ok(Self {
             frame,
             widths,
@@ -110,9 +113,10 @@ impl Layout {
             wide: cell.lengths.max_element() > WIDE_EDGE * cutoff,
             tilted: cell.tilt != DVec3::ZERO || stage.deform.is_some(),
             elastic,
-            lanes: tune("LANES").map_or(lanes as u32, |v| v as u32),
-            workgroup: tune("WORKGROUP").map_or(128, |v| v as u32),
-            entry_bits: tune("BITS").map_or(if lanes == 1 { 21 } else { 32 }, |v| v as u32),
+            lanes: lanes as u32,
+            workgroup: tune("WORKGROUP").map_or(if wide_workgroup { 512 } else { 128 }, |v| v as u32),
+            entry_bits: tune("BITS")
+                .map_or(if neighbors > 40.0 * lanes as f64 || lanes == 1 { 21 } else { 32 }, |v| v as u32),
             neighbors,
         })
     }
@@ -129,6 +133,32 @@ impl Layout {
     pub fn cell_count(&self) -> u32 {
         self.cells.element_product()
     }
+}
+
+/// Enough threads for each particle to fill the GPU, and to keep each list short.
+fn lanes(count: usize, neighbors: f64) -> usize {
+    let wants_more = |lanes: usize| neighbors > lanes as f64 * if count * lanes < BUSY_THREADS { 5.0 } else { 150.0 };
+    tune("LANES").map_or([1, 2, 4, 8, 16].into_iter().find(|&lanes| !wants_more(lanes)).unwrap_or(32), |v| v as usize)
+}
+
+/// The density around the typical particle, which for a droplet in a vapour is far above the mean.
+fn local_density(system: &System, edge: f64) -> f64 {
+    if edge == 0.0 || system.is_empty() {
+        return 0.0;
+    }
+    let mut counts = vec![0u32; system.len().next_power_of_two()];
+    let mut pairs = 0.0;
+    for position in &system.state.positions {
+        let [x, y, z] = (position / edge).floor().as_i64vec3().to_array();
+        let hash = [x, y, z]
+            .iter()
+            .fold(0u64, |hash, &cube| (hash ^ cube as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29));
+        let place = hash as usize % counts.len();
+        pairs += f64::from(counts[place]);
+        counts[place] += 1;
+    }
+    // Up to one companion is there by a collision of hashes.
+    (2.0 * pairs / system.len() as f64 - 1.0) / edge.powi(system.dimensions as i32)
 }
 
 /// How the lists grow with the skin.
@@ -158,7 +188,7 @@ impl Reach {
         let cost = |skin: f64| {
             let entries = self.neighbors(skin);
             let rebuild =
-                BUILD_PER_ENTRY * entries + REBUILD_PER_PARTICLE + REBUILD_PER_SYSTEM / self.count.max(20_000) as f64;
+                BUILD_PER_ENTRY * entries + REBUILD_PER_PARTICLE + REBUILD_PER_SYSTEM / self.count.max(10_000) as f64;
             entries + rebuild * (2.0 * stride / skin)
         };
         let skins = (4..=50).map(|fiftieths| self.cutoff * f64::from(fiftieths) / 50.0);
@@ -202,14 +232,18 @@ fn occupied_widths(state: &State, cell: &SimulationBox, cutoff: f64) -> DVec3 {
 }
 
 /// The table of cells and its folds. Cells are short along x, where a row of them is one run of particles.
-fn grid(widths: DVec3, occupied: DVec3, radius: f64, count: usize, neighbors: f64) -> (UVec3, UVec3) {
-    let across = tune("ACROSS").unwrap_or(if neighbors > 50.0 { 2.0 } else { 1.0 });
-    let size = 1.002 * radius / DVec3::new(tune("ALONG").unwrap_or(4.0 * across), across, across);
-    let whole = (widths / size).floor().max(DVec3::ONE);
+fn grid(widths: DVec3, occupied: DVec3, radius: f64, count: usize, across: f64) -> (UVec3, UVec3) {
+    let mut size = 1.002 * radius / DVec3::new(tune("ALONG").unwrap_or(8.0), across, across);
+    let mut whole = (widths / size).floor().max(DVec3::ONE);
     // Room around what is occupied keeps a droplet from folding onto its own far side.
     let mut table = whole.min(((occupied + 2.0 * radius) / size).ceil()).min(DVec3::splat(MOST_CELLS_ALONG.into()));
     let budget = 4.0 * count as f64 + 4096.0;
     while table.element_product() > budget {
+        // Cells longer along x cost less than a fold does.
+        if size.x < 0.4 * radius {
+            (size.x, whole.x, table.x) = (2.0 * size.x, (0.5 * whole.x).floor().max(1.0), (0.5 * table.x).ceil());
+            continue;
+        }
         let longest = (table * size).max_position();
         table[longest] = (0.9 * table[longest]).floor().max(1.0);
     }

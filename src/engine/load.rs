@@ -2,7 +2,7 @@
 
 use std::mem::{discriminant, take};
 
-use super::blueprint::{Abilities, Blueprint, Traits};
+use super::blueprint::{Blueprint, Traits};
 use super::clock::{Clock, Faults, Status};
 use super::forces::ForceCode;
 use super::layout::Layout;
@@ -17,7 +17,7 @@ use crate::system::{State, System};
 impl Engine {
     /// Replaces everything but the step and the thermostat's memory.
     pub(super) fn install(&mut self, system: &System, layout: Layout) -> Result<()> {
-        let abilities = Abilities::of(&self.resources.gpu);
+        let abilities = self.blueprint.abilities;
         let mut blueprint = Blueprint::new(system, &self.controls, layout, self.blueprint.precision, abilities)?;
         self.forget_programs();
         let (resources, double) = (&mut self.resources, blueprint.double());
@@ -54,7 +54,7 @@ impl Engine {
     /// Chooses a new layout for the state as it stands, under new controls if there are any.
     pub(super) fn reload(&mut self, controls: Option<&Controls>) -> Result<()> {
         let system = System { state: self.download()?, ..self.system.clone() };
-        let layout = Layout::new(&system, &system.state, &controls.unwrap_or(&self.controls).stage)?;
+        let layout = Layout::new(&system, &controls.unwrap_or(&self.controls).stage, self.blueprint.abilities)?;
         if let Some(controls) = controls {
             self.controls = controls.clone();
             self.clock = Clock { step: self.clock.step, ..Clock::fresh() };

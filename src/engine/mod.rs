@@ -21,6 +21,8 @@ mod saved;
 mod settings;
 mod shared;
 mod store;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 
@@ -105,7 +107,7 @@ impl Engine {
 }
 
 fn draft(system: &System, controls: &Controls, precision: Precision, abilities: Abilities) -> Result<Blueprint> {
-    Blueprint::new(system, controls, Layout::new(system, &system.state, &controls.stage)?, precision, abilities)
+    Blueprint::new(system, controls, Layout::new(system, &controls.stage, abilities)?, precision, abilities)
 }
 
 /// The WGSL of the kernel that finds the forces and takes a step.
@@ -131,7 +133,7 @@ impl Backend for Engine {
     fn load(&mut self, system: &System, step: u64) -> Result<()> {
         system.check()?;
         self.controls.check(system)?;
-        self.install(system, Layout::new(system, &system.state, &self.controls.stage)?)?;
+        self.install(system, Layout::new(system, &self.controls.stage, self.blueprint.abilities)?)?;
         self.clock.step = clock::split_words(step);
         Ok(())
     }

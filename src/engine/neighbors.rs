@@ -7,8 +7,9 @@ use crate::error::{Error, Result};
 use crate::gpu::Recorder;
 use crate::sort::{Algorithm, PairSorter};
 
-/// A software device ends a thread's loops silently after 65,535 turns in all.
-const MOST_VISITS_IN_SOFTWARE: u32 = 24_000;
+/// A software device ends a thread's loops silently after 65,535 turns in all, and a build tries several
+/// candidates for each neighbor.
+const MOST_VISITS_IN_SOFTWARE: u32 = 12_000;
 
 /// The room for the neighbor lists.
 #[derive(Clone, Debug, Default)]
@@ -33,10 +34,8 @@ impl Lists {
         let visits = chunks * layout.chunk_entries();
         let in_software = resources.gpu.info.device_type == wgpu::DeviceType::Cpu;
         let per_segment = (resources.largest_binding() / workgroup_bytes).min(u32::MAX as usize) as u32;
-        if per_segment == 0
-            || in_software
-                && visits.saturating_mul((2 * layout.images + 1).element_product() + 1) > MOST_VISITS_IN_SOFTWARE * 2
-        {
+        let images = (2 * layout.images + 1).element_product();
+        if per_segment == 0 || in_software && visits.saturating_mul(images.div_ceil(4)) > MOST_VISITS_IN_SOFTWARE {
             let neighbors = visits * layout.lanes;
             return Err(Error::run(format!(
                 "a particle has about {neighbors} neighbors, too many for this device; the system may have collapsed"

@@ -172,6 +172,12 @@ impl Resources {
         Ok(kernel)
     }
 
+    /// The entry point and the text of every kernel compiled so far.
+    #[cfg(test)]
+    pub fn sources(&self) -> Vec<(String, String)> {
+        self.kernels.borrow().keys().cloned().collect()
+    }
+
     pub fn encoder(&self) -> wgpu::CommandEncoder {
         self.gpu.device.create_command_encoder(&Default::default())
     }

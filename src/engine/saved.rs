@@ -2,6 +2,7 @@
 //! lists were built, the clock and the layout.
 
 use super::Engine;
+use super::blueprint::PLAIN_WORKGROUP;
 use super::clock::Clock;
 use super::layout::Layout;
 use super::shared::{Shared, encode};
@@ -36,8 +37,9 @@ impl Engine {
         let damaged = || Error::input("the checkpoint's GPU state is damaged");
         let (layout, mut rest) = saved.split_at(saved.iter().position(|&byte| byte == b'\n').ok_or_else(damaged)? + 1);
         let layout: Layout = serde_json::from_slice(layout).map_err(|_| damaged())?;
-        // Under other forces, the old lists mean nothing.
-        if layout.cutoff != self.blueprint.layout.cutoff {
+        // Under other forces the old lists mean nothing, and a smaller GPU cannot run every layout.
+        let fits = layout.workgroup <= PLAIN_WORKGROUP || self.blueprint.abilities.wide_workgroups;
+        if layout.cutoff != self.blueprint.layout.cutoff || !fits {
             return Ok(false);
         }
         let system = System { state: self.download()?, ..self.system.clone() };

@@ -5,6 +5,7 @@ mod bevy_app;
 mod checkpoints;
 mod command_line;
 mod common;
+mod engine;
 mod measurements;
 mod physics;
 mod render;

@@ -10,7 +10,19 @@ use crate::system::{Connections, Particle, Topology};
 
 pub(super) const FIELDS: &[&str] = &["particles", "bonds", "angles", "dihedrals", "impropers", "exclusions"];
 
-const PARTICLE_FIELDS: &[&str] = &["species", "position", "image", "velocity", "orientation", "angular_momentum", "molecule", "mass", "charge", "shape", "id"];
+const PARTICLE_FIELDS: &[&str] = &[
+    "species",
+    "position",
+    "image",
+    "velocity",
+    "orientation",
+    "angular_momentum",
+    "molecule",
+    "mass",
+    "charge",
+    "shape",
+    "id",
+];
 
 pub(super) fn add(draft: &mut Draft, record: &Record) -> Result<()> {
     for node in record.items("particles")? {

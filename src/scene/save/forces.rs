@@ -24,7 +24,8 @@ pub(super) fn all(system: &System, tabulated: &IndexMap<String, String>) -> Resu
             Interaction::Coulomb(force) => coulomb(force),
             Interaction::Bonded(force) => bonded(system, force),
             Interaction::External(ExternalForce { energy, selection, .. }) => {
-                let fields = [Some(format!("energy: {}", quote(energy))), selection_field(system, "selection", *selection)];
+                let fields =
+                    [Some(format!("energy: {}", quote(energy))), selection_field(system, "selection", *selection)];
                 ("CustomExternal", fields.into_iter().flatten().collect())
             }
         };
@@ -35,7 +36,11 @@ pub(super) fn all(system: &System, tabulated: &IndexMap<String, String>) -> Resu
         Ok(format!("{kind}{}", block("()", fields)))
     };
     let walls = system.reflectors.iter().map(|&Reflector { axis, position, keeps_above }| {
-        Ok(format!("ReflectingWall(axis: {}, {}: {position:?})", AXES[axis], if keeps_above { "above" } else { "below" }))
+        Ok(format!(
+            "ReflectingWall(axis: {}, {}: {position:?})",
+            AXES[axis],
+            if keeps_above { "above" } else { "below" }
+        ))
     });
     system.forces.iter().map(force).chain(walls).collect()
 }
@@ -77,7 +82,8 @@ fn pair(system: &System, force: &PairForce) -> Written {
 
 fn gay_berne(system: &System, force: &GayBerneForce) -> Written {
     let GayBerneForce { gamma, upsilon, mu, wells, pairs, shift } = force;
-    let well = |(species, depths): (&Species, &glam::DVec3)| format!("{}: {}", quote(&species.name), tuple(depths.to_array()));
+    let well =
+        |(species, depths): (&Species, &glam::DVec3)| format!("{}: {}", quote(&species.name), tuple(depths.to_array()));
     let mut fields = pair_fields(system, &["epsilon", "sigma"], pairs);
     fields.push(format!("gamma: {gamma:?}, upsilon: {upsilon:?}, mu: {mu:?}, shift: {shift}"));
     fields.push(format!("wells: {{ {} }}", joined(system.species.iter().zip(wells).map(well))));
@@ -106,7 +112,10 @@ fn bonded(system: &System, force: &BondedForce) -> Written {
         BondedLaw::Cmap(grids) => return cmap(system, force, grids),
         BondedLaw::Formula(energy) => {
             let fits = |potential: &&Potential| {
-                on.is_some() && potential.on == on && potential.formula() == *energy && potential.names() == force.parameters
+                on.is_some()
+                    && potential.on == on
+                    && potential.formula() == *energy
+                    && potential.names() == force.parameters
             };
             if let Some(potential) = POTENTIALS.iter().find(fits).filter(|_| force.globals.is_empty()) {
                 return (potential.kind, vec![coefficients(&|rows| built_in_sets(potential, force, rows))]);
@@ -132,7 +141,8 @@ fn acts_by_type(system: &System, force: &BondedForce, on: Tuples, rows_by_type: 
     let (names, mut terms) = (on.type_names(system), force.terms());
     let mut alike = on.arity() == force.arity && !rows_by_type.is_empty();
     on.visit(system, |atoms, kind| {
-        alike = alike && rows_by_type.get(names[kind]).into_iter().flatten().all(|&row| terms.next() == Some((atoms, row)));
+        alike =
+            alike && rows_by_type.get(names[kind]).into_iter().flatten().all(|&row| terms.next() == Some((atoms, row)));
     });
     alike && terms.next().is_none()
 }
@@ -151,7 +161,9 @@ fn cmap(system: &System, force: &BondedForce, grids: &[CmapGrid]) -> Written {
     let map = |(index, grid): (usize, &CmapGrid)| {
         format!("\"{index}\": {:?}", grid.patches.iter().map(|patch| patch[0]).collect::<Vec<_>>())
     };
-    let term = |(atoms, row): (_, usize)| format!("(atoms: [{}], map: \"{}\")", joined(ids(system, atoms)), force.rows[row][0]);
+    let term = |(atoms, row): (_, usize)| {
+        format!("(atoms: [{}], map: \"{}\")", joined(ids(system, atoms)), force.rows[row][0])
+    };
     let (maps, terms) = (block("{}", grids.iter().enumerate().map(map)), block("[]", force.terms().map(term)));
     ("Cmap", vec![format!("maps: {maps}"), format!("terms: {terms}")])
 }

@@ -71,7 +71,10 @@ impl Scene {
                 tuple(bounds.periodic),
             ),
             format!("species: {}", block("{}", particles::species(system, listed))),
-            format!("particles: {}", block("[]", [builder.to_owned()].into_iter().chain(particles::exclusions(system)))),
+            format!(
+                "particles: {}",
+                block("[]", [builder.to_owned()].into_iter().chain(particles::exclusions(system)))
+            ),
             format!("selections: {}", block("{}", particles::selections(system))),
             format!("special_bonds: (pair: {}, coulomb: {})", tuple(special.pair), tuple(special.coulomb)),
             format!("forces: {}", block("[]", forces::all(system, &self.tabulated)?)),

@@ -33,7 +33,8 @@ pub(super) fn species(system: &System, listed: bool) -> Vec<String> {
 
 /// A `List` builder with all that there is to say about each particle.
 pub(super) fn list(system: &System) -> String {
-    let mut fields = vec![format!("particles: {}", block("[]", (0..system.len()).map(|index| particle(system, index))))];
+    let mut fields =
+        vec![format!("particles: {}", block("[]", (0..system.len()).map(|index| particle(system, index))))];
     for on in [Tuples::Bonds, Tuples::Angles, Tuples::Dihedrals, Tuples::Impropers] {
         let (names, mut entries) = (on.type_names(system), Vec::new());
         on.visit(system, |atoms, kind| {

@@ -39,7 +39,8 @@ fn stage(system: &System, stage: &Stage, steps: u64, progress: f64) -> String {
             Some(format!("friction: {friction:?}, propulsion: {propulsion:?}, rotational_diffusion: {turning:?}")),
         ),
     };
-    let rates = |rates: [f64; 6]| joined(DEFORMATIONS.iter().zip(rates).map(|(name, rate)| format!("{name}: {rate:?}")));
+    let rates =
+        |rates: [f64; 6]| joined(DEFORMATIONS.iter().zip(rates).map(|(name, rate)| format!("{name}: {rate:?}")));
     let globals = joined(stage.globals.iter().map(|(name, &value)| format!("{}: {}", quote(name), ramp(value))));
     let fields = [
         Some(format!("steps: {steps}")),
