@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
+use jostle::scene::Scene;
 use jostle::{Device, Gpu, GpuOptions};
 use serde_json::Value;
 
@@ -89,4 +90,22 @@ pub fn python() -> Option<Command> {
         eprintln!("skipped: JOSTLE_PYTHON is not set; scripts/test sets it");
     }
     python.map(Command::new)
+}
+
+/// The scene with these fields.
+pub fn scene(fields: &str) -> Scene {
+    Scene::parse(&format!("(version: 1, {fields})"), "test.ron").unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Shifted Lennard-Jones for the species `A`.
+pub fn lennard_jones(cutoff: f64) -> String {
+    format!(r#"LennardJones(cutoff: {cutoff}, shift: true, coeffs: {{ ("A", "A"): (epsilon: 1, sigma: 1) }})"#)
+}
+
+/// `4·repeat³` particles at a temperature of 1.5, in reduced units.
+pub fn fluid(repeat: u32, density: f64, forces: &str, stages: &str) -> Scene {
+    scene(&format!(
+        r#"units: Lj, species: {{ "A": (mass: 1.3) }}, velocities: Temperature(1.5), forces: [{forces}], run: [{stages}],
+        particles: [Lattice(kind: Fcc, density: {density}, repeat: ({repeat}, {repeat}, {repeat}), species: "A")]"#
+    ))
 }

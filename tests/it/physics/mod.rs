@@ -25,23 +25,7 @@ use jostle::scene::Scene;
 use jostle::system::System;
 use jostle::{Device, Observation, Request, Simulation};
 
-/// The scene with these fields.
-fn scene(fields: &str) -> Scene {
-    Scene::parse(&format!("(version: 1, {fields})"), "test.ron").unwrap_or_else(|error| panic!("{error}"))
-}
-
-/// Shifted Lennard-Jones for the species `A`.
-fn lennard_jones(cutoff: f64) -> String {
-    format!(r#"LennardJones(cutoff: {cutoff}, shift: true, coeffs: {{ ("A", "A"): (epsilon: 1, sigma: 1) }})"#)
-}
-
-/// `4·repeat³` particles at a temperature of 1.5, in reduced units.
-fn fluid(repeat: u32, density: f64, forces: &str, stages: &str) -> Scene {
-    scene(&format!(
-        r#"units: Lj, species: {{ "A": (mass: 1.3) }}, velocities: Temperature(1.5), forces: [{forces}], run: [{stages}],
-        particles: [Lattice(kind: Fcc, density: {density}, repeat: ({repeat}, {repeat}, {repeat}), species: "A")]"#
-    ))
-}
+use crate::common::{fluid, lennard_jones, scene};
 
 fn start(scene: &Scene, device: &Device) -> Simulation {
     scene.start(device).unwrap_or_else(|error| panic!("{error}"))
