@@ -12,6 +12,8 @@ mod save;
 mod selection;
 mod stages;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod velocities;
 mod view;
 mod workloads;

@@ -1,0 +1,155 @@
+//! Each mistake is marked `¦` where its error must point.
+
+use proptest::prelude::*;
+
+use super::{scene, text};
+use crate::ErrorKind;
+use crate::scene::{Scene, gallery};
+
+#[track_caller]
+fn assert_refused(marked: &str, words: &str) {
+    let before = marked.split_once('¦').unwrap().0;
+    let place = (before.matches('\n').count() + 1, before.rsplit('\n').next().unwrap().chars().count() + 1);
+    let Err(error) = Scene::parse(&marked.replace('¦', ""), "bad.ron") else { panic!("accepted: {marked}") };
+    let shown = error.to_string();
+    assert_eq!(error.kind(), ErrorKind::Input);
+    assert!(shown.starts_with(&format!("bad.ron:{}:{}: ", place.0, place.1)), "{shown}\nnot at {place:?} in {marked}");
+    assert!(shown.contains(words), "{shown}\nlacks `{words}`");
+}
+
+fn assert_all_refused(cases: &[(&str, &str)]) {
+    cases.iter().for_each(|(fields, words)| assert_refused(&text(fields), words));
+}
+
+#[test]
+fn broken_syntax() {
+    assert_refused("¦", "empty");
+    assert_refused("Scene(version: 1\n  ¦units: Lj)", "comma");
+    assert_refused("Scene(version: 1, run: [Nve(steps: 1, dt: 1)¦)", "`]`");
+    assert_refused("¦Scen(version: 1)", "`Scene(");
+    assert_refused("Scene(version: ¦2, lasers: true)", "only version");
+    assert_refused("¦Scene(units: Lj)", "`version` is missing");
+    let deep = Scene::parse(&"[".repeat(100_000), "bad.ron").unwrap_err();
+    assert!(deep.message().contains("nested"), "{deep}");
+}
+
+#[test]
+fn wrong_fields_and_values() {
+    assert_all_refused(&[
+        ("¦forses: []", "did you mean `forces`?"),
+        ("title: \"µ→\", ¦title: \"b\"", "twice"),
+        ("units: ¦LJ", "did you mean `Lj`?"),
+        ("units: ¦\"Real\"", "without quotes"),
+        ("seed: /* why not */ ¦-1", "whole number"),
+        ("special_bonds: (pair: (0, ¦2, 1))", "from 0 to 1"),
+        ("velocities: Temperature(¦NaN)", "positive number"),
+        (r#"species: { "A": (color: ¦"blue"), "B": () }"#, "#4c9be8"),
+        (r#"units: Real, species: { ¦"A": (), "B": (mass: 1) }"#, "has no mass"),
+        ("box: (lengths: ¦(6, 0, 6))", "positive"),
+        (r#"selections: { "s": Not(¦"t") }"#, "unknown selection `t`"),
+    ]);
+}
+
+#[test]
+fn wrong_builders() {
+    assert_all_refused(&[
+        (r#"particles: [Lattice(kind: ¦FCC, density: 1, repeat: (2, 2, 2), species: "A")]"#, "`Fcc`"),
+        (r#"particles: [Lattice(kind: ¦Square, density: 1, repeat: (2, 2, 2), species: "A")]"#, "dimensions: 2"),
+        (r#"particles: [Lattice(kind: Sc, density: 1, repeat: (2, 2, 2), species: ¦"a")]"#, "did you mean `A`?"),
+        (r#"particles: [¦Lattice(kind: Sc, density: 1, repeat: (1e4, 1e4, 1e4), species: "A")]"#, "over the limit"),
+        (r#"box: (lengths: (3, 3, 3)), particles: [Lattice(kind: Sc, density: 1, repeat: ¦(4, 3, 3))]"#, "overlap"),
+        (r#"particles: ¦[Random(count: 5, species: "A")]"#, "no size"),
+        (r#"particles: [Random(count: ¦1e12, density: 1, species: "A")]"#, "250000000"),
+        (r#"particles: [Random(count: 5000, density: 1, species: "A", min_distance: ¦1)]"#, "jam"),
+        (r#"particles: [File(path: ¦"absent.data")]"#, "relative to the scene"),
+        ("particles: [¦Water(model: Spce, count: 8)]", "units"),
+        (r#"box: (lengths: (9, 9, 9)), particles: [List(bonds: [(type: "b", atoms: (¦1, 2))])]"#, "no particle"),
+    ]);
+}
+
+#[test]
+fn wrong_forces() {
+    let lone = r#"("A", "A"): (epsilon: 1, sigma: 1)"#;
+    let chains = r#"particles: [Chains(count: 2, length: 3, density: 0.01, species: "A", bond: "link", bond_length: 1)]"#;
+    assert_all_refused(&[
+        ("forces: [¦LenardJones()]", "did you mean `LennardJones`?"),
+        ("forces: [LennardJones(¦cutof: 2)]", "did you mean `cutoff`?"),
+        (&format!("forces: [LennardJones(cutoff: 2, mix: Geometric, coeffs: ¦{{ {lone} }})]"), r#"("B", "B")"#),
+        (&format!("forces: [LennardJones(cutoff: 2, coeffs: {{ {lone}, ¦{lone} }})]"), "twice"),
+        (r#"forces: [Soft(cutoff: 1, coeffs: { ("A", ¦"C"): (a: 1) })]"#, "unknown species `C`"),
+        (r#"forces: [Yukawa(cutoff: 1, coeffs: { ("A", "A"): ¦(a: 1) })]"#, "`kappa` is missing"),
+        (r#"forces: [CustomPair(cutoff: 1, energy: "1/r + ¦exq(r)")]"#, "`exp`"),
+        ("forces: [CustomPair(cutoff: 1, energy: \"1/r\\t+ \\\n    2*¦q\")]", "`q`"),
+        (r##"forces: [CustomBonded(energy: r#"x1 + ¦x2"#, terms: [(atoms: [1])])]"##, "x2"),
+        (r#"forces: [CustomBonded(energy: "x1", terms: [(atoms: [1]), (atoms: ¦[1, 2])])]"#, "as the first"),
+        ("forces: [Push(force: (1, 0, 0)), ¦Push(force: (0, 1, 0))]", "two forces"),
+        ("forces: [Push(force: (1, 0, 0), group: ¦32)]", "0 to 31"),
+        ("box: (periodic: (true, true, false)), forces: [¦Coulomb(cutoff: 2, method: Pme())]", "periodic"),
+        ("forces: [ReflectingWall(axis: ¦Y)]", "(true, false, true)"),
+        ("box: (periodic: (false, true, true)), forces: [¦Wall(axis: X, epsilon: 1, sigma: 1)]", "behind the wall"),
+        (&format!("{chains}, forces: ¦[Push(force: (1, 0, 0))]"), "bond type `link` has no coefficients"),
+        (&format!(r#"{chains}, forces: [HarmonicBond(coeffs: {{ ¦"lnk": (k: 1, r0: 1) }})]"#), "did you mean `link`?"),
+        (&format!("{chains}, forces: [¦HarmonicBond()]"), "needs `coeffs`"),
+        (&format!(r#"{chains}, constraints: [Bonds([¦"link"])]"#), "no length"),
+    ]);
+}
+
+#[test]
+fn wrong_stages_and_outputs() {
+    let npt = "steps: 1, dt: 0.1, temperature: 1, tau: 1, pressure: 1, tau_p: 1";
+    assert_all_refused(&[
+        ("run: [Nve(steps: 10, dt: ¦0)]", "`dt` takes a positive number"),
+        ("run: [¦Nve(10, 0.1)]", "need names"),
+        ("run: [Langevin(steps: 1, dt: 1, temperature: (1, ¦-1), tau: 1)]", "`temperature`"),
+        (&format!("run: [¦Npt({npt})]"), "`compressibility` is missing"),
+        (&format!("box: (periodic: (true, true, false)), run: [¦Npt({npt}, compressibility: 1)]"), "periodic"),
+        ("run: [¦Nve(steps: 100, dt: 0.1, deform: (lx: -1))]", "to nothing"),
+        ("forces: [Push(force: (1, 0, 0))], run: [Minimize(steps: 1, globals: (¦fxx: 1))]", "did you mean `fx`?"),
+        (r#"run: [Nve(steps: 1, dt: 1, frozen: ¦"B")]"#, r#"Species("B")"#),
+        ("output: [Thermo(every: ¦0)]", "at least 1"),
+        (r#"output: [Msd(path: "a.csv", every: 1), ¦Thermo(path: "./a.csv", every: 1)]"#, "two outputs"),
+    ]);
+}
+
+#[test]
+fn a_net_charge_under_pme_is_a_warning_with_a_place() {
+    let charged = |charge: f64| {
+        let species = format!(r#"species: {{ "A": (charge: 1), "B": (charge: {charge}) }}"#);
+        scene(&format!("{species},\nforces: [Coulomb(cutoff: 2, method: Pme)]")).warnings
+    };
+    assert!(charged(-3.0).is_empty());
+    assert!(charged(-2.0)[0].starts_with("test.ron:3:10: the net charge is 16.0"), "{:?}", charged(-2.0));
+}
+
+#[test]
+fn spellings_of_one_scene_agree() {
+    let plain = text(r#"seed: 1000, forces: [CustomBonded(energy: "k*x1", terms: [(atoms: [1], params: (k: 2.0))])]"#);
+    let spellings = [
+        plain.replacen("Scene", "", 1),
+        format!("\u{feff}// first\r\n#![enable(implicit_some)]\r\n{}\r\n// last", plain.replace('\n', "\r\n")),
+        plain.replace("(k: 2.0)", r#"/* a map */ { "k": 2, } // too"#).replace("// too", "// too\n"),
+        plain.replace("1000", "Some(1e3), title: None"),
+    ];
+    let system = |text: &str| Scene::parse(text, "test.ron").unwrap_or_else(|error| panic!("{error}")).system;
+    spellings.iter().for_each(|spelling| assert_eq!(system(spelling), system(&plain)));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), cases: 400, failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_mangled_scene_is_read_or_refused_with_a_place(
+        name in prop::sample::select(vec!["melt", "gas-2d", "nematic", "glass"]),
+        place: prop::sample::Index,
+        cut in 0_usize..6,
+        insert in prop::sample::select(vec!["", "(", ")", "[]", "{", "\"", "-", "é", "1e999", "None", ",", "\\", "/*", "'"]),
+    ) {
+        let text = gallery().into_iter().find(|scene| scene.name == name).unwrap().text;
+        let mut letters: Vec<char> = text[text.find("Scene(").unwrap()..].chars().collect();
+        let start = place.index(letters.len());
+        letters.splice(start..letters.len().min(start + cut), insert.chars());
+        if let Err(error) = Scene::parse(&String::from_iter(letters), "mangled.ron") {
+            prop_assert!(error.place().is_some_and(|place| place.column.is_some()), "{}", error);
+        }
+    }
+}
