@@ -33,7 +33,6 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let path = arguments.scene.scene;
     let scene = arguments.device.load(&path)?;
     output::check(&scene.outputs, &scene.system).map_err(|error| error.at(&path, None, None))?;
-    engine::check(&scene.system)?;
     let Scene { title, system, stages, outputs, precision, warnings, .. } = &scene;
     if arguments.print_wgsl {
         let stage = stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0));

@@ -8,6 +8,7 @@ use super::builders::WaterModel;
 use super::syntax::{Document, Node, Record};
 use super::{Scene, builders, constraints, forces, outputs, selection, stages, velocities};
 use crate::backend::Binning;
+use crate::engine;
 use crate::error::{Result, suggestion};
 use crate::formats::CoefficientSection;
 use crate::system::{Precision, SimulationBox, SpecialBonds, System, Units};
@@ -79,6 +80,7 @@ pub(super) fn build(document: &Document) -> Result<Scene> {
     let unknown_types = forces::read(&mut draft, &scene)?;
     scene.maybe("constraints", |node| constraints::read(&mut draft, node))?;
     forces::check_coverage(&mut draft, &scene, &unknown_types)?;
+    engine::check(&draft.system).map_err(|error| scene.place("forces").blame(error))?;
     let stages = stages::read(&mut draft, &scene)?;
     let outputs = outputs::read(&mut draft, &scene)?;
     scene.maybe("velocities", |node| velocities::read(&mut draft.system, stages.first(), node))?;

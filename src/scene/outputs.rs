@@ -99,9 +99,9 @@ fn read_measurement(system: &System, kind: &str, record: &Record) -> Result<Meas
     Ok(match kind {
         "Rdf" => {
             let (node, bounds) = (record.need("cutoff")?, &system.state.bounds);
-            let longest = glam::DVec3::select(bounds.periodic.into(), bounds.widths(), glam::DVec3::MAX);
+            let longest = glam::DVec3::select(bounds.periodic.into(), bounds.widths() / 2.0, glam::DVec3::MAX);
             if node.positive()? > longest.min_element() {
-                return Err(node.expected(format_args!("at most the box's width, {}", longest.min_element())));
+                return Err(node.expected(format_args!("at most half the box's width, {}", longest.min_element())));
             }
             Measurement::Rdf { cutoff: node.positive()?, bins }
         }

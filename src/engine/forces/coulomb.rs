@@ -54,6 +54,10 @@ impl Generator<'_> {
                     }}
                 }}"
             ),
+            // A weighted pair is what OpenMM calls an exception, which feels no field.
+            CoulombMethod::ReactionField { .. } => {
+                format!("if {inside} {{\nlaw = {weighted} + select(real2(), {rest}, weights.y == 1.0);\n}}")
+            }
             _ => {
                 format!("if {inside} & (weights.y != 0.0) {{\nlaw = weights.y * (bare_coulomb(squared) + {rest});\n}}")
             }

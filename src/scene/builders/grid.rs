@@ -31,8 +31,12 @@ impl Grid {
     /// The position wrapped into the box, and its cell.
     fn locate(&self, position: DVec3) -> (DVec3, IVec3) {
         let wrapped = self.bounds.wrap(position).0;
+        (wrapped, self.cell_of(wrapped))
+    }
+
+    fn cell_of(&self, wrapped: DVec3) -> IVec3 {
         let cell = (self.bounds.fractions(wrapped - self.bounds.origin) * self.cells.as_dvec3()).as_ivec3();
-        (wrapped, cell.clamp(IVec3::ZERO, self.cells - 1))
+        cell.clamp(IVec3::ZERO, self.cells - 1)
     }
 
     fn list_of(&self, cell: IVec3) -> usize {
@@ -51,6 +55,13 @@ impl Grid {
         let list = self.list_of(cell);
         self.points.push((wrapped, self.heads[list]));
         self.heads[list] = self.points.len() as u32 - 1;
+    }
+
+    /// Undoes the latest [`insert`](Self::insert).
+    pub fn remove_last(&mut self) {
+        let Some((point, before)) = self.points.pop() else { return };
+        let list = self.list_of(self.cell_of(point));
+        self.heads[list] = before;
     }
 
     /// Calls `visit` with the number of each point within reach, and the vector from it to `position`.

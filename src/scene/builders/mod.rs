@@ -6,6 +6,7 @@ mod file;
 mod grid;
 mod lattice;
 mod list;
+mod melt;
 mod placement;
 mod scatter;
 mod species;
@@ -33,7 +34,7 @@ struct Builder<'a> {
 
 /// Settles the box and the species, for which all builders have a say, and then applies the builders in order.
 pub(super) fn build<'a>(draft: &mut Draft<'a>, scene: &Record<'a>) -> Result<()> {
-    let builders = scene.need("particles")?.list(|node| {
+    let mut builders = scene.need("particles")?.list(|node| {
         let kind = node.kind("builder", &["Lattice", "Random", "Chains", "List", "File", "OpenMm", "Water"])?;
         let record = node.record(match kind {
             "Lattice" => lattice::FIELDS,
@@ -56,14 +57,20 @@ pub(super) fn build<'a>(draft: &mut Draft<'a>, scene: &Record<'a>) -> Result<()>
 
     draft.system.state.bounds = bounds::settle(draft, scene, &builders)?;
     let overrides = species::settle(draft, scene, &builders)?;
-    for (number, Builder { kind, record, structure }) in builders.into_iter().enumerate() {
-        let placement = Placement::read(draft, &record, number)?;
-        match (kind, structure) {
+    let structures: Vec<_> = builders.iter_mut().map(|builder| builder.structure.take()).collect();
+    let mut chains = Vec::new();
+    for (number, (Builder { kind, record, .. }, structure)) in builders.iter().zip(structures).enumerate() {
+        let placement = Placement::read(draft, record, number)?;
+        match (*kind, structure) {
             (_, Some(structure)) => file::add(draft, &placement, structure, &overrides),
             ("Lattice", _) => lattice::add(draft, &placement),
             ("Random", _) => scatter::add(draft, &placement),
-            ("Chains", _) => chains::add(draft, &placement),
-            ("List", _) => list::add(draft, &record),
+            ("Chains", _) => {
+                chains.push(placement);
+                let more = builders.get(number + 1).is_some_and(|next| next.kind == "Chains");
+                if more { Ok(()) } else { chains::add(draft, &std::mem::take(&mut chains)) }
+            }
+            ("List", _) => list::add(draft, record),
             _ => water::add(draft, &placement),
         }
         .map_err(|error| record.node.blame(error))?;

@@ -96,7 +96,8 @@ fn a_melt_has_exact_bonds_no_overlaps_and_the_size_of_random_walks() {
     // A freely rotating chain of n bonds whose mean cosine is c.
     let (walks, n, c) = (melt(2000, "min_distance: 0"), 19.0, (1.0 - 0.45) / 2.0);
     let expected = 0.97 * 0.97 * (n * (1.0 + c) / (1.0 - c) - 2.0 * c / ((1.0 - c) * (1.0 - c)));
-    let span = |chain: usize| walks.state.unwrapped(20 * chain).distance_squared(walks.state.unwrapped(20 * chain + 19));
+    let span =
+        |chain: usize| walks.state.unwrapped(20 * chain).distance_squared(walks.state.unwrapped(20 * chain + 19));
     assert_close((0..2000).map(span).sum::<f64>() / 2000.0, expected, 0.06 * expected);
 }
 

@@ -16,7 +16,11 @@ fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
 #[test]
 fn every_scene_file_is_built_in() {
     for path in [files("scenes", "ron"), files("scenes/validation", "ron")].concat() {
-        assert_eq!(gallery::find(&path).map(|scene| scene.1), Some(&*std::fs::read_to_string(&path).unwrap()), "{path:?}");
+        assert_eq!(
+            gallery::find(&path).map(|scene| scene.1),
+            Some(&*std::fs::read_to_string(&path).unwrap()),
+            "{path:?}"
+        );
     }
     assert_eq!(Scene::load("melt").unwrap().title, gallery()[0].title);
     assert!(Scene::load("melts").unwrap_err().message().contains("did you mean `melt`?"));
@@ -50,7 +54,8 @@ fn completed(snippet: &str) -> Vec<String> {
     if code.starts_with("Scene(") || code.starts_with('(') {
         return vec![snippet.to_owned()];
     }
-    let names: Vec<&str> = ["A", "B", "Ar"].into_iter().filter(|name| snippet.contains(&format!("\"{name}\""))).collect();
+    let names: Vec<&str> =
+        ["A", "B", "Ar"].into_iter().filter(|name| snippet.contains(&format!("\"{name}\""))).collect();
     let names = if names.is_empty() { vec!["A"] } else { names };
     let species = format!("species: {{ {} }}", names.iter().map(|name| format!("{name:?}: (), ")).collect::<String>());
     let lattice = format!("particles: [Lattice(kind: Sc, constant: 4, repeat: (5, 5, 5), species: {:?})]", names[0]);
@@ -69,7 +74,8 @@ fn every_snippet_in_the_manual_is_a_valid_scene() {
         for snippet in page.split("```ron\n").skip(1).map(|rest| rest.split_once("```").unwrap().0) {
             let outcomes: Vec<_> = completed(snippet).iter().map(|text| Scene::parse(text, &path).err()).collect();
             // The manual names input files that only its reader has.
-            let is_valid = |error: &Option<crate::Error>| error.as_ref().is_none_or(|e| e.message().contains("there is no file"));
+            let is_valid =
+                |error: &Option<crate::Error>| error.as_ref().is_none_or(|e| e.message().contains("there is no file"));
             assert!(outcomes.iter().any(is_valid), "{path:?}:\n{snippet}\n{outcomes:#?}");
             count += 1;
         }

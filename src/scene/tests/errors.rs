@@ -25,7 +25,7 @@ fn assert_all_refused(cases: &[(&str, &str)]) {
 fn broken_syntax() {
     assert_refused("¦", "empty");
     assert_refused("Scene(version: 1\n  ¦units: Lj)", "comma");
-    assert_refused("Scene(version: 1, run: [Nve(steps: 1, dt: 1)¦)", "`]`");
+    assert_refused("Scene(version: 1, run: [Nve(steps: 1, dt: 1)¦)", "closing bracket");
     assert_refused("¦Scen(version: 1)", "`Scene(");
     assert_refused("Scene(version: ¦2, lasers: true)", "only version");
     assert_refused("¦Scene(units: Lj)", "`version` is missing");
@@ -70,7 +70,8 @@ fn wrong_builders() {
 #[test]
 fn wrong_forces() {
     let lone = r#"("A", "A"): (epsilon: 1, sigma: 1)"#;
-    let chains = r#"particles: [Chains(count: 2, length: 3, density: 0.01, species: "A", bond: "link", bond_length: 1)]"#;
+    let chains =
+        r#"particles: [Chains(count: 2, length: 3, density: 0.01, species: "A", bond: "link", bond_length: 1)]"#;
     assert_all_refused(&[
         ("forces: [¦LenardJones()]", "did you mean `LennardJones`?"),
         ("forces: [LennardJones(¦cutof: 2)]", "did you mean `cutoff`?"),
@@ -109,6 +110,21 @@ fn wrong_stages_and_outputs() {
         ("output: [Thermo(every: ¦0)]", "at least 1"),
         (r#"output: [Msd(path: "a.csv", every: 1), ¦Thermo(path: "./a.csv", every: 1)]"#, "two outputs"),
     ]);
+}
+
+#[test]
+fn a_mistake_in_a_snippet_is_placed_in_its_own_file() {
+    let page = std::fs::read_to_string("docs/forces.md").unwrap();
+    let snippet = page.split_once("```wgsl\n").unwrap().1.split_once("```").unwrap().0;
+    let folder = tempfile::tempdir().unwrap();
+    let force = r#"forces: [WgslBonded(path: "law.wgsl", terms: [(atoms: [1, 2], params: (r0: 1))], globals: (k: 4))]"#;
+    let parse = |code: &str| {
+        std::fs::write(folder.path().join("law.wgsl"), code).unwrap();
+        Scene::parse(&text(force), folder.path().join("test.ron"))
+    };
+    super::assert_close(super::observe_on(&parse(snippet).unwrap().system, super::gpu()).potential, 0.5, 1e-6);
+    let error = parse(&snippet.replace("sqrt", "root")).unwrap_err();
+    assert!(error.to_string().contains("law.wgsl:3:"), "{error}");
 }
 
 #[test]

@@ -89,8 +89,10 @@ fn constraints_become_distances() {
         );
         scene(&fields).system.constraints.iter().map(|held| held.length).collect::<Vec<_>>()
     };
-    let bonded = r#"bonds: [(type: "b", atoms: (1, 2)), (type: "b", atoms: (3, 1))], angles: [(type: "a", atoms: (2, 1, 3))]"#;
-    let forces = r#"forces: [HarmonicBond(coeffs: (b: (k: 1, r0: 0.9))), HarmonicAngle(coeffs: (a: (k: 1, theta0: 120)))]"#;
+    let bonded =
+        r#"bonds: [(type: "b", atoms: (1, 2)), (type: "b", atoms: (3, 1))], angles: [(type: "a", atoms: (2, 1, 3))]"#;
+    let forces =
+        r#"forces: [HarmonicBond(coeffs: (b: (k: 1, r0: 0.9))), HarmonicAngle(coeffs: (a: (k: 1, theta0: 120)))]"#;
     let span = 0.9 * 3.0_f64.sqrt();
     let cases = [
         (bonded, r#"Angles(["a"]), Bonds(["b"])"#, vec![0.9, 0.9, span]),

@@ -10,8 +10,7 @@ use crate::scene::forces::{POTENTIALS, Potential, Range, Tuples};
 use crate::system::{Interaction, System};
 
 /// Five atoms in a crooked line, well inside the box.
-const MOLECULE: [[f64; 3]; 5] =
-    [[3.0, 3.1, 3.2], [4.1, 3.3, 3.0], [4.4, 4.4, 3.3], [5.2, 4.6, 4.2], [5.0, 5.7, 4.7]];
+const MOLECULE: [[f64; 3]; 5] = [[3.0, 3.1, 3.2], [4.1, 3.3, 3.0], [4.4, 4.4, 3.3], [5.2, 4.6, 4.2], [5.0, 5.7, 4.7]];
 
 /// One force on the molecule.
 pub(super) struct Case {
@@ -89,7 +88,11 @@ impl Case {
         let particles = MOLECULE.into_iter().zip(0..).map(particle).collect::<Vec<_>>().join(", ");
         let connections = self.on.map_or(String::new(), |on| {
             let tuple = |ids: &[u32]| format!(r#"(type: "t", atoms: {ids:?})"#);
-            format!("{}s: [{}]", on.noun(), [1, 2, 3, 4, 5].windows(on.arity()).map(tuple).collect::<Vec<_>>().join(", "))
+            format!(
+                "{}s: [{}]",
+                on.noun(),
+                [1, 2, 3, 4, 5].windows(on.arity()).map(tuple).collect::<Vec<_>>().join(", ")
+            )
         });
         let fields = format!(
             r#"units: Metal, box: (lengths: (9, 8, 8.5), tilt: (2, -1, 1.5)), species: {{ "A": (mass: 1, {}) }},
@@ -211,7 +214,10 @@ fn the_gpu_agrees_with_the_reference() {
         let tolerance = 2e-5 * largest(&expected.forces);
         assert_close(found.potential, expected.potential, tolerance + 2e-6 * expected.potential.abs());
         let vectors = |seen: &crate::Observation| [&seen.forces[..], &seen.torques].concat();
-        vectors(&found).into_iter().zip(vectors(&expected)).for_each(|(a, b)| assert_close(a.distance(b), 0.0, tolerance));
+        vectors(&found)
+            .into_iter()
+            .zip(vectors(&expected))
+            .for_each(|(a, b)| assert_close(a.distance(b), 0.0, tolerance));
         found.virial.into_iter().zip(expected.virial).for_each(|(a, b)| assert_close(a, b, 4.0 * tolerance));
     });
 }
