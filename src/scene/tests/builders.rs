@@ -191,7 +191,7 @@ fn a_seed_means_what_it_always_has() {
     let vectors = [&state.positions, &state.velocities, &state.angular_momenta].into_iter().flatten();
     let numbers = vectors.flat_map(|vector| vector.to_array()).chain(turns);
     let bytes: Vec<u8> = numbers.flat_map(f64::to_le_bytes).collect();
-    assert_eq!(crc32fast::hash(&bytes), 0);
+    assert_eq!(crc32fast::hash(&bytes), 2_932_466_185);
 }
 
 #[test]
