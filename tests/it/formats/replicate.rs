@@ -1,0 +1,63 @@
+//! Copies of molecules that cross the faces of the box.
+
+use jostle::formats::{self, ReadOptions, Structure};
+use jostle::glam::{DVec3, IVec3};
+use jostle::system::{Particle, SimulationBox, Species, System, Units};
+
+use super::Folder;
+
+/// A chain of `beads` along x that starts near a corner of a tilted box 6 wide, with or without image flags.
+fn chain(beads: u32, step: DVec3, closed: bool, flags: bool) -> Structure {
+    let mut bounds = SimulationBox::new(DVec3::splat(6.0));
+    bounds.tilt = DVec3::new(2.0, -1.0, 1.5);
+    let mut system = System::new(Units::Lj, bounds);
+    system.species.push(Species::new("1", 1.0));
+    for bead in 0..beads {
+        let (position, image) = bounds.wrap(DVec3::splat(5.2) + f64::from(bead) * step);
+        let mut particle = Particle::new(0, position);
+        particle.molecule = 1;
+        system.add_particle(particle);
+        system.state.images[bead as usize] = if flags { image } else { IVec3::ZERO };
+        if closed || bead + 1 < beads {
+            system.topology.bonds.push("1", [(bead + 1) % beads, bead]);
+        }
+        if closed || bead + 2 < beads {
+            system.topology.angles.push("1", [bead, (bead + 1) % beads, (bead + 2) % beads]);
+        }
+    }
+    formats::read(Folder::new().write("a.data", &[system]), &ReadOptions::default()).unwrap()
+}
+
+fn assert_links(system: &System, length: f64) {
+    let arms = system.topology.angles.atoms.iter().flat_map(|&[a, b, c]| [[a, b], [b, c]]);
+    for [a, b] in system.topology.bonds.atoms.iter().copied().chain(arms) {
+        let link = system.state.positions[a as usize] - system.state.positions[b as usize];
+        assert!((system.state.bounds.nearest(link).length() - length).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn molecules_stay_whole_with_or_without_image_flags() {
+    let step = DVec3::new(0.8, 0.6, 0.0);
+    for flags in [true, false] {
+        let mut tiled = chain(15, step, false, flags);
+        tiled.replicate([3, 2, 2]).unwrap();
+        let system = &tiled.system;
+        assert_eq!((system.particles.ids.last(), system.topology.bonds.atoms.len()), (Some(&180), 12 * 14));
+        assert_eq!(system.state.bounds.tilt, DVec3::new(4.0, -2.0, 3.0));
+        assert_links(system, 1.0);
+        for &[a, b] in &system.topology.bonds.atoms {
+            assert_eq!(system.particles.molecules[a as usize], u64::from(b / 15 + 1));
+            assert!((system.state.unwrapped(a as usize) - system.state.unwrapped(b as usize)).abs_diff_eq(step, 1e-12));
+        }
+    }
+}
+
+#[test]
+fn a_chain_that_is_bonded_to_its_own_image_runs_through_every_copy() {
+    let mut tiled = chain(6, DVec3::X, true, false);
+    tiled.replicate([4, 2, 1]).unwrap();
+    assert_eq!(tiled.system.topology.bonds.atoms.len(), 48);
+    assert_links(&tiled.system, 1.0);
+    super::assert_refused(tiled.replicate([100_000; 3]), None, "more than the limit");
+}
