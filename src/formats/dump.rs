@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use glam::{DMat3, DVec3};
+use indexmap::IndexSet;
 
 use super::cell::Cell;
 use super::columns::{Column, Columns, Quantity};
@@ -12,6 +13,9 @@ use super::text::{Line, Lines, quoted};
 use super::{Frame, Structure, limits};
 use crate::Result;
 use crate::system::{System, Units};
+
+/// Starts the heading of a second column of types, which lists their names. ASE cannot read a column of labels.
+const LEGEND: &str = "i_type=";
 
 pub(super) struct Reader {
     lines: Lines,
@@ -49,7 +53,9 @@ impl Reader {
                 ["atoms", ..] => {
                     let count =
                         count.ok_or_else(|| line.error("`ITEM: NUMBER OF ATOMS` must come before the atoms"))?;
+                    let legend = line.filter_map(|word| word.strip_prefix(LEGEND)).last().map(String::from);
                     read_atoms(lines, &words[1..], count, &mut draft)?;
+                    name_types(&mut draft, &legend.unwrap_or_default());
                     break;
                 }
                 _ => return Err(line.error(format!("jostle cannot honour the item {}", quoted(line.text.trim())))),
@@ -129,6 +135,16 @@ fn read_atoms(lines: &mut Lines, labels: &[&str], count: usize, draft: &mut Draf
     Ok(())
 }
 
+/// Names the species after `legend`, if that has a name of its own for each of their numbers.
+fn name_types(draft: &mut Draft, legend: &str) {
+    let legend: Vec<&str> = legend.split_terminator(',').collect();
+    let name = |number: &String| legend.get(number.parse::<usize>().ok()?.checked_sub(1)?).map(ToString::to_string);
+    let names: IndexSet<String> = draft.names.iter().filter_map(name).collect();
+    if names.len() == draft.names.len() {
+        draft.names = names;
+    }
+}
+
 /// What a label stands for, where positions are the columns with `suffix`.
 fn column(label: &str, suffix: &str) -> Column {
     let axis = |name: &str| ["x", "y", "z"].iter().position(|&axis| axis == name);
@@ -204,6 +220,7 @@ fn rows<'a>(frame: &'a Frame) -> Rows<'a> {
     let virial = "c_virial[1] c_virial[2] c_virial[3] c_virial[4] c_virial[5] c_virial[6]";
     rows.numbers(virial, !frame.atom_virial.is_empty(), |row| frame.atom_virial[row]);
     rows.words("element", elements.is_some(), elements.unwrap_or_default(), &particles.species);
-    rows.words("typelabel", labelled, as_words(names(), |_| ""), &particles.species);
+    let legend = format!("{LEGEND}{}", as_words(names(), |_| "").join(","));
+    rows.numbers(&legend, labelled, |row| [particles.species[row] + 1]);
     rows
 }

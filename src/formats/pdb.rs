@@ -59,6 +59,7 @@ impl Reader {
                     break;
                 }
                 "MODEL" => open = true,
+                name if name.contains(char::is_control) => return Err(line.error("the record's name is damaged")),
                 _ => {}
             }
         }
@@ -168,7 +169,7 @@ impl<'a> Atom<'a> {
             residue_name: field(line, 18, 21).trim(),
             residue: field(line, 22, 27).into(),
             coordinates,
-            element: field(line, 77, 78).trim(),
+            element: if field(line, 55, 78).contains('#') { "" } else { field(line, 77, 78).trim() },
         })
     }
 

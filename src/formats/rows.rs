@@ -20,7 +20,7 @@ type Cells<'a> = Box<dyn Fn(usize, &mut String) + Sync + 'a>;
 /// Columns under their headings.
 #[derive(Default)]
 pub(super) struct Rows<'a> {
-    pub headings: Vec<&'static str>,
+    pub headings: Vec<String>,
     columns: Vec<Cells<'a>>,
 }
 
@@ -28,12 +28,12 @@ impl<'a> Rows<'a> {
     /// Adds `N` columns of numbers, if they are `wanted`.
     pub fn numbers<T: Debug, const N: usize>(
         &mut self,
-        heading: &'static str,
+        heading: &str,
         wanted: bool,
         values: impl Fn(usize) -> [T; N] + Sync + 'a,
     ) {
         if wanted {
-            self.headings.push(heading);
+            self.headings.push(heading.into());
             self.columns.push(Box::new(move |row, text| {
                 for value in values(row) {
                     write!(text, "{value:?} ").ok();
@@ -43,9 +43,9 @@ impl<'a> Rows<'a> {
     }
 
     /// Adds a column that has one of `words` in each row, if it is `wanted`.
-    pub fn words(&mut self, heading: &'static str, wanted: bool, words: Vec<String>, choices: &'a [u32]) {
+    pub fn words(&mut self, heading: &str, wanted: bool, words: Vec<String>, choices: &'a [u32]) {
         if wanted {
-            self.headings.push(heading);
+            self.headings.push(heading.into());
             self.columns.push(Box::new(move |row, text| text.extend([&words[choices[row] as usize], " "])));
         }
     }
@@ -70,14 +70,14 @@ pub(super) fn spaced(numbers: &[f64]) -> String {
     numbers.iter().map(|number| format!("{number:?}")).collect::<Vec<_>>().join(" ")
 }
 
-/// Names as distinct single words that no reader takes for a comment or a quotation.
+/// Names as distinct single words that no reader takes for a comment, a list or a quotation.
 pub(super) fn as_words<'a>(
     names: impl IntoIterator<Item = &'a str>,
     prefix: impl Fn(&str) -> &'static str,
 ) -> Vec<String> {
     let mut words = IndexSet::new();
     for name in names {
-        let plain = name.replace(|c: char| c.is_whitespace() || c.is_control() || "#\"'".contains(c), "_");
+        let plain = name.replace(|c: char| c.is_whitespace() || c.is_control() || "#,\"'".contains(c), "_");
         let mut word = format!("{}{plain}", prefix(&plain));
         while word.is_empty() || !words.insert(word.clone()) {
             word.push('_');

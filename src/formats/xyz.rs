@@ -49,19 +49,11 @@ pub(super) fn read(lines: &mut Lines, units: Option<Units>) -> Result<Option<Str
         spell_as_elements(&mut draft);
     }
     let mut structure = draft.finish(lines.path(), units, Units::Real)?;
-    if properties
-        .iter()
-        .map(|(name, width)| (name, column(name, *width, 0)))
-        .find(|(_, first)| is_velocity(first))
-        .is_some_and(|(name, _)| name == "momenta")
-    {
+    let velocities = properties.iter().find(|(name, width)| matches!(column(name, *width, 0), Column::Real(Quantity::Velocity, ..)));
+    if velocities.is_some_and(|(name, _)| name == "momenta") {
         divide_momenta(&mut structure.system);
     }
     Ok(Some(structure))
-}
-
-fn is_velocity(column: &Column) -> bool {
-    matches!(column, Column::Real(Quantity::Velocity, ..))
 }
 
 /// Makes sure that what follows a frame is another frame, not more atoms.

@@ -6,6 +6,7 @@ mod checkpoints;
 mod command_line;
 mod common;
 mod engine;
+mod formats;
 mod measurements;
 mod physics;
 mod render;

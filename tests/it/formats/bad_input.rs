@@ -21,7 +21,8 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn untidy(text: &str) -> Vec<Vec<u8>> {
-    let keeping_labels = |text: String| text.replace("OW", "Ow").replace("HW", "Hw").replace("ow", "Ow").replace("hw", "Hw");
+    let keeping_labels =
+        |text: String| text.replace("OW", "Ow").replace("HW", "Hw").replace("ow", "Ow").replace("hw", "Hw");
     let texts = [
         text.replace('\n', "\r\n"),
         text.replace('\n', "\r"),
@@ -81,8 +82,22 @@ fn endless_lines_and_deep_nesting_are_refused() {
 
 /// `bytes` with a few changes of the kinds that break parsers.
 fn mutated(bytes: &[u8], random: &mut ChaCha8Rng) -> Vec<u8> {
-    const WORDS: [&str; 14] =
-        ["0", "-1", "1e308", "1e-320", "nan", "4294967295", "18446744073709551615", "999999999", "\n", "#", "\"", "é", " ", ""];
+    const WORDS: [&str; 14] = [
+        "0",
+        "-1",
+        "1e308",
+        "1e-320",
+        "nan",
+        "4294967295",
+        "18446744073709551615",
+        "999999999",
+        "\n",
+        "#",
+        "\"",
+        "é",
+        " ",
+        "",
+    ];
     let mut bytes = bytes.to_vec();
     for _ in 0..random.random_range(1..4) {
         // Half of the changes go near the start, where the headers are.
@@ -103,7 +118,8 @@ fn mutated(bytes: &[u8], random: &mut ChaCha8Rng) -> Vec<u8> {
 /// Asserts that `read` takes some mutants of `original`, and names the file for the others.
 fn try_mutants(name: &str, original: &[u8], mutants: usize, read: impl Fn(&std::path::Path) -> jostle::Result<()>) {
     let (folder, mut random) = (Folder::new(), ChaCha8Rng::seed_from_u64(original.len() as u64));
-    let errors: Vec<_> = (0..mutants).filter_map(|_| read(&folder.put(name, mutated(original, &mut random))).err()).collect();
+    let errors: Vec<_> =
+        (0..mutants).filter_map(|_| read(&folder.put(name, mutated(original, &mut random))).err()).collect();
     assert!(errors.iter().all(|error| error.place().is_some()) && (1..mutants).contains(&errors.len()), "{name}");
 }
 
@@ -128,7 +144,13 @@ fn mutated_structures_never_panic() {
 fn mutated_force_fields_never_panic() {
     let folder = Folder::new();
     let positions = folder.put("a.pdb", PDB);
-    try_mutants("a.xml", openmm::SYSTEM.as_bytes(), 600, |path| formats::read_openmm(path, &positions, Units::Md).map(drop));
-    try_mutants("a.table", potentials::table().as_bytes(), 300, |path| formats::read_table(path, "CUBIC", None, true).map(drop));
-    try_mutants("a.eam", potentials::setfl().as_bytes(), 300, |path| formats::read_eam(path, &["Cu"], Units::Metal).map(drop));
+    try_mutants("a.xml", openmm::SYSTEM.as_bytes(), 600, |path| {
+        formats::read_openmm(path, &positions, Units::Md).map(drop)
+    });
+    try_mutants("a.table", potentials::table().as_bytes(), 300, |path| {
+        formats::read_table(path, "CUBIC", None, true).map(drop)
+    });
+    try_mutants("a.eam", potentials::setfl().as_bytes(), 300, |path| {
+        formats::read_eam(path, &["Cu"], Units::Metal).map(drop)
+    });
 }

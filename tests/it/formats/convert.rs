@@ -15,12 +15,19 @@ fn a_chain_of_conversions_keeps_the_particles() {
     let workspace = Workspace::new(FLUID, "", "");
     fs::write(workspace.path("a.data"), WATER).unwrap();
     for pair in ["a.data b.data", "b.data b.xyz.gz", "b.xyz.gz b.dump", "b.dump b.gsd", "b.gsd c.data"] {
-        assert_eq!(json_lines(&mut workspace.jostle(&format!("convert {pair} --json"))), [json!({ "frames": 1, "atoms": 3 })]);
+        assert_eq!(
+            json_lines(&mut workspace.jostle(&format!("convert {pair} --json"))),
+            [json!({ "frames": 1, "atoms": 3 })]
+        );
     }
-    let [first, copy, last] = ["a.data", "b.data", "c.data"].map(|name| formats::read(workspace.path(name), &ReadOptions::default()).unwrap());
+    let [first, copy, last] = ["a.data", "b.data", "c.data"]
+        .map(|name| formats::read(workspace.path(name), &ReadOptions::default()).unwrap());
     assert_eq!(copy.system, first.system);
     assert_eq!(copy.section(CoefficientKind::Bond).unwrap().rows[0].values, [450.0, 0.9572]);
-    assert_eq!((species_names(&last.system), &last.system.particles.ids), (vec!["Ow", "Hw", "Hw"], &first.system.particles.ids));
+    assert_eq!(
+        (species_names(&last.system), &last.system.particles.ids),
+        (vec!["Ow", "Hw", "Hw"], &first.system.particles.ids)
+    );
     assert_near(&super::unwrapped(&last.system), &super::unwrapped(&first.system), 1e-5);
     assert!(stdout(&mut workspace.jostle("convert a.data big.pdb --replicate 2 2 1")).contains("12 atoms"));
 }

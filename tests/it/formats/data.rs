@@ -68,7 +68,10 @@ fn sections_are_joined_by_id() {
     assert_eq!(system.state.velocities, [DVec3::X, 2.0 * DVec3::Y, 3.0 * DVec3::Z]);
     assert_eq!((system.state.positions[1], system.state.images[1]), (DVec3::new(0.96, 0.0, 1.0), IVec3::NEG_Z));
     assert_eq!(system.topology.bonds.atoms, [[0, 1], [0, 2]]);
-    assert_eq!([bounds.origin, bounds.lengths, bounds.tilt].map(<[f64; 3]>::from), [[-5.0, 0.0, 0.0], [10.0, 10.0, 12.0], [1.0, 0.0, -2.0]]);
+    assert_eq!(
+        [bounds.origin, bounds.lengths, bounds.tilt].map(<[f64; 3]>::from),
+        [[-5.0, 0.0, 0.0], [10.0, 10.0, 12.0], [1.0, 0.0, -2.0]]
+    );
     let bonds = water.section(CoefficientKind::Bond).unwrap();
     assert_eq!((bonds.style.as_deref(), bonds.rows[0].line), (Some("harmonic"), 25));
     assert_eq!(bonds.rows[0].values, [450.0, 0.9572]);
@@ -108,7 +111,11 @@ fn a_style_in_doubt_is_asked_for() {
 fn spheres_and_ellipsoids_weigh_their_density_times_their_volume() {
     let spheres = "Atoms # sphere\n1 1 2 3 0 0 0\n2 1 0 5 1 1 1\nVelocities\n1 0 0 0 0 0 10\n2 0 0 0 0 0 0";
     let system = parse("a.data", small("", spheres)).unwrap().system;
-    assert_near(&[DVec3::new(system.particles.masses[0], system.particles.masses[1], 0.0)], &[DVec3::new(4.0 * PI, 5.0, 0.0)], 1e-14);
+    assert_near(
+        &[DVec3::new(system.particles.masses[0], system.particles.masses[1], 0.0)],
+        &[DVec3::new(4.0 * PI, 5.0, 0.0)],
+        1e-14,
+    );
     assert_near(&system.state.angular_momenta, &[16.0 * PI * DVec3::Z, DVec3::ZERO], 1e-13);
 
     let ellipsoids = "Atoms\n1 1 0 5 0 0 0\n2 2 1 2 1 1 1\nEllipsoids\n2 1 2 3 2 0 0 2";

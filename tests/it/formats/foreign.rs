@@ -53,7 +53,11 @@ fn a_left_handed_lattice_is_turned_upright_with_all_in_it() {
     let system = parse("a.xyz", XYZ).unwrap().system;
     let (state, bounds) = (&system.state, system.state.bounds);
     assert_eq!((bounds.lengths, bounds.periodic), (DVec3::new(4.0, 5.0, 6.0), [true, true, false]));
-    assert_near(&[state.positions[1] - bounds.origin, state.velocities[1]], &[DVec3::new(1.0, 2.0, 4.5), 0.5 * DVec3::Y], 1e-15);
+    assert_near(
+        &[state.positions[1] - bounds.origin, state.velocities[1]],
+        &[DVec3::new(1.0, 2.0, 4.5), 0.5 * DVec3::Y],
+        1e-15,
+    );
     assert_eq!(system.particles.masses, [28.085, 15.999]);
 }
 
@@ -71,12 +75,21 @@ fn plain_xyz_has_no_box() {
 fn a_pdb_file_has_angstroms_and_implied_elements() {
     let second_place = "\nATOM      2  CA BALA A   1      10.100  11.500  12.000  0.40  0.00\nATOM      3";
     let folder = Folder::new();
-    let pdb = formats::read(folder.put("a.pdb", PDB.replace("\nATOM      3", second_place)), &options(Units::Md, 0)).unwrap();
+    let pdb =
+        formats::read(folder.put("a.pdb", PDB.replace("\nATOM      3", second_place)), &options(Units::Md, 0)).unwrap();
     let system = &pdb.system;
     assert_eq!((species_names(system), pdb.warnings.len()), (vec!["C", "H", "Ca", "Fe"], 1));
-    assert_near(&[system.state.positions[1], system.state.bounds.tilt], &[DVec3::new(0.1, 0.2, -0.3), 1.5 * DVec3::X], 1e-14);
+    assert_near(
+        &[system.state.positions[1], system.state.bounds.tilt],
+        &[DVec3::new(0.1, 0.2, -0.3), 1.5 * DVec3::X],
+        1e-14,
+    );
     assert_eq!((&system.topology.bonds.atoms[..], &system.topology.bonds.type_names[0][..]), (&[[0, 1]][..], "C-H"));
-    assert_refused(parse("a.pdb", PDB.replace("CONECT    3    1", "CONECT    3    8")), Some(7), "`8`, which is missing");
+    assert_refused(
+        parse("a.pdb", PDB.replace("CONECT    3    1", "CONECT    3    8")),
+        Some(7),
+        "`8`, which is missing",
+    );
     assert_refused(parse("a.pdb", PDB.replace("   2.000", "     nan")), Some(3), "not a finite number");
     assert_refused(parse("a.pdb", &PDB[..PDB.find("00  0.60").unwrap()]), Some(2), "three coordinates");
 }

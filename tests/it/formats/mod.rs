@@ -103,7 +103,8 @@ fn random_system(seed: u64, units: Units) -> System {
     (bounds.origin, bounds.tilt) = (vector(9.0), if tilted { vector(4.0) } else { DVec3::ZERO });
     let mut system = System::new(units, bounds);
     let names = if labelled { ["O", "Na+", "tail"] } else { ["1", "2", "3"] };
-    system.species = names.into_iter().zip([15.999, 22.99, 72.0]).map(|(name, mass)| Species::new(name, mass)).collect();
+    system.species =
+        names.into_iter().zip([15.999, 22.99, 72.0]).map(|(name, mass)| Species::new(name, mass)).collect();
     system.species[2].shape = shaped.then_some(DVec3::new(1.0, 1.5, 3.0));
     for index in 0..count {
         let mut particle = Particle::new(index as u32 % 3, bounds.origin + bounds.edges() * (0.5 + vector(0.499)));

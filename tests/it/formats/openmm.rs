@@ -66,26 +66,30 @@ fn what_cannot_be_honoured_is_refused_by_name() {
 #[test]
 fn energies_and_forces_are_those_of_openmm() {
     let (Some(mut python), folder) = (common::python(), Folder::new()) else { return };
-    let cases = common::json_lines(python.arg(common::repository("tests/python/openmm_systems.py")).arg(folder.path("")));
+    let cases =
+        common::json_lines(python.arg(common::repository("tests/python/openmm_systems.py")).arg(folder.path("")));
     assert!(!cases.is_empty());
     for case in cases {
         let (name, tolerance) = (case["name"].as_str().unwrap(), number(&case["tolerance"]));
         // Coulomb's constant in `Real` is LAMMPS's, which has seven digits.
         let choices = [(Units::Md, 1.0, 1.0, tolerance), (Units::Real, 4.184, 0.1, tolerance.max(1e-6))];
         for (units, energy, length, tolerance) in choices.into_iter().take(if name == "custom" { 1 } else { 2 }) {
-            let structure = formats::read_openmm(folder.path(&format!("{name}.xml")), folder.path("peptide.pdb"), units);
+            let structure =
+                formats::read_openmm(folder.path(&format!("{name}.xml")), folder.path("peptide.pdb"), units);
             let system = structure.unwrap().system;
             assert_eq!(system.topology.bonds.atoms.len() as f64, number(&case["bonds"]), "{name}");
             let mut simulation = Simulation::new(system, Vec::new(), &Device::Reference, Default::default()).unwrap();
-            let mut request = Request::default();
-            request.forces = true;
-            let seen = simulation.observe(request).unwrap();
+            let seen = simulation.observe(Request::FORCES).unwrap();
             for (term, expected) in case["terms"].as_object().unwrap() {
                 let (found, expected) = (energy * seen.terms.get(term).unwrap_or(&0.0), number(expected));
-                assert!((found - expected).abs() <= tolerance * expected.abs().max(100.0), "{name}, {term}: {found} for {expected}");
+                assert!(
+                    (found - expected).abs() <= tolerance * expected.abs().max(100.0),
+                    "{name}, {term}: {found} for {expected}"
+                );
             }
             let expected: Vec<DVec3> = serde_json::from_value(case["forces"].clone()).unwrap();
-            let size = (expected.iter().map(|force| force.length_squared()).sum::<f64>() / expected.len() as f64).sqrt();
+            let size =
+                (expected.iter().map(|force| force.length_squared()).sum::<f64>() / expected.len() as f64).sqrt();
             let found: Vec<DVec3> = seen.forces.iter().map(|&force| force * energy / length).collect();
             super::assert_near(&found, &expected, tolerance * size);
         }

@@ -55,7 +55,8 @@ fn assert_geometry(seen: &Value, system: &System, tolerance: f64) {
     let edges = system.state.bounds.edges();
     assert_near(&vectors(&seen["cell"]), &[edges.x_axis, edges.y_axis, edges.z_axis], tolerance);
     // Each program has its own origin.
-    let relative = |positions: Vec<DVec3>| positions.iter().map(|&position| position - positions[0]).collect::<Vec<_>>();
+    let relative =
+        |positions: Vec<DVec3>| positions.iter().map(|&position| position - positions[0]).collect::<Vec<_>>();
     let expected = if seen["unwrapped"] == true { unwrapped(system) } else { system.state.positions.clone() };
     assert_near(&relative(vectors(&seen["positions"])), &relative(expected), tolerance);
 }
@@ -66,7 +67,10 @@ fn assert_properties(seen: &Value, system: &System) {
     for (key, value) in seen.as_object().unwrap() {
         let scalars = |expected: &[f64]| {
             let found: Vec<f64> = serde_json::from_value(value.clone()).unwrap();
-            assert!(found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{key}");
+            assert!(
+                found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5),
+                "{key}"
+            );
         };
         match key.as_str() {
             "velocities" => assert_near(&vectors(value), velocities, 1e-6),
@@ -97,7 +101,11 @@ fn assert_their_files(folder: &Folder) {
     for name in ["ase.xyz", "ase.data", "ase.pdb", "theirs.gsd", "theirs.dcd"] {
         let system = formats::read(folder.path(name), &options(Units::Metal, -1)).unwrap().system;
         assert_near(&system.state.positions[1..], &[DVec3::new(1.0, 2.0, 1.5)], 1e-6);
-        assert_near(&[system.state.bounds.lengths, system.state.bounds.tilt], &[DVec3::new(6.0, 7.0, 8.0), DVec3::X], 2e-3);
+        assert_near(
+            &[system.state.bounds.lengths, system.state.bounds.tilt],
+            &[DVec3::new(6.0, 7.0, 8.0), DVec3::X],
+            2e-3,
+        );
         if !name.ends_with("dcd") {
             assert!((system.particles.masses[0] - 63.546).abs() < 1e-4, "{name}");
         }

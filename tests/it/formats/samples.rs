@@ -42,7 +42,11 @@ fn villin_has_the_energies_of_openmm() {
     assert!(system.remove_drift);
     let mut simulation = Simulation::new(system, Vec::new(), &Device::Reference, Default::default()).unwrap();
     let terms = simulation.observe(Request::default()).unwrap().terms;
-    let bonded = [("HarmonicBondForce", 535.856_696), ("HarmonicAngleForce", 1_261.687_06), ("PeriodicTorsionForce", 1_896.524_26)];
+    let bonded = [
+        ("HarmonicBondForce", 535.856_696),
+        ("HarmonicAngleForce", 1_261.687_06),
+        ("PeriodicTorsionForce", 1_896.524_26),
+    ];
     for (name, expected) in bonded {
         assert!((terms[name] / expected - 1.0).abs() < 2e-6, "{terms:?}");
     }
