@@ -49,7 +49,8 @@ pub(super) fn read(lines: &mut Lines, units: Option<Units>) -> Result<Option<Str
         spell_as_elements(&mut draft);
     }
     let mut structure = draft.finish(lines.path(), units, Units::Real)?;
-    let velocities = properties.iter().find(|(name, width)| matches!(column(name, *width, 0), Column::Real(Quantity::Velocity, ..)));
+    let velocities =
+        properties.iter().find(|(name, width)| matches!(column(name, *width, 0), Column::Real(Quantity::Velocity, ..)));
     if velocities.is_some_and(|(name, _)| name == "momenta") {
         divide_momenta(&mut structure.system);
     }

@@ -47,7 +47,7 @@ def with_mdanalysis(*files, keys="", **options):
     universe = MDAnalysis.Universe(*files, **options)
     step = universe.trajectory[-1]
     seen = {"frames": len(universe.trajectory), "time": round(float(step.time), 4)}
-    seen.update(cell=step.triclinic_dimensions, positions=step.positions, unwrapped=options.get("unwrap_images"))
+    seen.update(cell=step.triclinic_dimensions, positions=step.positions)
     for key in keys.split():
         seen[key] = universe.bonds.indices if key == "bonds" else getattr(universe.atoms, key)
     return seen
@@ -96,10 +96,10 @@ EXTENDED = {
 SEEN = {
     "gsd": with_gsd(),
     "mdanalysis gsd": with_mdanalysis("a.gsd", keys="masses charges bonds"),
-    "mdanalysis dump": with_mdanalysis("a.dump", keys="velocities forces", format="LAMMPSDUMP", unwrap_images=True),
+    "mdanalysis dump": with_mdanalysis("a.dump", keys="velocities forces", format="LAMMPSDUMP"),
     "mdanalysis dcd": with_mdanalysis("a.xyz", "a.dcd"),
     "mdanalysis pdb": with_mdanalysis("a.pdb", keys="bonds"),
-    "mdanalysis data": with_mdanalysis("a.data", keys="masses charges velocities bonds"),
+    "mdanalysis data": with_mdanalysis("a.data", keys="masses charges velocities bonds", convert_units=False),
     "ase xyz": with_ase("a.xyz", getters=FORCES | MASSES | EXTENDED),
     "ase xyz.gz": with_ase("a.xyz.gz"),
     "ase dump": with_ase("a.dump", getters=FORCES, format="lammps-dump-text"),
