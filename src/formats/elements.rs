@@ -1,5 +1,7 @@
 //! The chemical elements.
 
+use crate::system::{Species, Units};
+
 /// A chemical element.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Element {
@@ -76,6 +78,14 @@ pub(crate) fn element_of_mass(mass: f64) -> Option<Element> {
     // Wide enough for 1.0, 12.0 and 35.5, but not for a united-atom CH2 to pass as nitrogen.
     let near = |element: &Element| distance(element) <= if mass < 19.0 { 0.012 } else { 0.11 };
     elements().filter(near).min_by(|a, b| distance(a).total_cmp(&distance(b)))
+}
+
+/// The element that a species names, else that of its mass where masses are in daltons. A mass of 1 is only a default.
+pub(crate) fn element_of_species(species: &Species, units: Units) -> Option<Element> {
+    match &species.element {
+        Some(symbol) => element_named(symbol),
+        None => element_of_mass(species.mass).filter(|_| units != Units::Lj && species.mass != 1.0),
+    }
 }
 
 fn elements() -> impl Iterator<Item = Element> {

@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
-use super::{Structure, element_named, element_of_mass};
-use crate::system::{Connections, Constraint, Particles, Selection, State, System, Topology, Units};
+use super::{Structure, element_of_species};
+use crate::system::{Connections, Constraint, Particles, Selection, State, System, Topology};
 use crate::{Error, Result};
 
 /// One frame to write. A per-atom result is empty, or has a value for every particle of the system.
@@ -67,14 +67,10 @@ impl<'a> Frame<'a> {
         self.system.particles.molecules.iter().any(|&molecule| molecule != 0)
     }
 
-    /// The chemical symbol of each species: its own, else that of its mass where masses are in daltons.
+    /// The chemical symbol of each species.
     pub(super) fn elements(&self) -> Vec<Option<&'static str>> {
-        let weighed = self.system.units != Units::Lj && self.has_masses();
-        let element = |species: &crate::system::Species| match &species.element {
-            Some(symbol) => element_named(symbol),
-            None => element_of_mass(species.mass).filter(|_| weighed),
-        };
-        self.system.species.iter().map(|species| element(species).map(|element| element.symbol)).collect()
+        let System { species, units, .. } = self.system;
+        species.iter().map(|species| element_of_species(species, *units).map(|element| element.symbol)).collect()
     }
 
     /// Hands `write` the selected particles, as a frame of their own.

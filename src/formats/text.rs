@@ -98,7 +98,7 @@ impl Lines {
                 self.source.consume(1);
                 continue;
             }
-            let length = ready.iter().position(|&byte| byte == b'\n' || byte == b'\r').unwrap_or(ready.len());
+            let length = memchr::memchr2(b'\n', b'\r', ready).unwrap_or(ready.len());
             bytes.extend_from_slice(&ready[..length]);
             let end = ready.get(length).copied();
             self.source.consume(length + usize::from(end.is_some()));
@@ -128,7 +128,7 @@ impl<'a> Iterator for Line<'a> {
         let first = self.rest.bytes().next().filter(|&first| first != b'#')?;
         // A comment may touch a number, but a name such as C#N keeps its mark.
         let mark = if first.is_ascii_alphabetic() { b' ' } else { b'#' };
-        let length = self.rest.bytes().position(|byte| byte.is_ascii_whitespace() || byte == mark);
+        let length = self.rest.bytes().position(|byte| byte <= b'#' && (byte.is_ascii_whitespace() || byte == mark));
         let (word, rest) = self.rest.split_at(length.unwrap_or(self.rest.len()));
         self.rest = rest;
         Some(word)

@@ -5,6 +5,7 @@ use glam::{DVec3, Vec3};
 
 use super::color::{MARK, species_color};
 use crate::error::Result;
+use crate::formats::element_of_species;
 use crate::gpu::{Gpu, storage_buffer_with};
 use crate::system::{Interaction, System};
 
@@ -94,11 +95,14 @@ fn species_radii(system: &System) -> Vec<f32> {
     let sigmas: Vec<Option<f64>> = (0..system.species.len()).map(|species| sigma(system, species)).collect();
     // Among species that have a σ, one without is something small, such as the hydrogen of water.
     let fallback = sigmas.iter().flatten().copied().reduce(f64::min).map_or(usual.min(spacing), |least| 0.6 * least);
+    let has_sigmas = sigmas.iter().any(Option::is_some);
     // Bonded particles shrink to show their sticks.
     let shrink = if system.topology.bonds.atoms.is_empty() { 1.0 } else { 0.7 };
     let radii = system.species.iter().zip(sigmas).map(|(species, sigma)| {
         let shaped = species.shape.map(DVec3::max_element).filter(|&diameter| diameter > 0.0);
-        species.radius.unwrap_or(0.5 * shaped.unwrap_or(shrink * sigma.unwrap_or(fallback))) as f32
+        let element = element_of_species(species, system.units).zip(system.units.angstrom()).filter(|_| !has_sigmas);
+        let size = sigma.or(element.map(|(element, angstrom)| 2.0 * element.radius() * angstrom));
+        species.radius.unwrap_or(0.5 * shaped.unwrap_or(shrink * size.unwrap_or(fallback))) as f32
     });
     radii.collect()
 }

@@ -1,5 +1,6 @@
 //! Colour maps, and the colours of species.
 
+use crate::formats::element_of_species;
 use crate::system::System;
 
 /// For species that name no colour, and for plots.
@@ -23,7 +24,8 @@ pub(crate) const AXIS_COLORS: [[u8; 3]; 3] = [[0xff, 0x5a, 0x5f], [0x58, 0xe0, 0
 pub(crate) const MARK: [u8; 3] = [0xff, 0x20, 0x40];
 
 pub(crate) fn species_color(system: &System, species: usize) -> [u8; 3] {
-    system.species[species].color.unwrap_or(PALETTE[species % PALETTE.len()])
+    let customary = element_of_species(&system.species[species], system.units).map(|element| element.color());
+    system.species[species].color.or(customary).unwrap_or(PALETTE[species % PALETTE.len()])
 }
 
 /// A line of `assets/color-maps.txt`.
