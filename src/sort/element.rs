@@ -65,6 +65,11 @@ impl Element {
         let (Some((_, probe)), None, []) = (variables.next(), variables.next(), &module.entry_points[..]) else {
             return Err(Error::input("element declarations can hold types, constants and plain functions only"));
         };
+        // The kernels would call the caller's function in place of the built-in one.
+        let mut functions = module.functions.iter().filter_map(|(_, function)| function.name.as_deref());
+        if let Some(name) = functions.find(|name| naga::keywords::wgsl::BUILTIN_IDENTIFIERS.contains(name)) {
+            return Err(Error::input(format!("the element declarations hide WGSL's own `{name}`")));
+        }
         let mut layouts = Layouter::default();
         layouts.update(module.to_ctx()).map_err(|error| Error::input(error.to_string()))?;
         let (name, layout) = (&self.type_name, layouts[probe.ty]);

@@ -10,6 +10,9 @@ use super::{Element, KeyType, Order, Plan, bucket, merge, radix};
 use crate::error::{Error, Result};
 use crate::gpu::{Kernel, Recorder, Source};
 
+/// Kernels by their text and entry point.
+type Kernels = HashMap<(String, &'static str), Kernel>;
+
 /// The least that the kernels can be shaped for. Every WebGPU device offers more.
 const FEWEST_THREADS: u32 = 64;
 const LEAST_WORKGROUP_BYTES: u32 = 8192;
@@ -31,8 +34,7 @@ pub enum Algorithm {
 pub struct Sorter {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
-    /// By text and entry point.
-    pub(super) kernels: Arc<Mutex<HashMap<(String, &'static str), Kernel>>>,
+    pub(super) kernels: Arc<Mutex<Kernels>>,
 }
 
 impl Sorter {

@@ -297,13 +297,12 @@ fn the_kernels_translate_for_metal_and_direct3d() {
         }
         for (text, entry) in rig.sorter.kernels.lock().unwrap().keys() {
             let module = naga::front::wgsl::parse_str(text).unwrap();
-            let info = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all())
-                .validate(&module)
-                .unwrap();
+            let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all());
+            let info = validator.validate(&module).unwrap();
             let options = msl::Options { lang_version: (2, 4), ..Default::default() };
             let metal = msl::write_string(&module, &info, &options, &Default::default()).unwrap().0;
-            let (mut direct3d, options) =
-                (String::new(), hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() });
+            let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() };
+            let mut direct3d = String::new();
             hlsl::Writer::new(&mut direct3d, &options, &Default::default()).write(&module, &info, None).unwrap();
             assert!(metal.contains(entry) && direct3d.contains(entry), "{entry}");
         }
@@ -314,7 +313,11 @@ proptest! {
     #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn any_list_is_sorted_stably(keys in prop::collection::vec(any::<u32>(), 0..1500), mask in any::<u32>(), shift in 0..32) {
+    fn any_list_is_sorted_stably(
+        keys in prop::collection::vec(any::<u32>(), 0..1500),
+        mask in any::<u32>(),
+        shift in 0..32,
+    ) {
         let keys = [keys.into_iter().map(|key| u64::from((key & mask) >> shift)).collect()];
         for algorithm in ALGORITHMS {
             SMALL.check_all(algorithm, u32_order(), true, &keys);

@@ -116,6 +116,7 @@ fn bad_elements_are_named() {
     assert_refused(plan(Element::new("bool", 4, "0u")), "element type");
     assert_refused(plan(Element::new("u32", 4, "0u").declarations("struct {")), "element declarations:1:");
     assert_refused(plan(Element::new("u32", 4, "element").declarations("var<private> a: u32;")), "constants");
+    assert_refused(plan(Element::new("u32", 4, "element").declarations("fn min() {}")), "hide WGSL's own `min`");
     assert_refused(plan(Element::new("array<u32, 8>", 32, "0u")), "4 elements of 32 bytes need 128");
 }
 
