@@ -35,6 +35,12 @@ fn real_inverse_root(x: real) -> real {
     return inverseSqrt(x + REAL_TINY);
 }
 
+// √x, from x and its inverse root.
+fn real_refined_root(x: real, inverse: real) -> real {
+    let root = x * inverse;
+    return fma(fma(-root, root, x), 0.5 * inverse, root);
+}
+
 // m and e such that x = m·2ᵉ, with m from √½ to √2.
 fn real_split(x: f32) -> vec2f {
     let exponent = (bitcast<i32>(x) - 0x3f3504f3) >> 23u;
@@ -94,9 +100,14 @@ fn real_atan2(y: real, x: real) -> real {
     let is_wide = low > 0.41421356237309503 * high;
     let run = select(high, low + high, is_wide);
     let tangent = select(low, low - high, is_wide) / select(run, real(1.0), run == 0.0);
-    var angle = tangent * real_atanh_series(-tangent * tangent) + select(real(0.0), real(0.25 * PI), is_wide);
-    angle = select(angle, 0.5 * PI - angle, is_steep);
-    angle = select(angle, PI - angle, x < 0.0);
+    // Quarter turns and the tangent stay apart to the end, since a rounded π would bias every angle alike.
+    var parts = real2(select(real(0.0), real(0.5), is_wide), tangent);
+    parts = select(parts, real2(1.0, 0.0) - parts, is_steep);
+    parts = select(parts, real2(2.0, 0.0) - parts, x < 0.0);
+    let square = -tangent * tangent;
+    let bend = parts.y * square * real_atanh_tail_series(square);
+    let rest = parts.y + fma(parts.x, real(REAL_QUARTER_TURN.y + REAL_QUARTER_TURN.z), bend);
+    let angle = fma(parts.x, real(REAL_QUARTER_TURN.x), rest);
     return select(angle, -angle, y < 0.0);
 }
 

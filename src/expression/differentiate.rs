@@ -96,7 +96,7 @@ impl Pass<'_> {
         };
         let (coefficient, base, exponent) = match function {
             Unary::Exp => return value,
-            Unary::Floor | Unary::Sign => return self.zero,
+            Unary::Floor | Unary::Sign | Unary::Narrow => return self.zero,
             Unary::Wrap => return graph.number(1.0),
             Unary::Log => (1.0, x, -1.0),
             Unary::Sin => (1.0, graph.unary(Unary::Cos, x), 1.0),

@@ -22,6 +22,8 @@ pub(super) enum Unary {
     Floor,
     Wrap,
     Sign,
+    /// The nearest f32, if there is one. Only the host needs it.
+    Narrow,
 }
 
 impl Unary {
@@ -58,6 +60,7 @@ impl Unary {
             Self::Abs => ("abs", f64::abs),
             Self::Floor => ("floor", f64::floor),
             Self::Wrap => ("wrap", |x| x - TAU * (x / TAU).round_ties_even()),
+            Self::Narrow => ("narrow", |x| if (x as f32).is_finite() { f64::from(x as f32) } else { x }),
             Self::Sign => ("sign", |x| if x == 0.0 { 0.0 } else { x.signum() }),
         }
     }

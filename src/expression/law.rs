@@ -6,7 +6,7 @@ use super::differentiate::slope;
 use super::factor::factored;
 use super::function::Test;
 use super::graph::{Graph, Id, Node, Ratios};
-use super::lower::lower;
+use super::lower::{Stiffness, lower};
 use super::parse::{Scope, parse};
 use super::tape::{Operation, Tape};
 use super::{FormulaError, Measure};
@@ -60,7 +60,7 @@ impl Law {
             let last = energy_at(&mut graph, cutoff)?;
             energy = graph.difference(energy, last);
         }
-        Self::compile(graph, energy, vec![SEPARATION], force.globals.len())
+        Self::compile(graph, energy, vec![SEPARATION], force.globals.len(), Stiffness::Soft)
     }
 
     fn suits_f32(&self, force: &PairForce) -> bool {
@@ -93,7 +93,7 @@ impl Law {
         let measures = (graph.reachable(energy).into_iter())
             .filter_map(|id| if let Node::Measure(measure) = graph.node(id) { Some(*measure) } else { None })
             .collect();
-        Self::compile(graph, energy, measures, globals.len())
+        Self::compile(graph, energy, measures, globals.len(), Stiffness::Stiff)
     }
 
     fn compile(
@@ -101,6 +101,7 @@ impl Law {
         energy: Id,
         measures: Vec<Measure>,
         global_count: usize,
+        stiffness: Stiffness,
     ) -> Result<Self, FormulaError> {
         let too_large = |message: String| Err(FormulaError { offset: 0, message });
         // The slopes come first, since most steps need nothing else.
@@ -114,7 +115,7 @@ impl Law {
             }
         }
         roots.push(factored(&mut graph, energy));
-        let (mut tape, constants) = lower(&mut graph, &measures, &roots);
+        let (mut tape, constants) = lower(&mut graph, &measures, &roots, stiffness);
         tape.outputs.rotate_right(1);
         let inputs = measures.len() + constants.outputs.len() + global_count;
         if inputs > MOST_INPUTS {

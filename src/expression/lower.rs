@@ -5,23 +5,32 @@ use std::collections::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Measure;
-use super::function::{Number, Test};
+use super::function::{Number, Test, Unary};
 use super::graph::{Factor, Graph, Id, Level, Node};
 use super::tape::{Operation, Slot, Tape};
+
+/// Whether a law may be stiff, so that a tiny bias in a length or an angle shows in its energy.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stiffness {
+    Soft,
+    /// Roots are refined, and a rest length or angle is subtracted in two parts that f32 holds exactly.
+    Stiff,
+}
 
 /// The tape that gives `roots` from measures, constants and globals, and the one that gives those constants.
 ///
 /// A root early in the list gets constants that suit it, and later ones make do with multiples of them.
-pub(super) fn lower(graph: &mut Graph, measures: &[Measure], roots: &[Id]) -> (Tape, Tape) {
-    let (tape, hoisted) = Lowering::new(graph, measures, true).finish(roots);
+pub(super) fn lower(graph: &mut Graph, measures: &[Measure], roots: &[Id], stiffness: Stiffness) -> (Tape, Tape) {
+    let (tape, hoisted) = Lowering { hoists: true, stiffness, ..Lowering::new(graph, measures) }.finish(roots);
     let constants: Vec<Id> = hoisted.into_iter().map(|(id, coefficient)| graph.scale(coefficient, id)).collect();
-    (tape, Lowering::new(graph, measures, false).finish(&constants).0)
+    (tape, Lowering::new(graph, measures).finish(&constants).0)
 }
 
 struct Lowering<'a> {
     graph: &'a mut Graph,
     measures: &'a [Measure],
     hoists: bool,
+    stiffness: Stiffness,
     /// Each constant, as a node with no coefficient and the coefficient that is stored with it.
     hoisted: IndexMap<Id, f64>,
     operations: IndexSet<Operation>,
@@ -29,8 +38,16 @@ struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    fn new(graph: &'a mut Graph, measures: &'a [Measure], hoists: bool) -> Self {
-        Self { graph, measures, hoists, hoisted: IndexMap::new(), operations: IndexSet::new(), slots: HashMap::new() }
+    fn new(graph: &'a mut Graph, measures: &'a [Measure]) -> Self {
+        Self {
+            graph,
+            measures,
+            hoists: false,
+            stiffness: Stiffness::Soft,
+            hoisted: IndexMap::new(),
+            operations: IndexSet::new(),
+            slots: HashMap::new(),
+        }
     }
 
     fn finish(mut self, roots: &[Id]) -> (Tape, IndexMap<Id, f64>) {
@@ -108,7 +125,14 @@ impl<'a> Lowering<'a> {
     fn sum(&mut self, terms: Vec<Id>) -> Slot {
         let (constants, mut terms): (Vec<Id>, Vec<Id>) = terms.into_iter().partition(|&term| self.is_hoisted(term));
         if !constants.is_empty() {
-            terms.insert(0, self.graph.sum(&constants));
+            let constant = self.graph.sum(&constants);
+            if self.stiffness == Stiffness::Stiff && matches!(terms[..], [only] if self.is_length_or_angle(only)) {
+                let high = self.graph.unary(Unary::Narrow, constant);
+                let low = self.graph.difference(constant, high);
+                terms.extend([high, low]);
+            } else {
+                terms.insert(0, constant);
+            }
         }
         let mut total = self.slot(terms[0]);
         for &term in &terms[1..] {
@@ -116,6 +140,15 @@ impl<'a> Lowering<'a> {
             total = self.push(Operation::Add(total, term));
         }
         total
+    }
+
+    fn is_length_or_angle(&self, id: Id) -> bool {
+        let [(base, exponent)] = self.graph.as_product(id).1[..] else { return false };
+        match self.graph.node(base) {
+            Node::Measure(Measure::SquaredDistance(_)) => exponent == 0.5,
+            Node::Measure(Measure::Angle(_) | Measure::Dihedral(_)) => exponent == 1.0,
+            _ => false,
+        }
     }
 
     fn product(&mut self, id: Id) -> Slot {
@@ -149,7 +182,11 @@ impl<'a> Lowering<'a> {
         if exponent != whole {
             let x = self.slot(base);
             let inverse = self.push(Operation::InverseRoot(x));
-            let root = if exponent < 0.0 { inverse } else { self.push(Operation::Root(x, inverse)) };
+            let root = match self.stiffness {
+                _ if exponent < 0.0 => inverse,
+                Stiffness::Soft => self.push(Operation::Root(x, inverse)),
+                Stiffness::Stiff => self.push(Operation::RefinedRoot(x, inverse)),
+            };
             if whole == 0.0 {
                 return root;
             }

@@ -59,7 +59,7 @@ pub(crate) fn mathematics(source: Source, double: bool) -> Source {
         series("sinh", [5, 9], &|n| 1.0 / factorial(2 * n + 1)),
         series("cosh", [5, 9], &|n| 1.0 / factorial(2 * n)),
         series("log", [5, 10], &|n| 2.0 / odd(n)),
-        series("atanh", [9, 20], &|n| 1.0 / odd(n)),
+        series("atanh_tail", [8, 19], &|n| 1.0 / odd(n + 1)),
         series("erf", [6, 12], &|n| std::f64::consts::FRAC_2_SQRT_PI / (factorial(n) * odd(n))),
         polynomial("erfc", if double { &ERFC_DOUBLE } else { &ERFC_SINGLE }),
     ];

@@ -26,6 +26,8 @@ pub(super) enum Operation {
     InverseRoot(Slot),
     /// √x, from x and its inverse root.
     Root(Slot, Slot),
+    /// The same, with the last bit mended by a step of Newton's method.
+    RefinedRoot(Slot, Slot),
     Unary(Unary, Slot),
     Binary(Binary, Slot, Slot),
     /// The second operand if the first passes the test, else zero.
@@ -61,7 +63,7 @@ impl Tape {
                     Operation::Negate(x) => -results[x],
                     Operation::Reciprocal(x) => 1.0 / results[x],
                     Operation::InverseRoot(x) => 1.0 / (results[x] + TINY).sqrt(),
-                    Operation::Root(x, _) => results[x].sqrt(),
+                    Operation::Root(x, _) | Operation::RefinedRoot(x, _) => results[x].sqrt(),
                     Operation::Unary(function, x) => function.apply(results[x]),
                     Operation::Binary(function, a, b) => function.apply(results[a], results[b]),
                     Operation::Keep(test, x, value) if test.holds(results[x]) => results[value],
@@ -105,6 +107,7 @@ fn expression(operation: Operation, names: &[String]) -> String {
         Operation::Global(index) => format!("global_{index}"),
         Operation::Add(a, b) => format!("{} + {}", names[a], names[b]),
         Operation::Multiply(a, b) | Operation::Root(a, b) => format!("{} * {}", names[a], names[b]),
+        Operation::RefinedRoot(x, inverse) => format!("real_refined_root({}, {})", names[x], names[inverse]),
         Operation::Negate(x) => format!("-{}", names[x]),
         Operation::Reciprocal(x) => format!("1.0 / {}", names[x]),
         Operation::InverseRoot(x) => format!("real_inverse_root({})", names[x]),

@@ -9,6 +9,7 @@ mod engine;
 mod formats;
 mod measurements;
 mod physics;
+mod pme;
 mod render;
 mod sort;
 #[cfg(all(feature = "viewer", target_os = "linux"))]

@@ -52,9 +52,12 @@ impl Bench {
 
     /// A law of r² at each distance.
     fn law(&self, law: &Law, constants: &[f64], distances: impl Iterator<Item = f64>) -> Vec<[f64; 2]> {
-        let constants: String = constants.iter().map(|&value| format!(", real({:?})", self.rounded(value))).collect();
-        let call = format!("fn both(s: real) -> real2 {{ let v = law(s{constants}); return real2(v[0], v[1]); }}");
-        self.map(&(law.wgsl("law") + &call), "both(x.x)", &distances.map(|r| [r * r, 0.0]).collect::<Vec<_>>())
+        // Adding a zero from the buffer keeps the compiler from folding the constants, as the engine's tables do.
+        let constants: String =
+            constants.iter().map(|&value| format!(", real({:?}) + zero", self.rounded(value))).collect();
+        let call =
+            format!("fn both(s: real, zero: real) -> real2 {{ let v = law(s{constants}); return real2(v[0], v[1]); }}");
+        self.map(&(law.wgsl("law") + &call), "both(x.x, x.y)", &distances.map(|r| [r * r, 0.0]).collect::<Vec<_>>())
     }
 
     /// Checks `body` against `exact`, to a few units in the last place of the result or of the first argument.
@@ -124,4 +127,19 @@ fn steep_laws_and_zero_distances_stay_within_f32() {
     let (law, constants) = compiled(&pair_force("0.5*a*cutoff*(1 - r/cutoff)^2", &[("a", 25.0)], 1.0));
     let [energy, slope] = bench.law(&law, &constants, [0.0].into_iter())[0];
     assert!(energy == 12.5 && slope.is_finite());
+}
+
+#[test]
+fn stiff_laws_have_no_bias_in_f32() {
+    let Some(bench) = Bench::all().into_iter().next() else { return };
+    let bias =
+        |found: Vec<[f64; 2]>, expected: f64| (found.iter().map(|pair| pair[0]).sum::<f64>() - expected) / 4000.0;
+    let steps = || (0..4000).map(|index| f64::from(index) / 4000.0);
+    // In f32, this rest length is short by 3.5e-8, and π is long by 8.7e-8.
+    let law = Law::bonded("distance(p1, p2) - r0", 2, &["r0"], &Globals::new()).unwrap();
+    let stretches = bench.law(&law, &law.constants(&[1.012]), steps().map(|step| 1.012 + 0.05 * step));
+    let stretch = bias(stretches, steps().map(|step| 0.05 * step).sum());
+    let points: Vec<[f64; 2]> = steps().map(|step| [(1.8 + step).sin(), (1.8 + step).cos()]).collect();
+    let angle = bias(bench.map("", "real2(real_atan2(x.x, x.y))", &points), steps().map(|step| 1.8 + step).sum());
+    assert!(stretch.abs() < 1e-8 && angle.abs() < 1e-8, "{stretch:e}, {angle:e}");
 }
