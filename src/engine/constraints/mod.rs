@@ -3,7 +3,7 @@
 
 mod tables;
 
-use tables::{NETWORK_WORKGROUP, Tables};
+use tables::Tables;
 
 use super::Engine;
 use super::blueprint::{Blueprint, Purpose};
@@ -22,6 +22,7 @@ pub(super) struct Plan {
     stars: bool,
     /// The workgroups that solve networks.
     pub network_batches: u32,
+    network_threads: u32,
 }
 
 impl Plan {
@@ -48,6 +49,7 @@ impl Plan {
             members: tables.most_arms + 1,
             stars: tables.has_stars,
             network_batches: tables.batches.len() as u32,
+            network_threads: tables.network_threads(),
         })
     }
 }
@@ -76,7 +78,7 @@ impl Engine {
         };
         let mut dispatches = Vec::new();
         if plan.network_batches > 0 {
-            let source = shared(NETWORK_WORKGROUP).file(shader!("engine/constraints/networks.wgsl"));
+            let source = shared(plan.network_threads).file(shader!("engine/constraints/networks.wgsl"));
             dispatches.push(resources.dispatch("constraints", &source, network_entry, plan.network_batches)?);
         }
         let source = (shared(blueprint.layout.workgroup).flag("STARS", plan.stars))

@@ -2,9 +2,10 @@
 
 use crate::system::{Cluster, System};
 
-pub(super) const NETWORK_WORKGROUP: u32 = 256;
+const LEAST_THREADS: u32 = 32;
+const MOST_THREADS: u32 = 256;
 /// A batch takes whole networks until it has this many rods, which is about one of each colour for each thread.
-const BATCH_RODS: usize = 2 * NETWORK_WORKGROUP as usize;
+const BATCH_RODS: usize = 2 * MOST_THREADS as usize;
 const MOST_ARMS: usize = 4;
 /// In `cluster_of`: a particle that looks after itself, and one that its cluster's centre looks after.
 const ALONE: u32 = u32::MAX;
@@ -50,6 +51,12 @@ impl Tables {
             tables.close_batch(batch);
         }
         tables
+    }
+
+    /// The threads in a workgroup that solves networks: as many as one colour can keep busy.
+    pub fn network_threads(&self) -> u32 {
+        let widest = self.colour_starts.windows(2).map(|colour| colour[1] - colour[0]).max().unwrap_or(0);
+        widest.clamp(LEAST_THREADS, MOST_THREADS).next_power_of_two()
     }
 
     fn add_small_cluster(&mut self, cluster: &Cluster, centre: u32) {

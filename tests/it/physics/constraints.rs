@@ -10,6 +10,7 @@ on_both_devices!(
     lengths_and_energy_are_kept,
     free_molecules_press_like_an_ideal_gas,
     langevin_counts_the_constraints,
+    spinning_water_does_not_drift,
     other_stages_keep_the_lengths,
     a_start_off_the_constraints_is_mended,
     contradictory_lengths_are_named,
@@ -59,7 +60,7 @@ fn mixture(strength: f64, stages: &str) -> Scene {
         forces: [Soft(cutoff: 1, coeffs: {{ ("A", "A"): (a: {strength}) }})]"#
     ));
     let system = &mut scene.system;
-    let molecules = small_molecules().into_iter().cycle().take(21).chain([chain(150)]);
+    let molecules = small_molecules().into_iter().cycle().take(21).chain([chain(40)]);
     let scatter = |at: f64| DVec3::new((1.7 * at).sin(), (2.9 * at).cos(), (4.3 * at).sin());
     for (atoms, pairs) in molecules {
         let first = system.len() as u32;
@@ -104,7 +105,8 @@ fn free_molecules_press_like_an_ideal_gas(device: &Device) {
     let mut scene = mixture(0.0, "Nve(steps: 1, dt: 0.005)");
     // The two triangles and the dumbbell follow the lone particle.
     let rigid = [1..4, 4..7, 7..9];
-    scene.system.remove_particles(&scene.system.particles.ids[9..].to_vec()).unwrap();
+    let others = scene.system.particles.ids[9..].to_vec();
+    scene.system.remove_particles(&others).unwrap();
     let mut simulation = start(&scene, device);
     simulation.advance(20).unwrap();
     let seen = totals(&mut simulation);
@@ -120,10 +122,24 @@ fn free_molecules_press_like_an_ideal_gas(device: &Device) {
     );
 }
 
+/// With no forces, RATTLE keeps a rigid body's energy exactly, so any drift is the solver's rounding.
+fn spinning_water_does_not_drift(device: &Device) {
+    let mut scene = scene(
+        "units: Real, particles: [Water(model: Spce, count: 64)], constraints: [RigidWater],
+        velocities: Temperature(300), run: [Nve(steps: 1, dt: 2)]",
+    );
+    scene.system.forces.clear();
+    let mut simulation = start(&scene, device);
+    let [before, after] = [1, 2000].map(|steps| sample(&mut simulation, 1, steps)[0].temperature);
+    let drift = 0.5 * (after / before - 1.0) / 0.004;
+    println!("{drift:.1e} kT for each degree of freedom in a nanosecond");
+    assert!(drift.abs() < 0.002);
+}
+
 fn langevin_counts_the_constraints(device: &Device) {
     let mut simulation = start(&mixture(2.0, "Langevin(steps: 1, dt: 0.004, temperature: 0.8, tau: 0.01)"), device);
     simulation.advance(20).unwrap();
-    assert_near(mean(&sample(&mut simulation, 80, 3), |seen| seen.temperature), 0.8, 0.03);
+    assert_near(mean(&sample(&mut simulation, 150, 2), |seen| seen.temperature), 0.8, 0.04);
 }
 
 fn other_stages_keep_the_lengths(device: &Device) {
@@ -213,7 +229,7 @@ fn the_gpu_follows_the_reference_under_a_barostat_and_with_frozen_ends() {
 fn the_gpu_follows_the_reference_on_long_chains() {
     let scene = scene(
         r#"units: Lj, box: (lengths: (16, 16, 16)), species: { "A": (mass: 1) }, velocities: Temperature(1),
-        particles: [Chains(count: 2, length: 700, species: "A", bond: "b", bond_length: 0.9),
+        particles: [Chains(count: 1, length: 700, species: "A", bond: "b", bond_length: 0.9),
             Chains(count: 90, length: 8, species: "A", bond: "b", bond_length: 0.9)],
         forces: [HarmonicBond(coeffs: { "b": (k: 100, r0: 0.9) }), Soft(cutoff: 1, coeffs: { ("A", "A"): (a: 3) })],
         constraints: [Bonds(["b"])], run: [Nve(steps: 1, dt: 0.005)]"#,

@@ -47,6 +47,7 @@ fn active_particles_swim_in_two_dimensions(device: &Device) {
     let state = &mut scene.system.state;
     state.bounds.periodic[2] = false;
     state.velocities.fill(DVec3::ZERO);
+    state.positions.iter_mut().for_each(|position| position.z = 0.0);
     (state.orientations, state.angular_momenta) = (vec![DQuat::IDENTITY; 4000], vec![DVec3::ZERO; 4000]);
     let swum = 2.0 * (speed / turning).powi(2) * (turning * time - 1.0 + (-turning * time).exp());
     assert_near(spread(&scene, device).0, 4.0 * THERMAL / 2.0 * time + swum, 0.05);

@@ -22,11 +22,13 @@ fn nist_lennard_jones(device: &Device) {
     ];
     for (name, bounds, cutoff, [energy, virial, tail]) in cases {
         let Some(bare) = sample_scene(name, bounds, "units: Lj") else { return };
-        let species = &bare.system.species[0].name;
+        // The tilted sample numbers its atoms where the others name them, so each is a species of its own.
+        let entry = |name: &String| format!("({name:?}, {name:?}): (epsilon: 1, sigma: 1),");
+        let entries: String = bare.system.species.iter().map(|species| entry(&species.name)).collect();
         let [plain, corrected] = [false, true].map(|tail| {
-            let coefficients = format!("{{ ({species:?}, {species:?}): (epsilon: 1, sigma: 1) }}");
-            let rest =
-                format!("units: Lj, forces: [LennardJones(cutoff: {cutoff}, tail: {tail}, coeffs: {coefficients})]");
+            let force =
+                format!("LennardJones(cutoff: {cutoff}, tail: {tail}, mix: Geometric, coeffs: {{ {entries} }})");
+            let rest = format!("units: Lj, forces: [{force}]");
             totals(&mut start(&sample_scene(name, bounds, &rest).unwrap(), device))
         });
         assert_near(plain.potential, energy, 1e-8);
