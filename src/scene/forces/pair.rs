@@ -86,7 +86,7 @@ fn coefficients(draft: &Draft, record: &Record, potential: &Potential) -> Result
         });
     }
     let geometric = |a: f64, b: f64| if a == b { a } else { (a * b).sqrt() };
-    let rules: [(&str, fn(f64, f64) -> f64); 2] = [("Arithmetic", f64::midpoint), ("Geometric", geometric)];
+    let rules = [("Arithmetic", f64::midpoint as fn(f64, f64) -> f64), ("Geometric", geometric)];
     let Some(mean) = record.maybe("mix", |node| node.choice("mixing rule", &rules))? else {
         let can_mix = potential.names() == ["epsilon", "sigma"];
         return complete(draft, record, given, if can_mix { ", or add `mix: Arithmetic`" } else { "" });

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{gpu, with_defaults};
 use crate::Request;
 use crate::scene::forces::POTENTIALS;
-use crate::scene::{Scene, gallery, workload};
+use crate::scene::{GalleryScene, Scene, gallery, workload};
 
 /// The files in `folder` with this extension. Cargo runs tests from the repository's root.
 fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
@@ -27,8 +27,8 @@ fn every_scene_file_is_built_in() {
 }
 
 #[test]
-fn every_built_in_scene_runs() {
-    for (name, text) in gallery::built_in() {
+fn every_gallery_scene_runs() {
+    for GalleryScene { name, text, .. } in gallery() {
         // A software device would spend a minute on the million, and learn nothing from it.
         let scene = Scene::parse(&text.replace("(100, 100, 100)", "(20, 20, 20)"), name).unwrap();
         assert_eq!(scene.warnings, [""; 0]);
@@ -37,6 +37,13 @@ fn every_built_in_scene_runs() {
         let (temperature, start) = (simulation.observe(Request::TOTALS).unwrap().temperature, &scene.system.state);
         assert!(temperature > 0.0 && temperature * scene.system.units.boltzmann() < 5.0, "{name}: {temperature}");
         assert_ne!(simulation.system().unwrap().state.positions, start.positions);
+    }
+}
+
+#[test]
+fn the_validation_scenes_load_with_no_warning() {
+    for (name, text) in gallery::built_in().filter(|scene| scene.0.starts_with("validation")) {
+        assert_eq!(Scene::parse(&text.replace("count: 320", "count: 20"), name).unwrap().warnings, [""; 0]);
     }
 }
 
