@@ -11,7 +11,12 @@ use crate::system::*;
 type Written = (&'static str, Vec<String>);
 
 pub(super) fn all(system: &System, tabulated: &IndexMap<String, String>) -> Result<Vec<String>> {
-    let force = |force: &Force| {
+    let force = |(index, force): (usize, &Force)| {
+        // The parts of one OpenMM force share its name, which those of a scene cannot.
+        let name = match system.forces[..index].iter().filter(|other| other.name == force.name).count() {
+            0 => force.name.clone(),
+            earlier => format!("{} (part {})", force.name, earlier + 1),
+        };
         let from_file = |kind| match tabulated.get(&force.name) {
             Some(fields) => Ok((kind, vec![fields.clone()])),
             None => Err(Error::input(format!("the tables of the force `{}` come from no file", force.name))),
@@ -31,7 +36,7 @@ pub(super) fn all(system: &System, tabulated: &IndexMap<String, String>) -> Resu
         };
         let globals = force.interaction.globals().filter(|globals| !globals.is_empty());
         fields.extend(globals.map(|globals| format!("globals: {globals:?}")));
-        fields.extend((force.name != kind).then(|| format!("name: {}", quote(&force.name))));
+        fields.extend((name != kind).then(|| format!("name: {}", quote(&name))));
         fields.extend((force.group != 0).then(|| format!("group: {}", force.group)));
         Ok(format!("{kind}{}", block("()", fields)))
     };
@@ -42,7 +47,7 @@ pub(super) fn all(system: &System, tabulated: &IndexMap<String, String>) -> Resu
             if keeps_above { "above" } else { "below" }
         ))
     });
-    system.forces.iter().map(force).chain(walls).collect()
+    system.forces.iter().enumerate().map(force).chain(walls).collect()
 }
 
 /// Named values as the inside of a `{ ... }`.
