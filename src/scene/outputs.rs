@@ -97,14 +97,7 @@ fn read_measurement(system: &System, kind: &str, record: &Record) -> Result<Meas
         false => Err(record.node.error(format!("`{kind}` needs {what}, and the scene has none"))),
     };
     Ok(match kind {
-        "Rdf" => {
-            let (node, bounds) = (record.need("cutoff")?, &system.state.bounds);
-            let longest = glam::DVec3::select(bounds.periodic.into(), bounds.widths() / 2.0, glam::DVec3::MAX);
-            if node.positive()? > longest.min_element() {
-                return Err(node.expected(format_args!("at most half the box's width, {}", longest.min_element())));
-            }
-            Measurement::Rdf { cutoff: node.positive()?, bins }
-        }
+        "Rdf" => Measurement::Rdf { cutoff: read_range(system, record)?, bins },
         "DensityProfile" => Measurement::DensityProfile { axis: record.need("axis")?.axis(system.dimensions)?, bins },
         "Gyration" => {
             needs(system.particles.molecules.iter().any(|&molecule| molecule != 0), "particles with molecule ids")?;
@@ -121,4 +114,18 @@ fn read_measurement(system: &System, kind: &str, record: &Record) -> Result<Meas
         "PressureTensor" => Measurement::PressureTensor,
         _ => Measurement::Msd,
     })
+}
+
+/// How far an `Rdf` looks: by default twice as far as the forces, where the box has room for that.
+fn read_range(system: &System, record: &Record) -> Result<f64> {
+    let (bounds, halves) = (&system.state.bounds, system.state.bounds.widths() / 2.0);
+    let Some(node) = record.get("cutoff") else {
+        let wish = if system.cutoff() > 0.0 { 2.0 * system.cutoff() } else { f64::MAX };
+        return Ok(halves.to_array().into_iter().take(system.dimensions).fold(wish, f64::min));
+    };
+    let longest = glam::DVec3::select(bounds.periodic.into(), halves, glam::DVec3::MAX).min_element();
+    match node.positive()? {
+        cutoff if cutoff <= longest => Ok(cutoff),
+        _ => Err(node.expected(format_args!("at most half the box's width, {longest}"))),
+    }
 }
