@@ -113,6 +113,8 @@ pub struct Statistics {
     pub stages: StageTimes,
     /// How often the neighbor lists have been built.
     pub rebuilds: u64,
+    /// How many compiled kernels are held.
+    pub kernels: usize,
     /// Bytes sent to the device so far.
     pub bytes_uploaded: u64,
     /// Bytes on the device, by buffer.
@@ -146,6 +148,12 @@ pub(crate) trait Backend: Send {
 
     /// Replaces the box, positions and velocities of the same particles. It is quicker than a load.
     fn write_state(&mut self, state: &State) -> Result<()>;
+
+    /// Replaces the positions alone, with no read of the state, if it can. Otherwise, bad positions included, it gives
+    /// `false` and changes nothing.
+    fn write_positions(&mut self, _positions: &[DVec3]) -> Result<bool> {
+        Ok(false)
+    }
 
     /// Takes new coefficients and globals from `system`, in which nothing else has changed; its state is ignored.
     fn write_coefficients(&mut self, system: &System) -> Result<()>;

@@ -21,7 +21,12 @@ pub mod system;
 pub mod viewer;
 
 pub use backend::{Binning, Request, Spring, Statistics};
+pub use engine::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors, Totals};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use gpu::{Gpu, GpuOptions, StageTimer, StageTimes};
 pub use simulation::{Device, Observation, Simulation};
 pub use {glam, wgpu};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryGuide;

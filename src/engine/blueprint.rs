@@ -2,6 +2,7 @@
 
 use super::clock::Clock;
 use super::forces::{ForceCode, Links};
+use super::host::Driver;
 use super::kinds::{Kind, Kinds};
 use super::layout::{Layout, changes_box};
 use super::settings::Settings;
@@ -107,6 +108,9 @@ pub(super) struct Blueprint {
     pub precision: Precision,
     pub abilities: Abilities,
     pub count: u32,
+    /// How many of those slots, at the end, are left empty for a host's particles to come.
+    pub spare: u32,
+    pub driver: Driver,
     pub oriented: bool,
     /// The `real4`s that hold one energy for each force.
     pub energy_rows: u32,
@@ -133,6 +137,8 @@ impl Blueprint {
             precision,
             abilities,
             count,
+            spare: 0,
+            driver: Driver::Engine,
             oriented: !system.state.orientations.is_empty(),
             energy_rows: system.forces.len().div_ceil(4).max(1) as u32,
             layout,
@@ -192,6 +198,7 @@ impl Blueprint {
             ("TILTED", layout.tilted),
             ("IMAGES", layout.has_images()),
             ("PAIRS", layout.cutoff > 0.0),
+            ("HOST_LIST", self.driver == Driver::HostWithList),
             ("SHORT_ENTRIES", layout.entry_bits < 32),
             ("RELATIVE_ENTRIES", u64::from(self.count) > 1 << layout.entry_bits),
             ("MANY_LANES", layout.lanes > 1),

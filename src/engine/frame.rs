@@ -3,7 +3,7 @@
 //! It is the user's box with its tilts reduced and its open edges stretched far past the particles, so that shaders
 //! know one kind of boundary, and the difference of two positions wraps to the nearest image by itself.
 
-use glam::{DMat3, DVec3, I64Vec3, IVec3};
+use glam::{DMat3, DVec3, IVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::system::{SimulationBox, State};
@@ -23,14 +23,16 @@ pub(super) struct Fixed {
 
 impl Fixed {
     /// Splits fractions into whole edges and the rest.
+    #[inline]
     pub fn new(fractions: DVec3) -> (Self, IVec3) {
-        let whole = fractions.floor();
-        let bits = ((fractions - whole) * (1u64 << FRACTION_BITS) as f64).as_i64vec3();
-        let bits = bits.min(I64Vec3::splat((1 << FRACTION_BITS) - 1)).to_array();
-        let low = bits.iter().rev().fold(0, |low, bits| low << LOW_BITS | (bits & ((1 << LOW_BITS) - 1)));
+        // `floor` is a slow call on plain x86-64, so this truncates, and borrows an edge if the rest is negative.
+        let whole = fractions.as_ivec3();
+        let bits = ((fractions - whole.as_dvec3()) * (1u64 << FRACTION_BITS) as f64).as_i64vec3();
+        let [x, y, z] = (bits & ((1 << LOW_BITS) - 1)).to_array();
+        let low = x | y << LOW_BITS | z << (2 * LOW_BITS);
         (
-            Self { high: bits.map(|bits| (bits >> LOW_BITS) as u32), low: [low as u32, (low >> 32) as u32] },
-            whole.as_ivec3(),
+            Self { high: (bits >> LOW_BITS).as_uvec3().to_array(), low: [low as u32, (low >> 32) as u32] },
+            whole.wrapping_add((bits >> FRACTION_BITS).as_ivec3()),
         )
     }
 

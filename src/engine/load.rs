@@ -18,7 +18,19 @@ impl Engine {
     /// Replaces everything but the step and the thermostat's memory.
     pub(super) fn install(&mut self, system: &System, layout: Layout) -> Result<()> {
         let abilities = self.blueprint.abilities;
-        let mut blueprint = Blueprint::new(system, &self.controls, layout, self.blueprint.precision, abilities)?;
+        let blueprint = Blueprint::new(system, &self.controls, layout, self.blueprint.precision, abilities)?;
+        let chunks = Lists::estimate(&blueprint);
+        self.ports = Default::default();
+        self.resources.release(|name| name.starts_with("inbox_"));
+        self.furnish(blueprint, system, chunks)?;
+        self.send_state(&system.state);
+        self.count_freedom();
+        self.send_settings();
+        Ok(())
+    }
+
+    /// Reserves the buffers of `blueprint`, with lists of `chunks`, and sends all but the state and the settings.
+    pub(super) fn furnish(&mut self, mut blueprint: Blueprint, system: &System, chunks: u32) -> Result<()> {
         self.forget_programs();
         let (resources, double) = (&mut self.resources, blueprint.double());
         resources.release(|name| name.starts_with("atom_") || name.starts_with("mesh") || name == "held_load");
@@ -28,7 +40,7 @@ impl Engine {
         resources.reserve("faults", size_of::<Faults>())?;
         store::reserve(resources, &blueprint)?;
         neighbors::reserve_cells(resources, &blueprint)?;
-        self.lists = Lists::reserve(resources, &blueprint, Lists::estimate(&blueprint))?;
+        self.lists = Lists::reserve(resources, &blueprint, chunks)?;
         resources.upload("kinds", &encode(&blueprint.kinds.records, double))?;
         self.constraints = constraints::Plan::install(resources, &blueprint, system)?;
 
@@ -44,11 +56,7 @@ impl Engine {
         resources.upload("far_specials", &take(&mut links.far_specials))?;
 
         (self.blueprint, self.system) = (blueprint, system.without_state());
-        self.send_tables()?;
-        self.send_state(&system.state);
-        self.count_freedom();
-        self.send_settings();
-        Ok(())
+        self.send_tables()
     }
 
     /// Chooses a new layout for the state as it stands, under new controls if there are any.

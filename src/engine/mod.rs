@@ -7,6 +7,7 @@ mod clock;
 mod constraints;
 mod forces;
 mod frame;
+mod host;
 mod kinds;
 mod layout;
 mod load;
@@ -28,6 +29,7 @@ use std::collections::HashMap;
 
 use blueprint::{Abilities, Blueprint, Purpose};
 use clock::Clock;
+pub use host::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors, Totals};
 use layout::Layout;
 use resources::{Dispatch, Fetch, Resources};
 
@@ -59,6 +61,9 @@ pub(crate) struct Engine {
     programs: HashMap<Purpose, Vec<Dispatch>>,
     views: HashMap<Purpose, Dispatch>,
     rebuild: Option<neighbors::Rebuild>,
+    /// What takes in positions from `ports`.
+    placing: Vec<Dispatch>,
+    ports: host::Ports,
     /// One for each batch in flight.
     reports: [Fetch; 2],
     results: Fetch,
@@ -94,6 +99,8 @@ impl Engine {
             programs: HashMap::new(),
             views: HashMap::new(),
             rebuild: None,
+            placing: Vec::new(),
+            ports: Default::default(),
             reports: Default::default(),
             results: Fetch::default(),
             pacing: Default::default(),
@@ -148,6 +155,10 @@ impl Backend for Engine {
             return Ok(());
         }
         self.load(&System { state: state.clone(), ..self.system.clone() }, self.step())
+    }
+
+    fn write_positions(&mut self, positions: &[glam::DVec3]) -> Result<bool> {
+        self.move_particles(positions)
     }
 
     fn write_coefficients(&mut self, system: &System) -> Result<()> {
@@ -215,11 +226,12 @@ impl Backend for Engine {
             ("selections", size_of_val(&particles.selections[..])),
             ("shapes", size_of_val(&particles.shapes[..])),
             ("labels", size_of_val(&self.blueprint.kinds.labels[..])),
-            ("staging", self.results.bytes()),
+            ("staging", self.results.bytes() + self.ports.staging_bytes()),
         ];
         Statistics {
             stages: self.profile.per_step(),
             rebuilds: self.rebuilds,
+            kernels: self.resources.kernel_count(),
             bytes_uploaded: self.resources.bytes_uploaded,
             device_bytes,
             host_bytes: host_bytes.into_iter().map(|(name, bytes)| (name.to_owned(), bytes as u64)).collect(),

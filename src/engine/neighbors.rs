@@ -9,7 +9,7 @@ use crate::sort::{Algorithm, PairSorter};
 
 /// A software device ends a thread's loops silently after 65,535 turns in all, and a build tries several
 /// candidates for each neighbor.
-const MOST_VISITS_IN_SOFTWARE: u32 = 12_000;
+pub(super) const MOST_VISITS_IN_SOFTWARE: u32 = 12_000;
 
 /// The room for the neighbor lists.
 #[derive(Clone, Debug, Default)]

@@ -15,7 +15,7 @@ use crate::system::{Dynamics, State};
 
 impl Engine {
     /// Records the observation for `purpose`, after a rebuild if one is due.
-    fn record_observation(&mut self, purpose: Purpose) -> Result<wgpu::CommandEncoder> {
+    pub(super) fn record_observation(&mut self, purpose: Purpose) -> Result<wgpu::CommandEncoder> {
         self.run(0)?;
         self.prepare(purpose)?;
         self.arm(1);

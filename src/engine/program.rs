@@ -12,6 +12,7 @@ impl Engine {
     pub(super) fn forget_programs(&mut self) {
         self.programs.clear();
         self.views.clear();
+        self.placing.clear();
         self.rebuild = None;
     }
 
@@ -34,7 +35,7 @@ impl Engine {
     }
 
     /// Each buffer has one size whatever the purpose, so that preparing one program leaves the others valid.
-    fn reserve_results(&mut self, purpose: Purpose) -> Result<()> {
+    pub(super) fn reserve_results(&mut self, purpose: Purpose) -> Result<()> {
         let (blueprint, resources) = (&self.blueprint, &mut self.resources);
         let (per_particle, quad) = (blueprint.count as usize * blueprint.quad(), blueprint.quad());
         let shaped = usize::from(blueprint.traits.shaped);

@@ -97,6 +97,11 @@ impl Resources {
         self.reserve(&format!("next_{name}"), bytes)
     }
 
+    /// Gives the name to a buffer that was made elsewhere.
+    pub fn insert(&mut self, name: &str, buffer: wgpu::Buffer) {
+        self.buffers.insert(name.to_owned(), buffer);
+    }
+
     /// Frees the buffers whose names `unwanted` picks.
     pub fn release(&mut self, unwanted: impl Fn(&str) -> bool) {
         self.buffers.retain(|name, _| !unwanted(name));
@@ -176,6 +181,10 @@ impl Resources {
     #[cfg(test)]
     pub fn sources(&self) -> Vec<(String, String)> {
         self.kernels.borrow().keys().cloned().collect()
+    }
+
+    pub fn kernel_count(&self) -> usize {
+        self.kernels.borrow().len()
     }
 
     pub fn encoder(&self) -> wgpu::CommandEncoder {

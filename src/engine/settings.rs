@@ -114,7 +114,7 @@ impl Engine {
             length_rates: rate.lengths,
             tilt_rates: rate.tilt,
             periodic: UVec3::from_array(bounds.periodic.map(u32::from)),
-            count: self.blueprint.count,
+            count: self.blueprint.count - self.blueprint.spare,
             cells: layout.cells,
             scan_tiles: self.blueprint.scan_tiles(),
             folds: layout.folds,

@@ -142,6 +142,7 @@ pub(super) fn encode_reals(values: &[f64], double: bool) -> Vec<u8> {
 }
 
 /// Element `index` of an array of `real4`.
+#[inline]
 pub(super) fn decode_real4(data: &[u8], index: usize, double: bool) -> glam::DVec4 {
     match double {
         true => bytemuck::pod_read_unaligned(&data[32 * index..][..32]),

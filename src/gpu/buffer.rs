@@ -9,7 +9,12 @@ use crate::error::{Error, Result};
 /// Large enough for one element of any array that a shader declares, so that empty data can be bound.
 const SMALLEST_BUFFER: u64 = 256;
 
-fn allocate(device: &wgpu::Device, label: &str, bytes: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+pub(crate) fn allocate(
+    device: &wgpu::Device,
+    label: &str,
+    bytes: u64,
+    usage: wgpu::BufferUsages,
+) -> Result<wgpu::Buffer> {
     let limit = device.limits().max_buffer_size;
     if bytes > limit {
         return Err(Error::device(format!("`{label}` needs {bytes} bytes, but a buffer here holds at most {limit}")));

@@ -286,6 +286,10 @@ impl Simulation {
 
     /// Replaces the positions alone, given in ascending id.
     pub fn write_positions(&mut self, positions: &[DVec3]) -> Result<()> {
+        if self.backend.write_positions(positions)? {
+            self.fresh = false;
+            return Ok(());
+        }
         let state = State { positions: positions.to_vec(), ..self.system()?.state.clone() };
         self.write_state(state)
     }

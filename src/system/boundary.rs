@@ -45,6 +45,7 @@ impl SimulationBox {
     }
 
     /// How many of each edge make up `vector`.
+    #[inline]
     pub fn fractions(&self, vector: DVec3) -> DVec3 {
         let z = vector.z / self.lengths.z;
         let y = (vector.y - self.tilt.z * z) / self.lengths.y;

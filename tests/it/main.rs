@@ -7,9 +7,11 @@ mod command_line;
 mod common;
 mod engine;
 mod formats;
+mod host;
 mod measurements;
 mod physics;
 mod pme;
+mod public_interface;
 mod render;
 mod sort;
 #[cfg(all(feature = "viewer", target_os = "linux"))]

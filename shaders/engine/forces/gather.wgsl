@@ -85,8 +85,12 @@ fn gather(me: Particle, thread: u32) {
 #if LINKED
     let range = link_range[me.slot];
 #end
+#if HOST_LIST
+    visit_host_list(me, lane);
+#else
 #if PAIRS
     visit_list(me, thread);
+#end
 #end
 #if LINKED
     for (var index = range.x + lane; index < range.y; index += LANES) {

@@ -27,12 +27,34 @@ impl Links {
     /// `images` says whether a pair can meet through more than its nearest image.
     pub fn new(system: &System, images: bool) -> Result<Self> {
         let specials = if system.cutoff() > 0.0 { system.special_pairs() } else { Vec::new() };
+        let bonded = (0..).zip(&system.forces).filter_map(|(index, force)| match &force.interaction {
+            Interaction::Bonded(force) => Some(force.terms().map(move |(atoms, row)| (index, atoms, row as u32))),
+            _ => None,
+        });
+        Self::default().fill(system, images, system.len(), &specials, bonded.flatten())
+    }
+
+    /// Empty arrays, which once filled with any part of the same links give the same kernels.
+    pub fn blank(&self) -> Self {
+        let Self { has_specials, linked, .. } = *self;
+        Self { weights: self.weights.clone(), has_specials, has_far_specials: has_specials, linked, ..Self::default() }
+    }
+
+    /// Lays out `specials` and `terms`, each a force, its particles and a row, among `count` particles.
+    pub fn fill<'a>(
+        self,
+        system: &System,
+        images: bool,
+        count: usize,
+        specials: &[SpecialPair],
+        terms: impl Iterator<Item = (u32, &'a [u32], u32)>,
+    ) -> Result<Self> {
         let screened =
             |interaction: &Interaction| matches!(interaction, Interaction::Coulomb(force) if force.terms().screened);
         let all_count = images || system.forces.iter().any(|force| screened(&force.interaction));
         let counts = |special: &&SpecialPair| all_count || special.pair != 0.0 || special.coulomb != 0.0;
 
-        let mut tables = Self { has_specials: !specials.is_empty(), ..Self::default() };
+        let mut tables = Self { has_specials: self.has_specials || !specials.is_empty(), ..self };
         let mut links = Vec::new();
         for special in specials.iter().filter(counts) {
             let weights = [special.pair, special.coulomb];
@@ -43,17 +65,13 @@ impl Links {
             let [a, b] = special.atoms;
             links.extend([(a, [0, b, row as u32, SPECIAL]), (b, [0, a, row as u32, SPECIAL])]);
         }
-        for (index, force) in system.forces.iter().enumerate() {
-            if let Interaction::Bonded(force) = &force.interaction {
-                force.terms().for_each(|(atoms, row)| tables.add_term(&mut links, index as u32, atoms, row as u32));
-            }
-        }
+        terms.for_each(|(force, atoms, row)| tables.add_term(&mut links, force, atoms, row));
         if links.len().max(tables.terms.len()) > u32::MAX as usize {
             return Err(Error::input("there are more bonded terms than 32 bits can count"));
         }
-        tables.linked = tables.has_specials || !links.is_empty();
+        tables.linked |= tables.has_specials || !links.is_empty();
         if tables.linked {
-            tables.tie(system.len(), &links, &specials);
+            tables.tie(count, &links, specials);
         }
         Ok(tables)
     }
@@ -82,7 +100,7 @@ impl Links {
                 }
             }
         }
-        self.has_far_specials = !far.is_empty();
+        self.has_far_specials |= !far.is_empty();
         // The pairs come in ascending order, so each owner's far partners do too.
         let (link_starts, far_starts);
         (link_starts, self.links) = group_by_owner(count, links);
@@ -95,7 +113,7 @@ impl Links {
 }
 
 /// A stable counting sort: where each owner's items start, and the items.
-fn group_by_owner<T: Copy + Default>(owners: usize, items: &[(u32, T)]) -> (Vec<u32>, Vec<T>) {
+pub(in crate::engine) fn group_by_owner<T: Copy + Default>(owners: usize, items: &[(u32, T)]) -> (Vec<u32>, Vec<T>) {
     let mut starts = vec![0; owners + 1];
     items.iter().for_each(|&(owner, _)| starts[owner as usize + 1] += 1);
     (0..owners).for_each(|owner| starts[owner + 1] += starts[owner]);

@@ -10,7 +10,7 @@ mod pair;
 mod snippet;
 mod tables;
 
-pub(super) use links::Links;
+pub(super) use links::{Links, group_by_owner};
 use tables::Tables;
 
 use super::kinds::Kinds;

@@ -1,0 +1,83 @@
+//! A program that uses the library from outside. Every later release must compile and pass it as it stands, so it
+//! only grows, and it takes nothing from the other tests but the device.
+
+use jostle::glam::DVec3;
+use jostle::scene::Scene;
+use jostle::sort::CpuSorter;
+use jostle::system::{ExternalForce, Force, Interaction, Particle, Precision};
+use jostle::{Detail, Device, ErrorKind, ForceEngine, HostParticles, NeighborList, Neighbors, Request};
+
+use crate::common::gpu;
+
+/// Two particles at the distance σ, where the energy is zero and the force is 24ε/σ.
+const PAIR: &str = r#"Scene(
+    version: 1,
+    units: Lj,
+    box: (lengths: (10.0, 10.0, 10.0)),
+    species: { "Ar": (mass: 1.0) },
+    particles: [List(particles: [(species: "Ar", position: (1, 1, 1)), (species: "Ar", position: (2, 1, 1))])],
+    forces: [LennardJones(cutoff: 2.5, coeffs: { ("Ar", "Ar"): (epsilon: 1.0, sigma: 1.0) })],
+    run: [Nve(steps: 100, dt: 0.001)],
+)"#;
+
+fn near(found: f64, expected: f64) -> bool {
+    (found - expected).abs() < 1e-3
+}
+
+#[test]
+fn a_scene_is_stepped_read_written_and_edited() -> jostle::Result<()> {
+    for device in [Device::Reference, Device::from(gpu().clone())] {
+        let mut simulation = Scene::parse(PAIR, "pair.ron")?.start(&device)?;
+        assert!(near(simulation.observe(Request::FORCES)?.forces[1].x, 24.0));
+        simulation.advance(100)?;
+        let seen = simulation.observe(Request::TOTALS)?;
+        assert!(seen.step == 100 && near(seen.time, 0.1) && seen.kinetic > 0.5 && near(seen.total, 0.0));
+
+        let mut state = simulation.system()?.state.clone();
+        state.velocities.fill(DVec3::ZERO);
+        simulation.write_state(state)?;
+        simulation.write_positions(&[DVec3::ONE, DVec3::ONE + DVec3::Z * 2f64.powf(1.0 / 6.0)])?;
+        assert!(near(simulation.observe(Request::TOTALS)?.total, -1.0));
+
+        simulation.edit(|system| {
+            system.forces.push(Force::new("slope", Interaction::External(ExternalForce::new("2*x1"))));
+            assert_eq!(system.add_particle(Particle::new(0, DVec3::splat(5.0))), 3);
+            system.remove_particles(&[1]).unwrap();
+        })?;
+        assert_eq!(simulation.description().particles.ids, [2, 3]);
+        assert!(near(simulation.observe(Request::EVERYTHING)?.terms["slope"], 12.0));
+
+        let error = simulation.write_positions(&[DVec3::ONE, DVec3::NAN]).unwrap_err();
+        assert_eq!((error.kind(), error.particles()), (ErrorKind::Input, &[3][..]));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_host_gets_forces_for_its_own_particle_beside_a_ghost() -> jostle::Result<()> {
+    let system = Scene::parse(PAIR, "pair.ron")?.system;
+    let mut engine = ForceEngine::new(&system, gpu(), Precision::Mixed)?;
+    let mut particles = HostParticles::new(system.state.bounds, &[70, 50], &[0, 0], &system.state.positions);
+    particles.ghosts = 1;
+    for neighbors in [Neighbors::Device, Neighbors::List(NeighborList::new(&[0], &[0, 1], &[1])), Neighbors::SameList] {
+        particles.neighbors = neighbors;
+        let results = engine.compute(&particles, Detail::Totals)?;
+        assert!(results.forces.len() == 1 && near(results.forces[0].x, -24.0));
+        assert!(results.totals.as_ref().is_some_and(|totals| near(totals.virial[0], 12.0)));
+    }
+    Ok(())
+}
+
+#[test]
+fn an_error_gives_its_place() {
+    let error = Scene::parse(&PAIR.replace("units", "unit"), "pair.ron").unwrap_err();
+    assert_eq!(error.place().map(|place| place.line), Some(Some(3)));
+}
+
+#[test]
+fn keys_are_sorted() -> jostle::Result<()> {
+    let mut keys = [3u32, 1, 2];
+    CpuSorter::ascending().keys(&mut keys)?;
+    assert_eq!(keys, [1, 2, 3]);
+    Ok(())
+}
