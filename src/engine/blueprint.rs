@@ -194,7 +194,7 @@ impl Blueprint {
             ("MIXED", self.precision == Precision::Mixed),
             ("LOW_BITS", self.has_low_bits()),
             ("LONG_INTEGERS", self.abilities.long_integers),
-            ("WIDE", layout.wide),
+            ("WIDE", layout.wide || self.double()),
             ("TILTED", layout.tilted),
             ("IMAGES", layout.has_images()),
             ("PAIRS", layout.cutoff > 0.0),
