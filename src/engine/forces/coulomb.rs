@@ -41,9 +41,6 @@ impl Generator<'_> {
                     }}"
                 )
             }
-            CoulombMethod::ReactionField { .. } => {
-                format!("if {inside} {{\nlaw = {weighted} + select(real2(), {rest}, weights.y == 1.0);\n}}")
-            }
             _ if terms.screened => format!(
                 "if {inside} {{
                     law = {rest};
