@@ -65,6 +65,7 @@ pub(crate) struct Evaluation {
 
 /// A spring from one particle to a point, as when the mouse drags it. It adds no energy and no virial.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Spring {
     /// The particle's index.
     pub particle: usize,
@@ -72,6 +73,13 @@ pub struct Spring {
     pub target: DVec3,
     /// Force per distance.
     pub stiffness: f64,
+}
+
+impl Spring {
+    /// Pulls the particle at this index towards `target`.
+    pub fn new(particle: usize, target: DVec3, stiffness: f64) -> Self {
+        Self { particle, target, stiffness }
+    }
 }
 
 /// Settings that can change between any two steps, at no cost.

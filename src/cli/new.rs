@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
 use super::terminal;
+use crate::disk::cannot_write;
 use crate::error::{Error, Result, suggestion};
 use crate::scene;
 
@@ -51,8 +52,7 @@ pub(crate) fn run(Arguments { mut file, from, list }: Arguments) -> Result<()> {
         };
         Error::input(message).at(&file, None, None)
     })?;
-    (created.write_all(text.as_bytes()))
-        .map_err(|error| Error::run(format!("cannot write: {error}")).at(&file, None, None))?;
+    (created.write_all(text.as_bytes())).map_err(cannot_write(&file))?;
     let name = terminal::printable(&file.to_string_lossy());
     terminal::print(format_args!("Wrote {name}. Watch it with `jostle {name}`, or run it with `jostle run {name}`."))
 }

@@ -96,7 +96,7 @@ pub enum CoefficientKind {
 
 impl CoefficientKind {
     /// The section's heading.
-    pub fn heading(self) -> &'static str {
+    pub(crate) fn heading(self) -> &'static str {
         match self {
             Self::Pair => "Pair Coeffs",
             Self::PairIj => "PairIJ Coeffs",

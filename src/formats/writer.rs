@@ -1,6 +1,6 @@
 //! Writes frames so that a run which is killed and resumed leaves the same bytes as one that is not.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::Format;
 use super::{Frame, data, dcd, dump, gsd, pdb, xyz};
+use crate::disk::{self, cannot_write, sync};
 use crate::system::System;
 use crate::{Error, Result};
 
@@ -34,27 +35,12 @@ fn replace(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
         return fill(path);
     }
-    let draft = path.with_added_extension("partial");
-    let replaced = fill(&draft).and_then(|()| fs::rename(&draft, path).map_err(cannot_write(path)));
-    if replaced.is_err() {
-        // The first error is the one to report.
-        fs::remove_file(&draft).ok();
-    }
-    replaced
-}
-
-fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| Error::run(format!("cannot write the file: {error}")).at(path, None, None)
+    disk::replace(path, fill)
 }
 
 pub(super) fn write_at(file: &mut File, place: u64, bytes: &[u8]) -> io::Result<()> {
     file.seek(SeekFrom::Start(place))?;
     file.write_all(bytes)
-}
-
-/// Waits for the disk, if the file is on one.
-fn sync(file: &File) -> io::Result<()> {
-    if file.metadata()?.is_file() { file.sync_data() } else { Ok(()) }
 }
 
 /// How far a trajectory had come when it was synced. The default is an empty trajectory's.
@@ -85,7 +71,7 @@ pub struct TrajectoryWriter {
 
 impl TrajectoryWriter {
     /// Whether `path` names a format that can be written. It touches no file.
-    pub fn check_path(path: impl AsRef<Path>) -> Result<()> {
+    pub(crate) fn check_path(path: impl AsRef<Path>) -> Result<()> {
         Format::to_write(path.as_ref()).map(drop)
     }
 

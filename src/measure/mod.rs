@@ -33,8 +33,7 @@ pub(crate) const TENSOR_COMPONENTS: [&str; 6] = ["xx", "yy", "zz", "xy", "xz", "
 
 /// Something that a run samples and writes as CSV.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Measurement {
+pub(crate) enum Measurement {
     /// The radial distribution function g(r), over all particles and for each pair of species.
     Rdf {
         /// The longest distance. A scene allows half the box's width, and a box that shrinks up to all of it.

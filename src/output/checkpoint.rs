@@ -57,7 +57,7 @@ pub(super) struct Checkpoint {
 
 /// Where the checkpoint before the one at `path` is kept.
 pub(super) fn previous(path: &Path) -> PathBuf {
-    files::with_suffix(path, ".previous")
+    path.with_added_extension("previous")
 }
 
 impl Checkpoint {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::disk::{self, cannot_write, sync};
 use crate::error::{Error, Result};
 
 /// How far a log had come when it was synced.
@@ -71,22 +72,17 @@ pub(super) fn replace(
     keep_at: Option<&Path>,
     write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
 ) -> Result<()> {
-    let draft = with_suffix(path, ".partial");
-    let replaced = (|| {
-        let mut file = BufWriter::new(File::create(&draft)?);
+    let fill = |draft: &Path| {
+        let mut file = BufWriter::new(File::create(draft)?);
         write(&mut file)?;
         sync(&file.into_inner()?)?;
         if let Some(kept) = keep_at.filter(|_| path.is_file()) {
             remove(kept)?;
             fs::hard_link(path, kept).or_else(|_| fs::copy(path, kept).map(drop))?;
         }
-        fs::rename(&draft, path)
-    })();
-    if replaced.is_err() {
-        // The first error is the one to report.
-        fs::remove_file(&draft).ok();
-    }
-    replaced.map_err(cannot_write(path)).inspect(|()| sync_folder_of(path))
+        Ok(())
+    };
+    disk::replace(path, |draft| fill(draft).map_err(cannot_write(path))).inspect(|()| sync_folder_of(path))
 }
 
 /// Removes a file, if there is one.
@@ -98,21 +94,6 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
 pub(super) fn sync_folder_of(path: &Path) {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     File::open(folder).and_then(|folder| folder.sync_all()).ok();
-}
-
-pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
-pub(super) fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| Error::run(format!("cannot write: {error}")).at(path, None, None)
-}
-
-fn sync(file: &File) -> io::Result<()> {
-    // A pipe or a device has nothing to sync.
-    file.sync_all().or_else(|error| if error.kind() == io::ErrorKind::InvalidInput { Ok(()) } else { Err(error) })
 }
 
 #[cfg(test)]

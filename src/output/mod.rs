@@ -16,16 +16,15 @@ use std::path::{Path, PathBuf};
 pub(crate) use averages::{StageSummary, stage_name};
 pub(crate) use run::Run;
 pub(crate) use series::Estimate;
-pub use spacing::Spacing;
+pub(crate) use spacing::Spacing;
 pub(crate) use start::{RunOptions, RunPlan, check};
 
-pub use crate::measure::Measurement;
+pub(crate) use crate::measure::Measurement;
 use crate::system::Selection;
 
 /// One entry of a scene's `output` list. Paths are relative to the run's output folder.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Output {
+pub(crate) enum Output {
     /// Rows of energies, temperature and pressure on standard output.
     Thermo {
         /// The steps between rows.

@@ -2,8 +2,7 @@
 
 /// Which steps get a frame or a sample. Step 0 always does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Spacing {
+pub(crate) enum Spacing {
     /// Every multiple of this number, which is at least 1.
     Every(u64),
     /// The steps nearest to 10^(k/`per_decade`) for k = 0, 1, 2, ...

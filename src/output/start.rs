@@ -11,6 +11,7 @@ use super::fingerprint::Fingerprint;
 use super::run::{Books, Run};
 use super::writer::{OpenFile, Writer};
 use super::{Output, csv};
+use crate::disk::cannot_write;
 use crate::error::{Error, Result};
 use crate::formats::TrajectoryWriter;
 use crate::measure::Sampler;
@@ -122,7 +123,7 @@ impl RunPlan {
             for path in &paths {
                 checkpoint.write(path)?;
                 if options.resume.is_none() {
-                    files::remove(&checkpoint::previous(path)).map_err(files::cannot_write(path))?;
+                    files::remove(&checkpoint::previous(path)).map_err(cannot_write(path))?;
                 }
             }
         }

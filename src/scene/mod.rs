@@ -46,8 +46,8 @@ pub struct Scene {
     pub system: System,
     /// The stages of the run.
     pub stages: Vec<Stage>,
-    /// What the run writes.
-    pub outputs: Vec<Output>,
+    /// What `jostle run` writes.
+    pub(crate) outputs: Vec<Output>,
     /// How wide the arithmetic is.
     pub precision: Precision,
     /// The sort that bins the particles.
@@ -68,7 +68,10 @@ impl Scene {
         let path = path.as_ref();
         if !path.exists() || path.is_dir() {
             let Some((name, text)) = gallery::find(path) else {
-                let advice = suggestion(&path.to_string_lossy(), gallery::built_in().map(|scene| scene.0));
+                let advice = match path.with_added_extension("ron") {
+                    file if file.is_file() => format!("; did you mean `{}`?", file.display()),
+                    _ => suggestion(&path.to_string_lossy(), gallery::built_in().map(|scene| scene.0)),
+                };
                 let problem = if path.is_dir() { "this is a folder" } else { "there is no such file" };
                 let message = format!("{problem}, and no built-in scene has that name{advice}");
                 return Err(Error::input(message).at(path, None, None));
@@ -104,7 +107,7 @@ impl Scene {
         })
     }
 
-    /// Puts a copy of the system on `device`, ready for step 0.
+    /// Puts a copy of the system on `device`, ready for step 0. The scene's `output` is left to the command line.
     pub fn start(&self, device: &Device) -> Result<Simulation> {
         let mut simulation = Simulation::new(self.system.clone(), self.stages.clone(), device, self.precision)?;
         simulation.set_binning(self.binning)?;

@@ -304,8 +304,16 @@ impl Simulation {
 
     /// Changes anything: adds or removes particles, bonds or forces. An error leaves the simulation as it was.
     pub fn edit(&mut self, edit: impl FnOnce(&mut System)) -> Result<()> {
+        self.try_edit(|system| {
+            edit(system);
+            Ok(())
+        })
+    }
+
+    /// An [`edit`](Self::edit) that can fail, or give something back.
+    pub fn try_edit<T>(&mut self, edit: impl FnOnce(&mut System) -> Result<T>) -> Result<T> {
         let mut system = self.system()?.clone();
-        edit(&mut system);
+        let outcome = edit(&mut system)?;
         if let Err(error) = self.backend.load(&system, self.step()) {
             // Running out of memory can leave the device half loaded.
             if error.kind() != crate::ErrorKind::Input {
@@ -315,7 +323,7 @@ impl Simulation {
         }
         (self.system, self.fresh) = (system, false);
         self.constants.take();
-        Ok(())
+        Ok(outcome)
     }
 
     /// The device.

@@ -84,3 +84,15 @@ pub struct Reflector {
     /// Whether particles stay above that coordinate, rather than below.
     pub keeps_above: bool,
 }
+
+impl Reflector {
+    /// A wall that keeps particles above `position`.
+    pub fn floor(axis: usize, position: f64) -> Self {
+        Self { axis, position, keeps_above: true }
+    }
+
+    /// A wall that keeps particles below `position`.
+    pub fn ceiling(axis: usize, position: f64) -> Self {
+        Self { axis, position, keeps_above: false }
+    }
+}

@@ -33,7 +33,7 @@ impl CmapGrid {
     }
 
     /// The energy at two angles, and its slope with respect to each.
-    pub fn evaluate(&self, angles: [f64; 2]) -> (f64, [f64; 2]) {
+    pub(crate) fn evaluate(&self, angles: [f64; 2]) -> (f64, [f64; 2]) {
         let scale = self.size as f64 / TAU;
         let [(i, s), (j, t)] = angles.map(|angle| {
             let place = angle.rem_euclid(TAU) * scale;

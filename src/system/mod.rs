@@ -3,10 +3,12 @@
 //! Every number is in the system's [`Units`], and every angle in radians. Particles are referred to by their
 //! *index*, which is their place in [`Particles`]; users see their *ids*.
 
+mod bonded;
 mod boundary;
 mod check;
 mod cluster;
 mod cmap;
+mod coulomb;
 mod edit;
 pub(crate) mod ewald;
 mod failure;
@@ -20,8 +22,10 @@ mod units;
 
 use serde::{Deserialize, Serialize};
 
+pub use bonded::{BondedForce, BondedLaw, CmapGrid};
 pub use boundary::{Reflector, SimulationBox};
 pub(crate) use cluster::Cluster;
+pub use coulomb::{CoulombForce, CoulombMethod};
 pub(crate) use failure::Failure;
 pub use force::*;
 pub use particles::{Particle, Particles, Selection, Species, State};

@@ -1,7 +1,6 @@
 //! The particles, as one array for each property.
 
 use glam::{DQuat, DVec3, IVec3};
-use serde::{Deserialize, Serialize};
 
 use super::{SimulationBox, System};
 
@@ -38,7 +37,7 @@ pub struct Selection(pub(crate) u8);
 
 impl Selection {
     /// The most selections that a system can have.
-    pub const LIMIT: usize = 32;
+    pub(crate) const LIMIT: usize = 32;
 
     /// Its bit in [`Particles::selections`].
     pub fn bit(self) -> u32 {
@@ -109,7 +108,7 @@ impl State {
 }
 
 /// A particle to add to a [`System`]. Its mass, charge and shape are its species'.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Particle {
     /// An index into [`System::species`].
@@ -164,6 +163,15 @@ impl System {
     /// The index of the particle with this id.
     pub fn index_of(&self, id: u64) -> Option<usize> {
         self.particles.ids.binary_search(&id).ok()
+    }
+
+    /// The selection of this name, among [`selections`](Self::selections).
+    pub fn selection(&self, name: &str) -> Option<Selection> {
+        self.selections
+            .iter()
+            .take(Selection::LIMIT)
+            .position(|known| known == name)
+            .map(|index| Selection(index as u8))
     }
 
     /// The principal moments of inertia of a particle, taken as a uniform solid ellipsoid.

@@ -4,19 +4,18 @@
 ///
 /// Outside its range it goes on as a straight line, with the slope that it has at the nearer end.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Spline {
     /// Where the first piece starts.
-    pub start: f64,
+    pub(crate) start: f64,
     /// The width of a piece.
-    pub spacing: f64,
+    pub(crate) spacing: f64,
     /// Each piece as c0 + c1·t + c2·t² + c3·t³, for t from 0 to 1. There is at least one.
-    pub pieces: Vec<[f64; 4]>,
+    pub(crate) pieces: Vec<[f64; 4]>,
 }
 
 impl Spline {
     /// The spline through equally spaced knots, each a value and a slope.
-    pub fn hermite(start: f64, spacing: f64, knots: &[[f64; 2]]) -> Self {
+    pub(crate) fn hermite(start: f64, spacing: f64, knots: &[[f64; 2]]) -> Self {
         let pieces = knots.windows(2).map(|ends| {
             let (rise, first, second) = (ends[1][0] - ends[0][0], ends[0][1] * spacing, ends[1][1] * spacing);
             [ends[0][0], first, 3.0 * rise - 2.0 * first - second, first + second - 2.0 * rise]

@@ -37,11 +37,12 @@ pub enum Coupling {
     PerAxis,
 }
 
-/// How the particles move.
+/// How the particles move. Variants may gain fields, so functions such as [`Dynamics::langevin`] make them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Dynamics {
     /// FIRE minimisation. Its iterations count as steps but take no time, and it leaves the velocities as they were.
+    #[non_exhaustive]
     Minimize {
         /// The stage ends once the largest force is under this.
         tolerance: f64,
@@ -49,6 +50,7 @@ pub enum Dynamics {
     /// Velocity Verlet, and RATTLE under constraints.
     Nve,
     /// Friction m/`tau` and noise.
+    #[non_exhaustive]
     Langevin {
         /// The bath's temperature.
         temperature: Ramp,
@@ -56,6 +58,7 @@ pub enum Dynamics {
         tau: f64,
     },
     /// A Nosé-Hoover chain of three.
+    #[non_exhaustive]
     NoseHoover {
         /// The bath's temperature.
         temperature: Ramp,
@@ -63,6 +66,7 @@ pub enum Dynamics {
         tau: f64,
     },
     /// Stochastic velocity rescaling.
+    #[non_exhaustive]
     Bussi {
         /// The bath's temperature.
         temperature: Ramp,
@@ -70,6 +74,7 @@ pub enum Dynamics {
         tau: f64,
     },
     /// Stochastic velocity rescaling with stochastic cell rescaling.
+    #[non_exhaustive]
     Npt {
         /// The bath's temperature.
         temperature: Ramp,
@@ -85,6 +90,7 @@ pub enum Dynamics {
         coupling: Coupling,
     },
     /// Overdamped motion. Velocities are drawn afresh at the bath's temperature, and move nothing.
+    #[non_exhaustive]
     Brownian {
         /// The bath's temperature.
         temperature: Ramp,
@@ -98,6 +104,43 @@ pub enum Dynamics {
 }
 
 impl Dynamics {
+    /// Makes [`Self::Minimize`].
+    pub fn minimize(tolerance: f64) -> Self {
+        Self::Minimize { tolerance }
+    }
+
+    /// Makes [`Self::Langevin`].
+    pub fn langevin(temperature: impl Into<Ramp>, tau: f64) -> Self {
+        Self::Langevin { temperature: temperature.into(), tau }
+    }
+
+    /// Makes [`Self::NoseHoover`].
+    pub fn nose_hoover(temperature: impl Into<Ramp>, tau: f64) -> Self {
+        Self::NoseHoover { temperature: temperature.into(), tau }
+    }
+
+    /// Makes [`Self::Bussi`].
+    pub fn bussi(temperature: impl Into<Ramp>, tau: f64) -> Self {
+        Self::Bussi { temperature: temperature.into(), tau }
+    }
+
+    /// Makes [`Self::Npt`], with isotropic coupling.
+    pub fn npt(
+        temperature: impl Into<Ramp>,
+        tau: f64,
+        pressure: impl Into<Ramp>,
+        tau_p: f64,
+        compressibility: f64,
+    ) -> Self {
+        let (temperature, pressure) = (temperature.into(), pressure.into());
+        Self::Npt { temperature, tau, pressure, tau_p, compressibility, coupling: Coupling::Isotropic }
+    }
+
+    /// Makes [`Self::Brownian`], with no propulsion and no rotational diffusion.
+    pub fn brownian(temperature: impl Into<Ramp>, friction: f64) -> Self {
+        Self::Brownian { temperature: temperature.into(), friction, propulsion: 0.0, rotational_diffusion: 0.0 }
+    }
+
     /// The bath's temperature, if there is a bath.
     pub fn temperature(mut self) -> Option<Ramp> {
         self.temperature_mut().copied()

@@ -4,8 +4,11 @@
 use jostle::glam::DVec3;
 use jostle::scene::Scene;
 use jostle::sort::CpuSorter;
-use jostle::system::{ExternalForce, Force, Interaction, Particle, Precision};
-use jostle::{Detail, Device, ErrorKind, ForceEngine, HostParticles, NeighborList, Neighbors, Request};
+use jostle::system::{
+    BondedForce, BondedLaw, CoulombForce, CoulombMethod, Dynamics, ExternalForce, Force, Interaction, Particle,
+    Precision, Ramp, Reflector, SimulationBox, Species, Stage, System, Units,
+};
+use jostle::{Detail, Device, ErrorKind, ForceEngine, HostParticles, NeighborList, Neighbors, Request, Simulation};
 
 use crate::common::gpu;
 
@@ -50,6 +53,57 @@ fn a_scene_is_stepped_read_written_and_edited() -> jostle::Result<()> {
         let error = simulation.write_positions(&[DVec3::ONE, DVec3::NAN]).unwrap_err();
         assert_eq!((error.kind(), error.particles()), (ErrorKind::Input, &[3][..]));
     }
+    Ok(())
+}
+
+/// Two unit charges, 2 apart between two walls, on a spring of rest length 1.
+fn charged_pair() -> System {
+    let mut bounds = SimulationBox::new(DVec3::splat(10.0));
+    bounds.periodic[2] = false;
+    let mut system = System::new(Units::Lj, bounds);
+    let mut ion = Species::new("ion", 1.0);
+    ion.charge = 1.0;
+    system.species.push(ion);
+    for x in [4.0, 6.0] {
+        system.add_particle(Particle::new(0, DVec3::new(x, 5.0, 5.0)));
+    }
+    let mut spring = BondedForce::new(2, BondedLaw::Formula("k*(distance(p1, p2) - 1)^2".into()), &["k"]);
+    spring.add_term(&[0, 1], &[3.0]);
+    system.forces.push(Force::new("spring", Interaction::Bonded(spring)));
+    let field = CoulombForce::new(4.0, CoulombMethod::reaction_field(1.0));
+    system.forces.push(Force::new("charges", Interaction::Coulomb(field)));
+    system.reflectors.extend([Reflector::floor(2, 0.0), Reflector::ceiling(2, 10.0)]);
+    system
+}
+
+#[test]
+fn a_system_and_its_stages_are_built_in_code() -> jostle::Result<()> {
+    let mut system = charged_pair();
+    system.selections.push("first".into());
+    let first = system.selection("first").unwrap();
+    system.particles.selections[0] |= first.bit();
+    let baths = [
+        Dynamics::minimize(0.0),
+        Dynamics::langevin(Ramp { from: 1.0, to: 2.0 }, 1.0),
+        Dynamics::nose_hoover(1.0, 1.0),
+        Dynamics::bussi(1.0, 1.0),
+        Dynamics::brownian(1.0, 1.0),
+    ];
+    let mut stages = baths.map(|dynamics| Stage::new(dynamics, 2, 0.001));
+    stages.iter_mut().for_each(|stage| stage.frozen = Some(first));
+
+    let mut simulation = Simulation::new(system, stages.to_vec(), &Device::Reference, Precision::Double)?;
+    let terms = simulation.observe(Request::TOTALS)?.terms;
+    assert!(near(terms["spring"], 3.0) && near(terms["charges"], 1.0 / 2.0 - 1.0 / 4.0));
+    simulation.advance(10)?;
+    assert!(matches!(simulation.stage().dynamics, Dynamics::Brownian { friction: 1.0, .. }));
+    assert_eq!(simulation.system()?.state.positions[0].x, 4.0);
+
+    let failed = simulation.try_edit(|system| {
+        system.forces.clear();
+        system.remove_particles(&[9])
+    });
+    assert!(failed.is_err() && simulation.description().forces.len() == 2);
     Ok(())
 }
 

@@ -10,6 +10,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use super::{LARGEST_SCENE, Scene, read_text};
+use crate::disk::cannot_write;
 use crate::error::{Error, Result};
 use crate::formats;
 use crate::simulation::Simulation;
@@ -36,7 +37,7 @@ impl Scene {
         let in_file = |name: &Path| text(&format!("File(path: {})", beside(name)), false);
         let faithful = formats::write(&trial, system).and_then(|()| Self::parse(&in_file(&trial)?, path));
         let text = if faithful.is_ok_and(|saved| particles::agree(system, &saved.system)) {
-            std::fs::rename(&trial, &data).map_err(|error| cannot_write(&data, error))?;
+            std::fs::rename(&trial, &data).map_err(cannot_write(&data))?;
             in_file(&data)?
         } else {
             std::fs::remove_file(&trial).ok();
@@ -47,7 +48,7 @@ impl Scene {
         };
         let trial = path.with_extension("new.ron");
         let written = std::fs::write(&trial, text).and_then(|()| std::fs::rename(&trial, path));
-        written.map_err(|error| cannot_write(path, error))
+        written.map_err(cannot_write(path))
     }
 
     /// The scene, with `builder` for its particles. A `listed` particle overrides its species, and not the reverse.
@@ -99,10 +100,6 @@ fn data_path(scene: &Path) -> PathBuf {
         path = scene.with_extension(format!("{number}.data"));
     }
     path
-}
-
-fn cannot_write(path: &Path, error: std::io::Error) -> Error {
-    Error::run(format!("cannot write: {error}")).at(path, None, None)
 }
 
 /// Text as a RON string, whose escapes are Rust's.

@@ -79,7 +79,7 @@ fn ramps_reach_their_ends(device: &Device) {
 fn the_spring_makes_an_oscillator(device: &Device) {
     let mut simulation = start(&lone("(0, 0, 0)", "run: [Nve(steps: 1, dt: 0.005)]"), device);
     let stiffness = 2.0 * std::f64::consts::PI.powi(2);
-    simulation.set_spring(Some(Spring { particle: 0, target: DVec3::new(16.0, 5.0, 5.0), stiffness })).unwrap();
+    simulation.set_spring(Some(Spring::new(0, DVec3::new(16.0, 5.0, 5.0), stiffness))).unwrap();
     assert_near(first_after(&mut simulation, 200).0.x, 7.0, 1e-4);
     assert_eq!(totals(&mut simulation).potential, 0.0);
 }

@@ -1,0 +1,103 @@
+//! Laws over listed tuples of particles, as plain data.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+
+use super::Globals;
+
+/// A law over listed tuples of 1 to 16 particles.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BondedForce {
+    /// The number of particles in a term.
+    pub arity: usize,
+    /// The energy of one term.
+    pub law: BondedLaw,
+    /// The names of the values in a row.
+    pub parameters: Vec<String>,
+    /// Sets of parameter values, which terms share.
+    pub rows: Vec<Vec<f64>>,
+    /// The type that each row stands for. Empty if the terms bring their own values.
+    pub row_names: Vec<String>,
+    /// The particles of every term by index, `arity` at a time.
+    pub atoms: Vec<u32>,
+    /// Each term's index into `rows`.
+    pub term_rows: Vec<u32>,
+    /// The globals.
+    pub globals: Globals,
+    /// A parameter that the distance in a two-particle term must stay under, or the run stops.
+    pub longest: Option<String>,
+    /// Whether the law reads coordinates, and so can change the total momentum, which then counts in the temperature.
+    /// [`new`](Self::new) sets it for terms of one particle only.
+    pub anchored: bool,
+}
+
+impl BondedForce {
+    /// The most particles in a term.
+    pub(crate) const MOST_ATOMS: usize = 16;
+
+    /// A force with no terms yet.
+    pub fn new(arity: usize, law: BondedLaw, parameters: &[&str]) -> Self {
+        Self {
+            arity,
+            law,
+            parameters: parameters.iter().map(ToString::to_string).collect(),
+            rows: Vec::new(),
+            row_names: Vec::new(),
+            atoms: Vec::new(),
+            term_rows: Vec::new(),
+            globals: Globals::new(),
+            longest: None,
+            anchored: arity == 1,
+        }
+    }
+
+    /// Adds a term with its own parameter values, over particles given by index.
+    pub fn add_term(&mut self, atoms: &[u32], values: &[f64]) {
+        self.atoms.extend(atoms);
+        self.term_rows.push(self.rows.len() as u32);
+        self.rows.push(values.to_vec());
+    }
+
+    /// The particles and the row of each term.
+    pub fn terms(&self) -> impl Iterator<Item = (&[u32], usize)> {
+        self.atoms.chunks_exact(self.arity).zip(self.term_rows.iter().map(|&row| row as usize))
+    }
+}
+
+/// The energy of one bonded term.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum BondedLaw {
+    /// A formula in `distance`, `angle`, `dihedral`, unwrapped coordinates, parameters and globals.
+    Formula(String),
+    /// A WGSL function `fn bonded(term: Term) -> Outcome`, which gives the energy and each particle's force.
+    #[non_exhaustive]
+    Wgsl {
+        /// The file that errors point into.
+        path: PathBuf,
+        /// The code.
+        source: String,
+        /// Arrays that the code reads as `name(index)`.
+        buffers: IndexMap<String, Vec<f64>>,
+    },
+    /// A map over the dihedrals of particles 1 to 4 and 5 to 8. The only parameter is the map's index.
+    Cmap(Vec<CmapGrid>),
+}
+
+impl BondedLaw {
+    /// Makes [`Self::Wgsl`], with no buffers.
+    pub fn wgsl(path: impl Into<PathBuf>, source: impl Into<String>) -> Self {
+        Self::Wgsl { path: path.into(), source: source.into(), buffers: IndexMap::new() }
+    }
+}
+
+/// A periodic function of two angles, as bicubic patches.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CmapGrid {
+    /// The number of patches along each angle, from 0 to 2π.
+    pub(crate) size: usize,
+    /// Patch (i, j) is at `i + size * j`, and is Σ c\[4a + b\]·sᵃ·tᵇ, with s along the first angle and t the second.
+    pub(crate) patches: Vec<[f64; 16]>,
+}
