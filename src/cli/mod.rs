@@ -19,9 +19,10 @@ mod view;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::error::ContextKind;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, suggestion};
 
 /// Molecular dynamics on any GPU, that you can watch and touch.
 #[derive(Parser)]
@@ -56,13 +57,35 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    match dispatch(Arguments::parse()) {
+    match parse().and_then(dispatch) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::notice(format_args!("error: {error}"));
             ExitCode::from(if error.kind() == ErrorKind::Input { 2 } else { 1 })
         }
     }
+}
+
+/// Clap takes a word that is no command, or that follows a flag, for the scene to watch, and then blames the next word.
+fn parse() -> Result<Arguments> {
+    Arguments::try_parse().map_err(|error| {
+        let has_second_word = error.kind() == clap::error::ErrorKind::ArgumentConflict
+            && error.get(ContextKind::InvalidSubcommand).is_some();
+        if !has_second_word {
+            error.exit();
+        }
+        let program = Arguments::command();
+        let commands: Vec<&str> = program.get_subcommands().map(clap::Command::get_name).collect();
+        let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        match (words.iter().find(|word| commands.contains(&word.as_str())), words.first()) {
+            (Some(command), _) => Error::input(format!("the command comes first, as in `jostle {command} ...`")),
+            (None, Some(word)) if !word.starts_with('-') => Error::input(format!(
+                "`jostle SCENE` watches one scene, and `{word}` is no command{}",
+                suggestion(word, commands)
+            )),
+            _ => error.exit(),
+        }
+    })
 }
 
 fn dispatch(arguments: Arguments) -> Result<()> {

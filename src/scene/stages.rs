@@ -37,6 +37,12 @@ pub(super) fn read(draft: &mut Draft, scene: &Record) -> Result<Vec<Stage>> {
 }
 
 fn read_stage(draft: &mut Draft, node: Node) -> Result<Stage> {
+    // The nearest name to this common one is `Npt`, which is another ensemble.
+    if node.word().eq_ignore_ascii_case("nvt") {
+        return Err(node.error(
+            "a stage at constant temperature is named for its thermostat: `NoseHoover`, `Bussi` or `Langevin`",
+        ));
+    }
     let kind = node.kind("stage", &["Minimize", "Nve", "Langevin", "NoseHoover", "Bussi", "Npt", "Brownian"])?;
     let own: &[&str] = match kind {
         "Minimize" => &["tolerance"],

@@ -37,6 +37,19 @@ fn devices_lists_the_adapters_and_the_reference() {
 }
 
 #[test]
+fn a_slip_in_the_command_or_the_scene_is_named() {
+    let workspace = Workspace::new(FLUID, NVE, "");
+    for (words, advice) in [
+        ("rnu scene.ron", "did you mean `run`?"),
+        ("--device reference run scene.ron", "`jostle run ...`"),
+        ("check scene", "did you mean `scene.ron`?"),
+    ] {
+        let message = failure(&mut workspace.jostle(words), 2);
+        assert!(message.contains(advice), "{message}");
+    }
+}
+
+#[test]
 fn energy_gives_the_closed_forms_of_the_groups_asked_for() {
     let workspace = Workspace::new(&pair(1.0), "", "");
     let energy = |flags: &str| {

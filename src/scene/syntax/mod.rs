@@ -32,7 +32,14 @@ impl Document<'_> {
 
     fn syntax_error(&self, error: &ron::error::SpannedError) -> Error {
         use ron::Error as Ron;
+        let end = error.span.end;
+        let found = self
+            .text
+            .lines()
+            .nth(end.line.saturating_sub(1))
+            .and_then(|line| line.chars().nth(end.col.saturating_sub(1)));
         let message = match &error.code {
+            _ if found == Some('=') => "unexpected `=`; fields are written `name: value`".to_owned(),
             Ron::Eof if without_comments(self.text).is_empty() => "the scene is empty".to_owned(),
             Ron::Eof => "the scene ends too early; a closing bracket is missing".to_owned(),
             Ron::ExpectedComma => "expected a comma or a closing bracket; is one missing before this?".to_owned(),
@@ -47,7 +54,7 @@ impl Document<'_> {
             Ron::UnexpectedChar('#') => "unexpected `#`; comments start with `//`".to_owned(),
             other => format!("this is not valid RON: {other}"),
         };
-        Error::input(message).at(self.path, Some(error.span.end.line), Some(error.span.end.col))
+        Error::input(message).at(self.path, Some(end.line), Some(end.col))
     }
 }
 

@@ -26,6 +26,7 @@ fn broken_syntax() {
     assert_refused("¦", "empty");
     assert_refused("Scene(version: 1\n  ¦units: Lj)", "comma");
     assert_refused("Scene(version: 1, run: [Nve(steps: 1, dt: 1)¦)", "closing bracket");
+    assert_refused("Scene(version ¦= 1)", "`name: value`");
     assert_refused("¦Scen(version: 1)", "`Scene(");
     assert_refused("Scene(version: ¦2, lasers: true)", "only version");
     assert_refused("¦Scene(units: Lj)", "`version` is missing");
@@ -40,6 +41,7 @@ fn wrong_fields_and_values() {
         ("title: \"µ→\", ¦title: \"b\"", "twice"),
         ("units: ¦LJ", "did you mean `Lj`?"),
         ("units: ¦\"Real\"", "without quotes"),
+        ("run: [¦Nvt(steps: 1)]", "`NoseHoover`"),
         ("seed: /* why not */ ¦-1", "whole number"),
         ("special_bonds: (pair: (0, ¦2, 1))", "from 0 to 1"),
         ("velocities: Temperature(¦NaN)", "positive number"),
