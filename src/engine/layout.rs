@@ -16,7 +16,7 @@ pub(super) const WIDTH_LATITUDE: f64 = 0.1;
 /// Past this many cutoffs in an edge, one word no longer resolves a position finely enough for the forces.
 const WIDE_EDGE: f64 = 256.0;
 /// About the number of threads that fill a large GPU.
-const BUSY_THREADS: usize = 100_000;
+const BUSY_THREADS: usize = 90_000;
 /// Cells are found with 16-bit arithmetic.
 const MOST_CELLS_ALONG: u32 = 1 << 15;
 const MOST_IMAGES: u32 = 4096;
@@ -56,10 +56,6 @@ pub(super) fn changes_box(stage: &Stage) -> bool {
     stage.deform.is_some() || matches!(stage.dynamics, Dynamics::Npt { .. })
 }
 
-pub(super) fn tune(name: &str) -> Option<f64> {
-    std::env::var(format!("TUNE_{name}")).ok()?.parse().ok()
-}
-
 impl Layout {
     pub fn new(system: &System, stage: &Stage, abilities: Abilities) -> Result<Self> {
         let state = &system.state;
@@ -76,7 +72,7 @@ impl Layout {
         let narrowest = least_widths.to_array()[..system.dimensions].iter().copied().fold(f64::INFINITY, f64::min);
         // With no pair force, a rebuild only counts the faces that particles have crossed.
         let mut skin = if cutoff > 0.0 { reach.cheapest_skin(stride(system, state, stage)) } else { f64::INFINITY };
-        skin = tune("SKIN").unwrap_or(skin).min(0.25 * narrowest);
+        skin = skin.min(0.25 * narrowest);
         let room = 0.499 * narrowest - cutoff;
         if room > 0.3 * skin {
             skin = skin.min(room);
@@ -100,7 +96,7 @@ impl Layout {
         // A wide workgroup spans several rows of cells, whose neighbors it then finds in its cache.
         let wide_workgroup = abilities.wide_workgroups && count * lanes >= 2 * BUSY_THREADS;
         let across = if neighbors > 50.0 * lanes as f64 { 2.0 } else { 1.0 };
-        let (cells, folds) = grid(widths, occupied, radius, count, tune("ACROSS").unwrap_or(across));
+        let (cells, folds) = grid(widths, occupied, radius, count, across);
         Ok(Self {
             frame,
             widths,
@@ -114,9 +110,8 @@ impl Layout {
             tilted: cell.tilt != DVec3::ZERO || stage.deform.is_some(),
             elastic,
             lanes: lanes as u32,
-            workgroup: tune("WORKGROUP").map_or(if wide_workgroup { 512 } else { 128 }, |v| v as u32),
-            entry_bits: tune("BITS")
-                .map_or(if neighbors > 40.0 * lanes as f64 || lanes == 1 { 21 } else { 32 }, |v| v as u32),
+            workgroup: if wide_workgroup { 512 } else { 128 },
+            entry_bits: if neighbors > 40.0 * lanes as f64 || lanes == 1 { 21 } else { 32 },
             neighbors,
         })
     }
@@ -137,8 +132,8 @@ impl Layout {
 
 /// Enough threads for each particle to fill the GPU, and to keep each list short.
 fn lanes(count: usize, neighbors: f64) -> usize {
-    let wants_more = |lanes: usize| neighbors > lanes as f64 * if count * lanes < BUSY_THREADS { 5.0 } else { 150.0 };
-    tune("LANES").map_or([1, 2, 4, 8, 16].into_iter().find(|&lanes| !wants_more(lanes)).unwrap_or(32), |v| v as usize)
+    let wants_more = |lanes: usize| neighbors > lanes as f64 * if count * lanes < BUSY_THREADS { 5.0 } else { 260.0 };
+    [1, 2, 4, 8, 16].into_iter().find(|&lanes| !wants_more(lanes)).unwrap_or(32)
 }
 
 /// The density around the typical particle, which for a droplet in a vapour is far above the mean.
@@ -233,7 +228,7 @@ fn occupied_widths(state: &State, cell: &SimulationBox, cutoff: f64) -> DVec3 {
 
 /// The table of cells and its folds. Cells are short along x, where a row of them is one run of particles.
 fn grid(widths: DVec3, occupied: DVec3, radius: f64, count: usize, across: f64) -> (UVec3, UVec3) {
-    let mut size = 1.002 * radius / DVec3::new(tune("ALONG").unwrap_or(8.0), across, across);
+    let mut size = 1.002 * radius / DVec3::new(8.0, across, across);
     let mut whole = (widths / size).floor().max(DVec3::ONE);
     // Room around what is occupied keeps a droplet from folding onto its own far side.
     let mut table = whole.min(((occupied + 2.0 * radius) / size).ceil()).min(DVec3::splat(MOST_CELLS_ALONG.into()));

@@ -25,7 +25,9 @@ impl Lists {
     pub fn estimate(blueprint: &Blueprint) -> u32 {
         let layout = &blueprint.layout;
         let entries = layout.neighbors / f64::from(layout.lanes);
-        ((entries + 2.2 * entries.sqrt() + 2.0) / f64::from(layout.chunk_entries())).ceil() as u32
+        // A liquid packs more evenly than chance would, but its neighbors fall to the lanes by chance.
+        let deviations = if layout.lanes == 1 { 2.2 } else { 3.5 };
+        ((entries + deviations * entries.sqrt() + 2.0) / f64::from(layout.chunk_entries())).ceil() as u32
     }
 
     pub fn reserve(resources: &mut Resources, blueprint: &Blueprint, chunks: u32) -> Result<Self> {

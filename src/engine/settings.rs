@@ -126,7 +126,7 @@ impl Engine {
             force_rows: self.blueprint.force_rows(),
             motion_rows: self.blueprint.motion_rows(),
             network_batches: self.constraints.network_batches,
-            latitude: 0.8 * WIDTH_LATITUDE,
+            latitude: if layout.cutoff > 0.0 { 0.8 * WIDTH_LATITUDE } else { 0.5 },
             cutoff: layout.cutoff,
             radius: layout.cutoff + layout.skin + slack,
             leeway: 0.5 * layout.skin,

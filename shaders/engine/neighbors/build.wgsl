@@ -63,11 +63,8 @@ fn is_near(other: vec3u) -> bool {
 fn is_left_out(tag: u32) -> bool {
 #if SPECIAL_PAIRS
     let bit = tag - search.me.w + 16u;
-    if bit < 32u {
-        return ((search.ties.near_mask >> bit) & 1u) != 0u;
-    }
 #if FAR_SPECIALS
-    if max(tag, search.me.w) - min(tag, search.me.w) <= search.ties.far_span {
+    if bit >= 32u && max(tag, search.me.w) - min(tag, search.me.w) <= search.ties.far_span {
         var low = search.ties.far;
         var high = search.far_end;
         while high - low > 1u {
@@ -81,7 +78,7 @@ fn is_left_out(tag: u32) -> bool {
         return far_specials[low] == tag;
     }
 #end
-    return false;
+    return (bit < 32u) & (((search.ties.near_mask >> bit) & 1u) != 0u);
 #else
     return tag == search.me.w;
 #end
@@ -97,19 +94,24 @@ fn append(other: u32) {
 #end
     search.chunk = push_entry(search.chunk, entry);
     search.filled += 1u;
+}
+
+fn store_full_chunk() {
     if search.filled == CHUNK_ENTRIES {
-        if search.place < search.end {
-            neighbors[search.place] = search.chunk;
-        }
+        // A list that overflows is built again, so its last chunk may be overwritten.
+        neighbors[min(search.place, search.end - BUNDLE)] = search.chunk;
         search.place += BUNDLE;
         search.filled = 0u;
     }
 }
 
 fn consider(other: u32, candidate: vec4u) {
-    if is_near(candidate.xyz) && !is_left_out(candidate.w) {
+    let near = is_near(candidate.xyz);
+    // Only a search among far partners is worth a branch.
+    if near & !((near || !FAR_SPECIALS) && is_left_out(candidate.w)) {
         append(other);
     }
+    store_full_chunk();
 }
 
 fn scan_slots(first: u32, end: u32) {
@@ -227,6 +229,7 @@ fn build_list(thread: u32) {
     scan_cells();
     while search.filled != 0u {
         append(search.slot);
+        store_full_chunk();
     }
     let chunks = (search.place - first) / BUNDLE;
     neighbor_chunks[thread] = min(chunks, settings.list_chunks);

@@ -7,10 +7,13 @@ var<uniform> mesh_component: u32;
 var<workgroup> tile_potential: array<real, TILE>;
 
 // The slopes of the potential along the edges, for each step of the grid, and then its value.
-fn gather_block(tile: Tile, splines: Splines, from_tile: bool) -> real4 {
+fn gather_block(tile: Tile, splines: Splines, from_tile: bool, thread: u32) -> real4 {
     let corner = tile.site.corner;
     var block = real4();
     for (var z = 0u; z < ORDER; z++) {
+        if !takes_layer(thread, z) {
+            continue;
+        }
         var layer = real3();
         for (var y = 0u; y < ORDER; y++) {
             var row = real2();
@@ -48,6 +51,22 @@ fn load_tile(tile: Tile, thread: u32) {
     workgroupBarrier();
 }
 
+// For the first of them. The tile has done its work by now, and carries the parts.
+fn sum_over_sharers(part: real4, thread: u32) -> real4 {
+    workgroupBarrier();
+    for (var component = 0u; component < 4u; component++) {
+        tile_potential[component * WORKGROUP + thread] = part[component];
+    }
+    workgroupBarrier();
+    var sum = part;
+    for (var sharer = 1u; sharer < SHARERS; sharer++) {
+        for (var component = 0u; component < 4u; component++) {
+            sum[component] += tile_potential[component * WORKGROUP + sharer * PARTICLES + thread % PARTICLES];
+        }
+    }
+    return sum;
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn gather(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
     if idle() {
@@ -55,15 +74,16 @@ fn gather(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
     }
     let tile = find_tile(flat_workgroup(group, groups), thread);
     load_tile(tile, thread);
-    if !tile.has_particle {
-        return;
-    }
     let splines = splines_at(tile.site.fraction);
     var block: real4;
     if tile.inside {
-        block = gather_block(tile, splines, true);
+        block = gather_block(tile, splines, true, thread);
     } else {
-        block = gather_block(tile, splines, false);
+        block = gather_block(tile, splines, false, thread);
+    }
+    block = sum_over_sharers(block, thread);
+    if !tile.has_particle || thread >= PARTICLES {
+        return;
     }
     let result = tile.site.charge * real4(-reciprocal(block.xyz * real3(GRID)), 0.5 * block.w);
 #if COMPONENT

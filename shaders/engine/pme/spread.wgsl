@@ -8,8 +8,11 @@ fn charge_words(units: real) -> vec2i {
     return vec2i(i32(whole), i32(round((units - whole) * LOW_CHARGE_UNITS)));
 }
 
-fn spread_on_tile(tile: Tile, splines: Splines, units: real) {
+fn spread_on_tile(tile: Tile, splines: Splines, units: real, thread: u32) {
     for (var z = 0u; z < ORDER; z++) {
+        if !takes_layer(thread, z) {
+            continue;
+        }
         let layer = units * splines.weights[z].z;
         for (var y = 0u; y < ORDER; y++) {
             let row = tile.start + (z * tile.size.y + y) * tile.size.x;
@@ -25,8 +28,11 @@ fn spread_on_tile(tile: Tile, splines: Splines, units: real) {
     }
 }
 
-fn spread_on_grid(corner: vec3u, splines: Splines, units: real) {
+fn spread_on_grid(corner: vec3u, splines: Splines, units: real, thread: u32) {
     for (var z = 0u; z < ORDER; z++) {
+        if !takes_layer(thread, z) {
+            continue;
+        }
         let layer = units * splines.weights[z].z;
         for (var y = 0u; y < ORDER; y++) {
             let share = layer * splines.weights[y].y;
@@ -58,9 +64,9 @@ fn spread(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
         let splines = splines_at(tile.site.fraction);
         let units = tile.site.charge * mesh.units_per_charge;
         if tile.inside {
-            spread_on_tile(tile, splines, units);
+            spread_on_tile(tile, splines, units, thread);
         } else {
-            spread_on_grid(tile.site.corner, splines, units);
+            spread_on_grid(tile.site.corner, splines, units, thread);
         }
     }
     workgroupBarrier();

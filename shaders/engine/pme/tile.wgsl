@@ -41,11 +41,18 @@ struct Tile {
 
 var<workgroup> reach: array<atomic<i32>, 6>;
 
-// Every thread must call it. Those past the first PARTICLES only help to move the tile.
+// This many threads share the layers of a particle's block, since workgroup memory has room for only a few tiles.
+const SHARERS = WORKGROUP / PARTICLES;
+
+fn takes_layer(thread: u32, layer: u32) -> bool {
+    return layer % SHARERS == thread / PARTICLES;
+}
+
+// Every thread must call it.
 fn find_tile(group: u32, thread: u32) -> Tile {
     let first = group * PARTICLES;
-    let slot = first + thread;
-    let has_particle = thread < PARTICLES && slot < mesh.count;
+    let slot = first + thread % PARTICLES;
+    let has_particle = slot < mesh.count;
     let middle = min(first + PARTICLES / 2u, mesh.count - 1u);
     let centre = site_of(middle).corner;
     let site = site_of(select(middle, slot, has_particle));
@@ -54,7 +61,7 @@ fn find_tile(group: u32, thread: u32) -> Tile {
         atomicStore(&reach[thread], 0);
     }
     workgroupBarrier();
-    if has_particle {
+    if has_particle && thread < PARTICLES {
         for (var axis = 0u; axis < 3u; axis++) {
             atomicMax(&reach[axis], -offset[axis]);
             atomicMax(&reach[axis + 3u], offset[axis]);

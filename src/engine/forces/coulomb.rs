@@ -62,10 +62,11 @@ impl Generator<'_> {
         // Neutral particles may coincide, where the law is infinite.
         self.code.forces.pair += &format!(
             "{{
-                let charges = {strength} * (kinds[me.kind].charge * kinds[other.kind].charge);
+                let charges = {strength} * kinds[me.kind].charge * kinds[other.kind].charge;
                 var law = real2();
-                {law}
-                law = select(real2(), law, charges != 0.0);
+                if charges != 0.0 {{
+                    {law}
+                }}
                 {energy} += 0.5 * charges * law.x;
                 slope += charges * law.y;
             }}\n"

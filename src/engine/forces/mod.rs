@@ -83,6 +83,8 @@ impl Generator<'_> {
 impl ForceCode {
     pub fn new(system: &System, kinds: &Kinds, links: &Links, controls: &Controls, double: bool) -> Result<Self> {
         let mut code = Self::default();
+        code.tables.spare_registers =
+            system.forces.iter().filter(|force| force.interaction.cutoff() > 0.0).count() == 1;
         // A special pair's link names its row of weights by number, so these come first.
         for weights in &links.weights {
             code.tables.append(weights);

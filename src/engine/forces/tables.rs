@@ -4,12 +4,16 @@ use crate::system::{Globals, SpeciesPairs, Spline, Stage};
 
 /// A uniform buffer is sure to hold this many `real4`s in double precision.
 const MOST_SCALAR_ROWS: usize = 512;
+/// Up to this many selections among shared values are quicker than one load for each pair.
+const MOST_SELECTS: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(in crate::engine) struct Tables {
     /// Values that all threads read alike, which the GPU keeps in its constant cache.
     pub scalars: Vec<f64>,
     pub coefficients: Vec<f64>,
+    /// Whether the walk over a list is light enough to hold a few pairs' coefficients in registers.
+    pub spare_registers: bool,
 }
 
 /// How a shader reads one row of a table.
@@ -22,6 +26,13 @@ pub(in crate::engine) struct Row {
 
 fn component(index: usize) -> char {
     ['x', 'y', 'z', 'w'][index % 4]
+}
+
+/// The expression among `choices` that the WGSL expression `index` picks.
+fn choose(index: &str, choices: impl Iterator<Item = String>) -> String {
+    let pick = |others, (place, choice)| format!("select({others}, {choice}, {index} == {place}u)");
+    let mut choices = choices.enumerate();
+    choices.next().map(|(_, first)| choices.fold(first, pick)).unwrap_or_default()
 }
 
 impl Tables {
@@ -67,6 +78,15 @@ impl Tables {
     pub fn pair_rows<T>(&mut self, pairs: &SpeciesPairs<T>, mut row: impl FnMut(&mut Self, &T) -> Vec<f64>) -> Row {
         let species = pairs.species();
         let rows = SpeciesPairs::from_fn(species, |a, b| row(self, pairs.get(a, b)));
+        let width = rows.iter().next().map_or(0, Vec::len);
+        if species > 1 && (species - 1) * width <= MOST_SELECTS && self.spare_registers {
+            let column = |column: usize| {
+                let scalars = SpeciesPairs::from_fn(species, |a, b| self.scalar(rows.get(a, b)[column]));
+                let mine = |theirs| choose("me.species", (0..species).map(|mine| scalars.get(mine, theirs).clone()));
+                choose("other.species", (0..species).map(mine))
+            };
+            return Row { loads: String::new(), columns: (0..width).map(column).collect() };
+        }
         let square: Vec<_> =
             (0..species * species).map(|index| rows.get(index / species, index % species).clone()).collect();
         self.rows("row", &format!("me.species * {species}u + other.species"), &square)

@@ -11,8 +11,6 @@ use crate::gpu::{Source, shader};
 const MOST_LINES: u32 = 16;
 /// The threads of the kernels that are not shaped by a transform. It is a power of two.
 const WORKGROUP: u32 = 256;
-/// The most bytes of workgroup memory in a tile. More would leave room for too few workgroups at a time.
-const TILE_BYTES: u32 = 32 * 1024;
 /// Up to this many particles, a large GPU has threads to spare, so that smaller batches finish sooner.
 const FEW_PARTICLES: u32 = 100_000;
 
@@ -47,10 +45,13 @@ impl Kernels<'_> {
     }
 
     fn tiled(&self) -> (Source, u32) {
-        let particles = if self.count <= FEW_PARTICLES { 64 } else { 128 };
+        // The particles in a workgroup, the threads that share each, and the points in its tile.
+        let (particles, sharers, points) = if self.count <= FEW_PARTICLES { (64, 5, 3750) } else { (128, 3, 5888) };
+        let threads = self.threads(particles * sharers, u32::MAX) / particles * particles;
+        let bytes = points * self.real_bytes;
         // The tile's bounds take a few words too.
-        let tile = (self.limits.max_compute_workgroup_storage_size.min(TILE_BYTES) - 64) / self.real_bytes;
-        let source = (self.source(WORKGROUP))
+        let tile = (self.limits.max_compute_workgroup_storage_size.min(bytes) - 64) / self.real_bytes;
+        let source = (self.source(threads))
             .generated(format!("const PARTICLES = {particles}u;\nconst TILE = {tile}u;"))
             .file(shader!("engine/pme/tile.wgsl"))
             .generated(self.grid.splines());
