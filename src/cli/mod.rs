@@ -79,6 +79,9 @@ fn parse() -> Result<Arguments> {
         let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
         match (words.iter().find(|word| commands.contains(&word.as_str())), words.first()) {
             (Some(command), _) => Error::input(format!("the command comes first, as in `jostle {command} ...`")),
+            (None, Some(word)) if word == "view" => {
+                Error::input("the viewer needs no command: `jostle SCENE` opens it")
+            }
             (None, Some(word)) if !word.starts_with('-') => Error::input(format!(
                 "`jostle SCENE` watches one scene, and `{word}` is no command{}",
                 suggestion(word, commands)

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::cell::{self, Cell};
 use super::{Structure, element_named, limits};
-use crate::system::{Particles, Species, State, System, Units};
+use crate::system::{Particles, Species, State, System, Units, index_among};
 use crate::{Error, Result};
 
 /// One frame as its file has it. A column of particles is empty, or as long as `positions`.
@@ -113,8 +113,7 @@ impl Draft {
 
     /// The index of an id, once sorted.
     pub fn index_of(&self, id: u64) -> Option<usize> {
-        let guess = id.checked_sub(*self.ids.first()?)? as usize;
-        if self.ids.get(guess) == Some(&id) { Some(guess) } else { self.ids.binary_search(&id).ok() }
+        index_among(&self.ids, id)
     }
 
     /// The structure, in the `asked` units, else in those of the file, else in the `usual` ones.

@@ -28,6 +28,7 @@ pub(crate) use cluster::Cluster;
 pub use coulomb::{CoulombForce, CoulombMethod};
 pub(crate) use failure::Failure;
 pub use force::*;
+pub(crate) use particles::index_among;
 pub use particles::{Particle, Particles, Selection, Species, State};
 pub use spline::Spline;
 pub use stage::{Coupling, Dynamics, Ramp, Stage};

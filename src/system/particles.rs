@@ -162,7 +162,7 @@ impl System {
 
     /// The index of the particle with this id.
     pub fn index_of(&self, id: u64) -> Option<usize> {
-        self.particles.ids.binary_search(&id).ok()
+        index_among(&self.particles.ids, id)
     }
 
     /// The selection of this name, among [`selections`](Self::selections).
@@ -179,4 +179,11 @@ impl System {
         let squares = self.particles.shapes.get(index).map_or(DVec3::ZERO, |shape| shape * shape);
         (squares.element_sum() - squares) * self.particles.masses[index] / 20.0
     }
+}
+
+/// The place of `id` among ascending `ids`.
+pub(crate) fn index_among(ids: &[u64], id: u64) -> Option<usize> {
+    // Most systems number their particles without gaps.
+    let guess = id.checked_sub(*ids.first()?)? as usize;
+    if ids.get(guess) == Some(&id) { Some(guess) } else { ids.binary_search(&id).ok() }
 }

@@ -63,6 +63,16 @@ impl Units {
         (cap, 0.01 * cap * cap / thermal)
     }
 
+    /// The energy of one kJ/mol, unless the units are reduced.
+    pub(crate) fn kilojoule(self) -> Option<f64> {
+        match self {
+            Self::Lj => None,
+            Self::Real => Some(1.0 / 4.184),
+            Self::Metal => Some(1.0 / 96.485_332_123_31),
+            Self::Md => Some(1.0),
+        }
+    }
+
     /// The length of one ångström, unless the units are reduced.
     pub fn angstrom(self) -> Option<f64> {
         match self {

@@ -61,12 +61,9 @@ impl Scale {
     const NONE: Self = Self { length: 1.0, energy: 1.0 };
 
     fn new(units: Units) -> Result<Self> {
-        match units {
-            Units::Md => Ok(Self::NONE),
-            Units::Real => Ok(Self { length: 10.0, energy: 1.0 / 4.184 }),
-            Units::Metal => Ok(Self { length: 10.0, energy: 1.0 / 96.485_332_123_31 }),
-            Units::Lj => Err(Error::input("an OpenMM system is not in reduced units; use `units: Md`")),
-        }
+        let reduced = || Error::input("an OpenMM system is not in reduced units; use `units: Md`");
+        let (angstrom, energy) = units.angstrom().zip(units.kilojoule()).ok_or_else(reduced)?;
+        Ok(Self { length: 10.0 * angstrom, energy })
     }
 }
 

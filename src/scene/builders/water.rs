@@ -50,12 +50,7 @@ impl WaterModel {
 
     /// Lennard-Jones's epsilon and sigma for two species, where the model settles them.
     pub fn lennard_jones(&self, units: Units, names: [&str; 2]) -> Option<Vec<f64>> {
-        let kilojoule = match units {
-            Units::Real => 1.0 / 4.184,
-            Units::Metal => 1.0 / 96.485_332_123_31,
-            _ => 1.0,
-        };
-        let angstrom = units.angstrom()?;
+        let (kilojoule, angstrom) = (units.kilojoule()?, units.angstrom()?);
         match names {
             ["OW", "OW"] => Some(vec![self.epsilon * kilojoule, self.sigma * angstrom]),
             ["HW", _] | [_, "HW"] => Some(vec![0.0, angstrom]),
