@@ -11,6 +11,7 @@ use super::terminal;
 use crate::backend::Request;
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, GpuOptions};
+use crate::output::resume_silently;
 use crate::picture::{Camera, ColorBy, ColorMap, Look, Pacer, Quality, Renderer, Slice};
 use crate::simulation::{Device, Simulation};
 
@@ -27,10 +28,13 @@ pub(crate) struct Arguments {
     /// The file to write; a sequence has numbers before the extension
     #[arg(long, value_name = "FILE", required_unless_present = "benchmark")]
     png: Option<PathBuf>,
-    /// Run up to step N first
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    steps: u64,
-    /// Write a picture of step 0 and of every Kth step up to N
+    /// Run up to step N first, counted from 0 also after --resume
+    #[arg(long, value_name = "N")]
+    steps: Option<u64>,
+    /// Start from a checkpoint of this scene
+    #[arg(long, value_name = "CHECKPOINT")]
+    resume: Option<PathBuf>,
+    /// Write a picture of the start and of every Kth step up to N
     #[arg(long, value_name = "K", requires = "steps", value_parser = clap::value_parser!(u64).range(1..))]
     every: Option<u64>,
     /// The picture's size in pixels
@@ -172,7 +176,7 @@ impl Studio {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
-    let Arguments { scene, png, steps, every, size, view, benchmark, device, json } = arguments;
+    let Arguments { scene, png, steps, resume, every, size, view, benchmark, device, json } = arguments;
     let scene = device.load(&scene.scene)?;
     if let Some(png) = &png {
         prepare_folder(png)?;
@@ -195,8 +199,13 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let mut studio = Studio { simulation: scene.start(&device)?, renderer: Renderer::new(&gpu)?, gpu, look, camera };
     drop(scene);
 
-    for number in 0..=every.map_or(0, |every| steps / every) {
-        let step = every.map_or(steps, |every| number * every);
+    if let Some(checkpoint) = resume {
+        resume_silently(&mut studio.simulation, &checkpoint, steps)?;
+    }
+    let first = studio.simulation.step();
+    let last = steps.unwrap_or(first);
+    for number in 0..=every.map_or(0, |every| (last - first) / every) {
+        let step = every.map_or(last, |every| first + number * every);
         studio.simulation.advance(step - studio.simulation.step())?;
         let Some(png) = &png else { continue };
         let path = every.map_or(png.clone(), |_| numbered(png, number));

@@ -17,7 +17,7 @@ pub(crate) use averages::{StageSummary, stage_name};
 pub(crate) use run::Run;
 pub(crate) use series::Estimate;
 pub(crate) use spacing::Spacing;
-pub(crate) use start::{RunOptions, RunPlan, check};
+pub(crate) use start::{RunOptions, RunPlan, check, resume_silently};
 
 pub(crate) use crate::measure::Measurement;
 use crate::system::Selection;

@@ -133,6 +133,13 @@ impl RunPlan {
     }
 }
 
+/// Takes `simulation`, which has just been made, to the moment of a checkpoint, and touches no output.
+pub(crate) fn resume_silently(simulation: &mut Simulation, path: &Path, end: Option<u64>) -> Result<()> {
+    let fingerprint = Fingerprint::new(simulation.description(), simulation.stages());
+    let Checkpoint { header, state, backend, .. } = open(path, &fingerprint, end)?;
+    simulation.restore(header.progress, state, &backend).map(drop).map_err(|error| error.at(path, None, None))
+}
+
 fn open(path: &Path, scene: &Fingerprint, end: Option<u64>) -> Result<Checkpoint> {
     let checkpoint = Checkpoint::read(path)?;
     let progress = checkpoint.header.progress;

@@ -46,6 +46,24 @@ pub(super) fn read(node: Node, dimensions: usize) -> Result<Look> {
     })
 }
 
+/// The text that [`read`] takes back.
+pub(super) fn write(look: &Look) -> String {
+    let Look { color_by, color_map, range, scale, bonds, outline, occlusion, slice, white, angles, steps_per_frame } =
+        look;
+    let optional = [
+        range.map(|range| format!(", range: {range:?}")),
+        slice.map(|Slice { normal, keep }| {
+            format!(", slice: (normal: {:?}, keep: {keep})", <(f32, f32, f32)>::from(normal))
+        }),
+        steps_per_frame.map(|steps| format!(", steps_per_frame: {steps}")),
+    ];
+    format!(
+        "(color_by: {color_by:?}, color_map: {color_map:?}, scale: {scale}, bonds: {bonds}, box: {outline}, \
+         occlusion: {occlusion}, white: {white}, angles: {angles:?}{})",
+        optional.into_iter().flatten().collect::<String>()
+    )
+}
+
 fn variant<T: ValueEnum + Copy + Debug>(node: Node, what: &str) -> Result<T> {
     let names: Vec<String> = T::value_variants().iter().map(|variant| format!("{variant:?}")).collect();
     let choices: Vec<(&str, T)> = names.iter().map(String::as_str).zip(T::value_variants().iter().copied()).collect();
@@ -60,4 +78,24 @@ fn pair(node: Node, what: &str) -> Result<(f32, f32)> {
 fn fraction(node: Node) -> Result<f32> {
     let number = node.number()?;
     if (0.0..=1.0).contains(&number) { Ok(number as f32) } else { Err(node.expected("a number from 0 to 1")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::scene::Scene;
+
+    #[test]
+    fn a_view_is_read_back_as_it_was_written() {
+        let with = |view: &str| {
+            let particles = r#"species: { "A": (mass: 1) }, particles: [Lattice(kind: Sc, density: 1, repeat: (2, 2, 2), species: "A")]"#;
+            Scene::parse(&format!("(version: 1, units: Lj, {particles}, view: {view})"), "view.ron")
+                .map(|scene| scene.view)
+        };
+        let look =
+            with("(color_by: Speed, range: (0, 2.5), box: false, slice: (normal: (1, 0, -1)), steps_per_frame: 7)")
+                .unwrap();
+        assert_eq!((look.range, look.outline, look.slice.unwrap().keep), (Some((0.0, 2.5)), false, 0.5));
+        assert_eq!(with(&super::write(&look)).unwrap(), look);
+        assert!(with("(color_by: Sped)").unwrap_err().message().contains("`Speed`"));
+    }
 }

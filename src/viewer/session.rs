@@ -11,6 +11,7 @@ use super::gate::Gate;
 use super::loading::{Loaded, Loader, Source};
 use super::stepping::Timings;
 use crate::error::{Error, Result};
+use crate::picture::Look;
 use crate::scene::{GalleryScene, Scene};
 use crate::simulation::{Device, Observation, Simulation};
 use crate::system::Precision;
@@ -24,7 +25,7 @@ pub struct Session {
     scene: Option<Arc<Scene>>,
     simulation: SyncCell<Option<Simulation>>,
     edits: SyncCell<Vec<Edit>>,
-    to_save: Option<PathBuf>,
+    to_save: Option<(PathBuf, Look)>,
     saved: Option<PathBuf>,
     error: Option<Error>,
     /// Whether the error keeps the simulation from stepping.
@@ -120,9 +121,9 @@ impl Session {
         self.edits.get().push(Box::new(edit));
     }
 
-    /// Queues the saving of the present state as a scene.
-    pub(super) fn save(&mut self, path: PathBuf) {
-        self.to_save = Some(path);
+    /// Queues the saving of the present state as a scene, with its `view`.
+    pub(super) fn save(&mut self, path: PathBuf, view: Look) {
+        self.to_save = Some((path, view));
     }
 
     /// The scene that has been saved since the last call.
@@ -183,9 +184,11 @@ pub(super) fn apply_edits(mut session: ResMut<Session>, mut timings: ResMut<Timi
         }
     }
     timings.frame.upload += start.elapsed();
-    if let Some((path, scene)) = session.to_save.take().zip(session.scene.clone())
-        && let Some(result) = session.peek().map(|simulation| scene.save(simulation, &path))
+    if let Some((path, view)) = session.to_save.take()
+        && let Some((mut scene, simulation)) = session.scene().cloned().zip(session.peek())
     {
+        scene.view = view;
+        let result = scene.save(simulation, &path);
         session.saved = session.report(result).map(|()| path);
     }
 }

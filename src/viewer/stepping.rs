@@ -112,7 +112,11 @@ impl Timings {
         Ok(())
     }
 
-    fn add_stages(&mut self, stages: StageTimes, steps: f64) {
+    fn add_stages(&mut self, mut stages: StageTimes, steps: f64) {
+        // The host times the transfers of a frame, and the frame's steps share them.
+        let share = |time: Duration| 1e3 * time.as_secs_f64() / steps;
+        stages.shift_insert(0, "upload".to_owned(), share(self.frame.upload));
+        stages.insert("read-back".to_owned(), share(self.last.read_back));
         let fading = (-steps / 300.0).exp().max(0.7);
         self.profiled_steps = fading * self.profiled_steps + steps;
         self.stage_sums.values_mut().for_each(|sum| *sum *= fading);

@@ -83,6 +83,7 @@ impl Scene {
             format!("remove_drift: {}", system.remove_drift),
             format!("run: {}", block("[]", run::stages(simulation))),
             format!("output: {}", block("[]", self.outputs.iter().map(|output| run::output(output, system, step)))),
+            format!("view: {}", super::view::write(&self.view)),
         ];
         Ok(format!("{HEADING} {step}.\nScene{}\n", block("()", fields)))
     }

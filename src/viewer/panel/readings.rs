@@ -44,12 +44,13 @@ impl Curve {
     }
 }
 
-/// Two to four round values, which is what a low plot has room for.
+/// Up to four round values, which is what a low plot has room for.
 fn round_marks(input: GridInput) -> Vec<GridMark> {
     let (low, high) = input.bounds;
-    let decade = 10_f64.powf(((high - low) / 2.0).log10().floor());
-    let step_size =
-        [5.0, 2.0].map(|digit| digit * decade).into_iter().find(|step| 2.0 * step <= high - low).unwrap_or(decade);
+    let least = (high - low) / 3.6;
+    let decade = 10_f64.powf(least.log10().floor());
+    let mut steps = [1.0, 2.0, 2.5, 4.0, 5.0].into_iter().map(|digit| digit * decade);
+    let step_size = steps.find(|&step| step >= least).unwrap_or(10.0 * decade);
     let marks =
         (0..5).map(|index| GridMark { value: ((low / step_size).ceil() + f64::from(index)) * step_size, step_size });
     marks.filter(|mark| mark.value <= high).collect()
@@ -62,8 +63,8 @@ fn plot(ui: &mut Ui, name: &str, height: f32, with_x_axis: bool, curves: Vec<Cur
         .y_grid_spacer(round_marks)
         .grid_spacing(8.0..=60.0)
         .sense(egui::Sense::hover());
-    let y_axis = egui_plot::AxisHints::new_y().min_thickness(52.0).label_spacing(6.0..=8.0);
-    let y_axis = y_axis.formatter(|mark, _| {
+    let y_axis = egui_plot::AxisHints::new_y().min_thickness(44.0).label_spacing(6.0..=8.0);
+    let y_axis = y_axis.tick_label_font(egui::FontId::proportional(9.5)).formatter(|mark, _| {
         if mark.value.abs() < 1e6 { format!("{}", mark.value as f32) } else { format!("{:e}", mark.value as f32) }
     });
     plot.custom_y_axes(vec![y_axis]).allow_scroll(false).allow_zoom(false).allow_drag(false).show(ui, |plot| {

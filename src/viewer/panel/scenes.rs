@@ -72,7 +72,7 @@ pub(super) fn show_dialog(context: &egui::Context, viewer: &mut Viewer) {
     let dialog = &mut viewer.panel.files.dialog;
     dialog.update(context);
     match (dialog.mode(), dialog.take_picked()) {
-        (DialogMode::SaveFile, Some(path)) => viewer.session.save(path),
+        (DialogMode::SaveFile, Some(path)) => viewer.session.save(path, viewer.canvas.look.clone()),
         (_, Some(path)) => viewer.session.open(path),
         (_, None) => {}
     }

@@ -31,7 +31,10 @@ const LONER: &str = r##"(
 )"##;
 
 fn particles(screen: &Screen) -> Vec<[usize; 2]> {
-    screen.find(|[red, green, blue]| green > 90 && red < 30 && blue < 40)
+    let mut points = screen.find(|[red, green, blue]| green > 90 && green / 2 > red.max(blue));
+    // The legend's dot is to the left, and the plots are to the right.
+    points.retain(|point| (320..1120).contains(&point[0]));
+    points
 }
 
 fn panels(screen: &Screen) -> Vec<[usize; 2]> {
