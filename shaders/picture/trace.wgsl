@@ -95,7 +95,7 @@ fn illuminate(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups)
         return;
     }
     let index = visible[slot];
-    let rays = 1u << firstLeadingBit(clamp(frame.ray_budget / visible_count, 16u, 128u));
+    let rays = 1u << firstLeadingBit(clamp(frame.ray_budget / visible_count, 16u, MOST_RAYS));
     let to_lamp = lamp();
     var first = vec3f();
     var squares = vec3f();

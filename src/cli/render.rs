@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use glam::{UVec2, Vec2, Vec3};
+use glam::{UVec2, Vec3};
 use serde_json::json;
 
 use super::options::{DeviceArguments, SceneArgument};
@@ -97,6 +97,7 @@ impl ViewArguments {
             scale: self.scale.unwrap_or(look.scale),
             angles: self.angles.map_or(look.angles, Into::into),
             slice: self.slice.map(|[x, y, z, keep]| Slice { normal: Vec3::new(x, y, z), keep }).or(look.slice),
+            zoom: self.zoom.unwrap_or(look.zoom),
             white: self.white || look.white,
             outline: look.outline && !self.no_box,
             ..look
@@ -191,11 +192,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
         return Err(Error::input(format!("--size is too large: {} draws at most {most_pixels} pixels", gpu.info.name)));
     }
     let look = view.apply(scene.view.clone());
-    let mut camera = Camera::new(scene.system.dimensions, look.angles);
-    if let Some(factor) = view.zoom {
-        camera.follow(&scene.system.state.bounds, size.x as f32 / size.y as f32);
-        camera.zoom(factor, Vec2::ZERO);
-    }
+    let camera = Camera::new(scene.system.dimensions, &look);
     let mut studio = Studio { simulation: scene.start(&device)?, renderer: Renderer::new(&gpu)?, gpu, look, camera };
     drop(scene);
 

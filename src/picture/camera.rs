@@ -2,6 +2,7 @@
 
 use glam::{BVec3, Vec2, Vec3};
 
+use super::Look;
 use crate::system::SimulationBox;
 
 /// The tangent of half the vertical field of view.
@@ -22,6 +23,8 @@ pub(crate) struct Camera {
     aspect: f32,
     /// Whether it keeps the whole box in view when the picture or the box changes.
     fitted: bool,
+    /// How much the first fit is magnified.
+    first_zoom: f32,
     pub flat: bool,
     pub perspective: bool,
 }
@@ -33,10 +36,10 @@ pub(super) fn corners(bounds: &SimulationBox) -> [Vec3; 8] {
 }
 
 impl Camera {
-    /// A camera at an azimuth and an elevation, in degrees. It must [`follow`](Self::follow) a box before use.
-    pub fn new(dimensions: usize, (azimuth, elevation): (f32, f32)) -> Self {
+    /// The camera that `look` starts with. It must [`follow`](Self::follow) a box before use.
+    pub fn new(dimensions: usize, look: &Look) -> Self {
         let flat = dimensions == 2;
-        let (azimuth, elevation) = if flat { (0.0, 90.0) } else { (azimuth, elevation) };
+        let (azimuth, elevation) = if flat { (0.0, 90.0) } else { look.angles };
         Self {
             azimuth: azimuth.to_radians(),
             elevation: elevation.to_radians(),
@@ -46,6 +49,7 @@ impl Camera {
             half_height: 1.0,
             aspect: 0.0,
             fitted: true,
+            first_zoom: look.zoom,
             flat,
             perspective: !flat,
         }
@@ -65,7 +69,8 @@ impl Camera {
                 self.pan(-self.span(corners).0);
                 self.half_height *= 1.08 * self.span(corners).1;
             }
-            self.fitted = true;
+            let zoom = std::mem::replace(&mut self.first_zoom, 1.0);
+            (self.half_height, self.fitted) = (self.half_height / zoom, zoom == 1.0);
         }
     }
 

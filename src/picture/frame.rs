@@ -159,6 +159,6 @@ impl Frame {
         let entries = by_particles.fold(10 * u64::from(self.stick_count) + (1 << 16), u64::saturating_add);
         (self.grid_origin, self.cell_width, self.grid_size) = (low, width, cells(width).as_uvec3());
         self.entry_capacity = entries.min(most_entries) as u32;
-        self.occlusion_reach = (24.0 * bodies.mean_radius()).max(8.0 * width);
+        self.occlusion_reach = (0.3 * size.length()).min(48.0 * width).max(24.0 * bodies.mean_radius());
     }
 }

@@ -55,6 +55,8 @@ pub(crate) struct Look {
     pub white: bool,
     /// The camera's azimuth and elevation at the start, in degrees.
     pub angles: (f32, f32),
+    /// How much the fitted box is magnified at the start.
+    pub zoom: f32,
     /// `None` chooses a pace at which the motion can be followed.
     pub steps_per_frame: Option<u64>,
 }
@@ -72,6 +74,7 @@ impl Default for Look {
             slice: None,
             white: false,
             angles: (32.0, 22.0),
+            zoom: 1.0,
             steps_per_frame: None,
         }
     }

@@ -34,7 +34,10 @@ impl Programs {
         let shapes = prelude().file(shader!("picture/shapes.wgsl"));
         let place = values.clone().file(shader!("picture/place.wgsl"));
         let grid = prelude().file(shader!("picture/grid.wgsl"));
-        let trace = shapes.clone().file(shader!("picture/trace.wgsl"));
+        // A software device cuts a thread short after 65,535 turns of its loops.
+        let most_rays = if device.adapter_info().device_type == wgpu::DeviceType::Cpu { 64 } else { 128 };
+        let trace =
+            shapes.clone().generated(format!("const MOST_RAYS = {most_rays}u;")).file(shader!("picture/trace.wgsl"));
         let kernel = |source: &Source, entry: &str| Kernel::new(device, source, entry);
         Ok(Self {
             place_spheres: kernel(&place, "place_spheres")?,

@@ -39,7 +39,7 @@ impl Quality {
     /// For one of many in a second.
     pub fn live(gpu: &Gpu, size: UVec2) -> Self {
         match gpu.info.device_type {
-            wgpu::DeviceType::Cpu => Self { size, samples: 5, rays: 1 << 17 },
+            wgpu::DeviceType::Cpu => Self { size, samples: 5, rays: 1 << 16 },
             wgpu::DeviceType::DiscreteGpu => Self { size, samples: 8, rays: 1 << 22 },
             _ => Self { size, samples: 5, rays: 1 << 20 },
         }

@@ -34,7 +34,7 @@ struct Shot {
 
 impl Shot {
     fn new(renderer: &mut Renderer, system: System, look: Look) -> Self {
-        let mut camera = Camera::new(3, (0.0, 0.0));
+        let mut camera = Camera::new(3, &Look { angles: (0.0, 0.0), ..Look::default() });
         camera.perspective = false;
         camera.follow(&system.state.bounds, 1.0);
         let mut simulation = Simulation::new(system, Vec::new(), &Device::Reference, Precision::Double).unwrap();
@@ -160,7 +160,7 @@ fn the_sequential_color_maps_get_ever_lighter() {
 
 #[test]
 fn zooming_keeps_the_point_under_the_pointer() {
-    let mut camera = Camera::new(3, (30.0, 20.0));
+    let mut camera = Camera::new(3, &Look::default());
     camera.follow(&SimulationBox::new(DVec3::new(10.0, 20.0, 5.0)), 1.5);
     let place = Vec2::new(0.4, -0.7);
     let point = camera.unproject(place, camera.target_depth());

@@ -8,7 +8,7 @@ use super::syntax::Node;
 use crate::error::Result;
 use crate::picture::{Look, Slice};
 
-const FIELDS: [&str; 11] = [
+const FIELDS: [&str; 12] = [
     "color_by",
     "color_map",
     "range",
@@ -19,6 +19,7 @@ const FIELDS: [&str; 11] = [
     "slice",
     "white",
     "angles",
+    "zoom",
     "steps_per_frame",
 ];
 
@@ -42,14 +43,27 @@ pub(super) fn read(node: Node, dimensions: usize) -> Result<Look> {
         slice: view.maybe("slice", slice)?,
         white: view.or("white", usual.white, Node::flag)?,
         angles: view.or("angles", usual.angles, |node| pair(node, "(azimuth, elevation)"))?,
+        zoom: view.or("zoom", usual.zoom, |node| Ok(node.positive()? as f32))?,
         steps_per_frame: view.maybe("steps_per_frame", Node::count)?,
     })
 }
 
 /// The text that [`read`] takes back.
 pub(super) fn write(look: &Look) -> String {
-    let Look { color_by, color_map, range, scale, bonds, outline, occlusion, slice, white, angles, steps_per_frame } =
-        look;
+    let Look {
+        color_by,
+        color_map,
+        range,
+        scale,
+        bonds,
+        outline,
+        occlusion,
+        slice,
+        white,
+        angles,
+        zoom,
+        steps_per_frame,
+    } = look;
     let optional = [
         range.map(|range| format!(", range: {range:?}")),
         slice.map(|Slice { normal, keep }| {
@@ -59,7 +73,7 @@ pub(super) fn write(look: &Look) -> String {
     ];
     format!(
         "(color_by: {color_by:?}, color_map: {color_map:?}, scale: {scale}, bonds: {bonds}, box: {outline}, \
-         occlusion: {occlusion}, white: {white}, angles: {angles:?}{})",
+         occlusion: {occlusion}, white: {white}, angles: {angles:?}, zoom: {zoom}{})",
         optional.into_iter().flatten().collect::<String>()
     )
 }

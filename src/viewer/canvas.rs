@@ -60,7 +60,7 @@ impl FromWorld for Canvas {
     fn from_world(world: &mut World) -> Self {
         let look = Look::default();
         Self {
-            camera: Camera::new(3, look.angles),
+            camera: Camera::new(3, &look),
             look,
             size: UVec2::ZERO,
             image: world.resource_mut::<Assets<Image>>().add(blank_image(UVec2::ONE)),
@@ -102,7 +102,7 @@ impl Canvas {
         let is_new = self.scene != identity;
         if is_new {
             (self.scene, self.look) = (identity, scene.view.clone());
-            self.camera = Camera::new(scene.system.dimensions, self.look.angles);
+            self.camera = Camera::new(scene.system.dimensions, &self.look);
         }
         self.drawn = None;
         self.renderer.iter_mut().for_each(Renderer::forget);

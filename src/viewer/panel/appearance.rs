@@ -52,14 +52,14 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
             canvas.toggle_slice();
         }
     });
-    let facing = -canvas.camera.axes()[2];
+    let (facing, flat) = (-canvas.camera.axes()[2], canvas.camera.flat);
     if let Some(slice) = &mut canvas.look.slice {
         slider(ui, "Keep", Slider::new(&mut slice.keep, 0.0..=1.0));
         row(ui, "Across", |ui| {
             for (name, normal) in
                 [("x", Vec3::X), ("y", Vec3::Y), ("z", Vec3::Z), ("view", facing), ("flip", -slice.normal)]
             {
-                if ui.small_button(name).clicked() {
+                if !(flat && normal.z != 0.0) && ui.small_button(name).clicked() {
                     slice.normal = normal;
                 }
             }
