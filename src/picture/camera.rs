@@ -71,6 +71,8 @@ impl Camera {
             }
             let zoom = std::mem::replace(&mut self.first_zoom, 1.0);
             (self.half_height, self.fitted) = (self.half_height / zoom, zoom == 1.0);
+            // The offset centres the corners, and a closer look is for the middle.
+            self.offset *= f32::from(zoom <= 1.0);
         }
     }
 

@@ -145,12 +145,15 @@ pub(super) fn download(
     mut commands: Commands,
     mut session: ResMut<Session>,
     mut tracked: ResMut<Tracked>,
+    mut timings: ResMut<Timings>,
     mut bodies: Query<(&mut Body, Option<&mut Transform>)>,
 ) {
     if tracked.ids.is_empty() || tracked.generation != session.generation {
         return;
     }
+    let start = Instant::now();
     let Some(Ok(system)) = session.peek().map(Simulation::system) else { return };
+    timings.frame.read_back += start.elapsed();
     tracked.ids.retain(|&entity, &mut id| {
         let Some(index) = system.index_of(id) else {
             commands.entity(entity).try_despawn();

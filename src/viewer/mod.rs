@@ -116,7 +116,7 @@ impl Plugin for SimulationPlugin {
                     (session::load, entities::clear, host::download).chain().in_set(Gated).before(Edit),
                     (host::upload, entities::upload, session::apply_edits).chain().in_set(Upload),
                     stepping::step.in_set(Step),
-                    (stepping::observe, host::download, entities::download).chain().in_set(Observe),
+                    (host::download, entities::download, stepping::observe).chain().in_set(Observe),
                 ),
             );
         if app.get_sub_app(RenderApp).is_none() {

@@ -52,6 +52,8 @@ pub(super) struct FrameTimes {
     pub steps: u64,
     pub upload: Duration,
     pub read_back: Duration,
+    /// Working out the energies, which takes an evaluation of its own.
+    pub observing: Duration,
 }
 
 #[derive(Resource, Default)]
@@ -155,6 +157,6 @@ pub(super) fn observe(mut session: ResMut<Session>, mut timings: ResMut<Timings>
     {
         session.observation = Some(observation);
     }
-    timings.frame.read_back += start.elapsed();
+    timings.frame.observing = start.elapsed();
     timings.last = std::mem::take(&mut timings.frame);
 }

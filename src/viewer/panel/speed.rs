@@ -71,9 +71,12 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
             "Steps between rebuilds",
             &rates.rebuild_interval.map_or("-".into(), |steps| number(steps, 3)),
         );
-        for (name, time) in
-            [("Upload", last.upload), ("Read-back", last.read_back), ("Drawing", viewer.canvas.draw_time)]
-        {
+        for (name, time) in [
+            ("Upload", last.upload),
+            ("Read-back", last.read_back),
+            ("Energies", last.observing),
+            ("Drawing", viewer.canvas.draw_time),
+        ] {
             reading(ui, None, &format!("{name} per frame"), &format!("{:.2} ms", milliseconds(time)));
         }
         reading(ui, None, "Uploaded per frame", &bytes(rates.bytes_per_frame));
