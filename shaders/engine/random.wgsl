@@ -37,8 +37,12 @@ fn philox(counter: vec4u, seed: vec2u) -> vec4u {
 }
 
 // Four numbers above 0 and up to 1.
+fn seeded_uniforms(seed: vec2u, purpose: u32, first: u32, second: u32) -> vec4f {
+    return (vec4f(philox(vec4u(first, second, clock.step.x, (clock.step.y << 8u) | purpose), seed)) + 0.5) * UNIT;
+}
+
 fn uniforms(purpose: u32, first: u32, second: u32) -> vec4f {
-    return (vec4f(philox(vec4u(first, second, clock.step.x, (clock.step.y << 8u) | purpose), settings.seed)) + 0.5) * UNIT;
+    return seeded_uniforms(settings.seed, purpose, first, second);
 }
 
 // Noise needs no more than f32 and the built-in functions, which are at their best between −π and π.

@@ -1,14 +1,16 @@
 // The pairwise thermostat of dissipative particle dynamics. Both particles draw the same number, so momentum is kept.
-fn add_dpd_thermostat(me: Particle, other: Particle, apart: real3, weight: real, cutoff: real, friction: real, noise: real) {
+fn add_dpd_thermostat(me: Particle, other: Particle, apart: real3, weight: real, force: u32, cutoff: real, friction: real, noise: real) {
     let squared = dot(apart, apart);
-    if squared == 0.0 {
+    if squared == 0.0 || weight < 0.0 {
         return;
     }
     let inverse = inverseSqrt(squared);
     let direction = apart * inverse;
     let ramp = 1.0 - squared * inverse / cutoff;
     let tags = vec2u(tag_of(me.slot), tag_of(other.slot));
-    let draw = gaussian(FOR_PAIR, min(tags.x, tags.y), max(tags.x, tags.y));
+    // Two thermostats must not share their noise.
+    let seed = settings.seed ^ vec2u(0u, force << 16u);
+    let draw = real(gaussian_pair(seeded_uniforms(seed, FOR_PAIR, min(tags.x, tags.y), max(tags.x, tags.y)).xy).x);
     let approach = dot(direction, velocity[me.slot].xyz - velocity[other.slot].xyz + flow_across(apart));
     sums.drag += ramp * (sqrt(weight) * noise * draw - weight * friction * ramp * approach) * direction;
 }

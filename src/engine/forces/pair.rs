@@ -26,7 +26,7 @@ impl Generator<'_> {
             let mut row = vec![pair.cutoff * pair.cutoff];
             row.extend(law.constants(&[&pair.values[..], &[pair.cutoff]].concat()));
             if let Some((temperature, gamma)) = thermostat {
-                let friction = pair.values[gamma] * units.inertia();
+                let friction = pair.values[gamma];
                 row.extend([
                     pair.cutoff,
                     friction,
@@ -43,7 +43,7 @@ impl Generator<'_> {
         if thermostat.is_some() {
             self.require(shader!("engine/forces/dpd.wgsl"));
             self.code.heavy = true;
-            body += &format!("add_dpd_thermostat(me, other, apart, weights.x, {});\n", dpd.join(", "));
+            body += &format!("add_dpd_thermostat(me, other, apart, weights.x, {}u, {});\n", self.index, dpd.join(", "));
         }
         self.within_cutoff(&row, &body);
         Ok(())
