@@ -11,8 +11,10 @@ use crate::system::{SimulationBox, State};
 /// The bits of a fraction: a word for the forces, and 21 more for integration and for very large boxes.
 const FRACTION_BITS: u32 = 53;
 const LOW_BITS: u32 = FRACTION_BITS - 32;
-/// Particles start in the middle third of an open edge. They may roam over its middle half.
+/// Particles start in the middle third of an open edge.
 const OPEN_STRETCH: f64 = 3.0;
+/// How far from its middle they may be placed: a little short of where `reorder.wgsl` calls for a new frame.
+pub(super) const OPEN_REACH: f64 = 0.19;
 
 /// A position in fractions of the frame's edges.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -93,7 +95,7 @@ impl Frame {
         let cell = self.around(&state.bounds);
         let inside = |index: usize| {
             let off_middle = (cell.fractions(state.unwrapped(index) - cell.origin) - 0.5).abs();
-            (0..3).all(|axis| cell.periodic[axis] || off_middle[axis] < 0.24)
+            (0..3).all(|axis| cell.periodic[axis] || off_middle[axis] < OPEN_REACH)
         };
         !cell.periodic.contains(&false) || (0..state.positions.len()).all(inside)
     }

@@ -71,7 +71,7 @@ impl Layout {
 
         let narrowest = least_widths.to_array()[..system.dimensions].iter().copied().fold(f64::INFINITY, f64::min);
         // With no pair force, a rebuild only counts the faces that particles have crossed.
-        let mut skin = if cutoff > 0.0 { reach.cheapest_skin(stride(system, state, stage)) } else { f64::INFINITY };
+        let mut skin = if cutoff > 0.0 { reach.cheapest_skin(stride(system, state, stage)) } else { 0.05 * narrowest };
         skin = skin.min(0.25 * narrowest);
         let room = 0.499 * narrowest - cutoff;
         if room > 0.3 * skin {

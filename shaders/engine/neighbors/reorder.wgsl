@@ -62,6 +62,7 @@ fn reorder(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups:
         return;
     }
     let key = cell_key[place];
+#if PAIRS
 #if LIBRARY_SORT
     let old_slot = cell_value[place];
     let slot = place;
@@ -74,6 +75,11 @@ fn reorder(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups:
         slot += u32(cell_member[member] < old_slot);
     }
 #end
+#else
+    // With no pair force the order is of no use, and nothing keeps all particles from sharing one cell.
+    let old_slot = place;
+    let slot = place;
+#end
     atomicStore(&cell_count[key], 0u);
     let high = next_position[old_slot].xyz;
     let tag = old_tag[old_slot];
@@ -82,7 +88,8 @@ fn reorder(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups:
 #if TRACKS_SLOTS
     writable_slot_of[tag] = slot;
 #end
-    let outside = (high - vec3u(0x40000000u)) >= vec3u(0x80000000u);
+    // With the leeway, particles then stay in the middle half, where no separation wraps.
+    let outside = abs(vec3f(high) * UNIT - 0.5) > vec3f(0.2);
     if any(outside & (settings.periodic == vec3u())) {
         status.outgrown = 1u;
         status.stop = status.stale;

@@ -7,7 +7,7 @@ use super::Driver;
 use crate::engine::Engine;
 use crate::engine::blueprint::{PLAIN_WORKGROUP, Purpose};
 use crate::engine::clock::Status;
-use crate::engine::frame::Fixed;
+use crate::engine::frame::{Fixed, OPEN_REACH};
 use crate::engine::resources::Dispatch;
 use crate::error::Result;
 use crate::gpu::{Recorder, shader};
@@ -26,7 +26,7 @@ struct Cargo {
 
 /// The fractions of the frame `cell` at a position, unless that is not finite or too near the end of an open edge.
 pub(super) fn locator(cell: SimulationBox) -> impl Fn(&DVec3) -> Option<DVec3> + Sync {
-    let reach = DVec3::select(cell.periodic.into(), DVec3::splat(8.0 * FARTHEST_IMAGE), DVec3::splat(0.24));
+    let reach = DVec3::select(cell.periodic.into(), DVec3::splat(8.0 * FARTHEST_IMAGE), DVec3::splat(OPEN_REACH));
     move |position| Some(cell.fractions(position - cell.origin)).filter(|at| (at - 0.5).abs().cmplt(reach).all())
 }
 
