@@ -23,6 +23,8 @@ struct Status {
     failed: u32,
     // Whether the minimiser's last move broke something, and is to be taken half back.
     retreat: u32,
+    // Whether the minimiser has found that the present state breaks nothing.
+    sound: u32,
     // Of the lists' lifetimes in steps, from which the host judges when to offer rebuilds.
     ages: u32,
     squared_ages: u32,

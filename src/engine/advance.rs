@@ -70,7 +70,8 @@ impl Engine {
         let double = self.blueprint.double();
         self.resources.write("clock", self.parity, &encode(&[Clock { tick: 1, live: 1, ..self.clock }], double));
         self.resources.write("next_clock", self.parity, &encode(&[Clock::default()], double));
-        let status = Status { stale: if self.stale { 1 } else { u32::MAX }, stop: 1 + steps, ..Status::zeroed() };
+        let stale = if self.stale { 1 } else { u32::MAX };
+        let status = Status { stale, stop: 1 + steps, retreat: self.retreat.into(), ..Status::zeroed() };
         self.resources.write("status", 0, &[status]);
         self.resources.write("faults", 0, &[0u32; 2]);
     }
@@ -78,8 +79,11 @@ impl Engine {
     /// Takes `steps` steps, or fewer if a minimisation converges, and leaves the lists valid.
     pub(super) fn run(&mut self, steps: u64) -> Result<()> {
         let end = self.clock.step().saturating_add(steps);
-        while self.clock.step() < end || self.stale {
-            let steps = (end - self.clock.step()).min(MOST_TICKS) as u32;
+        // A minimiser's move may have to be taken back, which one more tick finds out.
+        let tries = self.blueprint.traits.minimizes && steps > 0;
+        let mut untried = tries;
+        while self.clock.step() < end || self.stale || untried {
+            let steps = (end - self.clock.step()).min(MOST_TICKS) as u32 + u32::from(tries);
             if steps > 0 && self.astray {
                 self.meet_constraints()?;
             }
@@ -92,6 +96,7 @@ impl Engine {
             if report.status.converged != 0 {
                 break;
             }
+            untried = tries && report.status.sound == 0;
         }
         Ok(())
     }
@@ -184,6 +189,7 @@ impl Engine {
         let Report { status, faults, .. } = report;
         (self.parity, self.clock) = (report.parity(), report.clock());
         self.stale = status.stale <= self.clock.tick;
+        self.retreat = status.retreat != 0;
         self.rebuilds += u64::from(status.rebuilds);
         if self.blueprint.layout.elastic {
             let (lengths, tilt) = (self.clock.lengths + self.clock.lengths_low, self.clock.tilt + self.clock.tilt_low);

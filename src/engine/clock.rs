@@ -86,6 +86,7 @@ pub(super) struct Status {
     pub converged: u32,
     pub failed: u32,
     pub retreat: u32,
+    pub sound: u32,
     pub ages: u32,
     pub squared_ages: u32,
 }

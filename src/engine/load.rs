@@ -73,9 +73,10 @@ impl Engine {
     pub(super) fn send_state(&mut self, state: &State) {
         let Self { resources, blueprint, system, .. } = self;
         store::upload(resources, blueprint, system, state, &self.controls.stage);
-        self.resting = if blueprint.traits.minimizes { store::Resting::new(system, state) } else { Default::default() };
+        let resting = || store::Resting::new(system, state, &self.controls.stage);
+        self.resting = if blueprint.traits.minimizes { resting() } else { Default::default() };
         self.clock.restart(&blueprint.layout.frame.around(&state.bounds), self.clock.step(), blueprint.double());
-        (self.parity, self.stale) = (0, true);
+        (self.parity, self.stale, self.retreat) = (0, true, false);
         self.astray = self.system.is_off_constraints(state);
     }
 

@@ -56,6 +56,8 @@ pub(crate) struct Engine {
     stale: bool,
     /// Whether the particles were given off their constraints, and no step has been taken since.
     astray: bool,
+    /// Whether the minimiser's last move is to be taken half back.
+    retreat: bool,
     resting: store::Resting,
 
     programs: HashMap<Purpose, Vec<Dispatch>>,
@@ -95,6 +97,7 @@ impl Engine {
             parity: 0,
             stale: true,
             astray: false,
+            retreat: false,
             resting: Default::default(),
             programs: HashMap::new(),
             views: HashMap::new(),

@@ -48,20 +48,22 @@ pub(super) struct Resting {
 }
 
 impl Resting {
-    pub fn new(system: &System, state: &State) -> Self {
+    pub fn new(system: &System, state: &State, stage: &Stage) -> Self {
+        let moving = (0..system.len())
+            .filter(|&index| !stage.frozen.is_some_and(|frozen| frozen.holds(system.particles.selections[index])));
         let inertia = system.units.inertia();
         let mut tensor = [0.0; 6];
-        for (mass, &DVec3 { x, y, z }) in system.particles.masses.iter().zip(&state.velocities) {
+        for index in moving.clone() {
+            let (mass, DVec3 { x, y, z }) = (system.particles.masses[index], state.velocities[index]);
             tensor
                 .iter_mut()
                 .zip([x * x, y * y, z * z, x * y, x * z, y * z])
                 .for_each(|(sum, part)| *sum += inertia * mass * part);
         }
-        let turning =
-            (0..system.particles.shapes.len()).filter(|&index| system.moments_of_inertia(index).x > 0.0).map(|index| {
-                let spin = state.orientations[index].normalize().conjugate() * state.angular_momenta[index];
-                0.5 * inertia * spin.dot(spin / system.moments_of_inertia(index))
-            });
+        let turning = moving.filter(|&index| system.moments_of_inertia(index).x > 0.0).map(|index| {
+            let spin = state.orientations[index].normalize().conjugate() * state.angular_momenta[index];
+            0.5 * inertia * spin.dot(spin / system.moments_of_inertia(index))
+        });
         Self {
             velocities: state.velocities.clone(),
             angular_momenta: state.angular_momenta.clone(),

@@ -147,12 +147,16 @@ fn steer(totals: real3, largest_squared_push: real) {
     next.retreating = status.retreat;
     status.retreat = 0u;
     if next.retreating != 0u {
-        next.retreats_left -= 1u;
+        next.step = clock.step;
+        next.retreats_left = max(clock.retreats_left, 1u) - 1u;
         next.downhill = 0u;
         return;
     }
-    if sqrt(largest_squared_push) < settings.tolerance * move_per_force() && status.failed == 0u {
-        status.converged = 1u;
+    // The last tick only tries the state, so that the host never sees one that is about to be taken back.
+    let converged = sqrt(largest_squared_push) < settings.tolerance * move_per_force();
+    if (converged || clock.tick + 1u == status.stop) && status.failed == 0u {
+        status.converged = u32(converged);
+        status.sound = 1u;
         status.stop = clock.tick;
         next = Clock();
         return;
