@@ -163,9 +163,22 @@ fn separation(first: Particle, second: Particle) -> real3 {
     return along_edges(units, clock.lengths * UNIT, clock.tilt * UNIT);
 }
 
+// The same without the rounding of the edges, which stretches every bond alike and so shows in a stiff one's energy.
+// That correction is under half the last place, so it joins the fine part of the difference, where it survives.
+fn unbiased_separation(first: Particle, second: Particle) -> real3 {
+    let units = bitcast<vec3i>(first.high - second.high);
+    let coarse = real3(units & vec3i(-4096));
+    let fine = real3(units & vec3i(4095)) + real3(bitcast<vec3i>(first.low - second.low)) * (1.0 / LOW_UNITS);
+    let rest = along_edges(fine, clock.lengths, clock.tilt) + along_edges(coarse, clock.lengths_low, clock.tilt_low);
+    return (along_edges(coarse, clock.lengths, clock.tilt) + opaque(rest)) * UNIT;
+}
+
 // The same by the convention of bonded terms, which differs only in a tilted box: shortest along z, then y, then x.
 fn nearest_separation(first: Particle, second: Particle) -> real3 {
     var vector = separation(first, second);
+    if OBSERVES && !DOUBLE {
+        vector = unbiased_separation(first, second);
+    }
 #if TILTED
     vector -= real3(clock.tilt.x, clock.lengths.y, 0.0) * round(vector.y / clock.lengths.y) * real(settings.periodic.y);
     vector.x -= clock.lengths.x * round(vector.x / clock.lengths.x) * real(settings.periodic.x);
@@ -184,12 +197,23 @@ fn image_of(slot: u32, high: vec3u) -> vec3i {
     return vec3i(image[3u * start.w], image[3u * start.w + 1u], image[3u * start.w + 2u]) + crossings(start.xyz, high);
 }
 
-// Coordinates in the user's frame of reference, as if the particle had never been wrapped.
-fn unwrapped(particle: Particle) -> real3 {
+// From the box's origin to where the particle would be if it had never been wrapped.
+fn from_origin(particle: Particle) -> real3 {
     // Counting from the middle keeps the digits along an open edge, where the particles are.
     let units = real3(bitcast<vec3i>(particle.high - vec3u(0x80000000u))) + real3(particle.low) * (1.0 / LOW_UNITS);
     let fractions = units * UNIT + (settings.middle + real3(image_of(particle.slot, particle.high)));
-    return settings.origin + along_edges(fractions, clock.lengths, clock.tilt);
+    return along_edges(fractions, clock.lengths, clock.tilt);
+}
+
+// Coordinates in the user's frame of reference.
+fn unwrapped(particle: Particle) -> real3 {
+    return settings.origin + from_origin(particle);
+}
+
+// The difference of two particles' coordinates, with the digits of a separation.
+fn unwrapped_separation(first: Particle, second: Particle) -> real3 {
+    let edges = image_of(first.slot, first.high) - image_of(second.slot, second.high) - crossings(second.high, first.high);
+    return separation(first, second) + along_edges(real3(edges), clock.lengths, clock.tilt);
 }
 
 // A number with about twice the digits of a `real`, as the sum of two.

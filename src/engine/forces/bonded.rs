@@ -35,7 +35,7 @@ impl Geometry {
                     geometry.after += &format!(
                         "var {name} = real3();
                         {name}[{axis}] = {slope};
-                        add_gradient(role, share, NONE, {atom}u, nearest_separation(p{atom}, p0), {name});\n"
+                        add_gradient(role, share, NONE, {atom}u, unwrapped_separation(p{atom}, p0), {name});\n"
                     );
                 }
             }
@@ -159,11 +159,13 @@ impl Generator<'_> {
     }
 }
 
-/// WGSL for `overshoot`: how far beyond a reflecting wall a point lies, along each axis.
+/// WGSL for `overshoot`: how far beyond a reflecting wall a point lies, along each axis. The point is measured from
+/// the box's origin, which may be far from zero.
 pub(super) fn reflectors(system: &System, tables: &mut Tables) -> String {
     let walls = system.reflectors.iter().map(|wall| {
         let (axis, side) = (wall.axis, if wall.keeps_above { "min" } else { "max" });
-        format!("beyond[{axis}] += {side}(point[{axis}] - {}, real(0.0));\n", tables.scalar(wall.position))
+        let position = tables.scalar(wall.position - system.state.bounds.origin[axis]);
+        format!("beyond[{axis}] += {side}(point[{axis}] - {position}, real(0.0));\n")
     });
     format!(
         "fn overshoot(point: real3) -> real3 {{\nvar beyond = real3();\n{}return beyond;\n}}\n",
