@@ -242,6 +242,8 @@ impl Engine {
             culprits.concat().iter().filter_map(|&tag| self.system.particles.ids.get(tag as usize).copied()).collect();
         ids.sort_unstable();
         ids.dedup();
-        failure.error(self.clock.step(), ids)
+        // These arise on the way to the next step.
+        let moving = matches!(failure, Failure::TooFast | Failure::Constraints | Failure::Bounds);
+        failure.error(self.clock.step() + u64::from(moving), ids)
     }
 }

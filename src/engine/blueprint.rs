@@ -57,7 +57,7 @@ pub(super) enum Purpose {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Traits {
     pub minimizes: bool,
-    brownian: bool,
+    pub brownian: bool,
     langevin: bool,
     bussi: bool,
     nose_hoover: bool,
@@ -82,7 +82,7 @@ impl Traits {
         let brownian = matches!(dynamics, Dynamics::Brownian { .. });
         let bussi = matches!(dynamics, Dynamics::Bussi { .. } | Dynamics::Npt { .. });
         let nose_hoover = matches!(dynamics, Dynamics::NoseHoover { .. });
-        let removes_drift = system.remove_drift && !minimizes && !brownian;
+        let removes_drift = system.removes_drift(stage) && !minimizes;
         Self {
             minimizes,
             brownian,

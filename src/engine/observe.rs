@@ -106,7 +106,9 @@ impl Engine {
 
     pub(super) fn download(&mut self) -> Result<State> {
         // Velocities that lack a half kick get it from an observation, which leaves them in the scratch buffers.
-        let (encoder, motion) = match self.clock.pending_dt != 0.0 {
+        // It also takes the part along the constraints out of those that Brownian motion draws.
+        let traits = self.blueprint.traits;
+        let (encoder, motion) = match self.clock.pending_dt != 0.0 || traits.brownian && traits.constrained {
             true => (self.record_observation(Purpose::Totals)?, ["next_velocity", "next_spin"]),
             false => (self.resources.encoder(), ["velocity", "spin"]),
         };

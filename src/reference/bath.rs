@@ -39,7 +39,7 @@ impl Reference {
         self.moves(index) && chosen.is_none_or(|chosen| chosen.holds(self.system.particles.selections[index]))
     }
 
-    fn bathed(&self) -> Vec<usize> {
+    pub(super) fn bathed(&self) -> Vec<usize> {
         (0..self.system.len()).filter(|&index| self.is_bathed(index)).collect()
     }
 
@@ -71,7 +71,10 @@ impl Reference {
         }
         let before = self.bathed_energy();
         match self.controls.stage.dynamics {
-            Dynamics::Langevin { tau, .. } => self.randomize_velocities((-dt / tau).exp())?,
+            Dynamics::Langevin { tau, .. } => {
+                self.randomize_velocities((-dt / tau).exp(), self.random(), self.thermal_energy());
+                self.constrain_velocities()?;
+            }
             Dynamics::NoseHoover { tau, .. } => {
                 let factor = self.nose_hoover(before, tau);
                 self.scale_velocities(factor);
@@ -95,8 +98,8 @@ impl Reference {
     }
 
     /// The exact Ornstein-Uhlenbeck update, after which a part `kept` of each velocity is remembered.
-    pub(super) fn randomize_velocities(&mut self, kept: f64) -> Outcome {
-        let (random, fresh) = (self.random(), self.thermal_energy() * (1.0 - kept * kept));
+    pub(super) fn randomize_velocities(&mut self, kept: f64, random: Random, thermal: f64) {
+        let fresh = thermal * (1.0 - kept * kept);
         for index in self.bathed() {
             let noise = self.flatten(random.normals(Purpose::Velocity, index)) * (fresh / self.inertia(index)).sqrt();
             self.system.state.velocities[index] = self.system.state.velocities[index] * kept + noise;
@@ -105,8 +108,6 @@ impl Reference {
                 self.set_turning_rates(index, self.body_rates(index) * kept + noise);
             }
         }
-        self.remove_drift();
-        self.constrain_velocities()
     }
 
     /// The kinetic energy after a step of stochastic velocity rescaling (Bussi, Donadio and Parrinello 2007).

@@ -78,13 +78,16 @@ impl Reference {
                 self.turn(index, sums.shares[index].torque * yielding + jitter);
             }
         }
-        self.take_out_mean(&mut moves);
         let bounds = self.next_bounds(sums);
         self.step += 1;
         self.drift(bounds, moves, |reference, index| f64::from(reference.moves(index)))?;
         self.reflect();
         self.wrap();
-        self.randomize_velocities(0.0)?;
+        for index in self.bathed() {
+            self.system.state.angular_momenta.get_mut(index).into_iter().for_each(|spin| *spin = DVec3::ZERO);
+        }
+        self.randomize_velocities(0.0, random, thermal);
+        self.constrain_velocities()?;
         self.memory.pair_noise.clear();
         self.compute_forces(false)
     }
@@ -180,20 +183,14 @@ impl Reference {
         }
     }
 
-    pub(super) fn remove_drift(&mut self) {
-        let mut velocities = std::mem::take(&mut self.system.state.velocities);
-        self.take_out_mean(&mut velocities);
-        self.system.state.velocities = velocities;
-    }
-
-    /// Takes the centre of mass's part out of the vectors of the particles that move, if the system asks for that.
-    fn take_out_mean(&self, vectors: &mut [DVec3]) {
+    /// Takes the centre of mass's velocity out of the particles that move, if the system asks for that.
+    fn remove_drift(&mut self) {
         if self.system.remove_drift {
-            let (masses, moving) =
-                (&self.system.particles.masses, (0..vectors.len()).filter(|&index| self.moves(index)));
-            let mass: f64 = moving.clone().map(|index| masses[index]).sum();
-            let mean = moving.clone().map(|index| vectors[index] * masses[index]).sum::<DVec3>() / mass;
-            moving.for_each(|index| vectors[index] -= mean);
+            let moving: Vec<usize> = (0..self.system.len()).filter(|&index| self.moves(index)).collect();
+            let (masses, velocities) = (&self.system.particles.masses, &mut self.system.state.velocities);
+            let mass: f64 = moving.iter().map(|&index| masses[index]).sum();
+            let mean = moving.iter().map(|&index| velocities[index] * masses[index]).sum::<DVec3>() / mass;
+            moving.into_iter().for_each(|index| velocities[index] -= mean);
         }
     }
 }

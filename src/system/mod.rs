@@ -88,7 +88,7 @@ pub struct System {
     pub reflectors: Vec<Reflector>,
     /// The name of each [`Selection`].
     pub selections: Vec<String>,
-    /// Whether the motion of the centre of mass is removed at every step.
+    /// Whether the velocity of the centre of mass is removed at the start of every step that has inertia.
     pub remove_drift: bool,
 }
 
@@ -153,7 +153,7 @@ impl System {
         };
         let moving = (0..self.len()).filter(|&index| counts(index)).count();
         let held = self.constraints.iter().filter(|held| held.atoms.iter().any(|&atom| counts(atom as usize))).count();
-        let centre = usize::from(moving == self.len() && (self.remove_drift || self.conserves_momentum(stage)));
+        let centre = usize::from(moving == self.len() && (self.removes_drift(stage) || self.conserves_momentum(stage)));
         let rotational: usize = (0..self.particles.shapes.len())
             .filter(|&index| counts(index))
             .map(|index| self.turning_axes(index).into_iter().filter(|&turns| turns).count())
@@ -166,6 +166,11 @@ impl System {
         let shape = self.particles.shapes.get(index).copied().unwrap_or_default();
         let spatial = self.dimensions == 3;
         [spatial && shape.y != shape.z, spatial && shape.x != shape.z, shape.x != shape.y]
+    }
+
+    /// Whether `stage` takes out the velocity of the centre of mass. In Brownian motion, velocities move nothing.
+    pub(crate) fn removes_drift(&self, stage: &Stage) -> bool {
+        self.remove_drift && !matches!(stage.dynamics, Dynamics::Brownian { .. })
     }
 
     fn conserves_momentum(&self, stage: &Stage) -> bool {

@@ -81,7 +81,11 @@ fn drift(me: Particle, kind: Kind, opened: Motion) {
 #if BROWNIAN
     motion = load_motion(me.slot);
     if is_bathed(kind) {
-        motion = langevin(me.slot, kind, motion);
+        motion = langevin(me.slot, kind, Motion());
+#if SHAPED
+        // The spin belongs to the body as it has now turned.
+        motion.spin = rotate(next_orientation[me.slot], rotate_back(orientation[me.slot], motion.spin));
+#end
     }
 #end
 #if MINIMIZES
