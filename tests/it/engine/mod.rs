@@ -1,6 +1,7 @@
 //! The GPU engine against the reference and against itself.
 
 mod cases;
+mod combinations;
 mod large;
 mod lists;
 mod repeatability;
