@@ -83,6 +83,8 @@ impl Engine {
         };
         if self.blueprint.traits.minimizes {
             (evaluation.kinetic_tensor, evaluation.rotational_energy) = self.resting.energies;
+            let held = evaluation.constraint_virial.iter_mut().zip(self.resting.constraint_virial);
+            held.for_each(|(sum, part)| *sum += part);
         }
         Ok(evaluation)
     }

@@ -45,12 +45,14 @@ pub(super) struct Resting {
     pub angular_momenta: Vec<DVec3>,
     /// Σ m v⊗v, and the energy of rotation.
     pub energies: ([f64; 6], f64),
+    /// What that motion asks of the constraints at the start.
+    pub constraint_virial: [f64; 6],
 }
 
 impl Resting {
     pub fn new(system: &System, state: &State, stage: &Stage) -> Self {
-        let moving = (0..system.len())
-            .filter(|&index| !stage.frozen.is_some_and(|frozen| frozen.holds(system.particles.selections[index])));
+        let moves = |index: usize| !stage.frozen.is_some_and(|frozen| frozen.holds(system.particles.selections[index]));
+        let moving = (0..system.len()).filter(|&index| moves(index));
         let inertia = system.units.inertia();
         let mut tensor = [0.0; 6];
         for index in moving.clone() {
@@ -68,6 +70,7 @@ impl Resting {
             velocities: state.velocities.clone(),
             angular_momenta: state.angular_momenta.clone(),
             energies: (tensor, turning.sum()),
+            constraint_virial: crate::reference::centripetal_virial(system, state, moves),
         }
     }
 }

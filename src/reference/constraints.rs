@@ -137,6 +137,35 @@ impl Constraints {
     pub fn hold_rates(&self, state: &State, vectors: &mut [DVec3], weight: impl Fn(usize) -> f64 + Sync) -> Outcome {
         self.solve(vectors, |cluster, vectors| project(&rods(cluster, state, &weight), vectors, |_| 0.0).0)
     }
+
+    /// The virial of the forces that keep every length's second derivative at zero, at this instant.
+    fn virial(
+        &self,
+        state: &State,
+        lightness: impl Fn(usize) -> f64 + Sync,
+        force: impl Fn(usize) -> DVec3 + Sync,
+    ) -> Tensor {
+        let virials = for_each_index(self.0.len(), |number| {
+            let cluster = &self.0[number];
+            let rods = rods(cluster, state, &lightness);
+            let mut velocities = gather(cluster, |index| state.velocities[index]);
+            project(&rods, &mut velocities, |_| 0.0);
+            let mut accelerations = gather(cluster, |index| force(index) * lightness(index));
+            // Positions as given may have no exact answer. The nearest one found must do, since they are not wrong.
+            let (_, pushes) = project(&rods, &mut accelerations, |rod| -rod.across(&velocities).length_squared());
+            let virial = |(rod, push): (&Rod, f64)| {
+                Tensor::outer(rod.separation, rod.separation) * (push / (rod.weights[0] + rod.weights[1]))
+            };
+            rods.iter().zip(pushes).map(virial).sum()
+        });
+        virials.into_iter().sum()
+    }
+}
+
+/// The virial of the forces that hold turning molecules together, for the GPU engine's minimiser.
+pub(crate) fn centripetal_virial(system: &System, state: &State, moves: impl Fn(usize) -> bool + Sync) -> [f64; 6] {
+    let lightness = |index: usize| f64::from(moves(index)) / (system.particles.masses[index] * system.units.inertia());
+    Constraints::new(system).virial(state, lightness, |_| DVec3::ZERO).0
 }
 
 /// [`Constraints::meet`] for the GPU engine, whose `state` is at `step`.
@@ -162,22 +191,7 @@ impl Reference {
         held
     }
 
-    /// The virial of the forces that keep every length's second derivative at zero, at this instant.
     pub(super) fn constraint_virial(&self, sums: &Sums) -> Tensor {
-        let (clusters, state) = (&self.constraints.0, &self.system.state);
-        let virials = for_each_index(clusters.len(), |number| {
-            let cluster = &clusters[number];
-            let rods = rods(cluster, state, |index| self.lightness(index));
-            let mut velocities = gather(cluster, |index| state.velocities[index]);
-            project(&rods, &mut velocities, |_| 0.0);
-            let mut accelerations = gather(cluster, |index| sums.shares[index].force * self.lightness(index));
-            // Positions as given may have no exact answer. The nearest one found must do, since they are not wrong.
-            let (_, pushes) = project(&rods, &mut accelerations, |rod| -rod.across(&velocities).length_squared());
-            let virial = |(rod, push): (&Rod, f64)| {
-                Tensor::outer(rod.separation, rod.separation) * (push / (rod.weights[0] + rod.weights[1]))
-            };
-            rods.iter().zip(pushes).map(virial).sum()
-        });
-        virials.into_iter().sum()
+        self.constraints.virial(&self.system.state, |index| self.lightness(index), |index| sums.shares[index].force)
     }
 }

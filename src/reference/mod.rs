@@ -16,12 +16,12 @@ mod tensor;
 #[cfg(test)]
 mod tests;
 
-use glam::DVec3;
+use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 
 use self::bath::Bath;
 use self::constraints::Constraints;
-pub(crate) use self::constraints::meet_constraints;
+pub(crate) use self::constraints::{centripetal_virial, meet_constraints};
 use self::forces::{ForceField, Sums};
 use self::minimize::Fire;
 use self::tensor::Tensor;
@@ -99,6 +99,12 @@ impl Reference {
     }
 
     fn accept_state(&mut self) {
+        // An open edge has no images, so a flag along one only says where the particle is.
+        let State { bounds, positions, images, .. } = &mut self.system.state;
+        for (position, image) in positions.iter_mut().zip(images) {
+            let open = IVec3::select(bounds.periodic.into(), IVec3::ZERO, *image);
+            (*position, *image) = (bounds.unwrap(*position, open), *image - open);
+        }
         self.wrap();
         self.system.state.orientations.iter_mut().for_each(|orientation| *orientation = orientation.normalize());
         self.sums = None;

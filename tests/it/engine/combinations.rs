@@ -41,6 +41,32 @@ fn a_formula_of_coordinates_has_the_virial_of_unwrapped_positions() {
 }
 
 #[test]
+fn an_image_flag_along_an_open_edge_moves_the_particle() {
+    let fields = format!(
+        r#"units: Lj, species: {{ "A": (mass: 1) }}, box: (lengths: (6, 6, 6), periodic: (true, false, true)),
+        particles: [List(particles: [
+            (species: "A", position: (1, 0.5, 1), image: (0, 1, 0)), (species: "A", position: (1, 5.5, 1))])],
+        forces: [{}]"#,
+        lennard_jones(1.5)
+    );
+    assert_agrees(0, &fields, 1e-5);
+}
+
+#[test]
+fn a_minimiser_counts_the_constraints_on_turning_molecules_in_the_pressure() {
+    let scene = scene(
+        r#"units: Lj, species: { "A": (mass: 1) }, box: (lengths: (5, 5, 5)),
+        particles: [List(particles: [
+            (species: "A", position: (1, 1, 1), velocity: (0, 4, 0)), (species: "A", position: (2, 1, 1))])],
+        constraints: [Distances(length: 1, pairs: [(1, 2)])], run: [Minimize(steps: 1)]"#,
+    );
+    // Only the centre of mass presses: a mass of 2 at a speed of 2.
+    for device in [device(), Device::Reference] {
+        assert!((after(0, &scene, &device).pressure * 3.0 * 125.0 - 8.0).abs() < 1e-5);
+    }
+}
+
+#[test]
 fn a_wall_reflects_as_well_far_from_zero() {
     let fields = format!(
         r#"units: Lj, species: {{ "A": (mass: 1) }}, velocities: Temperature(9),
