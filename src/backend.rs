@@ -149,6 +149,9 @@ pub(crate) struct ParticleView {
     pub orientation: [f32; 4],
 }
 
+/// A state that has been captured, and that another thread can finish reading while the steps go on.
+pub(crate) type PendingState = Box<dyn FnOnce() -> Result<State> + Send>;
+
 /// Something that moves a [`System`]. Reading from it never changes its trajectory.
 pub(crate) trait Backend: Send {
     /// Starts afresh from `system` at `step`. The thermostat's state is kept; an error leaves the old system in place.
@@ -181,6 +184,12 @@ pub(crate) trait Backend: Send {
     fn evaluate(&mut self, request: Request) -> Result<Evaluation>;
 
     fn read_state(&mut self) -> Result<State>;
+
+    /// The same, leaving as much of the work as it can to whoever calls the result.
+    fn begin_reading_state(&mut self) -> Result<PendingState> {
+        let state = self.read_state()?;
+        Ok(Box::new(|| Ok(state)))
+    }
 
     /// All that is needed to go on bit for bit, in a versioned form of the backend's own.
     fn save(&mut self) -> Result<Vec<u8>>;

@@ -26,6 +26,7 @@ mod store;
 mod tests;
 
 use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use blueprint::{Abilities, Blueprint, Purpose};
 use clock::Clock;
@@ -33,7 +34,7 @@ pub use host::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, Nei
 use layout::Layout;
 use resources::{Dispatch, Fetch, Resources};
 
-use crate::backend::{Backend, Controls, Evaluation, Request, Statistics};
+use crate::backend::{Backend, Controls, Evaluation, PendingState, Request, Statistics};
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, StageTimer};
 use crate::system::{BondedLaw, Dynamics, Interaction, Precision, SimulationBox, Stage, State, System};
@@ -69,6 +70,8 @@ pub(crate) struct Engine {
     /// One for each batch in flight.
     reports: [Fetch; 2],
     results: Fetch,
+    /// Whoever converts a state that was read puts its staging buffer back here.
+    state_staging: Arc<Mutex<Fetch>>,
     pacing: pacing::Pacing,
     timer: Option<StageTimer>,
     profile: profile::Profile,
@@ -106,6 +109,7 @@ impl Engine {
             ports: Default::default(),
             reports: Default::default(),
             results: Fetch::default(),
+            state_staging: Arc::default(),
             pacing: Default::default(),
             timer: StageTimer::new(&gpu.device),
             profile: Default::default(),
@@ -203,6 +207,10 @@ impl Backend for Engine {
         self.download()
     }
 
+    fn begin_reading_state(&mut self) -> Result<PendingState> {
+        self.begin_download()
+    }
+
     fn save(&mut self) -> Result<Vec<u8>> {
         self.save_bytes()
     }
@@ -229,7 +237,12 @@ impl Backend for Engine {
             ("selections", size_of_val(&particles.selections[..])),
             ("shapes", size_of_val(&particles.shapes[..])),
             ("labels", size_of_val(&self.blueprint.kinds.labels[..])),
-            ("staging", self.results.bytes() + self.ports.staging_bytes()),
+            (
+                "staging",
+                self.results.bytes()
+                    + self.state_staging.lock().map_or(0, |fetch| fetch.bytes())
+                    + self.ports.staging_bytes(),
+            ),
         ];
         Statistics {
             stages: self.profile.per_step(),

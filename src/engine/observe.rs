@@ -1,6 +1,8 @@
 //! Energies, forces, the state and the view. An observation has kernels of its own and writes only scratch buffers,
 //! so it cannot change a trajectory, and a step that nobody observes computes no energy.
 
+use std::sync::Arc;
+
 use glam::{DVec3, DVec4};
 
 use super::Engine;
@@ -9,7 +11,7 @@ use super::clock::Faults;
 use super::resources::Fetched;
 use super::shared::decode_real4;
 use super::{constraints, store};
-use crate::backend::{Evaluation, ParticleView, Request};
+use crate::backend::{Evaluation, ParticleView, PendingState, Request};
 use crate::error::Result;
 use crate::system::{Dynamics, State};
 
@@ -79,7 +81,6 @@ impl Engine {
             torques: quads("atom_torque").map(DVec4::truncate).collect(),
             atom_energy: quads("atom_force").filter(|_| request.per_atom).map(|quad| quad.w).collect(),
             atom_virial: virials.chunks_exact(2).map(|parts| tensor(parts[0], parts[1])).collect(),
-            ..Evaluation::default()
         };
         if self.blueprint.traits.minimizes {
             (evaluation.kinetic_tensor, evaluation.rotational_energy) = self.resting.energies;
@@ -107,6 +108,11 @@ impl Engine {
     }
 
     pub(super) fn download(&mut self) -> Result<State> {
+        self.begin_download()?()
+    }
+
+    /// Brings the raw arrays to the host. Their conversion takes far longer, and needs nothing of the engine.
+    pub(super) fn begin_download(&mut self) -> Result<PendingState> {
         // Velocities that lack a half kick get it from an observation, which leaves them in the scratch buffers.
         // It also takes the part along the constraints out of those that Brownian motion draws.
         let traits = self.blueprint.traits;
@@ -118,16 +124,29 @@ impl Engine {
         for (name, _) in &mut wanted {
             *name = motion.into_iter().find(|motion| motion.ends_with(*name)).unwrap_or(name);
         }
-        self.resources.request(&mut self.results, encoder, self.parity, &wanted)?;
-        let read = |fetched: Fetched<'_>| {
-            store::download(fetched, motion, &self.blueprint, &self.system, self.system.state.bounds)
+        let spare = Arc::clone(&self.state_staging);
+        let mut fetch = spare.lock().map(|mut spare| std::mem::take(&mut *spare)).unwrap_or_default();
+        self.resources.request(&mut fetch, encoder, self.parity, &wanted)?;
+        self.resources.arrive(&mut fetch)?;
+        let decoding = store::Decoding {
+            frame: self.blueprint.layout.frame,
+            bounds: self.system.state.bounds,
+            precision: self.blueprint.precision,
+            flat: self.system.dimensions == 2,
+            inertia: self.system.units.inertia(),
+            motion,
         };
-        let mut state = self.resources.receive(&mut self.results, read)?;
-        if self.blueprint.traits.minimizes {
-            state.velocities.clone_from(&self.resting.velocities);
-            state.angular_momenta.clone_from(&self.resting.angular_momenta);
-        }
-        Ok(state)
+        let resting = traits.minimizes.then(|| self.resting.clone());
+        Ok(Box::new(move || {
+            let mut state = fetch.read(|fetched| store::download(fetched, &decoding))?;
+            if let Ok(mut spare) = spare.lock() {
+                *spare = fetch;
+            }
+            if let Some(resting) = resting {
+                (state.velocities, state.angular_momenta) = (resting.velocities, resting.angular_momenta);
+            }
+            Ok(state)
+        }))
     }
 
     pub(super) fn fill_view(&mut self, with_energy: bool) -> Result<wgpu::Buffer> {

@@ -41,6 +41,11 @@ pub(super) struct Fetch {
 }
 
 impl Fetch {
+    pub fn read<R>(&mut self, read: impl FnOnce(Fetched<'_>) -> R) -> Result<R> {
+        let readback = self.readback.as_mut().ok_or_else(|| Error::device("nothing was requested"))?;
+        Ok(readback.read(|data| read(Fetched { data, ranges: &self.ranges })))
+    }
+
     pub fn bytes(&self) -> usize {
         self.readback.as_ref().map_or(0, |readback| readback.capacity() as usize)
     }
@@ -231,9 +236,18 @@ impl Resources {
 
     /// Waits for a [`request`](Self::request), and hands its bytes to `read`.
     pub fn receive<R>(&self, fetch: &mut Fetch, read: impl FnOnce(Fetched<'_>) -> R) -> Result<R> {
-        let readback = fetch.readback.as_mut().ok_or_else(|| Error::device("nothing was requested"))?;
-        let result = readback.wait(&self.gpu.device, |data| read(Fetched { data, ranges: &fetch.ranges }));
-        self.gpu.check().and(result)
+        self.arrive(fetch)?;
+        fetch.read(read)
+    }
+
+    /// Waits for a [`request`](Self::request), whose bytes must then be [read](Fetch::read).
+    pub fn arrive(&self, fetch: &mut Fetch) -> Result<()> {
+        let arrived = fetch.readback.as_mut().map_or(Ok(()), |readback| readback.arrive(&self.gpu.device));
+        let arrived = self.gpu.check().and(arrived);
+        if arrived.is_err() {
+            fetch.readback = None;
+        }
+        arrived
     }
 
     /// Bytes on the device, with the parts and the twin of a buffer counted under one name.

@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3, IVec3, Vec3};
 use rayon::prelude::*;
 
 use super::blueprint::Blueprint;
-use super::frame::Fixed;
+use super::frame::{Fixed, Frame};
 use super::resources::{Fetched, Resources};
 use super::shared::{decode_real4, encode_reals};
 use crate::error::Result;
@@ -115,21 +115,26 @@ pub(super) fn upload(resources: &mut Resources, blueprint: &Blueprint, system: &
     }
 }
 
-/// Puts the arrays back in ascending id. The motion is read from the arrays named in `motion`.
-pub(super) fn download(
-    fetched: Fetched<'_>,
-    motion: [&str; 2],
-    blueprint: &Blueprint,
-    system: &System,
-    bounds: SimulationBox,
-) -> State {
-    let (frame, double) = (blueprint.layout.frame, blueprint.double());
-    let cell = frame.around(&bounds);
+/// What it takes to read the arrays, once they are on the host.
+pub(super) struct Decoding {
+    pub frame: Frame,
+    pub bounds: SimulationBox,
+    pub precision: Precision,
+    pub flat: bool,
+    pub inertia: f64,
+    /// The arrays that hold the velocities and the spins.
+    pub motion: [&'static str; 2],
+}
+
+/// Puts the arrays back in ascending id.
+pub(super) fn download(fetched: Fetched<'_>, decoding: &Decoding) -> State {
+    let &Decoding { frame, bounds, precision, flat, inertia, motion } = decoding;
+    let (cell, double) = (frame.around(&bounds), precision == Precision::Double);
     let [positions, lows, anchors, images, orientations] =
         ["position", "position_low", "anchor", "image", "orientation"].map(|name| fetched.get(name));
     let [velocities, spins] = motion.map(|name| fetched.get(name));
     let anchor = |slot: usize| element::<[u32; 4]>(anchors, slot);
-    let mut slots = vec![0u32; blueprint.count as usize];
+    let mut slots = vec![0u32; anchors.len() / 16];
     (0..slots.len()).for_each(|slot| slots[anchor(slot)[3] as usize] = slot as u32);
     let slots = || slots.par_iter().map(|&slot| slot as usize);
 
@@ -137,7 +142,7 @@ pub(super) fn download(
         let ([x, y, z, _], [start @ .., tag]) = (element::<[u32; 4]>(positions, slot), anchor(slot));
         let fixed = Fixed { high: [x, y, z], low: if lows.is_empty() { [0; 2] } else { element(lows, slot) } };
         let (mut position, more) = bounds.wrap(cell.origin + cell.edges() * fixed.fractions());
-        if system.dimensions == 2 {
+        if flat {
             position.z = 0.0;
         }
         let image = IVec3::from_array(element(images, tag as usize)).wrapping_add(fixed.crossings(start));
@@ -145,12 +150,10 @@ pub(super) fn download(
     };
     let mut state = State::new(bounds);
     (state.positions, state.images) = slots().map(place).unzip();
-    state.velocities =
-        slots().map(|slot| unpack_velocity(decode_real4(velocities, slot, double), blueprint.precision)).collect();
-    if blueprint.oriented {
+    state.velocities = slots().map(|slot| unpack_velocity(decode_real4(velocities, slot, double), precision)).collect();
+    if !orientations.is_empty() {
         state.orientations = slots().map(|slot| DQuat::from_vec4(decode_real4(orientations, slot, double))).collect();
-        state.angular_momenta =
-            slots().map(|slot| decode_real4(spins, slot, double).truncate() / system.units.inertia()).collect();
+        state.angular_momenta = slots().map(|slot| decode_real4(spins, slot, double).truncate() / inertia).collect();
     }
     state
 }

@@ -97,6 +97,12 @@ impl Readback {
 
     /// Waits for the submission and hands the whole staging buffer to `read`.
     pub fn wait<R>(&mut self, device: &wgpu::Device, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
+        self.arrive(device)?;
+        Ok(self.read(read))
+    }
+
+    /// The first half of [`wait`](Self::wait).
+    pub fn arrive(&mut self, device: &wgpu::Device) -> Result<()> {
         let lost = || Error::device("the device was lost while results were read back");
         let (submission, receiver) = self.pending.take().ok_or_else(lost)?;
         let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
@@ -105,8 +111,13 @@ impl Readback {
         if !matches!(polled, Ok(Ok(_))) || !receiver.into_inner().is_ok_and(|receiver| receiver.recv() == Ok(true)) {
             return Err(lost());
         }
+        Ok(())
+    }
+
+    /// The second half, which any thread may do.
+    pub fn read<R>(&mut self, read: impl FnOnce(&[u8]) -> R) -> R {
         let result = read(&self.staging.get_mapped_range(..));
         self.staging.unmap();
-        Ok(result)
+        result
     }
 }

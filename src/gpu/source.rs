@@ -28,10 +28,6 @@ impl Source {
     /// Appends a named piece, such as `shader!("sort/radix.wgsl")`.
     pub fn file(mut self, (name, text): (&str, &str)) -> Self {
         self.pieces.push((self.text.len(), name.to_owned()));
-        // TUNE: with TUNE_SHADERS set to the project's root, shaders are read from there with no rebuild.
-        let edited = std::env::var("TUNE_SHADERS").ok().filter(|_| name.starts_with("shaders/"));
-        let edited = edited.and_then(|root| std::fs::read_to_string(format!("{root}/{name}")).ok());
-        let text = edited.as_deref().unwrap_or(text);
         let mut conditions = Vec::new();
         for line in text.lines() {
             if self.follow_directive(line.trim(), &mut conditions) || conditions.contains(&false) {

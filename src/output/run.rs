@@ -50,7 +50,7 @@ impl Books {
     pub fn checkpoint(&self, simulation: &mut Simulation) -> Result<Checkpoint> {
         // A state that has blown up must not push the last good checkpoint aside.
         simulation.observe(Request::TOTALS)?;
-        let state = simulation.read_state()?;
+        let state = simulation.begin_reading_state()?()?;
         let header = Header {
             scene: self.fingerprint.clone(),
             progress: simulation.progress(),
@@ -199,7 +199,7 @@ impl Run {
             true => self.simulation.observe(Request::EVERYTHING)?,
             false => Observation { step: self.simulation.step(), time: self.simulation.time(), ..Default::default() },
         };
-        let state = Box::new(self.simulation.read_state()?);
+        let state = self.simulation.begin_reading_state()?;
         self.writer.send(Job::Frame { targets, state, observation: Box::new(observation) })
     }
 

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 
 use super::checkpoint::{Checkpoint, FileMark};
 use super::files::{self, Log};
+use crate::backend::PendingState;
 use crate::error::{Error, Result};
 use crate::formats::{Frame, TrajectoryWriter};
 use crate::simulation::Observation;
@@ -44,7 +45,7 @@ pub(super) struct FrameTarget {
 pub(super) enum Job {
     Append { key: String, text: String },
     Replace { path: PathBuf, text: String },
-    Frame { targets: Vec<FrameTarget>, state: Box<State>, observation: Box<Observation> },
+    Frame { targets: Vec<FrameTarget>, state: PendingState, observation: Box<Observation> },
     Checkpoint { paths: Vec<PathBuf>, checkpoint: Box<Checkpoint> },
 }
 
@@ -135,7 +136,7 @@ impl Worker {
                 OpenFile::Trajectory(_) => unreachable!("rows go to logs"),
             },
             Job::Replace { path, text } => files::replace(&path, None, |file| file.write_all(text.as_bytes())),
-            Job::Frame { targets, state, observation } => self.write_frames(&targets, *state, &observation),
+            Job::Frame { targets, state, observation } => self.write_frames(&targets, state()?, &observation),
             Job::Checkpoint { paths, mut checkpoint } => {
                 for (key, file) in &mut self.files {
                     checkpoint.header.files.insert(key.clone(), file.sync()?);

@@ -263,8 +263,8 @@ impl Simulation {
     }
 
     /// The present state, read afresh for a caller that keeps it.
-    pub(crate) fn read_state(&mut self) -> Result<State> {
-        self.backend.read_state()
+    pub(crate) fn begin_reading_state(&mut self) -> Result<crate::backend::PendingState> {
+        self.backend.begin_reading_state()
     }
 
     /// The system without a read from the device: all but its `state` is up to date.

@@ -92,9 +92,7 @@ impl Catalog {
     }
 
     pub fn index_of(&self, id: u64) -> Option<usize> {
-        // Most systems number their particles without gaps.
-        let guess = id.wrapping_sub(*self.ids.first()?) as usize;
-        if self.ids.get(guess) == Some(&id) { Some(guess) } else { self.ids.binary_search(&id).ok() }
+        crate::system::index_among(&self.ids, id)
     }
 
     /// The varieties that `particles` need, and which of them each one is.

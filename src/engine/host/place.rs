@@ -27,7 +27,9 @@ struct Cargo {
 /// The fractions of the frame `cell` at a position, unless that is not finite or too near the end of an open edge.
 pub(super) fn locator(cell: SimulationBox) -> impl Fn(&DVec3) -> Option<DVec3> + Sync {
     let reach = DVec3::select(cell.periodic.into(), DVec3::splat(8.0 * FARTHEST_IMAGE), DVec3::splat(OPEN_REACH));
-    move |position| Some(cell.fractions(position - cell.origin)).filter(|at| (at - 0.5).abs().cmplt(reach).all())
+    // Three divisions would cost as much as all the rest of a conversion.
+    let inverse = cell.edges().inverse();
+    move |position| Some(inverse * (position - cell.origin)).filter(|at| (at - 0.5).abs().cmplt(reach).all())
 }
 
 pub(super) fn can_turn(orientation: &DQuat) -> bool {
