@@ -21,13 +21,16 @@ impl Pacer {
     pub fn affordable(&self, other: Duration) -> u64 {
         let other = other.as_secs_f64();
         let budget = (FRAME - other).max(other.min(2.0 * FRAME));
-        ((budget / self.seconds_per_step()) as u64).clamp(1, 4 * self.last_steps.max(1))
+        let most = if self.steps > 0.0 { 4 * self.last_steps.max(1) } else { 1 };
+        ((budget / self.seconds_per_step()) as u64).clamp(1, most)
     }
 
     pub fn record(&mut self, steps: u64, took: Duration) {
-        self.steps = 0.8 * self.steps + steps as f64;
-        self.seconds = 0.8 * self.seconds + took.as_secs_f64();
-        self.last_steps = steps;
+        // The first steps wait for their shaders to compile.
+        if std::mem::replace(&mut self.last_steps, steps) > 0 {
+            self.steps = 0.8 * self.steps + steps as f64;
+            self.seconds = 0.8 * self.seconds + took.as_secs_f64();
+        }
     }
 
     pub fn seconds_per_step(&self) -> f64 {

@@ -36,7 +36,7 @@ pub struct Playback {
     pub pace: Pace,
     /// Steps to take in the next frame while paused.
     pub single_steps: u64,
-    /// When the user last did something. A step too slow for a frame waits until they are done.
+    /// When the user last did something. Steps too slow for a frame are spaced out until they are done.
     pub(super) last_input: Option<Instant>,
 }
 
@@ -70,7 +70,9 @@ pub(super) struct Timings {
     profiled_steps: f64,
     frames: u64,
     generation: u64,
+    /// When the last frame's turn to step ended, and when a step was last taken.
     stepped: Option<Instant>,
+    advanced: Option<Instant>,
 }
 
 impl Timings {
@@ -86,7 +88,10 @@ impl Timings {
     fn steps_due(&self, playback: &mut Playback) -> u64 {
         let single_steps = std::mem::take(&mut playback.single_steps);
         let affordable = self.pacer.affordable(self.stepped.map_or(Duration::ZERO, |then| then.elapsed()));
-        let user_is_busy = playback.last_input.is_some_and(|then| then.elapsed().as_secs_f64() < 0.5);
+        let within =
+            |seconds: f64, time: Option<Instant>| time.is_some_and(|then| then.elapsed().as_secs_f64() < seconds);
+        let user_is_busy =
+            within(0.5, playback.last_input) && within(4.0 * self.pacer.seconds_per_step(), self.advanced);
         match playback.pace {
             _ if playback.paused => single_steps,
             Pace::Exactly(steps) => steps,
@@ -110,6 +115,7 @@ impl Timings {
             simulation.advance(steps)?;
         }
         self.pacer.record(steps, start.elapsed());
+        self.advanced = Some(Instant::now());
         self.frame.steps = simulation.step() - first;
         Ok(())
     }

@@ -98,7 +98,12 @@ pub(super) fn show(mut contexts: EguiContexts, mut viewer: Viewer) {
         // The first pass does not know the size of the window yet.
         return style::apply(context);
     }
-    if context.input(|input| !input.events.is_empty() || input.pointer.any_down()) {
+    if context.input(|input| {
+        input.pointer.any_down()
+            || input.pointer.delta() != egui::Vec2::ZERO
+            || input.is_scrolling()
+            || !input.keys_down.is_empty()
+    }) {
         viewer.playback.last_input = Some(Instant::now());
     }
     viewer.keep_records();

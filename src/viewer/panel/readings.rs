@@ -60,6 +60,7 @@ fn plot(ui: &mut Ui, name: &str, height: f32, with_x_axis: bool, curves: Vec<Cur
     let plot = Plot::new(name).height(height).show_axes([with_x_axis, true]).show_grid([false, true]);
     let plot = plot
         .grid_color(Color32::from_gray(70))
+        .x_grid_spacer(round_marks)
         .y_grid_spacer(round_marks)
         .grid_spacing(8.0..=60.0)
         .sense(egui::Sense::hover());

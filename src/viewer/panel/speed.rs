@@ -20,6 +20,8 @@ pub(super) struct Rates {
     frames_per_second: f64,
     steps_per_second: f64,
     rebuild_interval: Option<f64>,
+    /// The steps since the last stretch that held a rebuild.
+    unrebuilt_steps: f64,
     bytes_per_frame: f64,
 }
 
@@ -37,7 +39,10 @@ impl Rates {
             let seconds = then.elapsed().as_secs_f64();
             (self.frames_per_second, self.steps_per_second) = (frames / seconds, steps / seconds);
             self.bytes_per_frame = uploaded / frames;
-            self.rebuild_interval = (rebuilds > 0.0 && steps > 0.0).then(|| steps / rebuilds).or(self.rebuild_interval);
+            self.unrebuilt_steps += steps;
+            if rebuilds > 0.0 && self.unrebuilt_steps > 0.0 {
+                self.rebuild_interval = Some(std::mem::take(&mut self.unrebuilt_steps) / rebuilds);
+            }
         }
     }
 }

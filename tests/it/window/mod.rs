@@ -56,7 +56,7 @@ fn number(status: &Value, key: &str) -> f64 {
 #[test]
 fn the_window_shows_the_run_and_obeys_its_controls() {
     let mut desktop = Desktop::open(LIQUID);
-    desktop.wait_for("steps", |status| number(status, "step") > 0.0);
+    desktop.wait_for("steps", |status| number(status, "step") > 10.0);
     let screen = desktop
         .wait_to_see("particles and panels", |screen| particles(screen).len() > 5000 && panels(screen).len() > 10000);
     let lettering = screen.find(|color| color.iter().all(|&channel| channel > 140));
