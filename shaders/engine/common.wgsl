@@ -156,6 +156,9 @@ fn flow_across(apart: real3) -> real3 {
 
 // From `second` to `first`, within half an edge along each. It is exactly the negative of the other way round.
 fn separation(first: Particle, second: Particle) -> real3 {
+    if OBSERVES && !DOUBLE {
+        return unbiased_separation(first, second);
+    }
     var units = real3(bitcast<vec3i>(first.high - second.high));
 #if WIDE
     units += real3(bitcast<vec3i>(first.low - second.low)) * (1.0 / LOW_UNITS);
@@ -163,22 +166,19 @@ fn separation(first: Particle, second: Particle) -> real3 {
     return along_edges(units, clock.lengths * UNIT, clock.tilt * UNIT);
 }
 
-// The same without the rounding of the edges, which stretches every bond alike and so shows in a stiff one's energy.
-// That correction is under half the last place, so it joins the fine part of the difference, where it survives.
+// The same without the rounding of the edges, which stretches all separations alike and so shows in a steep law's
+// energy. That correction is under half the last place, so it joins the fine part of the difference, where it survives.
 fn unbiased_separation(first: Particle, second: Particle) -> real3 {
     let units = bitcast<vec3i>(first.high - second.high);
-    let coarse = real3(units & vec3i(-4096));
-    let fine = real3(units & vec3i(4095)) + real3(bitcast<vec3i>(first.low - second.low)) * (1.0 / LOW_UNITS);
-    let rest = along_edges(fine, clock.lengths, clock.tilt) + along_edges(coarse, clock.lengths_low, clock.tilt_low);
-    return (along_edges(coarse, clock.lengths, clock.tilt) + opaque(rest)) * UNIT;
+    let coarse = units / 4096 * 4096;
+    let fine = real3(units - coarse) + real3(bitcast<vec3i>(first.low - second.low)) * (1.0 / LOW_UNITS);
+    let rest = along_edges(fine, clock.lengths, clock.tilt) + along_edges(real3(coarse), clock.lengths_low, clock.tilt_low);
+    return (along_edges(real3(coarse), clock.lengths, clock.tilt) + opaque(rest)) * UNIT;
 }
 
 // The same by the convention of bonded terms, which differs only in a tilted box: shortest along z, then y, then x.
 fn nearest_separation(first: Particle, second: Particle) -> real3 {
     var vector = separation(first, second);
-    if OBSERVES && !DOUBLE {
-        vector = unbiased_separation(first, second);
-    }
 #if TILTED
     vector -= real3(clock.tilt.x, clock.lengths.y, 0.0) * round(vector.y / clock.lengths.y) * real(settings.periodic.y);
     vector.x -= clock.lengths.x * round(vector.x / clock.lengths.x) * real(settings.periodic.x);
