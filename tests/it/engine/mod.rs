@@ -2,6 +2,7 @@
 
 mod cases;
 mod combinations;
+mod failures;
 mod large;
 mod lists;
 mod repeatability;
