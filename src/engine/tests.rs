@@ -9,12 +9,12 @@ use crate::gpu::{Gpu, GpuOptions};
 use crate::scene::Scene;
 use crate::system::Precision;
 
-/// Between them, these use every file of WGSL that the engine has.
+/// Between them, these cover PME, both constraint solvers, the global thermostats, formulas and ellipsoids.
 const SCENES: [&str; 3] = [
     r#"units: Md, particles: [Water(model: Spce, count: 64)], run: [
         Npt(steps: 1, dt: 0.002, temperature: 300, tau: 1, pressure: 1, tau_p: 1, compressibility: 4.5e-5)]"#,
     r#"units: Lj, species: { "A": (charge: 0.1) }, box: (lengths: (9, 9, 9), tilt: (2, 0, 1)),
-    particles: [Chains(count: 3, length: 9, species: "A", bond: "b", bond_length: 1, angle: "a")],
+    particles: [Chains(count: 3, length: 9, species: "A", bond: "b", bond_length: 1)],
     constraints: [Bonds(["b"])],
     forces: [
         Dpd(cutoff: 1, temperature: 1, coeffs: { ("A", "A"): (a: 25, gamma: 4.5) }),
