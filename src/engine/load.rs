@@ -86,14 +86,14 @@ impl Engine {
         self.resources.upload("coefficients", &encode_reals(&tables.coefficients, double))
     }
 
-    /// Generates the force code anew. If only its numbers differ, nothing is compiled.
-    pub(super) fn send_forces(&mut self, system: &System, controls: &Controls) -> Result<()> {
-        let code =
-            ForceCode::new(system, &self.blueprint.kinds, &self.blueprint.links, controls, self.blueprint.double())?;
-        self.adopt(code)
+    /// Generates the force code anew, under the present controls.
+    pub(super) fn force_code(&self, system: &System) -> Result<ForceCode> {
+        let Blueprint { kinds, links, .. } = &self.blueprint;
+        ForceCode::new(system, kinds, links, &self.controls, self.blueprint.double())
     }
 
-    fn adopt(&mut self, code: ForceCode) -> Result<()> {
+    /// If only its numbers differ from the present code's, nothing is compiled.
+    pub(super) fn adopt(&mut self, code: ForceCode) -> Result<()> {
         if !code.compiles_like(&self.blueprint.code) {
             self.forget_programs();
         }
@@ -112,8 +112,7 @@ impl Engine {
         if (controls.groups, controls.stage.dt, &controls.stage.globals)
             != (old.groups, old.stage.dt, &old.stage.globals)
         {
-            let Blueprint { kinds, links, .. } = &self.blueprint;
-            self.adopt(ForceCode::new(&self.system, kinds, links, controls, self.blueprint.double())?)?;
+            self.adopt(self.force_code(&self.system)?)?;
             self.count_freedom();
         }
         let traits = Traits::new(&self.system, controls);

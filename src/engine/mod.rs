@@ -174,7 +174,7 @@ impl Backend for Engine {
             let state = self.download()?;
             return self.load(&System { state, ..system.clone() }, self.step());
         }
-        self.send_forces(system, &self.controls.clone())?;
+        self.adopt(self.force_code(system)?)?;
         self.system.forces.clone_from(&system.forces);
         self.count_freedom();
         self.send_settings();

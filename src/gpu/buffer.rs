@@ -62,6 +62,11 @@ pub(crate) fn read_buffer<T: Pod>(
     readback.wait(device, |data| bytemuck::pod_collect_to_vec(&data[..bytes as usize]))
 }
 
+/// Polls, and gives `false` if that fails. wgpu reports a lost device from `poll` by panicking.
+pub(crate) fn survives_poll(device: &wgpu::Device, wait: wgpu::PollType) -> bool {
+    matches!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| device.poll(wait))), Ok(Ok(_)))
+}
+
 /// A staging buffer that is used again and again: copy into it, submit, then wait.
 #[derive(Debug)]
 pub(crate) struct Readback {
@@ -106,9 +111,7 @@ impl Readback {
         let lost = || Error::device("the device was lost while results were read back");
         let (submission, receiver) = self.pending.take().ok_or_else(lost)?;
         let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
-        // wgpu reports a lost device from `poll` by panicking.
-        let polled = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| device.poll(wait)));
-        if !matches!(polled, Ok(Ok(_))) || !receiver.into_inner().is_ok_and(|receiver| receiver.recv() == Ok(true)) {
+        if !survives_poll(device, wait) || !receiver.into_inner().is_ok_and(|receiver| receiver.recv() == Ok(true)) {
             return Err(lost());
         }
         Ok(())

@@ -6,7 +6,7 @@ mod kernel;
 mod recorder;
 mod source;
 
-pub(crate) use buffer::{Readback, allocate, read_buffer, storage_buffer, storage_buffer_with};
+pub(crate) use buffer::{Readback, allocate, read_buffer, storage_buffer, storage_buffer_with, survives_poll};
 pub use device::{Gpu, GpuOptions};
 pub(crate) use kernel::{Kernel, workgroup_grid};
 pub(crate) use recorder::Recorder;

@@ -3,7 +3,6 @@
 
 use std::collections::HashMap;
 use std::mem::MaybeUninit;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 
 use bytemuck::Pod;
@@ -12,7 +11,7 @@ use wgpu::{BufferUsages, MapMode};
 
 use crate::engine::resources::Resources;
 use crate::error::{Error, Result};
-use crate::gpu::{Gpu, allocate, storage_buffer};
+use crate::gpu::{Gpu, allocate, storage_buffer, survives_poll};
 
 /// The particles in one thread's share of a conversion: enough to be worth waking it for.
 pub(super) const SHARE: usize = 1 << 13;
@@ -131,9 +130,7 @@ impl Port {
         self.mapped.map_async(self.mode, ..self.due, move |result| {
             sender.send(result.is_ok()).ok();
         });
-        // wgpu reports a lost device from `poll` by panicking.
-        let polled = catch_unwind(AssertUnwindSafe(|| gpu.device.poll(wgpu::PollType::wait_indefinitely())));
-        if matches!(polled, Ok(Ok(_))) && receiver.recv() == Ok(true) {
+        if survives_poll(&gpu.device, wgpu::PollType::wait_indefinitely()) && receiver.recv() == Ok(true) {
             return Ok(());
         }
         gpu.check().and(Err(Error::device("the device was lost while a buffer was mapped")))
