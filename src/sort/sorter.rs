@@ -107,10 +107,7 @@ impl Sorter {
 
 /// Sorts `u32` keys below `2^key_bits` and their values inside the engine's compute pass.
 #[derive(Debug)]
-pub(crate) struct PairSorter {
-    sorter: Sorter,
-    plan: Plan,
-}
+pub(crate) struct PairSorter(Plan);
 
 impl PairSorter {
     pub fn new(
@@ -122,32 +119,18 @@ impl PairSorter {
         count: u32,
         key_bits: u32,
     ) -> Result<Self> {
-        let mut sorter = Self { sorter: Sorter::new(device, queue), plan: Plan::default() };
-        sorter.replan(algorithm, keys, values, count, key_bits)?;
-        Ok(sorter)
-    }
-
-    /// Turns to another list, and keeps the kernels compiled so far.
-    pub fn replan(
-        &mut self,
-        algorithm: Algorithm,
-        keys: &wgpu::Buffer,
-        values: &wgpu::Buffer,
-        count: u32,
-        key_bits: u32,
-    ) -> Result<()> {
         // Only the radix sort gains from knowing the bits. The others would be compiled anew for nothing.
         let bits = if algorithm == Algorithm::Radix { key_bits } else { u32::BITS };
-        self.plan = self.sorter.pairs(algorithm, Order::ascending(KeyType::U32).bits(0..bits), keys, values, count)?;
-        Ok(())
+        let order = Order::ascending(KeyType::U32).bits(0..bits);
+        Sorter::new(device, queue).pairs(algorithm, order, keys, values, count).map(Self)
     }
 
     /// Records dispatches only. Each sort leaves the scratch memory ready for the next.
     pub fn record(&self, recorder: &mut Recorder) {
-        self.plan.record_stages(recorder);
+        self.0.record_stages(recorder);
     }
 
     pub fn bytes(&self) -> u64 {
-        self.plan.scratch_bytes()
+        self.0.scratch_bytes()
     }
 }

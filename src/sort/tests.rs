@@ -269,13 +269,10 @@ fn more_tiles_than_one_row_of_workgroups() {
 fn the_engines_sorter_repeats_within_one_pass() {
     let rig = &*USUAL;
     let cells: Vec<u32> = (0..20_000).map(|index| index / 3 + index * 7919 % 40).collect();
-    let (keys, values) = (rig.upload(&cells), rig.upload(&[0; 20_000]));
-    let mut sorter =
-        PairSorter::new(rig.gpu.device(), rig.gpu.queue(), Algorithm::Radix, &keys, &values, 0, 1).unwrap();
     for algorithm in ALGORITHMS {
         let mut indices: Vec<u32> = (0..20_000).collect();
         let (keys, values) = (rig.upload(&cells), rig.upload(&indices));
-        sorter.replan(algorithm, &keys, &values, 20_000, 13).unwrap();
+        let sorter = PairSorter::new(rig.gpu.device(), rig.gpu.queue(), algorithm, &keys, &values, 20_000, 13).unwrap();
         rig.submit(|encoder| {
             let mut recorder = Recorder::new(encoder, None);
             (0..3).for_each(|_| sorter.record(&mut recorder));
