@@ -19,6 +19,12 @@ fn cell_count() -> u32 {
     return u32(parameters.cells.x * parameters.cells.y * parameters.cells.z);
 }
 
+// A particle's position in the grid's box, which is less tilted than a sheared one.
+fn wrapped(particle: u32) -> vec3f {
+    let position = particles[particle].position;
+    return position - parameters.edges * (floor(parameters.inverse * position) * parameters.periodic);
+}
+
 // Particles beyond an open face belong to the outermost cells.
 fn cell_of(position: vec3f) -> vec3i {
     let counts = vec3f(parameters.cells);
@@ -51,7 +57,7 @@ fn nearby(home: vec3i, number: u32) -> Nearby {
 fn count_residents(thread: Thread) {
     let item = item_at(thread_index(thread));
     if item.x != NONE {
-        atomicAdd(&tallies[cell_index(cell_of(particles[item.x].position))], 1u);
+        atomicAdd(&tallies[cell_index(cell_of(wrapped(item.x)))], 1u);
     }
 }
 
@@ -68,7 +74,7 @@ fn make_room(thread: Thread) {
 fn move_in(thread: Thread) {
     let item = item_at(thread_index(thread));
     if item.x != NONE {
-        let position = particles[item.x].position;
+        let position = wrapped(item.x);
         let index = cell_index(cell_of(position));
         residents[cells[index].start + atomicAdd(&tallies[index], 1u)] = Resident(position, thread_index(thread));
     }

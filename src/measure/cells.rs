@@ -7,7 +7,8 @@ use super::snapshot::Item;
 use crate::error::{Error, Result};
 use crate::system::{SimulationBox, State};
 
-/// Cells that are at least `range` wide. Particles beyond an open face belong to the outermost ones.
+/// Cells that are at least `range` wide, over the least tilted form of the box, into which positions are wrapped.
+/// Particles beyond an open face belong to the outermost ones.
 #[derive(Clone, Copy)]
 pub(super) struct Grid {
     bounds: SimulationBox,
@@ -18,6 +19,7 @@ pub(super) struct Grid {
 impl Grid {
     /// Has no more cells than about twice the number of `particles`, however empty the box is.
     pub fn new(bounds: SimulationBox, range: f64, particles: usize) -> Result<Self> {
+        let bounds = bounds.reduced();
         let widths = bounds.widths();
         let narrowest = DVec3::select(bounds.periodic.into(), widths, DVec3::INFINITY).min_element();
         if !(range > 0.0 && range <= narrowest && range.is_finite()) {
@@ -48,12 +50,11 @@ impl Grid {
     }
 
     /// Fills the grid on the CPU.
-    pub fn on_cpu<'a>(self, state: &'a State, items: &[Item]) -> FilledGrid<'a> {
+    pub fn on_cpu(self, state: &State, items: &[Item]) -> FilledGrid {
         let mut residents = vec![Vec::new(); self.len()];
-        items
-            .iter()
-            .for_each(|&item| residents[self.index(self.cell_of(state.positions[item[0] as usize]))].push(item));
-        FilledGrid { grid: self, positions: &state.positions, residents }
+        let positions: Vec<DVec3> = state.positions.iter().map(|&position| self.bounds.wrap(position).0).collect();
+        items.iter().for_each(|&item| residents[self.index(self.cell_of(positions[item[0] as usize]))].push(item));
+        FilledGrid { grid: self, positions, residents }
     }
 
     fn cell_of(&self, position: DVec3) -> IVec3 {
@@ -66,13 +67,13 @@ impl Grid {
     }
 }
 
-pub(super) struct FilledGrid<'a> {
+pub(super) struct FilledGrid {
     grid: Grid,
-    positions: &'a [DVec3],
+    positions: Vec<DVec3>,
     residents: Vec<Vec<Item>>,
 }
 
-impl FilledGrid<'_> {
+impl FilledGrid {
     /// Each image of each other item in range of `particle`, with the vector to it.
     pub fn neighbors(&self, particle: u32) -> impl Iterator<Item = (Item, DVec3)> {
         let Grid { bounds, range, cells } = self.grid;

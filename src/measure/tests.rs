@@ -131,6 +131,25 @@ fn the_rdf_counts_every_pair_once_in_any_box() {
 }
 
 #[test]
+fn the_rdf_is_the_same_however_far_the_box_has_sheared() {
+    let system = gas(tilted_box(), 300);
+    let mut sheared = system.state.clone();
+    // The second edge gains five of the first, and the third two of the second.
+    sheared.bounds.tilt += DVec3::new(5.0 * 7.0, 2.0 * 4.5, 2.0 * 9.0);
+    let bounds = sheared.bounds;
+    sheared.positions.iter_mut().for_each(|position| *position = bounds.wrap(*position).0);
+    let table = |snapshot: &Snapshot| {
+        let mut rdf = Rdf::new(&system, None, 2.5, 2).unwrap();
+        rdf.add(snapshot).unwrap();
+        rdf.table()
+    };
+    assert!(bounds.widths().x < 2.5);
+    for snapshot in snapshots(&sheared) {
+        assert_eq!(table(&snapshot), table(&Snapshot::Cpu(&system.state)));
+    }
+}
+
+#[test]
 fn the_rdf_of_a_flat_ideal_gas_is_one() {
     let bounds = SimulationBox { periodic: [true, true, false], ..SimulationBox::new(DVec3::new(30.0, 30.0, 1.0)) };
     let mut system = gas(bounds, 2000);

@@ -71,6 +71,16 @@ impl SimulationBox {
         }
         separation
     }
+
+    /// The least tilted box that repeats in the same way. Shear makes a box ever narrower, but not this one.
+    pub(crate) fn reduced(&self) -> Self {
+        let shortened = |axis: usize| {
+            let earlier = [0, 1, 2].map(|other| other < axis && self.periodic[other] && self.periodic[axis]);
+            Self { periodic: earlier, ..*self }.nearest(self.edges().col(axis))
+        };
+        let (b, c) = (shortened(1), shortened(2));
+        Self { tilt: DVec3::new(b.x, c.x, c.y), ..*self }
+    }
 }
 
 /// A flat wall across an open axis, which mirrors the position and velocity of a particle that crosses it.
