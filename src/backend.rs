@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use crate::error::{Error, Result};
 use crate::gpu::StageTimes;
-use crate::system::{Stage, State, System};
+use crate::system::{Bath, Stage, State, System};
 
 /// Which sort puts the particles in cell order. All give the same order, and so the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -190,6 +190,11 @@ pub(crate) trait Backend: Send {
         let state = self.read_state()?;
         Ok(Box::new(|| Ok(state)))
     }
+
+    /// What the thermostat remembers.
+    fn bath(&self) -> Bath;
+
+    fn set_bath(&mut self, bath: Bath);
 
     /// All that is needed to go on bit for bit, in a versioned form of the backend's own.
     fn save(&mut self) -> Result<Vec<u8>>;

@@ -63,10 +63,11 @@ pub mod system;
 pub mod viewer;
 
 pub use backend::{Binning, Request, Spring, Statistics};
-pub use engine::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors, Totals};
+pub use engine::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use gpu::{Gpu, GpuOptions, StageTimer, StageTimes};
 pub use simulation::{Device, Observation, Simulation};
+pub use system::totals::Totals;
 pub use {bytemuck, glam, indexmap, wgpu};
 
 #[cfg(doctest)]

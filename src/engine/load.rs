@@ -73,6 +73,7 @@ impl Engine {
     pub(super) fn send_state(&mut self, state: &State) {
         let Self { resources, blueprint, system, .. } = self;
         store::upload(resources, blueprint, system, state, &self.controls.stage);
+        constraints::send_resting_rates(resources, blueprint, state);
         let resting = || store::Resting::new(system, state, &self.controls.stage);
         self.resting = if blueprint.traits.minimizes { resting() } else { Default::default() };
         self.clock.restart(&blueprint.layout.frame.around(&state.bounds), self.clock.step(), blueprint.double());

@@ -2,6 +2,7 @@
 
 mod advance;
 mod audit;
+mod bath;
 mod blueprint;
 mod clock;
 mod constraints;
@@ -30,14 +31,14 @@ use std::sync::{Arc, Mutex};
 
 use blueprint::{Abilities, Blueprint, Purpose};
 use clock::Clock;
-pub use host::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors, Totals};
+pub use host::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors};
 use layout::Layout;
 use resources::{Dispatch, Fetch, Resources};
 
 use crate::backend::{Backend, Controls, Evaluation, PendingState, Request, Statistics};
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, StageTimer};
-use crate::system::{BondedLaw, Dynamics, Interaction, Precision, SimulationBox, Stage, State, System};
+use crate::system::{Bath, BondedLaw, Dynamics, Interaction, Precision, SimulationBox, Stage, State, System};
 
 pub(crate) struct Engine {
     /// Of its state, only the box is up to date.
@@ -209,6 +210,14 @@ impl Backend for Engine {
 
     fn begin_reading_state(&mut self) -> Result<PendingState> {
         self.begin_download()
+    }
+
+    fn bath(&self) -> Bath {
+        self.read_bath()
+    }
+
+    fn set_bath(&mut self, bath: Bath) {
+        self.write_bath(bath);
     }
 
     fn save(&mut self) -> Result<Vec<u8>> {

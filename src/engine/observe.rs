@@ -9,7 +9,7 @@ use super::Engine;
 use super::blueprint::{PLAIN_WORKGROUP, Purpose};
 use super::clock::Faults;
 use super::resources::Fetched;
-use super::shared::decode_real4;
+use super::shared::{decode_real4, tensor};
 use super::{constraints, store};
 use crate::backend::{Evaluation, ParticleView, PendingState, Request};
 use crate::error::Result;
@@ -65,7 +65,6 @@ impl Engine {
             quads(name).enumerate().for_each(|(index, part)| totals[index % width] += part);
             totals
         };
-        let tensor = |normal: DVec4, shear: DVec4| [normal.x, normal.y, normal.z, shear.x, shear.y, shear.z];
         let (forces, motion) =
             (totals("force_sums", 2 + self.blueprint.energy_rows as usize), totals("motion_sums", 3));
         let held = totals("constraint_sums", 2);
@@ -84,8 +83,6 @@ impl Engine {
         };
         if self.blueprint.traits.minimizes {
             (evaluation.kinetic_tensor, evaluation.rotational_energy) = self.resting.energies;
-            let held = evaluation.constraint_virial.iter_mut().zip(self.resting.constraint_virial);
-            held.for_each(|(sum, part)| *sum += part);
         }
         Ok(evaluation)
     }

@@ -149,3 +149,8 @@ pub(super) fn decode_real4(data: &[u8], index: usize, double: bool) -> glam::DVe
         false => bytemuck::pod_read_unaligned::<glam::Vec4>(&data[16 * index..][..16]).as_dvec4(),
     }
 }
+
+/// A tensor as xx, yy, zz, xy, xz, yz, from the two `real4`s in which kernels keep it.
+pub(super) fn tensor(normal: glam::DVec4, shear: glam::DVec4) -> [f64; 6] {
+    [normal.x, normal.y, normal.z, shear.x, shear.y, shear.z]
+}

@@ -45,8 +45,6 @@ pub(super) struct Resting {
     pub angular_momenta: Vec<DVec3>,
     /// Σ m v⊗v, and the energy of rotation.
     pub energies: ([f64; 6], f64),
-    /// What that motion asks of the constraints at the start.
-    pub constraint_virial: [f64; 6],
 }
 
 impl Resting {
@@ -70,7 +68,6 @@ impl Resting {
             velocities: state.velocities.clone(),
             angular_momenta: state.angular_momenta.clone(),
             energies: (tensor, turning.sum()),
-            constraint_virial: crate::reference::centripetal_virial(system, state, moves),
         }
     }
 }

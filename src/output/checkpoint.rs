@@ -19,6 +19,7 @@ use crate::system::{SimulationBox, State};
 
 const MAGIC: &[u8; 12] = b"jostle ckpt\n";
 const VERSION: u32 = 1;
+pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// How far one file had come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +38,8 @@ pub(super) struct Header {
     pub progress: Progress,
     /// Whether this step's frames, rows and samples were written before the checkpoint.
     pub recorded: bool,
+    /// The release that wrote it.
+    pub release: String,
     pub device: String,
     pub precision: String,
     pub bounds: SimulationBox,
@@ -50,6 +53,7 @@ pub(super) struct Header {
 pub(super) struct Checkpoint {
     pub header: Header,
     pub state: State,
+    /// What makes a run go on bit for bit. Its form is the backend's own, so it is dropped from another release's file.
     pub backend: Vec<u8>,
     /// One for each of [`Header::measurements`].
     pub measurements: Vec<Vec<u8>>,
@@ -124,7 +128,7 @@ impl Checkpoint {
             orientations: array(&mut file)?,
             angular_momenta: array(&mut file)?,
         };
-        let backend = section(&mut file)?;
+        let backend = Some(section(&mut file)?).filter(|_| header.release == RELEASE).unwrap_or_default();
         let measurements = header.measurements.iter().map(|_| section(&mut file)).collect::<io::Result<_>>()?;
         if file.crc().sum() != u32::from_le_bytes(bytes(&mut file)?) {
             return Err(invalid("this checkpoint is damaged: its checksum is wrong".to_owned()));
@@ -156,7 +160,7 @@ fn array<T: Pod>(file: &mut impl Read) -> io::Result<Vec<T>> {
 mod tests {
     use super::*;
 
-    const KEPT: &[u8] = include_bytes!("../../tests/data/version-1/melt.checkpoint");
+    const KEPT: &[u8] = include_bytes!("../../tests/data/version-1/melt/melt.checkpoint");
 
     #[test]
     fn every_cut_and_every_flipped_bit_is_noticed() {

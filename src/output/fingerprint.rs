@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stage_name;
 use crate::error::{Error, Result};
-use crate::system::{BondedLaw, CoulombMethod, Dynamics, Force, Interaction, Stage, System};
+use crate::system::{BondedLaw, CoulombMethod, Coupling, Dynamics, Force, Interaction, Stage, System};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Fingerprint {
@@ -118,12 +118,17 @@ impl Sum {
             Dynamics::Langevin { tau, .. } | Dynamics::NoseHoover { tau, .. } | Dynamics::Bussi { tau, .. } => {
                 vec![tau]
             }
-            Dynamics::Npt { tau, pressure, tau_p, .. } => vec![tau, pressure.from, pressure.to, tau_p],
-            Dynamics::Brownian { friction, propulsion, .. } => vec![friction, propulsion],
+            Dynamics::Npt { tau, pressure, tau_p, compressibility, coupling, .. } => {
+                vec![tau, pressure.from, pressure.to, tau_p, compressibility, (coupling == Coupling::PerAxis).into()]
+            }
+            Dynamics::Brownian { friction, propulsion, rotational_diffusion, .. } => {
+                vec![friction, propulsion, rotational_diffusion]
+            }
         };
         let ramps = stage.dynamics.temperature().into_iter().chain(stage.globals.values().copied());
         (self.text(stage_name(stage)).numbers([stage.dt]).numbers(settings))
             .numbers(ramps.flat_map(|ramp| [ramp.from, ramp.to]))
             .numbers(stage.deform.into_iter().flatten())
+            .integers([stage.frozen.is_some(), stage.thermostatted.is_some()])
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indexmap::IndexMap;
 
 use super::averages::{Averages, StageSummary};
-use super::checkpoint::{Checkpoint, FileMark, Header};
+use super::checkpoint::{Checkpoint, FileMark, Header, RELEASE};
 use super::fingerprint::Fingerprint;
 use super::writer::{FrameTarget, Job, Writer};
 use super::{Output, csv};
@@ -55,6 +55,7 @@ impl Books {
             scene: self.fingerprint.clone(),
             progress: simulation.progress(),
             recorded: self.recorded,
+            release: RELEASE.to_owned(),
             device: simulation.device().name().to_owned(),
             precision: simulation.precision().name().to_owned(),
             bounds: state.bounds,

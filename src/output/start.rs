@@ -161,8 +161,8 @@ fn restore(
 ) -> Result<IndexMap<String, FileMark>> {
     if !simulation.restore(header.progress, state, &backend)? || header.device != simulation.device().name() {
         notify(format!(
-            "the checkpoint was written on {} in {} precision; the run goes on from its state, but not bit for bit",
-            header.device, header.precision
+            "the checkpoint is from jostle {} on {} in {} precision; the run goes on from its state, but not bit for bit",
+            header.release, header.device, header.precision
         ));
     }
     for (key, saved) in header.measurements.iter().zip(measurements) {

@@ -1,27 +1,14 @@
 //! Thermostats and the barostat. Each acts on the velocities of a whole step, for a whole time step.
 
-use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
 use super::forces::Sums;
 use super::random::{Purpose, Random};
 use super::{Outcome, Reference};
-use crate::system::{Coupling, Dynamics};
+use crate::system::{Bath, Coupling, Dynamics, Stage};
 
 /// The most that the barostat strains an edge in a step, so that a bad start cannot tear the box apart.
 const MOST_STRAIN: f64 = 0.1;
-
-/// What a thermostat remembers.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Bath {
-    /// The energy that the bath has taken from the particles.
-    heat: f64,
-    /// The frictions of the Nosé-Hoover chain, in 1/time.
-    frictions: [f64; 3],
-    /// Their integrals over time.
-    integrals: [f64; 3],
-}
 
 impl Reference {
     pub(super) fn random(&self) -> Random {
@@ -64,28 +51,31 @@ impl Reference {
         }
     }
 
-    pub(super) fn thermostat(&mut self) -> Outcome {
-        let dt = self.controls.stage.dt;
-        if self.controls.stage.dynamics == Dynamics::Nve || self.freedom == 0.0 {
-            return Ok(());
-        }
-        let before = self.bathed_energy();
-        match self.controls.stage.dynamics {
-            Dynamics::Langevin { tau, .. } => {
-                self.randomize_velocities((-dt / tau).exp(), self.random(), self.thermal_energy());
-                self.constrain_velocities()?;
-            }
+    /// The thermostats that scale all velocities by one factor.
+    pub(super) fn rescale(&mut self) {
+        let Stage { dynamics, dt, .. } = self.controls.stage;
+        match dynamics {
+            _ if self.freedom == 0.0 => {}
             Dynamics::NoseHoover { tau, .. } => {
-                let factor = self.nose_hoover(before, tau);
+                let factor = self.nose_hoover(self.bathed_energy(), tau);
                 self.scale_velocities(factor);
             }
-            Dynamics::Bussi { tau, .. } | Dynamics::Npt { tau, .. } if before > 0.0 => {
-                self.scale_velocities((self.bussi(before, (-dt / tau).exp()) / before).sqrt());
+            Dynamics::Bussi { tau, .. } | Dynamics::Npt { tau, .. } => {
+                let before = self.bathed_energy();
+                if before > 0.0 {
+                    let after = self.bussi(before, (-dt / tau).exp());
+                    self.scale_velocities((after / before).sqrt());
+                    self.memory.bath.heat += before - after;
+                }
             }
             _ => {}
         }
-        self.memory.bath.heat += before - self.bathed_energy();
-        Ok(())
+    }
+
+    pub(super) fn langevin(&mut self) -> Outcome {
+        let Stage { dynamics: Dynamics::Langevin { tau, .. }, dt, .. } = self.controls.stage else { return Ok(()) };
+        self.randomize_velocities((-dt / tau).exp(), self.random(), self.thermal_energy());
+        self.constrain_velocities()
     }
 
     fn scale_velocities(&mut self, factor: f64) {
@@ -150,7 +140,7 @@ impl Reference {
         let (system, axes) = (&self.system, self.system.dimensions as f64);
         let volume = system.state.bounds.volume(system.dimensions);
         let tails = system.forces.iter().zip(system.tail_corrections());
-        let active = tails.filter(|(force, _)| self.controls.groups >> force.group & 1 == 1);
+        let active = tails.filter(|(force, _)| force.is_in(self.controls.groups));
         let tail: f64 = active.map(|(_, tail)| tail.virial / volume).sum();
         let stress = (self.kinetic_tensor() + sums.virial() + self.constraint_virial(sums)).diagonal() + tail;
         let excess = self.flatten(stress / volume - pressure.at(self.progress()) / system.units.pressure());

@@ -25,13 +25,18 @@ impl Reference {
     fn verlet(&mut self, sums: &Sums) -> Outcome<Sums> {
         let dt = self.controls.stage.dt;
         let bounds = self.next_bounds(sums);
+        if self.memory.pair_noise.is_empty() {
+            self.draw_pair_noise();
+        }
         self.remove_drift();
-        self.thermostat()?;
-        self.step += 1;
+        self.rescale();
         if let Some(bounds) = bounds {
             let shrink = self.system.state.bounds.edges() * bounds.edges().inverse();
             self.system.state.velocities.iter_mut().for_each(|velocity| *velocity = shrink * *velocity);
         }
+        // Fresh noise comes after the flow, which would otherwise skew it.
+        self.langevin()?;
+        self.step += 1;
         self.kick(sums, 0.5 * dt);
 
         let free: Vec<DVec3> = self.system.state.velocities.iter().map(|velocity| velocity * dt).collect();
@@ -48,14 +53,19 @@ impl Reference {
         }
 
         let sums = self.compute_forces(false)?;
-        let gradient = self.flow_gradient();
-        self.memory.pair_noise =
-            self.field.pair_noise(&self.system, &self.controls, self.random(), |separation| gradient * separation);
+        self.draw_pair_noise();
         self.kick(&sums, 0.5 * dt);
         self.constrain_velocities()?;
         let velocities = &self.system.state.velocities;
         blame(Failure::NotFinite, velocities.len(), |index| velocities[index].length_squared().is_finite())?;
         Ok(sums)
+    }
+
+    /// Finds the DPD thermostat's forces, which join the half kicks on both sides of this instant.
+    fn draw_pair_noise(&mut self) {
+        let gradient = self.flow_gradient();
+        self.memory.pair_noise =
+            self.field.pair_noise(&self.system, &self.controls, self.random(), |separation| gradient * separation);
     }
 
     /// An Euler-Maruyama step of overdamped motion.
@@ -119,8 +129,7 @@ impl Reference {
         mut moves: Vec<DVec3>,
         weight: fn(&Self, usize) -> f64,
     ) -> Outcome<Vec<DVec3>> {
-        let farthest = self.system.farthest_step();
-        blame(Failure::TooFast, moves.len(), |index| moves[index].length() <= farthest)?;
+        self.check_moves(&moves)?;
         let before = (!self.system.constraints.is_empty()).then(|| self.system.state.clone());
         if let Some(bounds) = bounds {
             self.reshape(bounds)?;
@@ -128,6 +137,16 @@ impl Reference {
         self.constraints.hold_lengths(before.as_ref(), &self.system.state, &mut moves, |index| weight(self, index))?;
         self.displace(&moves);
         Ok(moves)
+    }
+
+    /// The GPU can tell which image a particle went to only after a short move. The same limit holds here, so that a
+    /// scene runs on both or on neither.
+    fn check_moves(&self, moves: &[DVec3]) -> Outcome {
+        const MOST_OF_AN_EDGE: f64 = 0.25;
+        let (farthest, cell) = (self.system.farthest_step(), self.system.state.bounds.reduced());
+        let reach = DVec3::select(cell.periodic.into(), DVec3::splat(MOST_OF_AN_EDGE), DVec3::INFINITY);
+        let is_short = |motion: DVec3| motion.length() <= farthest && cell.fractions(motion).abs().cmple(reach).all();
+        blame(Failure::TooFast, moves.len(), |index| is_short(moves[index]))
     }
 
     pub(super) fn displace(&mut self, moves: &[DVec3]) {
@@ -157,7 +176,7 @@ impl Reference {
         let system = &mut self.system;
         let around = (2.0 * system.cutoff()).powi(system.dimensions as i32) / bounds.volume(system.dimensions);
         if system.check_box(&bounds).is_err() || around > 1.0 && around * system.len() as f64 > MOST_NEIGHBORS {
-            return Err(Fault(Failure::Bounds, Vec::new()));
+            return Err(Fault::new(Failure::Bounds, []));
         }
         let strain = (bounds.edges() - system.state.bounds.edges()) * system.state.bounds.edges().inverse();
         system.state.positions.iter_mut().for_each(|position| *position += strain * (*position - bounds.origin));

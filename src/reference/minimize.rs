@@ -108,7 +108,8 @@ impl Reference {
     fn try_moves(&mut self) -> Outcome<Sums> {
         let mut moves = self.memory.moves.clone();
         let turns = moves.split_off(self.system.len());
-        self.constraints.hold_lengths(None, &self.system.state, &mut moves, |index| f64::from(self.moves(index)))?;
+        let state = &self.system.state;
+        self.constraints.hold_lengths(Some(state), state, &mut moves, |index| f64::from(self.moves(index)))?;
         self.displace(&moves);
         for wall in self.system.reflectors.clone() {
             for (index, motion) in moves.iter_mut().enumerate() {

@@ -19,15 +19,12 @@ mod tests;
 use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 
-use self::bath::Bath;
-use self::constraints::Constraints;
-pub(crate) use self::constraints::{centripetal_virial, meet_constraints};
 use self::forces::{ForceField, Sums};
 use self::minimize::Fire;
 use self::tensor::Tensor;
 use crate::backend::{Backend, Controls, Evaluation, Request, Statistics};
-use crate::error::{Error, Result};
-use crate::system::{Dynamics, Failure, SimulationBox, State, System};
+use crate::error::Result;
+use crate::system::{Bath, Dynamics, Failure, Fault, Rattle, SimulationBox, State, System};
 
 pub(crate) struct Reference {
     /// Its state is the present one.
@@ -36,7 +33,7 @@ pub(crate) struct Reference {
     step: u64,
     memory: Memory,
     field: ForceField,
-    constraints: Constraints,
+    constraints: Rattle,
     /// The degrees of freedom that the thermostat acts on.
     freedom: f64,
     /// The forces of the present state, once they are known.
@@ -50,18 +47,8 @@ struct Memory {
     fire: Fire,
     /// The minimiser's last move: of each position, then of each orientation. Empty before the first.
     moves: Vec<DVec3>,
-    /// The DPD thermostat's forces, from the velocities of the last half step. Empty if there are none.
+    /// The DPD thermostat's forces, from the velocities of the last half step. Empty before a stage's first step.
     pair_noise: Vec<DVec3>,
-}
-
-/// A failure, and the indices of the particles at fault.
-#[derive(Debug)]
-struct Fault(Failure, Vec<usize>);
-
-impl Fault {
-    fn error(self, system: &System, step: u64) -> Error {
-        self.0.error(step, self.1.into_iter().map(|index| system.particles.ids[index]))
-    }
 }
 
 type Outcome<T = ()> = Result<T, Fault>;
@@ -74,9 +61,8 @@ fn for_each_index<T: Send>(count: usize, value: impl Fn(usize) -> T + Sync + Sen
 
 /// Blames the particles that are not `sound`, if there are any.
 fn blame(failure: Failure, count: usize, sound: impl Fn(usize) -> bool) -> Outcome {
-    const MOST_BLAMED: usize = 32;
-    let blamed: Vec<usize> = (0..count).filter(|&index| !sound(index)).take(MOST_BLAMED).collect();
-    if blamed.is_empty() { Ok(()) } else { Err(Fault(failure, blamed)) }
+    let mut blamed = (0..count).filter(|&index| !sound(index)).peekable();
+    if blamed.peek().is_none() { Ok(()) } else { Err(Fault::new(failure, blamed)) }
 }
 
 impl Reference {
@@ -89,7 +75,7 @@ impl Reference {
             step: 0,
             memory: Memory::default(),
             field: ForceField::new(system)?,
-            constraints: Constraints::new(system),
+            constraints: Rattle::new(system),
             freedom: 0.0,
             sums: None,
         };
@@ -201,7 +187,7 @@ impl Backend for Reference {
     fn set_controls(&mut self, controls: &Controls) -> Result<()> {
         controls.check(&self.system)?;
         if controls.stage_start != self.controls.stage_start {
-            self.memory = Memory { pair_noise: std::mem::take(&mut self.memory.pair_noise), ..Memory::default() };
+            self.memory = Memory::default();
         }
         self.controls = controls.clone();
         self.sums = None;
@@ -261,6 +247,14 @@ impl Backend for Reference {
 
     fn read_state(&mut self) -> Result<State> {
         Ok(self.system.state.clone())
+    }
+
+    fn bath(&self) -> Bath {
+        self.memory.bath
+    }
+
+    fn set_bath(&mut self, bath: Bath) {
+        self.memory.bath = bath;
     }
 
     fn save(&mut self) -> Result<Vec<u8>> {

@@ -2,7 +2,6 @@ use glam::DVec3;
 
 use super::random::{Purpose, Random};
 use super::*;
-use crate::backend::Binning;
 use crate::system::*;
 
 /// Enough charged, shaped, partly constrained DPD particles to be split between threads.
@@ -25,8 +24,7 @@ fn busy_system() -> System {
 }
 
 fn controls(dynamics: Dynamics) -> Controls {
-    let stage = Stage::new(dynamics, 12, 0.01);
-    Controls { stage, stage_start: 0, groups: u32::MAX, spring: None, binning: Binning::Auto, profile: false }
+    Controls::new(Stage::new(dynamics, 12, 0.01))
 }
 
 #[test]

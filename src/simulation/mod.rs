@@ -12,9 +12,9 @@ use observation::Constants;
 pub use observation::Observation;
 pub(crate) use progress::Progress;
 
-use crate::backend::{Backend, Binning, Controls, Request, Spring, Statistics};
+use crate::backend::{Backend, Binning, Controls, PendingState, Request, Spring, Statistics};
 use crate::engine::Engine;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::gpu::{Gpu, GpuOptions};
 use crate::reference::Reference;
 use crate::system::{Dynamics, Force, Precision, SimulationBox, Stage, State, System};
@@ -87,6 +87,8 @@ impl Simulation {
             Device::Gpu(gpu) => (Box::new(Engine::new(gpu, &system, &controls, precision)?), precision),
             Device::Reference => (Box::new(Reference::new(&system, &controls)?), Precision::Double),
         };
+        // A fault in a later stage must not wait for hours to show.
+        stages.iter().try_for_each(|stage| system.check_stage(stage))?;
         Ok(Self {
             backend,
             device: device.clone(),
@@ -211,8 +213,14 @@ impl Simulation {
     }
 
     /// Replaces the present stage, which keeps its start: for a new temperature, pressure or time step.
+    ///
+    /// A simulation that was given no stage takes it as its only one.
     pub fn set_stage(&mut self, stage: Stage) -> Result<()> {
-        self.enter(stage, self.controls.stage_start)
+        self.enter(stage, self.controls.stage_start)?;
+        if self.stages.is_empty() {
+            self.stages.push(self.stage().clone());
+        }
+        Ok(())
     }
 
     /// Lets only the force groups whose bits are set act and be observed.
@@ -249,7 +257,7 @@ impl Simulation {
     pub fn observe(&mut self, request: Request) -> Result<Observation> {
         let evaluation = self.backend.evaluate(request)?;
         let observation = Observation::new(self, evaluation);
-        observation.check_finite(&self.system.particles.ids)?;
+        observation.check_finite(&self.system)?;
         Ok(observation)
     }
 
@@ -263,7 +271,7 @@ impl Simulation {
     }
 
     /// The present state, read afresh for a caller that keeps it.
-    pub(crate) fn begin_reading_state(&mut self) -> Result<crate::backend::PendingState> {
+    pub(crate) fn begin_reading_state(&mut self) -> Result<PendingState> {
         self.backend.begin_reading_state()
     }
 
@@ -294,12 +302,19 @@ impl Simulation {
         self.write_state(state)
     }
 
-    /// Changes coefficients and globals, with no recompilation. The forces' kinds and terms must stay as they are.
+    /// Changes coefficients and globals, with no recompilation. A change to a force's kind or terms is an error.
     pub fn edit_coefficients(&mut self, edit: impl FnOnce(&mut [Force])) -> Result<()> {
         let before = self.system.forces.clone();
         edit(&mut self.system.forces);
         self.constants.take();
-        self.backend.write_coefficients(&self.system).inspect_err(|_| self.system.forces = before)
+        let mut forces = self.system.forces.iter().zip(&before);
+        let written = match forces.find(|(new, old)| !new.interaction.is_laid_out_like(&old.interaction)) {
+            Some((Force { name, .. }, _)) => {
+                Err(Error::input(format!("the kind or the terms of the force `{name}` can change only through `edit`")))
+            }
+            None => self.backend.write_coefficients(&self.system),
+        };
+        written.inspect_err(|_| self.system.forces = before)
     }
 
     /// Changes anything: adds or removes particles, bonds or forces. An error leaves the simulation as it was.
@@ -316,7 +331,7 @@ impl Simulation {
         let outcome = edit(&mut system)?;
         if let Err(error) = self.backend.load(&system, self.step()) {
             // Running out of memory can leave the device half loaded.
-            if error.kind() != crate::ErrorKind::Input {
+            if error.kind() != ErrorKind::Input {
                 self.backend.load(&self.system, self.step())?;
             }
             return Err(error);

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Simulation, settle_globals};
-use crate::error::{Error, Result};
-use crate::system::State;
+use crate::error::{Error, ErrorKind, Result};
+use crate::system::{Bath, State};
 
-/// How far a simulation has come through its stages. Checkpoints hold it, so its fields keep their names.
+/// How far a simulation has come through its stages, and what its thermostat remembers. With the state, it is all that
+/// any engine needs to go on. Checkpoints hold it, so its fields keep their names.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Progress {
     pub step: u64,
@@ -15,6 +16,7 @@ pub(crate) struct Progress {
     converged: bool,
     epoch_step: u64,
     epoch_time: f64,
+    bath: Bath,
 }
 
 impl Simulation {
@@ -26,6 +28,7 @@ impl Simulation {
             converged: self.converged,
             epoch_step: self.epoch.0,
             epoch_time: self.epoch.1,
+            bath: self.backend.bath(),
         }
     }
 
@@ -36,7 +39,7 @@ impl Simulation {
 
     /// Takes a simulation that has just been made to a later moment, and says whether it will go on bit for bit.
     pub(crate) fn restore(&mut self, progress: Progress, state: State, saved: &[u8]) -> Result<bool> {
-        let Progress { step, stage, stage_start, converged, epoch_step, epoch_time } = progress;
+        let Progress { step, stage, stage_start, converged, epoch_step, epoch_time, bath } = progress;
         let sizes = |state: &State| [state.positions.len(), state.images.len(), state.velocities.len()];
         if stage >= self.stages.len().max(1)
             || stage_start.max(epoch_step) > step
@@ -56,6 +59,15 @@ impl Simulation {
         (self.stage_index, self.converged, self.epoch, self.fresh) =
             (stage, converged, (epoch_step, epoch_time), false);
         self.constants.take();
-        self.backend.restore(saved)
+        self.backend.set_bath(bath);
+        match self.backend.restore(saved) {
+            // The run can do without what the backend cannot read, so that never keeps a checkpoint from opening.
+            Err(error) if error.kind() == ErrorKind::Input => {
+                self.backend.load(&self.system, step)?;
+                self.backend.set_bath(bath);
+                Ok(false)
+            }
+            restored => restored,
+        }
     }
 }

@@ -49,7 +49,9 @@ impl Failure {
                 )
             }
             Self::ChargePiledUp => {
-                "more charge lies in one place than the PME grid can hold; particles overlap, or need a lower `tolerance`".to_owned()
+                "more charge lies in one place than the PME grid can hold; particles overlap, or need a lower \
+                 `tolerance`"
+                    .to_owned()
             }
             Self::Bounds => {
                 "the box collapsed or exploded; check `deform`, or under `Npt` raise `tau_p` or lower `compressibility`"
@@ -57,6 +59,22 @@ impl Failure {
             }
         };
         Error::run(format!("step {step}: {cause}")).involving(ids)
+    }
+}
+
+/// A failure on the CPU, with the indices of the particles at fault.
+#[derive(Debug)]
+pub(crate) struct Fault(Failure, Vec<usize>);
+
+impl Fault {
+    pub fn new(failure: Failure, indices: impl IntoIterator<Item = usize>) -> Self {
+        const MOST_BLAMED: usize = 32;
+        Self(failure, indices.into_iter().take(MOST_BLAMED).collect())
+    }
+
+    /// See [`Failure::error`].
+    pub fn error(self, system: &System, step: u64) -> Error {
+        self.0.error(step, self.1.into_iter().map(|index| system.particles.ids[index]))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Forces as plain data. Built-in potentials and users' own are both formulas by the time they get here.
 
+use std::mem::discriminant;
+
 use glam::DVec3;
 use indexmap::IndexMap;
 
@@ -24,6 +26,11 @@ impl Force {
     /// A force in group 0.
     pub fn new(name: impl Into<String>, interaction: Interaction) -> Self {
         Self { name: name.into(), group: 0, interaction }
+    }
+
+    /// Whether its group's bit is set in `groups`.
+    pub(crate) fn is_in(&self, groups: u32) -> bool {
+        groups >> self.group & 1 == 1
     }
 }
 
@@ -77,6 +84,17 @@ impl Interaction {
             | Self::Bonded(BondedForce { globals, .. })
             | Self::External(ExternalForce { globals, .. }) => Some(globals),
             _ => None,
+        }
+    }
+
+    /// Whether the two differ in nothing that an engine lays out when it loads a system.
+    pub(crate) fn is_laid_out_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Bonded(own), Self::Bonded(other)) => {
+                (own.arity, &own.atoms, &own.term_rows) == (other.arity, &other.atoms, &other.term_rows)
+            }
+            (Self::Coulomb(own), Self::Coulomb(other)) => discriminant(&own.method) == discriminant(&other.method),
+            _ => discriminant(self) == discriminant(other),
         }
     }
 

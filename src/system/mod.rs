@@ -3,6 +3,7 @@
 //! Every number is in the system's [`Units`], and every angle in radians. Particles are referred to by their
 //! *index*, which is their place in [`Particles`]; users see their *ids*.
 
+mod bath;
 mod bonded;
 mod boundary;
 mod check;
@@ -14,24 +15,29 @@ pub(crate) mod ewald;
 mod failure;
 mod force;
 mod particles;
+mod rattle;
 mod spline;
 mod stage;
 mod tail;
 mod topology;
+pub(crate) mod totals;
 mod units;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use bath::Bath;
 pub use bonded::{BondedForce, BondedLaw, CmapGrid};
 pub use boundary::{Reflector, SimulationBox};
 pub(crate) use cluster::Cluster;
 pub use coulomb::{CoulombForce, CoulombMethod};
-pub(crate) use failure::Failure;
+pub(crate) use failure::{Failure, Fault};
 pub use force::*;
 pub(crate) use particles::index_among;
 pub use particles::{Particle, Particles, Selection, Species, State};
+pub(crate) use rattle::Rattle;
 pub use spline::Spline;
 pub use stage::{Coupling, Dynamics, Ramp, Stage};
+pub(crate) use tail::TailCorrection;
 pub(crate) use topology::SpecialPair;
 pub use topology::{Connections, Constraint, SpecialBonds, Topology};
 pub use units::Units;

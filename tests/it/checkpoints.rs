@@ -151,6 +151,7 @@ fn a_checkpoint_is_refused_if_it_is_damaged_or_of_another_scene() {
         ("mass: 1", "mass: 2", "the particles"),
         ("density: 0.8", "density: 0.7", "the box"),
         ("tau: 0.5", "tau: 0.6", "stage 2"),
+        ("tau: 0.5", "tau: 0.5, frozen: Ids([1])", "stage 2"),
     ] {
         workspace.write_scene(&FLUID.replace(old, new), &STAGES.replace(old, new), OUTPUTS);
         assert!(refusal("").contains(part), "{part}");
@@ -190,27 +191,98 @@ fn another_device_takes_over_ramped_globals_and_thawed_particles() {
     }
 }
 
-/// The files were written by the first release, and are never to be written anew.
-fn open_version_1(device: &'static str, tolerance: f64) {
+/// A copy of a folder that the first release wrote, and that is never to be written anew.
+fn version_1(folder: &str, device: &'static str) -> Workspace {
     let workspace = Workspace::new(FLUID, "", "").on(device);
-    for entry in fs::read_dir(common::repository("tests/data/version-1")).unwrap() {
+    for entry in fs::read_dir(common::repository("tests/data/version-1").join(folder)).unwrap() {
         let path = entry.unwrap().path();
         fs::copy(&path, workspace.path(path.file_name().unwrap().to_str().unwrap())).unwrap();
     }
-    let (resumed, _) = workspace.run("--resume melt.checkpoint --steps 40");
-    let (whole, _) = workspace.run("--out whole --steps 40");
-    assert_eq!(steps(&resumed), [20, 30, 40]);
-    assert!((number(&resumed[2]["potential"]) / number(&whole[4]["potential"]) - 1.0).abs() < tolerance);
-    assert_eq!(workspace.csv("thermo.csv")["step"], [0.0, 10.0, 20.0, 30.0, 40.0]);
-    assert!((workspace.csv("msd.csv")["msd"][4] / workspace.csv("whole/msd.csv")["msd"][4] - 1.0).abs() < tolerance);
+    workspace
+}
+
+#[track_caller]
+fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
+    let size = expected.iter().fold(0.0, |size, value| value.abs().max(size));
+    let near = |(found, expected): (&f64, &f64)| (found - expected).abs() <= tolerance * size;
+    assert!(found.len() == expected.len() && found.iter().zip(expected).all(near), "{found:?}, not {expected:?}");
+}
+
+/// Goes on from a checkpoint of version 1, and holds every table against those of a run that nothing stops.
+fn open_version_1(workspace: &Workspace, checkpoint: &str, step: u64, tolerance: f64) {
+    let (rows, resumed) = workspace.run(&format!("--resume {checkpoint}"));
+    let (_, whole) = workspace.run("--out whole");
+    assert_eq!(steps(&rows)[0], step);
+    let means = |summary: &Value| -> Vec<f64> {
+        summary["averages"].as_array().unwrap().iter().map(|stage| number(&stage["total"]["mean"])).collect()
+    };
+    assert_near(&means(&resumed), &means(&whole), tolerance);
+    for name in results(workspace, "whole").into_keys() {
+        if name.ends_with(".csv") {
+            let (found, expected) = (workspace.csv(&name), workspace.csv(&format!("whole/{name}")));
+            expected.iter().for_each(|(column, expected)| assert_near(&found[column], expected, tolerance));
+        } else {
+            let [found, expected] = ["", "whole/"].map(|folder| {
+                common::stdout(&mut workspace.jostle(&format!("convert {folder}{name} {folder}{name}.xyz --json")))
+            });
+            assert_eq!(found, expected, "{name}");
+        }
+    }
 }
 
 #[test]
-fn a_version_1_checkpoint_opens_on_the_reference() {
-    open_version_1("reference", 1e-10);
+fn a_version_1_checkpoint_of_the_reference_opens_on_both_devices() {
+    for (device, tolerance) in [("reference", 1e-10), (common::device_name(), 1e-4)] {
+        open_version_1(&version_1("melt", device), "melt.checkpoint", 20, tolerance);
+    }
+}
+
+/// The reference cannot use the GPU's own section, just as no later release can.
+#[test]
+fn version_1_checkpoints_of_a_gpu_keep_thermostats_constraints_and_spins() {
+    for (checkpoint, step) in [("bussi.checkpoint", 4), ("npt.checkpoint", 12), ("chain.checkpoint", 20)] {
+        open_version_1(&version_1("rods", "reference"), checkpoint, step, 1e-4);
+    }
+    open_version_1(&version_1("rods", common::device_name()), "chain.checkpoint", 20, 1e-4);
 }
 
 #[test]
-fn a_version_1_checkpoint_of_the_reference_opens_on_the_gpu() {
-    open_version_1(common::device_name(), 1e-4);
+fn a_gpu_takes_over_a_thermostat_from_the_reference() {
+    for kind in ["Bussi", "NoseHoover"] {
+        let stage = format!("{kind}(steps: 20, dt: 0.004, temperature: 3, tau: 0.05)");
+        let workspace = Workspace::new(FLUID, &stage, r#"Checkpoint(path: "run.checkpoint", every: 100)"#);
+        let (whole, _) = workspace.run("--out whole");
+        workspace.run("--out broken --steps 10");
+        let (resumed, _) = workspace.on(common::device_name()).run(RESUME);
+        let [found, expected] = [resumed, whole].map(|rows| ["kinetic", "conserved"].map(|key| number(&rows[1][key])));
+        assert_near(&found, &expected, 1e-5);
+    }
+}
+
+/// Changes the first `old` in a checkpoint to `new`, of the same length, and mends the checksum.
+fn rewrite(workspace: &Workspace, path: &str, old: &str, new: &str) {
+    let mut bytes = fs::read(workspace.path(path)).unwrap();
+    let start = bytes.windows(old.len()).position(|part| part == old.as_bytes()).unwrap();
+    bytes[start..][..old.len()].copy_from_slice(new.as_bytes());
+    let (content, checksum) = bytes.split_last_chunk_mut().unwrap();
+    *checksum = crc32fast::hash(content).to_le_bytes();
+    fs::write(workspace.path(path), bytes).unwrap();
+}
+
+#[test]
+fn another_release_or_engine_layout_costs_only_the_last_bits() {
+    let stage = "NoseHoover(steps: 20, dt: 0.004, temperature: 3, tau: 0.05)";
+    let workspace = Workspace::new(FLUID, stage, r#"Checkpoint(path: "run.checkpoint", every: 100)"#);
+    let workspace = workspace.on(common::device_name());
+    let (whole, _) = workspace.run("--out whole");
+    let release = env!("CARGO_PKG_VERSION");
+    for (old, new) in [(release, "x".repeat(release.len())), ("skin", "rind".to_owned())] {
+        workspace.run("--out broken --steps 10 --overwrite");
+        rewrite(&workspace, "broken/run.checkpoint", old, &new);
+        let output = workspace.command(RESUME).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stderr).contains("not bit for bit"), "{output:?}");
+        let last: Value =
+            serde_json::from_str(String::from_utf8_lossy(&output.stdout).lines().nth(1).unwrap()).unwrap();
+        assert_near(&[number(&last["conserved"])], &[number(&whole[1]["conserved"])], 1e-5);
+    }
 }

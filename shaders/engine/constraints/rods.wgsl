@@ -5,6 +5,8 @@
 
 // For each batch of networks, the normal and the shear part of its virial.
 var<storage, read_write> network_virial: array<real4>;
+// By tag, the velocities that a minimisation has set aside.
+var<storage> constraint_rates: array<real4>;
 
 // A rod in fractions of the frame's edges.
 fn rod_fractions(head: u32, tail: u32) -> real3 {
@@ -39,10 +41,14 @@ fn weight_of(slot: u32) -> real {
     return select(lightness(kind), kind.inverse_mass, OBSERVES && !is_frozen(kind));
 }
 
-// What must not run along a rod at the end of a step: the velocity, or in a minimisation the force.
+// What must not run along a rod at the end of a step: the velocity, or in a minimiser's step the force.
 fn rate_of(slot: u32) -> real3 {
 #if MINIMIZES
-    return select(held_load[slot].xyz, real3(), OBSERVES);
+#if OBSERVES
+    return constraint_rates[tag_of(slot)].xyz;
+#else
+    return held_load[slot].xyz;
+#end
 #else
     return next_velocity[slot].xyz;
 #end

@@ -11,7 +11,7 @@ use super::resources::{Dispatch, Resources};
 use super::shared::encode_reals;
 use crate::error::Result;
 use crate::gpu::{Source, shader};
-use crate::system::System;
+use crate::system::{Rattle, State, System};
 
 /// What the kernels need to know about a system's constraints.
 #[derive(Clone, Copy, Default)]
@@ -45,12 +45,22 @@ impl Plan {
         resources.reserve("network_rods", tables.network_ends.len() * 2 * quad)?;
         resources.reserve("network_virial", tables.batches.len() * 2 * quad)?;
         resources.reserve("constraint_sums", sums_bytes(blueprint))?;
+        let resting = if blueprint.traits.minimizes { blueprint.count as usize } else { 0 };
+        resources.reserve("constraint_rates", resting * quad)?;
         Ok(Self {
             members: tables.most_arms + 1,
             stars: tables.has_stars,
             network_batches: tables.batches.len() as u32,
             network_threads: tables.network_threads(),
         })
+    }
+}
+
+/// Sends the velocities that a minimisation sets aside, since turning molecules still pull on their constraints.
+pub(super) fn send_resting_rates(resources: &mut Resources, blueprint: &Blueprint, state: &State) {
+    if blueprint.traits.minimizes && blueprint.traits.constrained {
+        let rates: Vec<f64> = state.velocities.iter().flat_map(|velocity| velocity.extend(0.0).to_array()).collect();
+        resources.write("constraint_rates", 0, &encode_reals(&rates, blueprint.double()));
     }
 }
 
@@ -92,7 +102,8 @@ impl Engine {
     /// Moves particles that were given off their constraints onto them. It happens once, so the host does it.
     pub(super) fn meet_constraints(&mut self) -> Result<()> {
         let mut state = self.download()?;
-        crate::reference::meet_constraints(&self.system, &self.controls.stage, self.clock.step(), &mut state)?;
+        let met = Rattle::new(&self.system).meet(&self.system, &self.controls.stage, &mut state);
+        met.map_err(|fault| fault.error(&self.system, self.clock.step()))?;
         self.send_state(&state);
         self.astray = false;
         Ok(())

@@ -144,8 +144,7 @@ impl ForceEngine {
         }
         self.roster.record(particles);
         if self.catalog.has_tails() {
-            let tails = self.catalog.census(particles).tail_corrections();
-            self.tails = tails.into_iter().map(|tail| (tail.energy, tail.virial)).collect();
+            self.tails = self.catalog.census(particles).tail_corrections();
         }
         Ok(())
     }

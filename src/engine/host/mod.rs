@@ -21,7 +21,7 @@ use particles::Roster;
 pub use particles::{HostParticles, NeighborList, Neighbors};
 pub(super) use ports::Ports;
 use results::lap;
-pub use results::{Detail, HostResults, HostTimings, Totals};
+pub use results::{Detail, HostResults, HostTimings};
 use wiring::Wiring;
 
 use super::Engine;
@@ -30,7 +30,7 @@ use super::kinds::Kinds;
 use crate::backend::{Backend, Controls, Statistics};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::system::{Dynamics, Precision, SimulationBox, Stage, System};
+use crate::system::{Dynamics, Precision, SimulationBox, Stage, System, TailCorrection};
 
 /// Who moves the particles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,8 +58,7 @@ pub struct ForceEngine {
     bounds: SimulationBox,
     /// The number of particles for which the layout was chosen.
     surveyed: usize,
-    /// The energy and the virial of each force's tail, times the volume.
-    tails: Vec<(f64, f64)>,
+    tails: Vec<TailCorrection>,
 
     results: HostResults,
 }

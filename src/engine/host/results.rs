@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use glam::{DVec3, DVec4};
-use indexmap::IndexMap;
 use rayon::prelude::*;
 use wgpu::MapMode;
 
@@ -11,11 +10,12 @@ use super::ForceEngine;
 use super::ports::SHARE;
 use crate::engine::blueprint::Purpose;
 use crate::engine::clock::Faults;
-use crate::engine::shared::decode_real4;
+use crate::engine::shared::{decode_real4, tensor};
 use crate::engine::{Engine, pme};
 use crate::error::Result;
 use crate::gpu::shader;
-use crate::system::Interaction;
+use crate::system::TailCorrection;
+use crate::system::totals::Totals;
 
 /// How much a [`ForceEngine`] works out. What is not asked for is neither computed nor copied.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +38,8 @@ pub struct HostResults {
     pub forces: Vec<DVec3>,
     /// Each particle's torque in the lab frame, if the system has shapes.
     pub torques: Vec<DVec3>,
-    /// The energies and the virial, if asked for.
+    /// The sums of the owned particles' shares, if asked for. A pair with a ghost counts half, so the parts of a split
+    /// box add up.
     pub totals: Option<Totals>,
     /// Each particle's share of the energy, if asked for. The tail correction belongs to no particle.
     pub atom_energy: Vec<f64>,
@@ -46,22 +47,6 @@ pub struct HostResults {
     pub atom_virial: Vec<[f64; 6]>,
     /// Where the time went.
     pub timings: HostTimings,
-}
-
-/// Sums of the owned particles' shares. A pair with a ghost counts half, so the parts of a split box add up.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Totals {
-    /// The sum of `terms`.
-    pub potential: f64,
-    /// The energy of each force, by name.
-    pub terms: IndexMap<String, f64>,
-    /// The part of `potential` from all pair forces but Coulomb's.
-    pub van_der_waals: f64,
-    /// The part of `potential` from Coulomb's force.
-    pub coulomb: f64,
-    /// Σ r⊗f as xx, yy, zz, xy, xz, yz, in energy: positive when repulsive.
-    pub virial: [f64; 6],
 }
 
 /// The wall-clock time of each part of a step. The parts do not overlap, and they add up to the whole call.
@@ -153,23 +138,11 @@ impl ForceEngine {
     }
 
     /// The totals from the `sums` that [`find_forces`](Self::find_forces) gives.
-    pub(super) fn totals(&self, sums: &[DVec4], tails: &[(f64, f64)]) -> Totals {
+    pub(super) fn totals(&self, sums: &[DVec4], tails: &[TailCorrection]) -> Totals {
         let system = &self.catalog.skeleton;
-        let (volume, sum) = (self.bounds.volume(system.dimensions), |row| sums.get(row).copied().unwrap_or_default());
-        let mut totals = Totals { virial: tensor(sum(0), sum(1)), ..Totals::default() };
-        for (index, force) in system.forces.iter().enumerate() {
-            let (tail_energy, tail_virial) = tails.get(index).copied().unwrap_or_default();
-            let energy = sum(2 + index / 4)[index % 4] + tail_energy / volume;
-            totals.virial[..system.dimensions].iter_mut().for_each(|component| *component += tail_virial / volume);
-            totals.terms.insert(force.name.clone(), energy);
-            totals.potential += energy;
-            match force.interaction {
-                Interaction::Coulomb(_) => totals.coulomb += energy,
-                Interaction::Bonded(_) | Interaction::External(_) => {}
-                _ => totals.van_der_waals += energy,
-            }
-        }
-        totals
+        let sum = |row: usize| sums.get(row).copied().unwrap_or_default();
+        let energies = (2..).flat_map(|row| sum(row).to_array());
+        system.totals(u32::MAX, energies, tensor(sum(0), sum(1)), tails, self.bounds.volume(system.dimensions))
     }
 
     /// Reads the arrays of the first `owned` particles into the results' own, which keep their memory.
@@ -201,8 +174,4 @@ impl ForceEngine {
 
 fn refill<T: Send>(values: &mut Vec<T>, count: usize, value: impl Fn(usize) -> T + Send + Sync) {
     (0..count).into_par_iter().with_min_len(SHARE).map(value).collect_into_vec(values);
-}
-
-fn tensor(normal: DVec4, shear: DVec4) -> [f64; 6] {
-    [normal.x, normal.y, normal.z, shear.x, shear.y, shear.z]
 }

@@ -75,8 +75,8 @@ impl Terms {
             if let Some(longest) = &self.longest
                 && gauge(Measure::SquaredDistance([0, 1]), atoms(term), state).value.sqrt() >= longest[row as usize]
             {
-                let indices = atoms(term).iter().map(|&atom| atom as usize).collect();
-                return Err(Fault(Failure::Overstretched(name.to_owned()), indices));
+                let indices = atoms(term).iter().map(|&atom| atom as usize);
+                return Err(Fault::new(Failure::Overstretched(name.to_owned()), indices));
             }
         }
         let terms = for_each_index(self.term_rows.len(), |term| {

@@ -52,7 +52,7 @@ pub(super) fn shares(pairs: Pairs, force: &CoulombForce, per_atom: bool) -> Outc
         sum
     });
     if let CoulombMethod::Pme { tolerance } = force.method {
-        let mesh = Mesh::new(&system.state.bounds, terms.alpha, tolerance).ok_or(Fault(Failure::Bounds, Vec::new()))?;
+        let mesh = Mesh::new(&system.state.bounds, terms.alpha, tolerance).ok_or(Fault::new(Failure::Bounds, []))?;
         shares.iter_mut().zip(mesh.shares(system, per_atom)).for_each(|(sum, share)| *sum += share);
     }
     Ok(shares)

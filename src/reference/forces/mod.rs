@@ -156,7 +156,7 @@ impl ForceField {
 }
 
 fn active<'a>(system: &'a System, controls: &Controls) -> impl Iterator<Item = (usize, &'a Force)> {
-    system.forces.iter().enumerate().filter(|(_, force)| controls.groups >> force.group & 1 == 1)
+    system.forces.iter().enumerate().filter(|(_, force)| force.is_in(controls.groups))
 }
 
 fn prepare(system: &System) -> Result<Vec<Prepared>> {

@@ -44,10 +44,10 @@ pub(super) fn tabulated(pairs: Pairs, name: &str, tables: &SpeciesPairs<Tabulate
     let too_close = for_each_index(pairs.system.len(), |index| {
         let table = |other| tables.get(pairs.species(index), other);
         let mut inside = pairs.within(index, |other| table(other).energy.start.clamp(0.0, table(other).cutoff));
-        inside.find(|pair| pair.weight != 0.0).map(|pair| vec![index, pair.other])
+        inside.find(|pair| pair.weight != 0.0).map(|pair| [index, pair.other])
     });
     if let Some(indices) = too_close.into_iter().flatten().next() {
-        return Err(Fault(Failure::BelowTable(name.to_owned()), indices));
+        return Err(Fault::new(Failure::BelowTable(name.to_owned()), indices));
     }
     Ok(pairs.sum(
         |a, b| tables.get(a, b).cutoff,

@@ -78,7 +78,6 @@ fn a_wall_reflects_as_well_far_from_zero() {
     assert_agrees(60, &fields, 1e-4);
 }
 
-/// They start apart, since the engines differ in whether the thermostat joins the very first half kick.
 #[test]
 fn dpd_has_the_same_friction_and_noise_in_real_units() {
     let fields = r#"units: Real, species: { "A": (mass: 50) }, box: (lengths: (30, 30, 30)),

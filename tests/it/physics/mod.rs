@@ -12,6 +12,7 @@ macro_rules! on_both_devices {
     };
 }
 
+mod agreement;
 mod constraints;
 mod diffusion;
 mod ellipsoids;

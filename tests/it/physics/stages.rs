@@ -1,5 +1,6 @@
 //! What a stage can do besides integrating, and how a run fails.
 
+use jostle::system::{Dynamics, Interaction, Precision, Stage};
 use jostle::{ErrorKind, Spring};
 
 use super::*;
@@ -11,6 +12,9 @@ on_both_devices!(
     ramps_reach_their_ends,
     the_spring_makes_an_oscillator,
     drift_is_removed,
+    a_stretch_slows_a_free_particle_in_proportion,
+    stages_are_checked_at_once_and_may_come_later,
+    coefficients_can_be_edited_but_not_terms,
     a_blow_up_is_named_and_undone,
     an_overstretched_bond_is_named,
 );
@@ -61,6 +65,38 @@ fn shear_carries_a_free_particle_in_a_straight_line(device: &Device) {
     assert_near(simulation.bounds().tilt.x, 20.0, 1e-6);
     assert!(position.distance(DVec3::new(15.0, 9.0, 5.0)) < 0.02, "{position}");
     assert!(velocity.distance(DVec3::new(-2.0, 1.0, 0.0)) < 1e-4, "{velocity}");
+}
+
+/// Its velocity in the laboratory stays, so the part that is relative to the flow halves as the box doubles.
+fn a_stretch_slows_a_free_particle_in_proportion(device: &Device) {
+    let mut simulation = start(&lone("(1, 0, 0)", "run: [Nve(steps: 1, dt: 0.05, deform: (lx: 10))]"), device);
+    assert_near(first_after(&mut simulation, 20).1.x, 0.5, 1e-6);
+}
+
+fn stages_are_checked_at_once_and_may_come_later(device: &Device) {
+    let new = |stages| Simulation::new(lone("(1, 0, 0)", "").system, stages, device, Precision::Mixed);
+    let [sound, unsound] = [0.1, -0.1].map(|dt| Stage::new(Dynamics::Nve, 5, dt));
+    assert!(new(vec![sound.clone(), unsound]).is_err_and(|error| error.message().contains("`dt`")));
+
+    let mut simulation = new(Vec::new()).unwrap();
+    assert!(simulation.advance(1).unwrap_err().message().contains("no stage"));
+    simulation.set_stage(sound).unwrap();
+    assert_near(first_after(&mut simulation, 5).0.x, 5.5, 1e-6);
+}
+
+fn coefficients_can_be_edited_but_not_terms(device: &Device) {
+    let force = r#"CustomBonded(energy: "k*distance(p1, p2)", terms: [(atoms: [1, 2], params: { "k": 1 })])"#;
+    let mut simulation = start(&fluid(1, 0.1, force, ""), device);
+    let before = totals(&mut simulation).potential;
+    let mut edit = |strength: f64, partner: u32| {
+        simulation.edit_coefficients(|forces| {
+            let Interaction::Bonded(force) = &mut forces[0].interaction else { unreachable!() };
+            (force.rows[0][0], force.atoms[1]) = (strength, partner);
+        })
+    };
+    edit(2.0, 1).unwrap();
+    assert!(edit(3.0, 2).unwrap_err().message().contains("`edit`"));
+    assert_near(totals(&mut simulation).potential, 2.0 * before, 1e-6);
 }
 
 fn ramps_reach_their_ends(device: &Device) {
