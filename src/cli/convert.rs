@@ -11,7 +11,11 @@ use crate::system::Units;
 
 /// Convert between LAMMPS data and dump, XYZ, PDB, GSD and DCD files
 #[derive(clap::Args)]
-pub struct Arguments {
+#[command(after_help = "Examples:
+  jostle convert run.gsd run.lammpstrj.gz
+  jostle convert run.gsd start.data --frame 10
+  jostle convert water.pdb water.xyz --units md")]
+pub(crate) struct Arguments {
     /// The file to read, which may be compressed with gzip
     input: PathBuf,
     /// The file to write, in the format of its extension; a text format may add `.gz`
@@ -19,8 +23,8 @@ pub struct Arguments {
     /// Only this frame, counted from 0, or back from the last, which is -1 [default: all; for a data file, the last]
     #[arg(long, allow_negative_numbers = true)]
     frame: Option<i64>,
-    /// The atom style of a data file that leaves it in doubt
-    #[arg(long, ignore_case = true)]
+    /// The atom style of a data file that leaves it in doubt, as LAMMPS names it
+    #[arg(long, value_parser = parse_style)]
     style: Option<AtomStyle>,
     /// The units of the numbers in the formats that fix none: lj, real, metal or md
     #[arg(long, value_parser = parse_units)]
@@ -36,11 +40,15 @@ pub struct Arguments {
     json: bool,
 }
 
+fn parse_style(name: &str) -> Result<AtomStyle, String> {
+    AtomStyle::named(name).ok_or_else(|| format!("expected one of {}", AtomStyle::ALL.map(AtomStyle::name).join(", ")))
+}
+
 fn parse_units(name: &str) -> Result<Units, &'static str> {
     formats::units_named(name).ok_or("expected lj, real, metal or md")
 }
 
-pub fn run(arguments: Arguments) -> Result<()> {
+pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let Arguments { input, output, frame, style, units, .. } = &arguments;
     let in_place = input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|output| input == output));
     if in_place && (!arguments.overwrite || output.is_symlink()) {

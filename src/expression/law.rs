@@ -130,6 +130,11 @@ impl Law {
         &self.measures
     }
 
+    /// Whether it depends on where its atoms are, and not only on how they lie to each other.
+    pub fn reads_coordinates(&self) -> bool {
+        self.measures.iter().any(|measure| matches!(measure, Measure::Coordinate { .. }))
+    }
+
     pub fn constant_count(&self) -> usize {
         self.constants.outputs.len()
     }

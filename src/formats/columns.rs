@@ -2,7 +2,7 @@
 
 use glam::{DVec3, IVec3};
 
-use super::draft::Draft;
+use super::draft::{Draft, sphere_inertia};
 use super::elements::element_numbered;
 use super::text::{Line, rotation};
 use crate::Result;
@@ -131,7 +131,7 @@ impl Columns {
         if mass.is_some_and(|mass| mass <= 0.0) || sizes.min_element() < 0.0 {
             return Err("a mass must be positive, and a size cannot be negative".into());
         }
-        let inertia = mass.zip(diameter).map(|(mass, diameter)| 0.1 * mass * diameter * diameter);
+        let inertia = mass.zip(diameter).map(|(mass, diameter)| sphere_inertia(mass, diameter));
         let spin = vector(Quantity::AngularVelocity).zip(inertia).map(|(omega, inertia)| inertia * omega);
         if let Some(quaternion) = row.reals[Quantity::Orientation as usize] {
             draft.orientations.push(rotation(quaternion).ok_or("the quaternion is zero")?);

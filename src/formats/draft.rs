@@ -133,7 +133,7 @@ impl Draft {
             None => cell::enclosing(&self.positions),
         };
         let (species, unknown_masses) = self.describe_species(units);
-        let (has_velocities, has_charges) = (!self.velocities.is_empty(), !self.charges.is_empty());
+        let has_velocities = !self.velocities.is_empty();
         self.fill_columns(&species);
         let Self { ids, masses, charges, molecules, shapes, positions, images, velocities, .. } = self;
         let selections = vec![0; ids.len()];
@@ -146,7 +146,6 @@ impl Draft {
             has_box: self.cell.is_some(),
             has_units: asked.or(self.units).is_some(),
             has_velocities,
-            has_charges,
             unknown_masses,
             coefficients: Vec::new(),
             step: self.step,
@@ -234,6 +233,11 @@ impl Draft {
         self.orientations.resize(turning, DQuat::IDENTITY);
         self.angular_momenta.resize(turning, DVec3::ZERO);
     }
+}
+
+/// The moment of inertia of a solid sphere, which turns the angular velocity that LAMMPS lists into a momentum.
+pub(super) fn sphere_inertia(mass: f64, diameter: f64) -> f64 {
+    0.1 * mass * diameter * diameter
 }
 
 /// The units that LAMMPS calls `name`, or that jostle does.

@@ -6,6 +6,9 @@ use std::path::Path;
 use super::{gsd, limits, source};
 use crate::{Error, Result};
 
+/// The bytes at its start by which a file with an unknown name is recognised.
+const LOOKED_AT: usize = 4096;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
     Data,
@@ -53,7 +56,7 @@ impl Format {
     pub fn to_read(path: &Path) -> Result<Self> {
         let mut source = source::open_text(path, limits::STREAMED_BYTES)?;
         let start = source.fill_buf().map_err(|error| source::unreadable(path, &error))?;
-        let text = String::from_utf8_lossy(&start[..start.len().min(4096)]).to_uppercase();
+        let text = String::from_utf8_lossy(&start[..start.len().min(LOOKED_AT)]).to_uppercase();
         let first = text.split(['\n', '\r']).map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
         let refuse = |message: &str| Err(Error::input(message).at(path, None, None));
         match Self::named(path).0 {
@@ -62,10 +65,15 @@ impl Format {
             _ if start.starts_with(b"T\0\0\0CORD") || start.starts_with(b"\0\0\0TCORD") => Ok(Self::Dcd),
             _ if first.starts_with("ITEM:") => Ok(Self::Dump),
             Some(format) => Ok(format),
+            None if text.contains("<STATE") => {
+                refuse("jostle does not read an OpenMM state; write its positions with `PDBFile.writeFile`")
+            }
             None if first.starts_with('<') => refuse(
                 "an OpenMM system holds no positions; use `OpenMm(system: \"system.xml\", positions: \"x.pdb\")` in a scene",
             ),
             None if text.contains("ATOM TYPES") => Ok(Self::Data),
+            // The atoms of mmCIF look much like those of PDB, but its cell would be lost.
+            None if first.starts_with("DATA_") => refuse("jostle does not read CIF; convert the file to PDB or XYZ"),
             None if text.contains("CRYST1") || text.contains("\nATOM  ") || text.contains("\nHETATM") => Ok(Self::Pdb),
             None if first.parse::<u64>().is_ok() => Ok(Self::Xyz),
             None => refuse("the format is unknown; jostle reads LAMMPS data and dump, XYZ, PDB, GSD and DCD files"),

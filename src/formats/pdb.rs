@@ -1,6 +1,6 @@
 //! Protein Data Bank files. Their lengths are in ångströms.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use glam::DVec3;
@@ -33,7 +33,8 @@ struct Model {
     residue: String,
     /// The one alternate location that is kept of the present residue.
     location: Option<char>,
-    left_out: Vec<String>,
+    /// The serial numbers of the atoms at other locations.
+    left_out: HashSet<String>,
 }
 
 impl Reader {
@@ -220,7 +221,7 @@ impl Model {
             (self.residue, self.location) = (atom.residue.clone(), None);
         }
         if atom.location.is_some_and(|location| location != *self.location.get_or_insert(location)) {
-            self.left_out.push(atom.serial.into());
+            self.left_out.insert(atom.serial.into());
             return Ok(());
         }
         let [x, y, z] = atom.coordinates.map(|word| line.read_number(word, "a coordinate"));

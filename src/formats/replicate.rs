@@ -2,8 +2,9 @@
 
 use glam::{DVec3, IVec3};
 
+use super::text::quoted;
 use super::{Structure, limits};
-use crate::system::{Connections, Constraint, Interaction, SimulationBox, System};
+use crate::system::{Connections, Constraint, Force, Interaction, SimulationBox, System};
 use crate::{Error, Result};
 
 impl Structure {
@@ -48,12 +49,28 @@ impl Structure {
                 limits::COUNT
             )));
         }
+        if copies > 1 && !self.has_box {
+            return Err(Error::input("the file has no box to `replicate`"));
+        }
+        let is_anchored = |force: &&Force| matches!(&force.interaction, Interaction::Bonded(terms) if terms.anchored);
+        if let Some(Force { name, .. }) = self.system.forces.iter().find(is_anchored).filter(|_| copies > 1) {
+            let message = format!("{} reads coordinates, so it would not act alike on each copy", quoted(name));
+            return Err(Error::input(message));
+        }
         let particles = &self.system.particles;
-        if particles.ids.iter().chain(&particles.molecules).any(|id| id.checked_mul(copies).is_none()) {
+        if particles.ids.iter().chain(&particles.molecules).any(|&id| id >= u64::MAX / copies) {
             return Err(Error::input("the ids are too large to number the copies that `replicate` makes"));
         }
         Ok(copies as usize)
     }
+}
+
+/// `ids` for each copy in turn, each counting on from the last. One that stands for `none` stays as it is.
+fn renumbered(ids: &[u64], copies: usize, none: Option<u64>) -> Vec<u64> {
+    let counts_from_zero = none.is_none() && ids.contains(&0);
+    let stride = ids.iter().max().map_or(0, |highest| highest + u64::from(counts_from_zero));
+    let copy = |copy: u64| ids.iter().map(move |&id| if Some(id) == none { id } else { id + copy * stride });
+    (0..copies as u64).flat_map(copy).collect()
 }
 
 struct Tiling {
@@ -113,13 +130,8 @@ impl Tiling {
     fn repeat_particles(&self, system: &mut System) {
         let (particles, state) = (&mut system.particles, &mut system.state);
         let copies = self.counts.element_product() as usize;
-        for ids in [&mut particles.ids, &mut particles.molecules] {
-            *ids = {
-                let stride = ids.iter().max().copied().unwrap_or(0);
-                let renumber = |copy: u64| ids.iter().map(move |&id| if id == 0 { 0 } else { id + copy * stride });
-                (0..copies as u64).flat_map(renumber).collect()
-            };
-        }
+        particles.ids = renumbered(&particles.ids, copies, None);
+        particles.molecules = renumbered(&particles.molecules, copies, Some(0));
         particles.species = particles.species.repeat(copies);
         particles.masses = particles.masses.repeat(copies);
         particles.charges = particles.charges.repeat(copies);

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
 use crate::system::{System, Units};
 
 /// How to read a file.
@@ -20,7 +18,7 @@ pub struct ReadOptions {
 }
 
 /// The columns of the `Atoms` section of a LAMMPS data file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AtomStyle {
     /// id type x y z
@@ -55,8 +53,6 @@ pub struct Structure {
     pub has_units: bool,
     /// Whether the file gives velocities. If not, they are zero.
     pub has_velocities: bool,
-    /// Whether the file gives charges. If not, they are zero.
-    pub has_charges: bool,
     /// The species, by index, whose mass follows neither from the file nor from their element. It stands at 1.
     pub unknown_masses: Vec<usize>,
     /// The Coeffs sections of a LAMMPS data file.

@@ -53,6 +53,9 @@ pub(super) fn read(lines: &mut Lines, units: Option<Units>) -> Result<Option<Str
         properties.iter().find(|(name, width)| matches!(column(name, *width, 0), Column::Real(Quantity::Velocity, ..)));
     if velocities.is_some_and(|(name, _)| name == "momenta") {
         divide_momenta(&mut structure.system);
+        if !structure.has_units {
+            structure.warnings.push("with no units given, the momenta become velocities in Å/fs, not Å/ps".into());
+        }
     }
     Ok(Some(structure))
 }

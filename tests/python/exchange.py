@@ -71,7 +71,8 @@ def write_theirs():
     ase.io.write("ase.pdb", [first, last])
     ase.io.write("ase.data", last, format="lammps-data", masses=True, velocities=True, atom_style="charge")
     with gsd.hoomd.open("theirs.gsd", "w") as file:
-        for atoms in (first, last):
+        # A frame that repeats the first is written as no chunks at all.
+        for atoms in [first] * 20 + [last]:
             frame = gsd.hoomd.Frame()
             frame.configuration.box = [6, 7, 8, 1 / 7, 0, 0]
             particles = frame.particles

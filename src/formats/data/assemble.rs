@@ -9,7 +9,7 @@ use super::header::Kind;
 use super::style::Style;
 use super::types::Types;
 use super::{ById, Sections, Tuples, volume};
-use crate::formats::draft::Draft;
+use crate::formats::draft::{Draft, sphere_inertia};
 use crate::formats::{ReadOptions, Structure};
 use crate::system::{Connections, Topology, Units};
 use crate::{Error, Result};
@@ -128,7 +128,7 @@ impl Joiner<'_> {
         for (&index, &spin) in indices.iter().zip(spins) {
             // A sphere's spin is its angular velocity, and an ellipsoid's its angular momentum.
             let inertia =
-                draft.diameters.get(index).map_or(1.0, |diameter| 0.1 * draft.masses[index] * diameter * diameter);
+                draft.diameters.get(index).map_or(1.0, |&diameter| sphere_inertia(draft.masses[index], diameter));
             draft.angular_momenta[index] = inertia * spin;
         }
         Ok(())

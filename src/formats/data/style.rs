@@ -1,7 +1,5 @@
 //! Atom styles, which set the columns of the `Atoms` section.
 
-use clap::ValueEnum;
-
 use crate::Result;
 use crate::formats::AtomStyle;
 use crate::formats::text::{Line, quoted};
@@ -35,8 +33,24 @@ const FOREIGN_STYLES: [&str; 24] = [
 ];
 
 impl AtomStyle {
+    pub(crate) const ALL: [Self; 8] = [
+        Self::Atomic,
+        Self::Charge,
+        Self::Bond,
+        Self::Angle,
+        Self::Molecular,
+        Self::Full,
+        Self::Sphere,
+        Self::Ellipsoid,
+    ];
+
+    /// The style of this name, in any letter case.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|style| style.name().eq_ignore_ascii_case(name))
+    }
+
     /// The name that LAMMPS uses.
-    pub(super) fn name(self) -> String {
+    pub(crate) fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 
@@ -92,11 +106,10 @@ impl Style {
         let comment = heading.text.split('#').nth(1).unwrap_or_default().trim().to_ascii_lowercase();
         // A suffix such as /kk names an accelerator.
         let words: Vec<&str> = comment.split_whitespace().flat_map(|word| word.split('/').next()).collect();
-        let known = |word: &str| AtomStyle::from_str(word, true).ok();
         let refusal =
             |advice| heading.error(format!("jostle cannot honour the atom style {}{advice}", quoted(&comment)));
         match words[..] {
-            ["hybrid", first, second] => match known(first).zip(known(second)) {
+            ["hybrid", first, second] => match AtomStyle::named(first).zip(AtomStyle::named(second)) {
                 Some((first, second)) if first.is_finite() != second.is_finite() => {
                     Ok(Some(Self { first, second: Some(second) }))
                 }
@@ -106,7 +119,7 @@ impl Style {
                 Err(refusal("; it reads two styles that the heading names, as in `# hybrid ellipsoid bond`"))
             }
             [word, ..] if FOREIGN_STYLES.contains(&word) => Err(refusal("")),
-            _ => Ok(words.first().and_then(|word| known(word)).map(Self::plain)),
+            _ => Ok(words.first().and_then(|word| AtomStyle::named(word)).map(Self::plain)),
         }
     }
 }

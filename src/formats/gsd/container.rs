@@ -115,7 +115,7 @@ impl Contents {
         if !header.starts_with(&MAGIC) {
             return Err(damaged("it does not start as a GSD file does"));
         }
-        let [index, entries, list, names, versions] = [8, 16, 24, 32, 40].map(|place| word(&header, place));
+        let [index, room, list, names, versions] = [8, 16, 24, 32, 40].map(|place| word(&header, place));
         let (layer, schema) = (versions >> 48, text(&header[112..176]));
         if !(1..=2).contains(&layer) || schema != "hoomd" {
             return Err(damaged(format!("jostle cannot honour the schema {schema:?} on file layer {layer}")));
@@ -125,11 +125,11 @@ impl Contents {
             1 => list.chunks(NAME_BYTES as usize).map(text).take_while(|name| !name.is_empty()).collect(),
             _ => list.split(|&byte| byte == 0).map(text).take_while(|name| !name.is_empty()).collect(),
         };
-        let index = read_at(file, index, entries.saturating_mul(ENTRY_BYTES))?;
+        let index = read_at(file, index, room.saturating_mul(ENTRY_BYTES))?;
         let entries: Vec<Entry> =
             index.as_chunks().0.iter().map(Entry::decode).take_while(|entry| entry.location != 0).collect();
-        // Each frame has a chunk in practice, so a higher number is damage, and would make for endless frames.
-        let sound = |entry: &Entry| usize::from(entry.name) < names.len() && entry.frame < entries.len() as u64;
+        // A frame that repeats the first has no chunk. But more frames than the index has room for are damage.
+        let sound = |entry: &Entry| usize::from(entry.name) < names.len() && entry.frame < room;
         if !entries.iter().all(sound) || !entries.is_sorted_by_key(|entry| entry.frame) {
             return Err(damaged("its index is damaged"));
         }

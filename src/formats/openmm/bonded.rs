@@ -66,8 +66,7 @@ fn custom(force: Element, noun: &str, atoms: &[String], energy: String, count: u
     let (names, attributes) = parameters(force, &format!("Per{noun}Parameters"))?;
     let globals = globals(force)?;
     let law = Law::bonded(&energy, atoms.len(), &names, &globals).map_err(|error| bad_formula(force, error))?;
-    let anchored =
-        law.measures().iter().any(|measure| matches!(measure, crate::expression::Measure::Coordinate { .. }));
+    let anchored = law.reads_coordinates();
     let bonded = BondedForce { globals, anchored, ..BondedForce::new(atoms.len(), BondedLaw::Formula(energy), &names) };
     fill(bonded, force.child(&format!("{noun}s"))?, atoms, count, |term| term.numbers(&attributes))
 }

@@ -47,7 +47,7 @@ pub fn read_openmm(system: impl AsRef<Path>, positions: impl AsRef<Path>, units:
     system.topology.exclusions = lowering.exclusions.unwrap_or_default();
     system.special_bonds = SpecialBonds { pair: [1.0; 3], coulomb: [1.0; 3] };
     molecules::connect(system, &forces)?;
-    Ok(Structure { path: path.into(), has_charges: true, unknown_masses: Vec::new(), ..structure })
+    Ok(Structure { path: path.into(), unknown_masses: Vec::new(), ..structure })
 }
 
 /// OpenMM's nanometre and kJ/mol in the system's units.

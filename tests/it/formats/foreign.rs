@@ -93,3 +93,18 @@ fn a_pdb_file_has_angstroms_and_implied_elements() {
     assert_refused(parse("a.pdb", PDB.replace("   2.000", "     nan")), Some(3), "not a finite number");
     assert_refused(parse("a.pdb", &PDB[..PDB.find("00  0.60").unwrap()]), Some(2), "three coordinates");
 }
+
+#[test]
+fn momenta_in_guessed_units_are_a_warning() {
+    let folder = Folder::new();
+    let path = folder.put("a.xyz", "1\nProperties=species:S:1:pos:R:3:momenta:R:3\nCu 0 0 0 1 0 0\n");
+    assert!(formats::read(&path, &Default::default()).unwrap().warnings[0].contains("Å/fs"));
+    assert!(formats::read(&path, &options(Units::Metal, 0)).unwrap().warnings.is_empty());
+}
+
+#[test]
+fn formats_that_only_look_familiar_are_refused_by_name() {
+    let crystal = "data_cell\n_cell.length_a 20.0\nloop_\nHETATM 1 O O . HOH A ? 1 . 4.1 1.3 2.7\n";
+    assert_refused(parse("a.cif", crystal), None, "CIF");
+    assert_refused(parse("a.xml", "<?xml version=\"1.0\" ?>\n<State time=\"0\"/>"), None, "an OpenMM state");
+}

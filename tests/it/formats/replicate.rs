@@ -2,9 +2,9 @@
 
 use jostle::formats::{self, ReadOptions, Structure};
 use jostle::glam::{DVec3, IVec3};
-use jostle::system::{Particle, SimulationBox, Species, System, Units};
+use jostle::system::{BondedForce, BondedLaw, Force, Interaction, Particle, SimulationBox, Species, System, Units};
 
-use super::Folder;
+use super::{Folder, assert_refused, parse};
 
 /// A chain of `beads` along x that starts near a corner of a tilted box 6 wide, with or without image flags.
 fn chain(beads: u32, step: DVec3, closed: bool, flags: bool) -> Structure {
@@ -59,5 +59,23 @@ fn a_chain_that_is_bonded_to_its_own_image_runs_through_every_copy() {
     tiled.replicate([4, 2, 1]).unwrap();
     assert_eq!(tiled.system.topology.bonds.atoms.len(), 48);
     assert_links(&tiled.system, 1.0);
-    super::assert_refused(tiled.replicate([100_000; 3]), None, "more than the limit");
+    assert_refused(tiled.replicate([100_000; 3]), None, "more than the limit");
+}
+
+#[test]
+fn ids_that_count_from_zero_stay_distinct() {
+    let mut pair =
+        parse("a.xyz", "2\nLattice=\"9 0 0 0 9 0 0 0 9\" Properties=id:I:1:pos:R:3\n0 1 1 1\n1 2 2 2\n").unwrap();
+    pair.replicate([2, 1, 1]).unwrap();
+    assert_eq!((pair.system.particles.ids, pair.system.particles.molecules), (vec![0, 1, 2, 3], vec![0; 4]));
+}
+
+#[test]
+fn what_cannot_be_tiled_is_refused() {
+    assert_refused(parse("a.xyz", "1\n\nC 0 0 0\n").unwrap().replicate([2, 1, 1]), None, "no box");
+    let mut tethered = chain(3, DVec3::X, false, true);
+    let mut tether = BondedForce::new(1, BondedLaw::Formula("x1^2".into()), &[]);
+    tether.anchored = true;
+    tethered.system.forces.push(Force::new("tether", Interaction::Bonded(tether)));
+    assert_refused(tethered.replicate([2, 1, 1]), None, "`tether` reads coordinates");
 }
