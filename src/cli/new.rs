@@ -16,7 +16,7 @@ const STARTER: &str = include_str!("starter.ron");
 #[command(after_help = "Examples:
   jostle new mine.ron
   jostle new --list
-  jostle new mine.ron --from NAME")]
+  jostle new mine.ron --from polymer-melt")]
 pub(crate) struct Arguments {
     /// The file to write; `.ron` is added to a name without an extension
     #[arg(default_value = "scene.ron")]
@@ -24,21 +24,21 @@ pub(crate) struct Arguments {
     /// Copy this built-in scene, in place of the commented starter
     #[arg(long, value_name = "NAME")]
     from: Option<String>,
-    /// List the built-in scenes, and write nothing
+    /// List the gallery's scenes, and write nothing
     #[arg(long, conflicts_with_all = ["file", "from"])]
     list: bool,
 }
 
 pub(crate) fn run(Arguments { mut file, from, list }: Arguments) -> Result<()> {
-    let gallery = scene::gallery();
     if list {
-        let rows: Vec<_> = gallery.iter().map(|scene| vec![scene.name.to_owned(), scene.title.to_owned()]).collect();
+        let rows: Vec<_> =
+            scene::gallery().iter().map(|scene| vec![scene.name.to_owned(), scene.title.to_owned()]).collect();
         return terminal::print(terminal::table(&rows, 2));
     }
     let text = match from {
         None => STARTER,
-        Some(name) => gallery.iter().find(|scene| scene.name == name).map(|scene| scene.text).ok_or_else(|| {
-            let advice = suggestion(&name, gallery.iter().map(|scene| scene.name));
+        Some(name) => scene::built_in().find(|(known, _)| *known == name).map(|(_, text)| text).ok_or_else(|| {
+            let advice = suggestion(&name, scene::built_in().map(|(known, _)| known));
             Error::input(format!("there is no built-in scene `{name}`{advice}"))
         })?,
     };
@@ -52,7 +52,7 @@ pub(crate) fn run(Arguments { mut file, from, list }: Arguments) -> Result<()> {
         };
         Error::input(message).at(&file, None, None)
     })?;
-    (created.write_all(text.as_bytes())).map_err(cannot_write(&file))?;
+    created.write_all(text.as_bytes()).map_err(cannot_write(&file))?;
     let name = terminal::printable(&file.to_string_lossy());
     terminal::print(format_args!("Wrote {name}. Watch it with `jostle {name}`, or run it with `jostle run {name}`."))
 }

@@ -9,6 +9,10 @@ use crate::formats::element_of_mass;
 use crate::system::{Connections, Constraint, Interaction, System, Units};
 
 const KINDS: [&str; 5] = ["Bonds", "Angles", "HydrogenBonds", "RigidWater", "Distances"];
+/// Deuterium, and hydrogen that has been given some of its partner's mass, are still lighter than helium.
+const HEAVIEST_HYDROGEN: f64 = 3.9;
+/// In ångströms: past any model's O-H bond, and short of a hydrogen bond.
+const LONGEST_WATER_BOND: f64 = 1.25;
 
 pub(super) fn read(draft: &mut Draft, list: Node) -> Result<()> {
     let mut nodes = list.items()?;
@@ -19,6 +23,10 @@ pub(super) fn read(draft: &mut Draft, list: Node) -> Result<()> {
     nodes.sort_by_key(|node| node.word() == "Angles");
     let mut holder = Holder::new(&draft.system);
     for node in nodes {
+        // The nearest name to OpenMM's is `Bonds`, which is another constraint.
+        if node.word() == "HBonds" {
+            return Err(node.error("unknown constraint `HBonds`; did you mean `HydrogenBonds`?"));
+        }
         let before = holder.asked;
         match node.kind("constraint", &KINDS)? {
             "Bonds" => holder.hold_bonds(&draft.system, node)?,
@@ -118,7 +126,7 @@ impl Holder {
     }
 
     fn hold_hydrogens(&mut self, system: &System, node: Node) -> Result<()> {
-        node.record(&[])?;
+        node.arguments(&[])?;
         let bonds = system.topology.bonds.atoms.iter();
         let mut light = bonds.filter(|atoms| atoms.iter().any(|&atom| is_element(system, atom, "H")));
         light.try_for_each(|&atoms| self.hold_bond(system, node, atoms))
@@ -126,7 +134,7 @@ impl Holder {
 
     /// Water that no force gives a geometry keeps the mean one that it starts with.
     fn hold_water(&mut self, system: &mut System, node: Node) -> Result<()> {
-        node.record(&[])?;
+        node.arguments(&[])?;
         bond_loose_water(system);
         let molecules = find_water(system);
         let mean = |a: usize, b: usize| {
@@ -145,7 +153,7 @@ impl Holder {
     }
 
     fn hold_distances(&mut self, draft: &Draft, node: Node) -> Result<()> {
-        let record = node.record(&["length", "pairs"])?;
+        let record = node.arguments(&["length", "pairs"])?;
         let length = record.need("length")?.positive()?;
         for pair in record.need("pairs")?.items()? {
             self.hold(&draft.system, pair, draft.particles(pair)?, length)?;
@@ -198,8 +206,7 @@ fn is_element(system: &System, atom: u32, symbol: &str) -> bool {
     let mass = system.particles.masses[atom as usize];
     match &system.species[system.particles.species[atom as usize] as usize].element {
         Some(element) => element.eq_ignore_ascii_case(symbol),
-        // Deuterium, and hydrogen that has been given some of its partner's mass, are still lighter than helium.
-        None if symbol == "H" => system.units != Units::Lj && mass < 3.9 || (mass - 1.008).abs() < 0.01,
+        None if symbol == "H" => (system.units != Units::Lj && mass < HEAVIEST_HYDROGEN) || (mass - 1.008).abs() < 0.01,
         None => element_of_mass(mass).is_some_and(|element| element.symbol == symbol),
     }
 }
@@ -219,7 +226,7 @@ fn find_water(system: &System) -> Vec<[u32; 3]> {
 
 /// Bonds each O, H, H that follow one another closely and have no bonds, as in an XYZ file.
 fn bond_loose_water(system: &mut System) {
-    let Some(longest) = system.units.angstrom().map(|angstrom| 1.25 * angstrom) else { return };
+    let Some(longest) = system.units.angstrom().map(|angstrom| LONGEST_WATER_BOND * angstrom) else { return };
     let mut bonded = vec![false; system.len()];
     system.topology.bonds.atoms.as_flattened().iter().for_each(|&atom| bonded[atom as usize] = true);
     for oxygen in 0..system.len().saturating_sub(2) as u32 {

@@ -47,6 +47,8 @@ pub(super) struct Draft<'a> {
     pub water: Option<(Node<'a>, &'static WaterModel)>,
     /// Whether the particles came with a force field, which answers for all their bonds.
     pub has_force_field: bool,
+    /// Whether the run starts with `Minimize`, which clears what overlaps the builders leave.
+    pub starts_with_minimize: bool,
     /// See [`Scene::tabulated`].
     pub tabulated: IndexMap<String, String>,
 }
@@ -58,10 +60,10 @@ pub(super) fn build(document: &Document) -> Result<Scene> {
         root.kind("value", &["Scene"]).map_err(|_| root.error("a scene is written `Scene(version: 1, ...)`"))?;
     }
     // A later version may have other fields, so its number is the first thing to look at.
-    if let Some(version) = root.open_record()?.get("version").filter(|version| version.whole(1..=1).is_err()) {
+    if let Some(version) = root.peek("version").filter(|version| version.whole(1..=1).is_err()) {
         return Err(version.expected("1, the only version that this release of jostle reads"));
     }
-    let scene = root.record(&FIELDS)?;
+    let scene = root.arguments(&FIELDS)?;
     scene.need("version")?;
     let stem = document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let title = scene.or("title", stem, Node::string)?;
@@ -106,6 +108,7 @@ impl<'a> Draft<'a> {
             sections: Vec::new(),
             water: None,
             has_force_field: false,
+            starts_with_minimize: scene.items("run")?.first().is_some_and(|stage| stage.word() == "Minimize"),
             tabulated: IndexMap::new(),
         })
     }

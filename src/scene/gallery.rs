@@ -50,7 +50,7 @@ pub fn gallery() -> Vec<GalleryScene> {
 }
 
 /// The name and text of every built-in scene.
-pub(super) fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
+pub(crate) fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
     GALLERY.iter().chain(VALIDATION).copied()
 }
 

@@ -22,6 +22,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub(crate) use gallery::built_in;
 pub use gallery::{GalleryScene, gallery};
 use indexmap::IndexMap;
 pub use workloads::{workload, workload_names};
@@ -70,7 +71,7 @@ impl Scene {
             let Some((name, text)) = gallery::find(path) else {
                 let advice = match path.with_added_extension("ron") {
                     file if file.is_file() => format!("; did you mean `{}`?", file.display()),
-                    _ => suggestion(&path.to_string_lossy(), gallery::built_in().map(|scene| scene.0)),
+                    _ => suggestion(&path.to_string_lossy(), built_in().map(|scene| scene.0)),
                 };
                 let problem = if path.is_dir() { "this is a folder" } else { "there is no such file" };
                 let message = format!("{problem}, and no built-in scene has that name{advice}");
@@ -100,7 +101,7 @@ impl Scene {
             outputs: outputs::default(),
             precision: Precision::default(),
             binning: Binning::default(),
-            warnings,
+            warnings: warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect(),
             sources: Vec::new(),
             tabulated: IndexMap::new(),
             view: Default::default(),
@@ -120,11 +121,14 @@ fn is_scene_file(path: &Path) -> bool {
     if !path.is_file() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron")) {
         return true;
     }
+    const LOOKED_AT: u64 = 1 << 16;
     let mut start = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
+    let read = File::open(path).and_then(|file| file.take(LOOKED_AT).read_to_end(&mut start));
     let start = String::from_utf8_lossy(&start);
     let start = start.trim_start_matches('\u{feff}').trim_start();
-    read.is_ok() && ["Scene(", "(", "//", "/*", "#!["].iter().any(|opening| start.starts_with(opening))
+    // The title of a data file can be anything, such as ASE's `(written by ASE)`.
+    let is_ron = ["(", "//", "/*", "#!["].iter().any(|opening| start.starts_with(opening));
+    read.is_ok() && (start.starts_with("Scene(") || (is_ron && start.contains("version:")))
 }
 
 /// The text of a file of at most `limit` bytes.

@@ -52,7 +52,7 @@ fn read_output(draft: &mut Draft, node: Node) -> Result<Output> {
         "PressureTensor" => &["per_decade", "cycle", "start"],
         _ => &["per_decade", "cycle", "selection", "start"],
     };
-    let record = node.record(&[&["path", "every"], own].concat())?;
+    let record = node.arguments(&[&["path", "every"], own].concat())?;
     if kind == "Thermo" {
         return Ok(Output::Thermo { every: record.need("every")?.count()?, path: record.maybe("path", read_path)? });
     }
@@ -77,6 +77,9 @@ fn read_output(draft: &mut Draft, node: Node) -> Result<Output> {
 
 fn read_path(node: Node) -> Result<PathBuf> {
     let text = node.string()?;
+    if text.starts_with("~/") {
+        return Err(node.error("only a shell knows `~`; write the folder out, or give it with `--out`"));
+    }
     let path: PathBuf = Path::new(&text).components().filter(|part| *part != Component::CurDir).collect();
     if path.file_name().is_none() { Err(node.expected("the name of a file")) } else { Ok(path) }
 }

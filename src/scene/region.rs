@@ -32,7 +32,7 @@ impl Region {
             "All" => Ok(Self::All(node.payload()?.list(inner)?)),
             "Any" => Ok(Self::Any(node.payload()?.list(inner)?)),
             kind => {
-                let record = node.record(&["center", "radius", "axis"][..if kind == "Sphere" { 2 } else { 3 }])?;
+                let record = node.arguments(&["center", "radius", "axis"][..if kind == "Sphere" { 2 } else { 3 }])?;
                 let mut axes = DVec3::ONE;
                 if kind == "Cylinder" {
                     axes[record.need("axis")?.axis(3)?] = 0.0;
@@ -45,7 +45,7 @@ impl Region {
 
     fn read_block(node: Node, dimensions: usize) -> Result<Self> {
         let names = &["x", "y", "z"][..dimensions];
-        let record = node.record(names)?;
+        let record = node.arguments(names)?;
         let (mut low, mut high) = (DVec3::NEG_INFINITY, DVec3::INFINITY);
         for (axis, range) in names.iter().enumerate().filter_map(|(axis, name)| Some((axis, record.get(name)?))) {
             let [from, to] = range.tuple("a range `(from, to)`")?;

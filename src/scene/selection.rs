@@ -91,12 +91,14 @@ fn members(draft: &Draft, node: Node) -> Result<Vec<bool>> {
 fn numbered(node: Node, numbers: &[u64]) -> Result<Vec<bool>> {
     let range = |from: Node, to: Node| from.natural().and_then(|from| Ok((from, to.whole(from..=u64::MAX)?)));
     let mut ranges = match node.payload() {
+        // `Ids((1, 9))` looks like a range, and must not pass for two ids.
+        Ok(list) if !list.opens_with('[') => return Err(list.expected("ids and ranges in a list, as in `[1, (7, 9)]`")),
         Ok(list) => list.list(|item| {
             let [from, to] = if item.opens_with('(') { item.tuple("a range `(from, to)`")? } else { [item; 2] };
             range(from, to)
         })?,
         Err(_) => {
-            let record = node.record(&["from", "to"])?;
+            let record = node.arguments(&["from", "to"])?;
             vec![range(record.need("from")?, record.need("to")?)?]
         }
     };

@@ -7,7 +7,7 @@ use super::random::{Purpose, Stream};
 use super::selection;
 use super::syntax::{Node, Record};
 use crate::error::{Result, suggestion};
-use crate::system::{Coupling, Dynamics, Interaction, PairForce, Stage};
+use crate::system::{Coupling, Dynamics, Force, Interaction, Stage};
 
 /// The fields of `deform`, in the order of [`Stage::deform`].
 pub(super) const DEFORMATIONS: [&str; 6] = ["lx", "ly", "lz", "xy", "xz", "yz"];
@@ -27,13 +27,16 @@ pub(super) fn read(draft: &mut Draft, scene: &Record) -> Result<Vec<Stage>> {
                 return Err(node.error("`deform` shrinks the box to nothing before this stage ends; lower the rate"));
             }
         }
-        let has_bath = |interaction: &Interaction| matches!(interaction, Interaction::Pair(PairForce { dpd_temperature: Some(bath), .. }) if *bath > 0.0);
-        if stage.dynamics.temperature().is_some() && draft.system.forces.iter().any(|f| has_bath(&f.interaction)) {
+        if stage.dynamics.temperature().is_some() && draft.system.forces.iter().any(is_thermostat) {
             draft.warn(node, "`Dpd` brings its own thermostat, so this stage has two; `Nve` is the usual choice");
         }
         stages.push(stage);
     }
     Ok(stages)
+}
+
+fn is_thermostat(force: &Force) -> bool {
+    matches!(&force.interaction, Interaction::Pair(pair) if pair.dpd_temperature.is_some_and(|bath| bath > 0.0))
 }
 
 fn read_stage(draft: &mut Draft, node: Node) -> Result<Stage> {
@@ -51,7 +54,7 @@ fn read_stage(draft: &mut Draft, node: Node) -> Result<Stage> {
         "Brownian" => &["dt", "temperature", "friction", "propulsion", "rotational_diffusion", "deform"],
         _ => &["dt", "temperature", "tau", "thermostatted", "deform"],
     };
-    let record = node.record(&[&["steps"], own, &["frozen", "globals"]].concat())?;
+    let record = node.arguments(&[&["steps"], own, &["frozen", "globals"]].concat())?;
     let steps = record.need("steps")?.natural()?;
     let dt = if kind == "Minimize" { 0.0 } else { record.need("dt")?.positive()? };
     let mut stage = Stage::new(read_dynamics(kind, &record)?, steps, dt);

@@ -1,7 +1,5 @@
 //! A scene's `view`: how the viewer and `jostle render` show it at first.
 
-use std::fmt::Debug;
-
 use clap::ValueEnum;
 
 use super::syntax::Node;
@@ -33,8 +31,9 @@ pub(super) fn read(node: Node, dimensions: usize) -> Result<Look> {
         })
     };
     Ok(Look {
-        color_by: view.or("color_by", usual.color_by, |node| variant(node, "colouring"))?,
-        color_map: view.or("color_map", usual.color_map, |node| variant(node, "colour map"))?,
+        color_by: view.or("color_by", usual.color_by, |node| node.variant("colouring", ValueEnum::value_variants()))?,
+        color_map: view
+            .or("color_map", usual.color_map, |node| node.variant("colour map", ValueEnum::value_variants()))?,
         range: view.maybe("range", |node| pair(node, "(low, high)"))?,
         scale: view.or("scale", usual.scale, |node| Ok(node.positive()? as f32))?,
         bonds: view.or("bonds", usual.bonds, Node::flag)?,
@@ -76,12 +75,6 @@ pub(super) fn write(look: &Look) -> String {
          occlusion: {occlusion}, white: {white}, angles: {angles:?}, zoom: {zoom}{})",
         optional.into_iter().flatten().collect::<String>()
     )
-}
-
-fn variant<T: ValueEnum + Copy + Debug>(node: Node, what: &str) -> Result<T> {
-    let names: Vec<String> = T::value_variants().iter().map(|variant| format!("{variant:?}")).collect();
-    let choices: Vec<(&str, T)> = names.iter().map(String::as_str).zip(T::value_variants().iter().copied()).collect();
-    node.choice(what, &choices)
 }
 
 fn pair(node: Node, what: &str) -> Result<(f32, f32)> {

@@ -175,6 +175,8 @@ fn the_scene_that_new_writes_passes_check_on_no_gpu() {
     stdout(&mut workspace.jostle("new mine"));
     let facts = json_lines(without_gpu(&mut workspace.jostle("check mine.ron --json"))).remove(0);
     assert_eq!((&facts["atoms"], &facts["warnings"]), (&json!(2048), &json!([])));
+    stdout(&mut workspace.jostle("new liquid --from validation/lj-liquid"));
+    assert_eq!(json_lines(&mut workspace.jostle("check liquid.ron --json"))[0]["atoms"], 500);
 }
 
 #[test]

@@ -23,6 +23,9 @@ pub(super) const FIELDS: &[&str] = &[
     "velocity",
 ];
 
+/// The share of the usual distance under which beads are worth a warning. A large melt has a few knots that stay so.
+const NEAR_ENOUGH: f64 = 0.95;
+
 /// Builds the chains of builders that follow one another. They are pushed apart together, since chains that cannot
 /// give way trap the others.
 pub(super) fn add(draft: &mut Draft, placements: &[Placement]) -> Result<()> {
@@ -38,11 +41,8 @@ pub(super) fn add(draft: &mut Draft, placements: &[Placement]) -> Result<()> {
         asked = record.maybe("min_distance", Node::not_negative)?.into_iter().chain(asked).reduce(f64::max);
         melt.walkers.push(Walker { placement, length, beads, bond: record.need("bond_length")?.positive()? });
     }
-    // By default beads end up no more tightly packed than pushing can readily achieve.
     let density = densest.max(melt.beads() as f64 / draft.system.state.bounds.volume(dimensions));
-    let loose = if dimensions == 2 { 0.45 } else { 0.3 };
-    let roomy = libm::pow(loose / packing(dimensions, density, 1.0), 1.0 / dimensions as f64);
-    let distance = asked.unwrap_or(melt.walkers.iter().map(|walker| 0.9 * walker.bond).fold(roomy, f64::min));
+    let distance = asked.unwrap_or_else(|| usual_distance(&melt, dimensions, density));
 
     let obstacles = &draft.system.state.positions;
     let mut positions = melt.grow(obstacles, distance)?;
@@ -51,7 +51,7 @@ pub(super) fn add(draft: &mut Draft, placements: &[Placement]) -> Result<()> {
     if asked.is_some() && reached < distance {
         let advice = "lower `min_distance`, and start the run with `Minimize`";
         return Err(place.error(format!("the beads got only {reached:.3} apart; {advice}")));
-    } else if reached < 0.95 * distance {
+    } else if reached < NEAR_ENOUGH * distance && !draft.starts_with_minimize {
         draft.warn(place, format!("some beads are only {reached:.3} apart; start the run with `Minimize`"));
     }
     let mut rest = &positions[..];
@@ -62,6 +62,14 @@ pub(super) fn add(draft: &mut Draft, placements: &[Placement]) -> Result<()> {
         rest = &rest[beads..];
     }
     Ok(())
+}
+
+/// How far apart beads go by default: nearly a bond, but no more tightly packed than pushing can readily achieve.
+fn usual_distance(melt: &Melt, dimensions: usize, density: f64) -> f64 {
+    const IN_BONDS: f64 = 0.9;
+    let loose_packing = if dimensions == 2 { 0.45 } else { 0.3 };
+    let roomy = libm::pow(loose_packing / packing(dimensions, density, 1.0), 1.0 / dimensions as f64);
+    melt.walkers.iter().map(|walker| IN_BONDS * walker.bond).fold(roomy, f64::min)
 }
 
 /// A name, a mixture, or blocks `[("A", 4), ("B", 6)]` that repeat along each chain.

@@ -8,21 +8,10 @@ use crate::error::{Error, Result};
 use crate::formats::{self, AtomStyle, CoefficientKind, ReadOptions, Structure};
 use crate::scene::draft::Draft;
 use crate::scene::syntax::{Node, Record};
-use crate::system::{Connections, System};
+use crate::system::{Connections, System, Units};
 
 pub(super) const FIELDS: &[&str] = &["path", "style", "frame", "replicate", "region"];
 pub(super) const OPENMM_FIELDS: &[&str] = &["system", "positions", "replicate"];
-
-const STYLES: [(&str, AtomStyle); 8] = [
-    ("Atomic", AtomStyle::Atomic),
-    ("Charge", AtomStyle::Charge),
-    ("Bond", AtomStyle::Bond),
-    ("Angle", AtomStyle::Angle),
-    ("Molecular", AtomStyle::Molecular),
-    ("Full", AtomStyle::Full),
-    ("Sphere", AtomStyle::Sphere),
-    ("Ellipsoid", AtomStyle::Ellipsoid),
-];
 
 pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Structure> {
     let System { units, dimensions, .. } = draft.system;
@@ -32,7 +21,7 @@ pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Str
     } else {
         let frame =
             |node: Node| node.parse().ok_or_else(|| node.expected("a frame's number: 0 is the first, -1 the last"));
-        let style = record.maybe("style", |node| node.choice("atom style", &STYLES))?;
+        let style = record.maybe("style", |node| node.variant("atom style", &AtomStyle::ALL))?;
         let options = ReadOptions { style, frame: record.or("frame", 0, frame)?, units: Some(units) };
         formats::read(draft.input(record.need("path")?)?, &options)
     };
@@ -40,9 +29,6 @@ pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Str
     if let Some(node) = record.get("replicate") {
         let counts = node.per_axis(dimensions, 1, |count| count.whole(1..=super::MOST_PARTICLES))?;
         let copies: f64 = counts.iter().map(|&count| count as f64).product();
-        if copies > 1.0 && !structure.has_box {
-            return Err(node.error("the file has no box to `replicate`"));
-        }
         super::placement::check_room(&draft.system, copies * structure.system.len() as f64)
             .and_then(|()| structure.replicate(counts.map(|count| count as usize)))
             .map_err(|error| node.error(error.message()))?;
@@ -53,6 +39,9 @@ pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Str
 /// Appends the file's particles. Species and bonded types of the same name are the same.
 pub(super) fn add(draft: &mut Draft, placement: &Placement, file: Structure, overrides: &[Overrides]) -> Result<()> {
     let Structure { system: mut new, path, coefficients, warnings, .. } = file;
+    if placement.dimensions == 3 && looks_flat(&new, placement) {
+        draft.warn(placement.record.node, "the file looks flat, but the scene is not; is `dimensions: 2` missing?");
+    }
     let system = &mut draft.system;
     fit_into_box(&mut new, placement)?;
     let named = |name: &str| system.species.iter().position(|species| species.name == name).unwrap_or_default() as u32;
@@ -86,8 +75,18 @@ pub(super) fn add(draft: &mut Draft, placement: &Placement, file: Structure, ove
         section.rows.iter_mut().for_each(|row| row.types = row.types.map(|index| indices[index as usize]));
         draft.sections.push((path.clone(), section));
     }
-    draft.warnings.extend(warnings);
+    draft.warnings.extend(warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
     Ok(())
+}
+
+/// Whether the particles lie at z = 0 in the thin box that other programs give a system of two dimensions.
+fn looks_flat(new: &System, placement: &Placement) -> bool {
+    // LAMMPS's users ask for one lattice constant at most.
+    const THICKEST: f64 = 2.0;
+    (new.dimensions == 2 || new.units == Units::Lj)
+        && placement.bounds.lengths.z < THICKEST
+        && new.len() > 1
+        && new.state.positions.iter().all(|position| position.z == 0.0)
 }
 
 /// Puts the file's particles in the scene's box and plane, and drops those outside the builder's region.

@@ -36,7 +36,7 @@ struct Builder<'a> {
 pub(super) fn build<'a>(draft: &mut Draft<'a>, scene: &Record<'a>) -> Result<()> {
     let mut builders = scene.need("particles")?.list(|node| {
         let kind = node.kind("builder", &["Lattice", "Random", "Chains", "List", "File", "OpenMm", "Water"])?;
-        let record = node.record(match kind {
+        let record = node.arguments(match kind {
             "Lattice" => lattice::FIELDS,
             "Random" => scatter::FIELDS,
             "Chains" => chains::FIELDS,
@@ -57,10 +57,12 @@ pub(super) fn build<'a>(draft: &mut Draft<'a>, scene: &Record<'a>) -> Result<()>
 
     draft.system.state.bounds = bounds::settle(draft, scene, &builders)?;
     let overrides = species::settle(draft, scene, &builders)?;
+    let from_files = species::in_files(&builders);
     let structures: Vec<_> = builders.iter_mut().map(|builder| builder.structure.take()).collect();
     let mut chains = Vec::new();
     for (number, (Builder { kind, record, .. }, structure)) in builders.iter().zip(structures).enumerate() {
         let placement = Placement::read(draft, record, number)?;
+        placement.warn_of_unused_density(draft)?;
         match (*kind, structure) {
             (_, Some(structure)) => file::add(draft, &placement, structure, &overrides),
             ("Lattice", _) => lattice::add(draft, &placement),
@@ -75,7 +77,7 @@ pub(super) fn build<'a>(draft: &mut Draft<'a>, scene: &Record<'a>) -> Result<()>
         }
         .map_err(|error| record.node.blame(error))?;
     }
-    Ok(())
+    species::warn_of_strays(draft, scene, &from_files)
 }
 
 impl Builder<'_> {

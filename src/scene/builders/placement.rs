@@ -80,15 +80,27 @@ impl<'r, 'a> Placement<'r, 'a> {
         Ok(count as usize)
     }
 
+    /// A `count` and a `density` together size the box, and cannot both hold where something else has sized it.
+    pub fn warn_of_unused_density(&self, draft: &mut Draft) -> Result<()> {
+        // Well above the error in the volume of a region.
+        const TOLERANCE: f64 = 0.02;
+        let Some((count, density)) = self.record.get("count").zip(self.record.get("density")) else { return Ok(()) };
+        let size = self.record.or("length", 1, Node::count)?;
+        let found = count.natural()? as f64 * size as f64 / self.volume()?;
+        if (found / density.positive()? - 1.0).abs() > TOLERANCE {
+            draft.warn(density, format!("`count` gives a density of {found:.4} here; leave out one of the two"));
+        }
+        Ok(())
+    }
+
     /// The species of `count` particles. A mixture comes in exact proportions, in random order.
     pub fn species(&self, draft: &Draft, count: usize) -> Result<Vec<u32>> {
         let node = self.record.need("species")?;
         if node.is_string() {
             return Ok(vec![draft.species(node)? as u32; count]);
         }
-        let mixture = node.open_record().ok().filter(|_| node.word().is_empty());
-        let mixture =
-            mixture.ok_or_else(|| node.expected("a name in quotes, or a mixture `{ \"A\": 0.8, \"B\": 0.2 }`"))?;
+        let wanted = "a name in quotes, or a mixture `{ \"A\": 0.8, \"B\": 0.2 }`";
+        let mixture = node.open_record().map_err(|_| node.expected(wanted))?;
         let part = |&(name, share): &(Node, Node)| Ok((draft.species(name)? as u32, share.not_negative()?));
         let parts = mixture.fields.values().map(part).collect::<Result<Vec<_>>>()?;
         let total: f64 = parts.iter().map(|part| part.1).sum();
@@ -147,7 +159,7 @@ pub(super) fn read_orientation(node: Node, dimensions: usize) -> Result<DQuat> {
         DQuat::from_xyzw(x.number()?, y.number()?, z.number()?, w.number()?)
     } else {
         node.kind("orientation", &["Turn"])?;
-        let record = node.record(&["axis", "degrees"])?;
+        let record = node.arguments(&["axis", "degrees"])?;
         let axis = record.or("axis", DVec3::Z, |node| node.vector(3))?.normalize();
         let (sine, cosine) = libm::sincos(record.need("degrees")?.number()?.to_radians() / 2.0);
         DQuat::from_vec4((axis * sine).extend(cosine))

@@ -1,6 +1,7 @@
 //! The species: those of the files first, in their order, then the scene's own, then water's.
 
 use glam::DVec3;
+use indexmap::{IndexMap, IndexSet};
 
 use super::Builder;
 use crate::error::{Result, suggestion};
@@ -23,9 +24,9 @@ pub(super) struct Overrides {
 /// Fills the system's species, and gives the overrides of each.
 pub(super) fn settle(draft: &mut Draft, scene: &Record, builders: &[Builder]) -> Result<Vec<Overrides>> {
     let units = draft.system.units;
-    let mut all = indexmap::IndexMap::new();
+    let mut all = IndexMap::new();
     // Where to point if the mass of a species is never given.
-    let mut massless = indexmap::IndexMap::new();
+    let mut massless = IndexMap::new();
     for (builder, structure) in builders.iter().filter_map(|builder| Some((builder, builder.structure.as_ref()?))) {
         for (index, species) in structure.system.species.iter().enumerate() {
             all.entry(species.name.clone()).or_insert_with(|| (species.clone(), Overrides::default()));
@@ -34,12 +35,16 @@ pub(super) fn settle(draft: &mut Draft, scene: &Record, builders: &[Builder]) ->
             }
         }
     }
-    let from_files: Vec<String> = all.keys().cloned().collect();
+    let from_files = in_files(builders);
     let water = draft.water.map(|(_, model)| model.species().to_vec()).unwrap_or_default();
 
     for (name, (key, node)) in scene.maybe("species", Node::open_record)?.into_iter().flat_map(|all| all.fields) {
         if name.is_empty() || name.contains(|letter: char| letter.is_whitespace() || letter.is_control()) {
             return Err(key.error("the name of a species must be one word, so that files can hold it"));
+        }
+        if draft.has_force_field && !from_files.contains(&name) {
+            let advice = suggestion(&name, from_files.iter().map(String::as_str));
+            return Err(key.error(format!("the OpenMM system has no species `{name}`{advice}")));
         }
         let record = node.record(&["mass", "charge", "radius", "color", "shape", "element"])?;
         let (species, overrides) = all.entry(name.clone()).or_insert_with(|| {
@@ -73,6 +78,26 @@ pub(super) fn settle(draft: &mut Draft, scene: &Record, builders: &[Builder]) ->
     let overrides;
     (draft.system.species, overrides) = all.into_values().unzip();
     Ok(overrides)
+}
+
+/// Beside the species of a file, one that no particle has is likely meant for one of those, and so overrides nothing.
+pub(super) fn warn_of_strays(draft: &mut Draft, scene: &Record, from_files: &[String]) -> Result<()> {
+    let Some(given) = scene.maybe("species", Node::open_record)?.filter(|_| !from_files.is_empty()) else {
+        return Ok(());
+    };
+    for (name, (key, _)) in given.fields.iter().filter(|(name, _)| !from_files.contains(name)) {
+        if !draft.system.particles.species.contains(&(draft.species(*key)? as u32)) {
+            let advice = suggestion(name, from_files.iter().map(String::as_str));
+            draft.warn(*key, format!("no particle has the species `{name}`{advice}"));
+        }
+    }
+    Ok(())
+}
+
+/// The names of the species that the builders' files bring.
+pub(super) fn in_files(builders: &[Builder]) -> Vec<String> {
+    let species = builders.iter().flat_map(|builder| &builder.structure).flat_map(|file| &file.system.species);
+    species.map(|species| species.name.clone()).collect::<IndexSet<_>>().into_iter().collect()
 }
 
 /// A species that is named after an element, or says which it is, has its mass.

@@ -16,6 +16,9 @@ pub(super) const FIELDS: &[&str] = &["model", "count", "density", "min_distance"
 
 /// Molecules in a cubic ångström of liquid water.
 const LIQUID_DENSITY: f64 = 0.0334;
+/// In ångströms: how far oxygens keep from other particles by default, and at the least from each other.
+const CLEARANCE: f64 = 2.6;
+const FINEST_GRID: f64 = 2.2;
 
 /// A three-site model, in ångströms, degrees, elementary charges and kJ/mol.
 #[derive(PartialEq)]
@@ -65,6 +68,11 @@ pub(super) fn announce<'a>(draft: &mut Draft<'a>, record: &Record<'a>) -> Result
     if draft.system.units == Units::Lj || draft.system.dimensions == 2 {
         return Err(record.node.error("`Water` needs three dimensions, and `Real`, `Metal` or `Md` units"));
     }
+    // A density in g/cm³ would pass for that of a thin vapour.
+    let liquid = liquid_density(&draft.system);
+    if density(&draft.system, record)? < 0.1 * liquid {
+        draft.warn(record.place("density"), format!("`density` counts molecules, and the liquid's is {liquid:.4}"));
+    }
     match draft.water.get_or_insert((record.node, model)).1 == model {
         true => Ok(()),
         false => Err(record.place("model").error("a scene can have only one model of water")),
@@ -75,8 +83,12 @@ fn angstrom(system: &System) -> f64 {
     system.units.angstrom().unwrap_or(1.0)
 }
 
+fn liquid_density(system: &System) -> f64 {
+    LIQUID_DENSITY / libm::pow(angstrom(system), 3.0)
+}
+
 fn density(system: &System, record: &Record) -> Result<f64> {
-    record.or("density", LIQUID_DENSITY / libm::pow(angstrom(system), 3.0), Node::positive)
+    record.or("density", liquid_density(system), Node::positive)
 }
 
 /// The lengths of the cube that `count` molecules fill.
@@ -120,7 +132,7 @@ fn choose_sites(system: &System, placement: &Placement) -> Result<Vec<DVec3>> {
     let volume = placement.volume()?;
     let density = asked.map_or_else(|| density(system, record), |count| Ok(count as f64 / volume))?;
     check_room(system, 3.0 * density * volume)?;
-    let clearance = record.or("min_distance", 2.6 * angstrom(system), Node::positive)?;
+    let clearance = record.or("min_distance", CLEARANCE * angstrom(system), Node::positive)?;
     let mut others = Grid::new(&placement.bounds, 3, clearance, system.len());
     system.state.positions.iter().for_each(|&position| others.insert(position));
 
@@ -128,7 +140,7 @@ fn choose_sites(system: &System, placement: &Placement) -> Result<Vec<DVec3>> {
     let mut counts = (size * libm::cbrt(density) + 1e-6).floor().max(DVec3::ONE);
     loop {
         let spacing = size / counts;
-        if spacing.min_element() < 2.2 * angstrom(system) || counts.element_product() > MOST_PARTICLES as f64 {
+        if spacing.min_element() < FINEST_GRID * angstrom(system) || counts.element_product() > MOST_PARTICLES as f64 {
             return Err(record
                 .place("count")
                 .error("there is no room for so much water; a molecule needs about 30 Å³"));

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::{Listed, Potential, Range, Tuples, UnknownType};
 use super::{data_file, formula_error, parameter_names, read_values, unrestricted};
 use crate::error::{Result, suggestion};
-use crate::expression::{Law, Measure};
+use crate::expression::Law;
 use crate::scene::draft::Draft;
 use crate::scene::syntax::{Node, Record};
 use crate::system::{BondedForce, BondedLaw, CmapGrid, Globals, Interaction, System};
@@ -48,7 +48,7 @@ pub(super) fn custom<'a>(draft: &Draft, record: &Record<'a>, listed: &mut Listed
     let mut force = read_terms(draft, record, BondedLaw::Formula(energy.clone()), listed)?;
     let law = Law::bonded(&energy, force.arity, &force.parameters, &force.globals);
     let law = law.map_err(|error| formula_error(node, error))?;
-    force.anchored = law.measures().iter().any(|measure| matches!(measure, Measure::Coordinate { .. }));
+    force.anchored = law.reads_coordinates();
     Ok(Interaction::Bonded(force))
 }
 

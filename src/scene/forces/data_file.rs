@@ -1,8 +1,11 @@
 //! Coefficients from the Coeffs sections of LAMMPS data files.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
 use super::Potential;
 use crate::error::{Error, Result};
-use crate::formats::{CoefficientKind, CoefficientRow};
+use crate::formats::{CoefficientKind, CoefficientRow, CoefficientSection};
 use crate::scene::draft::Draft;
 
 /// A row of a Coeffs section, converted.
@@ -19,8 +22,10 @@ pub(super) fn rows<'d>(
     potential: &Potential,
     kinds: &[CoefficientKind],
 ) -> Result<Vec<Converted<'d>>> {
+    let sections = draft.sections.iter().filter(|(_, section)| kinds.contains(&section.kind));
+    check_agreement(sections.clone())?;
     let mut converted = Vec::new();
-    for (path, section) in draft.sections.iter().filter(|(_, section)| kinds.contains(&section.kind)) {
+    for (path, section) in sections {
         for row in &section.rows {
             let style = row.style.as_deref().or(section.style.as_deref()).map(plain_style);
             let styles = potential.lammps.iter().filter(|known| style.as_ref().is_none_or(|style| style == known.0));
@@ -42,10 +47,33 @@ pub(super) fn rows<'d>(
 }
 
 /// A style's name without the parts that say how it is sped up, or how it treats charges.
+///
+/// Any other part stays: the λ of `lj/cut/coul/long/soft` must not pass for the cutoff of `lj/cut`.
 fn plain_style(style: &str) -> String {
-    let style = style.to_lowercase();
-    let parts = style.split('/').take_while(|part| !["coul", "omp", "gpu", "kk", "opt", "intel"].contains(part));
-    parts.collect::<Vec<_>>().join("/")
+    const ACCELERATORS: [&str; 5] = ["omp", "gpu", "kk", "opt", "intel"];
+    const COULOMB_METHODS: [&str; 9] = ["cut", "long", "debye", "dsf", "msm", "wolf", "charmm", "implicit", "cs"];
+    let mut parts = style.split('/').filter(|part| !ACCELERATORS.contains(part));
+    let mut plain: Vec<&str> = parts.by_ref().take_while(|&part| part != "coul").collect();
+    plain.extend(parts.filter(|part| !COULOMB_METHODS.contains(part)));
+    plain.join("/")
+}
+
+/// Refuses two files that give different coefficients to a type that they share by name.
+fn check_agreement<'d>(sections: impl Iterator<Item = &'d (PathBuf, CoefficientSection)>) -> Result<()> {
+    let mut seen = HashMap::new();
+    for (path, section) in sections {
+        for row in &section.rows {
+            let [a, b] = row.types;
+            let (other, earlier) = *seen.entry([a.min(b), a.max(b)]).or_insert((path, row));
+            if other != path && (&earlier.style, &earlier.values) != (&row.style, &row.values) {
+                let place = format!("{}:{}", other.display(), earlier.line);
+                let advice = "give each file's types labels of their own, or the force its `coeffs`";
+                let message = format!("a type of the same name has other coefficients at {place}; {advice}");
+                return Err(Error::input(message).at(path, Some(row.line), None));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Checks the one way in which the row can be read.

@@ -75,9 +75,9 @@ fn add<'a>(draft: &mut Draft, node: Node<'a>, listed: &mut Listed<'a>) -> Result
         None => OTHER_KINDS.iter().filter(|other| other.0 == kind).flat_map(|other| other.1).copied().collect(),
     };
     if kind == "ReflectingWall" {
-        return external::add_reflectors(&mut draft.system, &node.record(&fields)?);
+        return external::add_reflectors(&mut draft.system, &node.arguments(&fields)?);
     }
-    let record = node.record(&[&fields[..], &["name", "group"]].concat())?;
+    let record = node.arguments(&[&fields[..], &["name", "group"]].concat())?;
     let name = record.or("name", kind.to_owned(), Node::string)?;
     if name.is_empty() || name.contains(char::is_control) {
         return Err(record.place("name").expected("one line of text"));
@@ -117,7 +117,8 @@ fn has_force(system: &System, is_wanted: fn(&Interaction) -> bool) -> bool {
 
 /// Gives water the customary pair forces, where the scene has none of their kind.
 fn add_for_water(draft: &mut Draft) -> Result<()> {
-    let cutoff = 9.0 * draft.system.units.angstrom().unwrap_or(1.0);
+    const CUTOFF_IN_ANGSTROMS: f64 = 9.0;
+    let cutoff = CUTOFF_IN_ANGSTROMS * draft.system.units.angstrom().unwrap_or(1.0);
     let closed = draft.system.state.bounds.periodic == [true; 3];
     let method = if closed { "Pme" } else { "ReactionField" };
     let mut wanted = Vec::new();

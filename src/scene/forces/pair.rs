@@ -9,7 +9,9 @@ use crate::expression::Law;
 use crate::formats::CoefficientKind;
 use crate::scene::draft::Draft;
 use crate::scene::syntax::{Node, Record};
-use crate::system::*;
+use crate::system::{
+    CoulombForce, CoulombMethod, GayBerneForce, Globals, Interaction, PairCoefficients, PairForce, SpeciesPairs, Tail,
+};
 
 const SECTIONS: [CoefficientKind; 2] = [CoefficientKind::Pair, CoefficientKind::PairIj];
 
@@ -23,7 +25,7 @@ pub(super) fn built_in(draft: &mut Draft, record: &Record, potential: &Potential
         force.dpd_temperature = Some(record.need("temperature")?.not_negative()?);
     }
     force.tail = record.or("tail", None, |node| match node.word() {
-        "OpenMm" => Ok(Some(Tail::OpenMm)),
+        "OpenMm" => node.arguments(&[]).map(|_| Some(Tail::OpenMm)),
         _ => Ok(node.flag()?.then_some(Tail::Lammps)),
     })?;
     if force.tail.is_some() && draft.system.dimensions == 2 {
@@ -191,11 +193,13 @@ pub(super) fn gay_berne(draft: &Draft, record: &Record) -> Result<Interaction> {
 pub(super) fn coulomb(record: &Record) -> Result<Interaction> {
     let node = record.need("method")?;
     let method = match node.kind("method", &["Cut", "Dsf", "ReactionField", "Pme"])? {
-        "Cut" => node.record(&[]).map(|_| CoulombMethod::Cut)?,
-        "Dsf" => CoulombMethod::Dsf { alpha: node.record(&["alpha"])?.need("alpha")?.not_negative()? },
-        "Pme" => CoulombMethod::Pme { tolerance: node.record(&["tolerance"])?.or("tolerance", 5e-4, Node::positive)? },
+        "Cut" => node.arguments(&[]).map(|_| CoulombMethod::Cut)?,
+        "Dsf" => CoulombMethod::Dsf { alpha: node.arguments(&["alpha"])?.need("alpha")?.not_negative()? },
+        "Pme" => {
+            CoulombMethod::Pme { tolerance: node.arguments(&["tolerance"])?.or("tolerance", 5e-4, Node::positive)? }
+        }
         _ => {
-            let dielectric = node.record(&["dielectric"])?.or("dielectric", 78.3, Node::positive)?;
+            let dielectric = node.arguments(&["dielectric"])?.or("dielectric", 78.3, Node::positive)?;
             CoulombMethod::ReactionField { dielectric }
         }
     };

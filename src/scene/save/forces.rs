@@ -5,7 +5,10 @@ use indexmap::IndexMap;
 use super::{AXES, block, ids, joined, quote, selection_field, tuple};
 use crate::error::{Error, Result};
 use crate::scene::forces::{POTENTIALS, Potential, Range, Tuples, absolute};
-use crate::system::*;
+use crate::system::{
+    BondedForce, BondedLaw, CmapGrid, CoulombForce, CoulombMethod, ExternalForce, Force, GayBerneForce, Interaction,
+    PairCoefficients, PairForce, Reflector, Species, SpeciesPairs, System, Tail,
+};
 
 /// A force's kind and its fields.
 type Written = (&'static str, Vec<String>);

@@ -10,7 +10,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use super::{LARGEST_SCENE, Scene, read_text};
-use crate::disk::cannot_write;
+use crate::disk::{self, cannot_write};
 use crate::error::{Error, Result};
 use crate::formats;
 use crate::simulation::Simulation;
@@ -33,7 +33,7 @@ impl Scene {
         let text = |builder: &str, listed: bool| self.text(simulation, builder, listed);
 
         // Nothing is replaced until the new scene is known to give the same system back.
-        let trial = data.with_extension("new.data");
+        let trial = data.with_extension("partial.data");
         let in_file = |name: &Path| text(&format!("File(path: {})", beside(name)), false);
         let faithful = formats::write(&trial, system).and_then(|()| Self::parse(&in_file(&trial)?, path));
         let text = if faithful.is_ok_and(|saved| particles::agree(system, &saved.system)) {
@@ -46,9 +46,7 @@ impl Scene {
             Self::parse(&text, path).map_err(refuse)?;
             text
         };
-        let trial = path.with_extension("new.ron");
-        let written = std::fs::write(&trial, text).and_then(|()| std::fs::rename(&trial, path));
-        written.map_err(cannot_write(path))
+        disk::replace(path, |place| std::fs::write(place, text).map_err(cannot_write(path)))
     }
 
     /// The scene, with `builder` for its particles. A `listed` particle overrides its species, and not the reverse.

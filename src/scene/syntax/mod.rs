@@ -2,10 +2,11 @@
 //!
 //! A [`Node`] is a slice of the scene's text. The `ron` crate splits it into its children, or reads it, on demand.
 
+mod diagnosis;
 mod record;
 mod values;
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Debug, Display};
 use std::path::Path;
 
 use ron::value::RawValue;
@@ -26,35 +27,8 @@ impl Document<'_> {
     pub fn root(&self) -> Result<Node<'_>> {
         match ron::from_str::<IgnoredAny>(self.text) {
             Ok(_) => Ok(Node::new(self, self.text, "the scene")),
-            Err(error) => Err(self.syntax_error(&error)),
+            Err(error) => Err(diagnosis::diagnose(self, &error)),
         }
-    }
-
-    fn syntax_error(&self, error: &ron::error::SpannedError) -> Error {
-        use ron::Error as Ron;
-        let end = error.span.end;
-        let found = self
-            .text
-            .lines()
-            .nth(end.line.saturating_sub(1))
-            .and_then(|line| line.chars().nth(end.col.saturating_sub(1)));
-        let message = match &error.code {
-            _ if found == Some('=') => "unexpected `=`; fields are written `name: value`".to_owned(),
-            Ron::Eof if without_comments(self.text).is_empty() => "the scene is empty".to_owned(),
-            Ron::Eof => "the scene ends too early; a closing bracket is missing".to_owned(),
-            Ron::ExpectedComma => "expected a comma or a closing bracket; is one missing before this?".to_owned(),
-            Ron::ExpectedMapColon => "expected a colon between a name and its value".to_owned(),
-            Ron::ExpectedStructLikeEnd => "expected a comma or `)`; fields are written `name: value`".to_owned(),
-            Ron::ExpectedArrayEnd => "expected a comma or `]`".to_owned(),
-            Ron::ExpectedMapEnd => "expected a comma or `}`".to_owned(),
-            Ron::ExpectedIdentifier => "expected a field's name or `)`".to_owned(),
-            Ron::ExpectedStringEnd => "this text has no closing quote".to_owned(),
-            Ron::TrailingCharacters => "the scene has ended before this; all its fields go inside `Scene(...)`".into(),
-            Ron::ExceededRecursionLimit => "brackets are nested too deeply".to_owned(),
-            Ron::UnexpectedChar('#') => "unexpected `#`; comments start with `//`".to_owned(),
-            other => format!("this is not valid RON: {other}"),
-        };
-        Error::input(message).at(self.path, Some(end.line), Some(end.col))
     }
 }
 
@@ -146,6 +120,7 @@ impl<'a> Node<'a> {
                 let advice = suggestion(&text, kinds.iter().copied());
                 self.error(format!("the {what} is written without quotes{advice}"))
             }
+            _ if word.is_empty() && kinds.len() == 1 => self.expected(format_args!("`{}(...)`", kinds[0])),
             _ if word.is_empty() => self.expected(format_args!("one of `{}`", kinds.join("`, `"))),
             _ => self.error(format!("unknown {what} `{word}`{}", suggestion(word, kinds.iter().copied()))),
         })
@@ -155,8 +130,14 @@ impl<'a> Node<'a> {
     pub fn choice<T: Copy>(self, what: &str, choices: &[(&str, T)]) -> Result<T> {
         let words: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
         let word = self.kind(what, &words)?;
-        self.record(&[])?;
+        self.arguments(&[])?;
         choices.iter().find(|choice| choice.0 == word).map(|choice| choice.1).ok_or_else(|| self.expected(what))
+    }
+
+    /// The one of `variants` that a bare word names, as Rust spells it.
+    pub fn variant<T: Copy + Debug>(self, what: &str, variants: &[T]) -> Result<T> {
+        let names: Vec<String> = variants.iter().map(|variant| format!("{variant:?}")).collect();
+        self.choice(what, &names.iter().map(String::as_str).zip(variants.iter().copied()).collect::<Vec<_>>())
     }
 
     /// The items of `[a, b]` or `(a, b)`.
@@ -189,13 +170,14 @@ impl<'a> Node<'a> {
 
     /// The keys and values of `{ key: value }` or `(key: value)`.
     pub fn entries(self) -> Result<Vec<(Self, Self)>> {
-        match self.children() {
-            Some(Children { keys, values }) if keys.len() == values.len() => {
-                Ok(keys.into_iter().zip(values).map(|(key, value)| (self.child(key), self.child(value))).collect())
-            }
-            _ if self.word().is_empty() => Err(self.expected("named values, as in `{ \"a\": ... }` or `(a: ...)`")),
-            _ => Err(self.error(format!("the fields of `{0}` need names, as in `{0}(name: value)`", self.word()))),
-        }
+        let entries = self.pairs().filter(|_| self.word().is_empty());
+        entries.ok_or_else(|| self.expected("named values, as in `{ \"a\": ... }` or `(a: ...)`"))
+    }
+
+    /// The keys and values in the brackets, whatever word stands before those.
+    fn pairs(self) -> Option<Vec<(Self, Self)>> {
+        let Children { keys, values } = self.children().filter(|found| found.keys.len() == found.values.len())?;
+        Some(keys.into_iter().zip(values).map(|(key, value)| (self.child(key), self.child(value))).collect())
     }
 
     fn child(self, text: &'a str) -> Self {

@@ -14,10 +14,46 @@ pub(in crate::scene) struct Record<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// The fields of this value, whatever their names.
+    /// The fields of `(a: 1)` or `{ "a": 1 }`, whatever their names.
     pub fn open_record(self) -> Result<Record<'a>> {
+        Record::new(self, self.entries()?)
+    }
+
+    /// The fields of `(a: 1)` or `{ "a": 1 }`, which must all be among `known`.
+    ///
+    /// A word is refused: `special_bonds: Amber` must not pass for a record with every field at its default.
+    pub fn record(self, known: &[&str]) -> Result<Record<'a>> {
+        let entries = self.entries().map_err(|_| self.expected(format_args!("fields, as in `{}`", example(known))))?;
+        Record::new(self, entries)?.limited_to(known)
+    }
+
+    /// The fields of `Kind(a: 1)` or a bare `Kind`, which must all be among `known`. The caller has read the kind.
+    pub fn arguments(self, known: &[&str]) -> Result<Record<'a>> {
+        let entries = self.pairs().ok_or_else(|| match (self.word(), known) {
+            ("", _) => self.expected(format_args!("fields, as in `{}`", example(known))),
+            (kind, []) => self.error(format!("`{kind}` has no fields")),
+            (kind, _) => self.error(format!("the fields of `{kind}` need names, as in `{kind}{}`", example(known))),
+        })?;
+        Record::new(self, entries)?.limited_to(known)
+    }
+
+    /// One field of this value, whatever else it holds.
+    pub fn peek(self, name: &str) -> Option<Self> {
+        Record::new(self, self.pairs()?).ok()?.get(name)
+    }
+}
+
+/// How a record of the `known` fields starts.
+fn example(known: &[&str]) -> String {
+    const MOST_SHOWN: usize = 2;
+    let fields: Vec<String> = known.iter().take(MOST_SHOWN).map(|name| format!("{name}: ...")).collect();
+    format!("({})", fields.join(", "))
+}
+
+impl<'a> Record<'a> {
+    fn new(node: Node<'a>, entries: Vec<(Node<'a>, Node<'a>)>) -> Result<Self> {
         let mut fields = IndexMap::new();
-        for (key, mut value) in self.entries()? {
+        for (key, mut value) in entries {
             let name = if key.is_string() { key.string()? } else { key.text.trim_end().to_owned() };
             if !key.is_string() && !name.starts_with(|first: char| first.is_alphabetic() || first == '_') {
                 return Err(key.expected("names in quotes"));
@@ -30,21 +66,17 @@ impl<'a> Node<'a> {
             }
             fields.insert(name, (key, value));
         }
-        Ok(Record { node: self, fields })
+        Ok(Self { node, fields })
     }
 
-    /// The fields of this value, which must all be among `known`.
-    pub fn record(self, known: &[&str]) -> Result<Record<'a>> {
-        let record = self.open_record()?;
-        let Some((name, (key, _))) = record.fields.iter().find(|(name, _)| !known.contains(&name.as_str())) else {
-            return Ok(record);
+    fn limited_to(self, known: &[&str]) -> Result<Self> {
+        let Some((name, (key, _))) = self.fields.iter().find(|(name, _)| !known.contains(&name.as_str())) else {
+            return Ok(self);
         };
         let advice = if known.is_empty() { "; it has none".into() } else { suggestion(name, known.iter().copied()) };
-        Err(key.error(format!("unknown field `{name}` in {}{advice}", record.title())))
+        Err(key.error(format!("unknown field `{name}` in {}{advice}", self.title())))
     }
-}
 
-impl<'a> Record<'a> {
     fn title(&self) -> String {
         match (self.node.word(), self.node.label) {
             ("", label) if label.contains(' ') => label.to_owned(),

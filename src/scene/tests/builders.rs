@@ -102,6 +102,24 @@ fn a_melt_has_exact_bonds_no_overlaps_and_the_size_of_random_walks() {
 }
 
 #[test]
+fn beads_that_stay_close_are_a_warning_unless_the_run_minimizes() {
+    let trapped = r#"particles: [
+        Lattice(kind: Sc, constant: 0.5, repeat: (6, 6, 6), species: "B"),
+        Chains(count: 1, length: 3, species: "A", bond: "b", bond_length: 1),
+    ]"#;
+    assert!(scene(trapped).warnings[0].contains("start the run with `Minimize`"));
+    assert_eq!(scene(&format!("{trapped}, run: [Minimize(steps: 10)]")).warnings, [""; 0]);
+}
+
+#[test]
+fn a_density_that_the_count_overrules_is_a_warning() {
+    let chains = r#"particles: [Chains(count: 2, length: 4, density: 0.008, species: "A", bond: "b", bond_length: 1)]"#;
+    let warnings = |side: u32| scene(&format!("box: (lengths: ({side}, 10, 10)), {chains}")).warnings;
+    assert_eq!(warnings(10), [""; 0]);
+    assert!(warnings(20)[0].contains("a density of 0.0040"));
+}
+
+#[test]
 fn chains_stay_between_open_faces() {
     let system = scene(
         r#"dimensions: 2, box: (lengths: (30, 6), periodic: (true, false)),
@@ -136,6 +154,12 @@ fn water_is_neutral_rigid_and_keeps_clear_of_a_solute() {
     system.constraints.iter().for_each(|held| assert_close(distance(&system, held.atoms), held.length, 1e-12));
     assert_close(system.constraints[2].length, 0.151_39, 1e-5);
     assert_eq!(system.forces[1].name, "Coulomb");
+}
+
+#[test]
+fn a_density_of_water_in_grams_is_a_warning() {
+    let warnings = scene("units: Md, species: {}, particles: [Water(model: Spce, count: 8, density: 0.997)]").warnings;
+    assert!(warnings[0].contains("the liquid's is 33.4"), "{warnings:?}");
 }
 
 #[test]
@@ -224,6 +248,22 @@ fn files_are_joined_by_name_and_overridden_by_the_scene() {
     assert_eq!(particles.molecules, [1, 1, 2, 2, 0]);
     assert_eq!(topology.bonds.atoms, [[1, 0], [3, 2]]);
     assert_eq!((state.bounds.origin, state.bounds.lengths), (DVec3::splat(-5.0), DVec3::splat(20.0)));
-    assert_eq!(scene.sources, [folder.path().join("pair.data")]);
+    assert_eq!((&scene.sources[..], scene.warnings.len()), (&[folder.path().join("pair.data")][..], 0));
+    let stray = scene_in(folder.path(), &fields.replace(r#""2": (mass"#, r#""Ar": (mass"#)).warnings;
+    assert!(stray[0].contains("no particle has the species `Ar`; known: `1`, `2`"), "{stray:?}");
     assert_eq!(crate::scene::Scene::load(&scene.sources[0]).unwrap().system.len(), 2);
+}
+
+#[test]
+fn a_flat_file_with_a_title_like_ron_is_particles_that_want_two_dimensions() {
+    let folder = tempfile::tempdir().unwrap();
+    let data = "(written by ASE)\n2 atoms\n1 atom types\n0 5 xlo xhi\n0 5 ylo yhi\n-0.5 0.5 zlo zhi\n\
+                Atoms\n1 1 1 1 0\n2 1 2 2 0\n";
+    std::fs::write(folder.path().join("flat.data"), data).unwrap();
+    assert_eq!(crate::scene::Scene::load(folder.path().join("flat.data")).unwrap().system.len(), 2);
+    let warnings = |more: &str| {
+        scene_in(folder.path(), &format!(r#"particles: [File(path: "flat.data")], species: {{}}, {more}"#)).warnings
+    };
+    assert!(warnings("")[0].contains("`dimensions: 2`"));
+    assert_eq!([warnings("dimensions: 2"), warnings("box: (lengths: (5, 5, 5))")], [[""; 0]; 2]);
 }

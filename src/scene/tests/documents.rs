@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{gpu, with_defaults};
-use crate::Request;
+use super::potentials::tables;
+use super::{assert_close, gpu, scene, with_defaults};
 use crate::scene::forces::POTENTIALS;
 use crate::scene::{GalleryScene, Scene, gallery, workload};
+use crate::system::Dynamics;
+use crate::{Device, Request, formats};
 
 /// The files in `folder` with this extension. Cargo runs tests from the repository's root.
 fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
@@ -43,8 +45,28 @@ fn every_gallery_scene_runs() {
 #[test]
 fn the_validation_scenes_load_with_no_warning() {
     for (name, text) in gallery::built_in().filter(|scene| scene.0.starts_with("validation")) {
-        assert_eq!(Scene::parse(&text.replace("count: 320", "count: 20"), name).unwrap().warnings, [""; 0]);
+        // The whole melt takes seconds to build. It keeps a few knots, which its first stage answers for.
+        let scene = Scene::parse(&text.replace("count: 320", "count: 20"), name).unwrap();
+        assert!(!text.contains("Chains(") || matches!(scene.stages[0].dynamics, Dynamics::Minimize { .. }));
+        assert_eq!(scene.warnings, [""; 0]);
     }
+}
+
+/// The numbers are those of the first release: they show that a scene keeps its meaning, not that it is right.
+#[test]
+fn scenes_of_version_1_mean_what_they_did() {
+    let start = |name: &str| {
+        let scene = Scene::load(Path::new("tests/data/version-1").join(name)).unwrap();
+        let mut simulation = scene.start(&Device::Reference).unwrap();
+        let seen = simulation.observe(Request::TOTALS).unwrap();
+        simulation.advance(simulation.last_step()).unwrap();
+        seen
+    };
+    let (vocabulary, water) = (start("vocabulary.ron"), start("water.ron"));
+    assert_close(vocabulary.potential, 308.518_381_044, 1e-7);
+    assert_close(vocabulary.kinetic, 42.25, 1e-7);
+    assert_close(water.terms["LennardJones"], -21.130_194_029, 1e-7);
+    assert_close(water.kinetic, 47.394_879_795, 1e-7);
 }
 
 #[test]
@@ -66,28 +88,61 @@ fn completed(snippet: &str) -> Vec<String> {
     let names = if names.is_empty() { vec!["A"] } else { names };
     let species = format!("species: {{ {} }}", names.iter().map(|name| format!("{name:?}: (), ")).collect::<String>());
     let lattice = format!("particles: [Lattice(kind: Sc, constant: 4, repeat: (5, 5, 5), species: {:?})]", names[0]);
-    let around = |fields: String| with_defaults(&fields, &["box: (lengths: (20, 20, 20))", &species, &lattice]);
+    // An OpenMM system brings its own species.
+    let species = if snippet.contains("OpenMm(") { "species: {}" } else { &species };
+    let around = |fields: String| with_defaults(&fields, &["box: (lengths: (20, 20, 20))", species, &lattice]);
     match code.starts_with(char::is_uppercase) {
         true => ["forces", "particles", "run", "output"].map(|list| around(format!("{list}: [{snippet}]"))).to_vec(),
         false => vec![around(snippet.to_owned())],
     }
 }
 
+/// The code in each block of `page` that is marked as `language`.
+pub(super) fn blocks(page: &Path, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(page).unwrap().replace('\r', "");
+    let opening = format!("```{language}\n");
+    text.split(&opening).skip(1).map(|rest| rest.split_once("```").unwrap().0.to_owned()).collect()
+}
+
+/// A folder with a small stand-in for each input file that the manual names.
+fn inputs() -> tempfile::TempDir {
+    let folder = tables();
+    let path = |name: &str| folder.path().join(name);
+    std::fs::rename(path("pair.table"), path("pairs.table")).unwrap();
+    std::fs::rename(path("metal.eam"), path("CuNi.eam.alloy")).unwrap();
+    std::fs::write(path("spring.wgsl"), &blocks(Path::new("docs/forces.md"), "wgsl")[0]).unwrap();
+    let atom =
+        scene(r#"particles: [Lattice(kind: Sc, constant: 9, repeat: (1, 1, 1), species: "A")], species: (A: ())"#);
+    for name in ["melt.gsd", "start.pdb"] {
+        formats::write(path(name), &atom.system).unwrap();
+    }
+    let system = r#"<System><Particles><Particle mass="1"/></Particles><Forces/>
+        <PeriodicBoxVectors><A x="2" y="0" z="0"/><B x="0" y="2" z="0"/><C x="0" y="0" z="2"/></PeriodicBoxVectors>
+    </System>"#;
+    std::fs::write(path("system.xml"), system).unwrap();
+    folder
+}
+
 #[test]
 fn every_snippet_in_the_manual_is_a_valid_scene() {
-    let mut count = 0;
-    for path in files("docs", "md").into_iter().chain([PathBuf::from("README.md")]) {
-        let page = std::fs::read_to_string(&path).unwrap();
-        for snippet in page.split("```ron\n").skip(1).map(|rest| rest.split_once("```").unwrap().0) {
-            let outcomes: Vec<_> = completed(snippet).iter().map(|text| Scene::parse(text, &path).err()).collect();
-            // The manual names input files that only its reader has.
-            let is_valid =
-                |error: &Option<crate::Error>| error.as_ref().is_none_or(|e| e.message().contains("there is no file"));
-            assert!(outcomes.iter().any(is_valid), "{path:?}:\n{snippet}\n{outcomes:#?}");
+    let (folder, mut count) = (inputs(), 0);
+    for page in files("docs", "md").into_iter().chain([PathBuf::from("README.md")]) {
+        for snippet in blocks(&page, "ron") {
+            let parse = |text: &String| Scene::parse(text, folder.path().join("snippet.ron")).err();
+            let errors: Vec<_> = completed(&snippet).iter().map(parse).collect();
+            assert!(errors.iter().any(Option::is_none), "{page:?}:\n{snippet}\n{errors:#?}");
             count += 1;
         }
     }
-    assert!(count > 10);
+    assert!(count > 20);
+}
+
+#[test]
+fn an_openmm_system_takes_no_other_species() {
+    let fields =
+        r#"units: Md, species: { "Xe": () }, particles: [OpenMm(system: "system.xml", positions: "start.pdb")]"#;
+    let error = Scene::parse(&with_defaults(fields, &[]), inputs().path().join("test.ron")).unwrap_err();
+    assert!(error.message().contains("the OpenMM system has no species `Xe`"), "{error}");
 }
 
 #[test]

@@ -35,6 +35,42 @@ fn broken_syntax() {
 }
 
 #[test]
+fn habits_from_other_languages() {
+    assert_all_refused(&[
+        ("seed: 1, ¦# a note", "`//`"),
+        ("seed: 1¦; title: \"a\"", "commas"),
+        ("title: ¦“a”", "straight double quotes"),
+        ("seed:¦\u{a0}1", "U+00A0"),
+        ("run: [Nve(steps: 1, dt: 2 ¦fs)]", "no unit"),
+        ("run: [Nve(steps: 1, dt: 2¦^(1/6))]", "no arithmetic"),
+        ("output: [Thermo(path: log¦.csv)]", "in double quotes"),
+        ("run: [Nve(steps: 1 ¦dt: 2)]", "a comma"),
+        ("title: \"(\\\"\", // {\nforces: [Soft(coeffs: { /* [ */ \"a\": ()\n¦)]", "the `{` on line 3 is still open"),
+    ]);
+    let unplaced = [
+        ("title: 'abc'", "double quotes"),
+        ("seed: 1/200", "no arithmetic"),
+        ("seed: 10,000", "`10000`"),
+        (r#"title: "C:\data""#, "backslash"),
+    ];
+    for (fields, words) in unplaced {
+        let error = Scene::parse(&text(fields), "bad.ron").unwrap_err();
+        assert!(error.to_string().starts_with("bad.ron:2:") && error.message().contains(words), "{error}");
+    }
+}
+
+#[test]
+fn a_word_does_not_pass_for_a_record_of_defaults() {
+    assert_all_refused(&[
+        ("special_bonds: ¦Fene", "`(pair: ..., coulomb: ...)`"),
+        ("box: ¦Sphere(lengths: (9, 9, 9))", "`(lengths: ..."),
+        (r#"species: { "A": ¦Argon }"#, "`(mass: ..."),
+        ("selections: ¦All", "named values"),
+        ("run: [Nve(steps: 1, dt: 1, deform: ¦Shear)]", "`(lx: ..."),
+    ]);
+}
+
+#[test]
 fn wrong_fields_and_values() {
     assert_all_refused(&[
         ("¦forses: []", "did you mean `forces`?"),
@@ -47,6 +83,10 @@ fn wrong_fields_and_values() {
         ("velocities: Temperature(¦NaN)", "positive number"),
         (r#"species: { "A": (color: ¦"blue"), "B": () }"#, "#4c9be8"),
         (r#"units: Real, species: { ¦"A": (), "B": (mass: 1) }"#, "has no mass"),
+        ("velocities: ¦1.5", "`Temperature(...)`"),
+        ("constraints: [¦HBonds]", "`HydrogenBonds`"),
+        (r#"selections: { "s": Ids(¦(1, 9)) }"#, "in a list"),
+        (r#"selections: { "s": ¦Ids(1, 9) }"#, "`Ids(from: ..., to: ...)`"),
         ("box: (lengths: ¦(6, 0, 6))", "positive"),
         (r#"selections: { "s": Not(¦"t") }"#, "unknown selection `t`"),
     ]);
@@ -109,6 +149,7 @@ fn wrong_stages_and_outputs() {
         ("run: [¦Nve(steps: 100, dt: 0.1, deform: (lx: -1))]", "to nothing"),
         ("forces: [Push(force: (1, 0, 0))], run: [Minimize(steps: 1, globals: (¦fxx: 1))]", "did you mean `fx`?"),
         (r#"run: [Nve(steps: 1, dt: 1, frozen: ¦"B")]"#, r#"Species("B")"#),
+        (r#"output: [Thermo(every: 1, path: ¦"~/a.csv")]"#, "`--out`"),
         ("output: [Thermo(every: ¦0)]", "at least 1"),
         (r#"output: [Msd(path: "a.csv", every: 1), ¦Thermo(path: "./a.csv", every: 1)]"#, "two outputs"),
     ]);
@@ -116,8 +157,7 @@ fn wrong_stages_and_outputs() {
 
 #[test]
 fn a_mistake_in_a_snippet_is_placed_in_its_own_file() {
-    let page = std::fs::read_to_string("docs/forces.md").unwrap();
-    let snippet = page.split_once("```wgsl\n").unwrap().1.split_once("```").unwrap().0;
+    let snippet = &super::documents::blocks("docs/forces.md".as_ref(), "wgsl")[0];
     let folder = tempfile::tempdir().unwrap();
     let force = r#"forces: [WgslBonded(path: "law.wgsl", terms: [(atoms: [1, 2], params: (r0: 1))], globals: (k: 4))]"#;
     let parse = |code: &str| {

@@ -71,6 +71,32 @@ fn dihedral_styles_of_lammps_keep_their_energy() {
 }
 
 #[test]
+fn a_soft_core_style_does_not_pass_for_its_hard_one() {
+    let with_style = |style: &str| {
+        let section = format!("# opls\n\n1 0 0 0 0\n\nPair Coeffs # {style}\n\n1 1 1 0.9");
+        with_section(&section, "LennardJones(cutoff: 2), OplsDihedral")
+    };
+    assert_eq!(with_style("lj/cut/coul/long/omp").unwrap().system.cutoff(), 0.9);
+    assert!(with_style("lj/cut/coul/long/soft").unwrap_err().message().contains("cannot use Pair Coeffs"));
+}
+
+#[test]
+fn two_files_must_agree_on_the_types_that_they_share() {
+    let folder = tempfile::tempdir().unwrap();
+    let joined = |sigmas: [u32; 2]| {
+        for (name, sigma) in ["a.data", "b.data"].into_iter().zip(sigmas) {
+            let data = format!("title\n1 atoms\n1 atom types\nPair Coeffs\n1 1 {sigma}\nAtoms\n1 1 0 0 0\n");
+            std::fs::write(folder.path().join(name), data).unwrap();
+        }
+        let fields = r#"species: {}, particles: [File(path: "a.data"), File(path: "b.data")], forces: [LennardJones(cutoff: 2)]"#;
+        Scene::parse(&text(fields), folder.path().join("test.ron"))
+    };
+    assert_eq!(joined([1, 1]).unwrap().system.len(), 2);
+    let error = joined([1, 2]).unwrap_err().to_string();
+    assert!(error.contains("b.data:5: ") && error.contains("a.data:5;"), "{error}");
+}
+
+#[test]
 fn a_mixed_pair_takes_the_mean_cutoff_too() {
     let coefficients = r#"{ ("A", "A"): (epsilon: 1, sigma: 1), ("B", "B"): (epsilon: 4, sigma: 3, cutoff: 4) }"#;
     let system = scene(&format!("forces: [LennardJones(cutoff: 2, mix: Arithmetic, coeffs: {coefficients})]")).system;

@@ -63,6 +63,7 @@ fn live_changes_are_saved_and_other_files_are_spared() {
     );
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("saved.data"), "someone's input").unwrap();
+    std::fs::write(folder.path().join("saved.new.ron"), "someone's scene").unwrap();
     let mut simulation = scene.start(&Device::Reference).unwrap();
     simulation.advance(5).unwrap();
     simulation.edit_coefficients(|forces| forces[0].interaction.globals_mut().unwrap()["fy"] = 4.0).unwrap();
@@ -76,7 +77,7 @@ fn live_changes_are_saved_and_other_files_are_spared() {
     assert_eq!(again.stages[0].dynamics, Dynamics::Bussi { temperature: Ramp { from: 1.5, to: 2.0 }, tau: 1.0 });
     assert_eq!(again.sources[1], folder.path().join("saved.2.data"));
     assert_eq!(std::fs::read_to_string(folder.path().join("saved.data")).unwrap(), "someone's input");
-    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 3);
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 4);
 }
 
 #[test]
