@@ -3,6 +3,7 @@
 mod observation;
 mod progress;
 
+use std::fmt;
 use std::mem::discriminant;
 use std::sync::OnceLock;
 
@@ -77,6 +78,15 @@ pub struct Simulation {
     converged: bool,
     /// Cleared when the system or the stage changes.
     constants: OnceLock<Constants>,
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (formatter.debug_struct("Simulation").field("device", &self.device.name()))
+            .field("particles", &self.system.len())
+            .field("step", &self.step())
+            .finish_non_exhaustive()
+    }
 }
 
 impl Simulation {

@@ -215,7 +215,7 @@ pub enum Tail {
     OpenMm,
 }
 
-/// The tabulated energy of one pair of species.
+/// The tabulated energy of one pair of species, as [`read_table`](crate::formats::read_table) gives it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TabulatedPair {
@@ -245,7 +245,16 @@ pub struct GayBerneForce {
     pub shift: bool,
 }
 
+impl GayBerneForce {
+    /// A force with no shift, whose `pairs` hold `epsilon` and `sigma`.
+    pub fn new(gamma: f64, upsilon: f64, mu: f64, wells: Vec<DVec3>, pairs: SpeciesPairs<PairCoefficients>) -> Self {
+        Self { gamma, upsilon, mu, wells, pairs, shift: false }
+    }
+}
+
 /// The embedded-atom method: E = Σᵢ Fᵢ(Σⱼ ρⱼ(r)) + Σ φ(r). Pairs whose weight is zero are left out of it.
+///
+/// [`read_eam`](crate::formats::read_eam) makes one.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct EamForce {

@@ -1,5 +1,11 @@
 //! A program that uses the library from outside. Every later release must compile and pass it as it stands, so it
-//! only grows, and it takes nothing from the other tests but the device.
+//! only grows, and it takes nothing from the other tests but the device. Its modules name every item outside
+//! the viewer.
+
+mod device;
+mod formats;
+mod simulation;
+mod system;
 
 use jostle::glam::DVec3;
 use jostle::scene::Scene;

@@ -12,6 +12,7 @@ mod ports;
 mod results;
 mod wiring;
 
+use std::fmt;
 use std::time::Instant;
 
 use indexmap::IndexSet;
@@ -61,6 +62,12 @@ pub struct ForceEngine {
     tails: Vec<TailCorrection>,
 
     results: HostResults,
+}
+
+impl fmt::Debug for ForceEngine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("ForceEngine").field("particles", &self.roster.ids.len()).finish_non_exhaustive()
+    }
 }
 
 impl ForceEngine {
