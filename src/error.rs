@@ -31,10 +31,10 @@ pub struct Place {
 }
 
 /// What went wrong, where, and which particles were involved.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Details {
     kind: ErrorKind,
     message: String,
@@ -101,6 +101,13 @@ impl fmt::Display for Error {
             formatter.write_str(": ")?;
         }
         formatter.write_str(self.message())
+    }
+}
+
+/// This is what people see when `main` returns an error, so it reads like the message.
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{self} ({:?})", self.kind())
     }
 }
 

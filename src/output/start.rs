@@ -1,7 +1,7 @@
 //! Getting a run under way, afresh or from a checkpoint, without harming a file that is not its own.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use indexmap::IndexMap;
 
@@ -36,14 +36,37 @@ pub(crate) fn check(outputs: &[Output], system: &System) -> Result<()> {
     samplers(outputs, system).map(drop)
 }
 
+fn refuse_shared_files(outputs: &[Output]) -> Result<()> {
+    let mut written = HashSet::new();
+    for output in outputs {
+        let Some(path) = output.path().map(without_detours) else { continue };
+        let kept = matches!(output, Output::Checkpoint { .. }).then(|| checkpoint::previous(&path));
+        if let Some(shared) = kept.into_iter().chain([path]).rfind(|path| !written.insert(path.clone())) {
+            return Err(Error::input(format!("two outputs write `{}`", shared.display())));
+        }
+    }
+    Ok(())
+}
+
+/// The path with each `.` and `folder/..` left out. The files may not exist yet, so links are not followed.
+fn without_detours(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        if part == Component::ParentDir && plain.file_name().is_some() {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
 /// A sampler for each measurement, by key.
 fn samplers(outputs: &[Output], system: &System) -> Result<IndexMap<String, Sampler>> {
-    let (mut keys, mut samplers) = (HashSet::new(), IndexMap::new());
+    refuse_shared_files(outputs)?;
+    let mut samplers = IndexMap::new();
     for output in outputs {
         let Some(key) = output.key() else { continue };
-        if !keys.insert(key.clone()) {
-            return Err(Error::input(format!("two outputs write `{key}`")));
-        }
         match output {
             Output::Trajectory { path, .. } => TrajectoryWriter::check_path(path)?,
             Output::Measurement { measurement, selection, .. } => {

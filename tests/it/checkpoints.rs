@@ -165,6 +165,14 @@ fn a_checkpoint_is_refused_if_it_is_damaged_or_of_another_scene() {
 }
 
 #[test]
+fn no_other_output_may_write_a_checkpoints_files() {
+    for path in ["logs/../run", "./run.previous"] {
+        let outputs = format!(r#"Checkpoint(path: "run", every: 5), Thermo(every: 5, path: "{path}")"#);
+        assert!(failure(&mut Workspace::new(FLUID, STAGES, &outputs).command(""), 2).contains("two outputs write"));
+    }
+}
+
+#[test]
 fn later_stages_and_the_output_may_change_before_a_run_goes_on() {
     let (first, checkpoint) = ("Nve(steps: 10, dt: 0.004)", r#"Checkpoint(path: "run.checkpoint", every: 100)"#);
     let workspace = Workspace::new(FLUID, first, checkpoint);

@@ -9,8 +9,8 @@ const CHAINS: &str = r#"version: 1, units: Lj, box: (lengths: (6, 6, 6), tilt: (
     forces: [HarmonicBond(coeffs: { "b": (k: 50, r0: 1) })]"#;
 
 /// 16 particles of mass 2, each in the same harmonic well.
-const OSCILLATORS: &str = r#"version: 1, units: Lj, box: (lengths: (2, 2, 2)), species: { "A": (mass: 2) },
-    particles: [Random(count: 16, species: "A", min_distance: 0.1)],
+const OSCILLATORS: &str = r#"version: 1, units: Lj, box: (lengths: (20, 20, 20)), species: { "A": (mass: 2) },
+    particles: [Random(count: 16, species: "A", min_distance: 0.1, region: Block(x: (0, 2), y: (0, 2), z: (0, 2)))],
     forces: [CustomBonded(energy: "k*(x1^2 + y1^2 + z1^2)", on: Particles, coeffs: { "A": (k: 1) })]"#;
 
 #[test]

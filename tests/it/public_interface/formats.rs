@@ -87,7 +87,7 @@ fn tabulated_potentials_become_forces() -> jostle::Result<()> {
     assert!(table.cutoff == 3.0 && near(table.energy.evaluate(1.0)[1], -force.evaluate(1.0)[0]));
 
     // No embedding energy and no charge, so no energy at all.
-    let text = "nothing\n29 63.5 3.6 FCC\n5 1 5 0.5 2\n0 0 0 0 0\n0 0 0 0 0\n4 3 2 1 0\n";
+    let text = "nothing\n29 63.5 3.6 FCC\n7 1 7 0.5 2\n0 0 0 0 0 0 0\n0 0 0 0 0 0 0\n4 3 2 1 0 0 0\n";
     let eam: EamForce = formats::read_eam(file(&folder, "none.eam", text), &["Cu"], Units::Lj)?;
     assert!(eam.cutoff == 2.0 && near(eam.density[0].evaluate(1.0)[0], 2.0));
     assert_eq!(eam.embedding.len(), eam.scaled_pair.species());

@@ -90,6 +90,7 @@ fn errors_say_who_can_mend_them() -> jostle::Result<()> {
     let error = Scene::parse("(version: x)", "bad.ron").unwrap_err();
     let Some(Place { path, line: Some(1), column: Some(column), .. }) = error.place() else { panic!("{error}") };
     assert_eq!(error.to_string(), format!("{}:1:{column}: {}", path.display(), error.message()));
+    assert!(format!("{error:?}").contains(&error.to_string()));
 
     let mut simulation = pair(&Device::Reference)?;
     simulation.write_positions(&[DVec3::ONE; 2])?;
