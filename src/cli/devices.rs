@@ -8,6 +8,9 @@ use crate::gpu::Gpu;
 
 /// List the devices, the default first
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jostle devices
+  jostle run mine.ron --device 1      take one by its index, or by part of its name")]
 pub(crate) struct Arguments {
     /// Print one JSON object for each device
     #[arg(long)]

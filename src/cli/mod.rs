@@ -68,26 +68,34 @@ pub fn main() -> ExitCode {
 
 /// Clap takes a word that is no command, or that follows a flag, for the scene to watch, and then blames the next word.
 fn parse() -> Result<Arguments> {
-    Arguments::try_parse().map_err(|error| {
-        let has_second_word = error.kind() == clap::error::ErrorKind::ArgumentConflict
-            && error.get(ContextKind::InvalidSubcommand).is_some();
-        if !has_second_word {
-            error.exit();
+    match Arguments::try_parse() {
+        Ok(arguments) => {
+            let word = arguments.open.scene.as_ref().filter(|scene| !scene.exists()).and_then(|scene| scene.to_str());
+            word.and_then(misplaced_command).map_or(Ok(arguments), Err)
         }
-        let program = Arguments::command();
-        let commands: Vec<&str> = program.get_subcommands().map(clap::Command::get_name).collect();
-        let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-        match (words.iter().find(|word| commands.contains(&word.as_str())), words.first()) {
-            (Some(command), _) => Error::input(format!("the command comes first, as in `jostle {command} ...`")),
-            (None, Some(word)) if word == "view" => {
-                Error::input("the viewer needs no command: `jostle SCENE` opens it")
-            }
-            (None, Some(word)) if !word.starts_with('-') => Error::input(format!(
-                "`jostle SCENE` watches one scene, and `{word}` is no command{}",
-                suggestion(word, commands)
-            )),
-            _ => error.exit(),
+        Err(error) => {
+            let has_second_word = error.kind() == clap::error::ErrorKind::ArgumentConflict
+                && error.get(ContextKind::InvalidSubcommand).is_some();
+            Err(has_second_word.then(explain_two_words).flatten().unwrap_or_else(|| error.exit()))
         }
+    }
+}
+
+/// The error for a word that clap took for a scene, if it was meant as a command.
+fn misplaced_command(word: &str) -> Option<Error> {
+    if word == "view" {
+        return Some(Error::input("the viewer needs no command: `jostle SCENE` opens it"));
+    }
+    let is_command = Arguments::command().find_subcommand(word).is_some();
+    is_command.then(|| Error::input(format!("the command comes first, as in `jostle {word} ...`")))
+}
+
+fn explain_two_words() -> Option<Error> {
+    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    words.iter().find_map(|word| misplaced_command(word)).or_else(|| {
+        let word = words.first().filter(|word| !word.starts_with('-'))?;
+        let advice = suggestion(word, Arguments::command().get_subcommands().map(clap::Command::get_name));
+        Some(Error::input(format!("`jostle SCENE` watches one scene, and `{word}` is no command{advice}")))
     })
 }
 
@@ -101,9 +109,9 @@ fn dispatch(arguments: Arguments) -> Result<()> {
         Command::New(arguments) => new::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
-        Command::Completions(arguments) => completions::run(arguments),
         Command::Sort(arguments) => sort::run(arguments),
         Command::Devices(arguments) => devices::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments),
     }
 }
 
@@ -114,5 +122,13 @@ mod tests {
     #[test]
     fn the_arguments_are_consistent() {
         super::Arguments::command().debug_assert();
+    }
+
+    #[test]
+    fn every_command_has_examples() {
+        for command in super::Arguments::command().get_subcommands() {
+            let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(examples.contains(&format!("jostle {}", command.get_name())), "{}", command.get_name());
+        }
     }
 }

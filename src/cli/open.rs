@@ -23,12 +23,12 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let default = || scene::gallery().first().map(|scene| PathBuf::from(scene.name));
     let path = arguments.scene.or_else(default).ok_or_else(|| Error::input("name a scene"))?;
-    let obstacle = match has_display() {
-        false => "there is no display".to_owned(),
+    let obstacle = match missing_display() {
+        Some(obstacle) => obstacle.to_owned(),
         #[cfg(not(feature = "viewer"))]
-        true => "this build has no viewer".to_owned(),
+        None => "this build has no viewer".to_owned(),
         #[cfg(feature = "viewer")]
-        true => match super::view::run(&path, &arguments.device, arguments.json)? {
+        None => match super::view::run(&path, &arguments.device, arguments.json)? {
             Some(obstacle) => obstacle,
             None => return Ok(()),
         },
@@ -40,7 +40,14 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     super::run::briefly(scene, &arguments.device, arguments.json)
 }
 
-/// The window system is X11, which Wayland desktops offer too, on all but Windows and macOS.
-fn has_display() -> bool {
-    cfg!(any(windows, target_os = "macos")) || std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty())
+/// Why there is no display, if so. The window system is X11 on all but Windows and macOS.
+fn missing_display() -> Option<&'static str> {
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") {
+        None
+    } else if is_set("WAYLAND_DISPLAY") {
+        Some("there is no display for the viewer, which needs XWayland under Wayland (`DISPLAY` is not set)")
+    } else {
+        Some("there is no display")
+    }
 }

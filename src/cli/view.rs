@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::options::DeviceArguments;
 use super::terminal;
 use crate::error::Result;
-use crate::gpu::{Gpu, GpuOptions};
-use crate::scene::Scene;
+use crate::picture::drawing_gpu;
+use crate::scene::{Scene, gallery};
 use crate::simulation::Device;
 use crate::viewer::{SimulationPlugin, open_window};
 
@@ -16,16 +16,15 @@ use crate::viewer::{SimulationPlugin, open_window};
 ///
 /// A mistake in a file that exists is shown in the window, so that it can be mended there and then.
 pub(super) fn run(scene: &Path, arguments: &DeviceArguments, json: bool) -> Result<Option<String>> {
-    if !scene.is_file() && !crate::scene::gallery().iter().any(|known| Path::new(known.name) == scene) {
+    let is_in_gallery = gallery().iter().any(|known| Path::new(known.name) == scene);
+    if !is_in_gallery && (!scene.exists() || scene.is_dir()) {
+        // For its error, which suggests what was meant.
         Scene::load(scene)?;
     }
     let device = Device::open(arguments.device.as_deref())?;
-    let gpu = match &device {
-        Device::Gpu(gpu) => (**gpu).clone(),
-        Device::Reference => match Gpu::open(&GpuOptions::default()) {
-            Ok(gpu) => gpu,
-            Err(error) => return Ok(Some(format!("there is nothing to draw with ({error})"))),
-        },
+    let gpu = match drawing_gpu(&device) {
+        Ok(gpu) => gpu,
+        Err(error) => return Ok(Some(format!("there is nothing to draw with ({error})"))),
     };
     let simulation = SimulationPlugin { precision: arguments.precision, ..SimulationPlugin::open(scene).on(device) };
     let mut last_error = Value::Null;

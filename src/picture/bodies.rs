@@ -7,7 +7,7 @@ use super::color::{MARK, species_color};
 use crate::error::Result;
 use crate::formats::element_of_species;
 use crate::gpu::{Gpu, storage_buffer_with};
-use crate::system::{Interaction, System};
+use crate::system::{Interaction, Species, System};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -29,7 +29,9 @@ pub(super) struct Bodies {
     /// The largest σ of any species.
     pub sigma: Option<f64>,
     /// What they were made from.
+    kinds: Vec<Species>,
     species: Vec<u32>,
+    bonded: Vec<u32>,
     marked: Vec<u64>,
 }
 
@@ -62,14 +64,17 @@ impl Bodies {
             radii,
             sigma: (0..system.species.len()).filter_map(|species| sigma(system, species)).reduce(f64::max),
             sizes: sizes.into_iter().map(|(bits, count)| (f32::from_bits(bits), count)).collect(),
+            kinds: system.species.clone(),
             species: system.particles.species.clone(),
+            bonded: bonds.as_flattened().to_vec(),
             marked: marked.to_vec(),
         })
     }
 
     pub fn matches(&self, system: &System, marked: &[u64]) -> bool {
-        self.species == system.particles.species
-            && self.bond_count as usize == system.topology.bonds.atoms.len()
+        self.kinds == system.species
+            && self.species == system.particles.species
+            && self.bonded == system.topology.bonds.atoms.as_flattened()
             && self.marked == marked
     }
 

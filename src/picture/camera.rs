@@ -1,5 +1,7 @@
 //! A camera that orbits the box, with z up, or looks flat at a two-dimensional system.
 
+use std::ops::Range;
+
 use glam::{BVec3, Vec2, Vec3};
 
 use super::Look;
@@ -7,6 +9,10 @@ use crate::system::SimulationBox;
 
 /// The tangent of half the vertical field of view.
 const SPREAD: f32 = 0.24;
+/// The picture over the box, along the side where that is least, just after a fit.
+const MARGIN: f32 = 1.08;
+/// A fitted camera stays put while the box takes up this much of the picture.
+const TOLERATED_SPAN: Range<f32> = 0.6..0.99;
 
 /// Positions are relative to the box's origin. *Places* in the picture run from −1 to 1, with y up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,12 +68,12 @@ impl Camera {
         self.diagonal = 2.0 * corners.iter().map(|corner| corner.distance(self.centre)).fold(0.0, f32::max);
         let reshaped = std::mem::replace(&mut self.aspect, aspect) != aspect;
         // A box that breathes under a barostat should be seen to.
-        if self.fitted && (reshaped || !(0.6..0.99).contains(&self.span(corners).1)) {
+        if self.fitted && (reshaped || !TOLERATED_SPAN.contains(&self.span(corners).1)) {
             (self.offset, self.half_height) = (Vec3::ZERO, self.diagonal / aspect.min(1.0));
             // Under perspective each correction changes the picture a little more than it means to.
             for _ in 0..6 {
                 self.pan(-self.span(corners).0);
-                self.half_height *= 1.08 * self.span(corners).1;
+                self.half_height *= MARGIN * self.span(corners).1;
             }
             let zoom = std::mem::replace(&mut self.first_zoom, 1.0);
             (self.half_height, self.fitted) = (self.half_height / zoom, zoom == 1.0);
@@ -97,6 +103,11 @@ impl Camera {
             self.elevation = (self.elevation + angles.y).clamp(-FRAC_PI_2, FRAC_PI_2);
             self.fitted = false;
         }
+    }
+
+    /// The azimuth and the elevation in degrees, as a [`Look`] has them.
+    pub fn angles(&self) -> (f32, f32) {
+        (self.azimuth.to_degrees() % 360.0, self.elevation.to_degrees())
     }
 
     /// Moves what is seen by a difference of places.

@@ -8,6 +8,7 @@ mod bodies;
 mod camera;
 mod color;
 mod frame;
+mod host_view;
 mod look;
 mod pace;
 mod programs;
@@ -30,6 +31,16 @@ pub(crate) use pace::watchable_steps;
 pub(crate) use renderer::{Quality, Renderer};
 
 use crate::error::{Error, Result};
+use crate::gpu::{Gpu, GpuOptions};
+use crate::simulation::Device;
+
+/// The GPU that draws what runs on `device`: its own, or the default one for the reference.
+pub(crate) fn drawing_gpu(device: &Device) -> Result<Gpu> {
+    match device {
+        Device::Gpu(gpu) => Ok((**gpu).clone()),
+        Device::Reference => Gpu::open(&GpuOptions::default()),
+    }
+}
 
 /// A picture on the host.
 pub(crate) struct Picture {

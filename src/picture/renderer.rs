@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use bytemuck::Pod;
-use glam::{UVec2, Vec2, Vec3};
+use glam::{UVec2, Vec2};
 
 use super::bodies::Bodies;
 use super::frame::{Frame, Spread, Summary};
+use super::host_view::host_view;
 use super::programs::Programs;
 use super::{Camera, ColorBy, Look, Picture};
-use crate::backend::{ParticleView, Request};
+use crate::backend::ParticleView;
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Kernel, Readback, read_buffer, storage_buffer, workgroup_grid};
 use crate::measure::{CrystalOrder, PerParticle, Snapshot};
@@ -18,6 +19,10 @@ use crate::simulation::Simulation;
 /// `GROUP` in the shaders.
 const GROUP: u32 = 64;
 const MOST_SUMMARIES: u32 = 1024;
+/// A row of a texture copy is a multiple of 256 bytes, which is this many pixels.
+const ROW_ALIGNMENT: u32 = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4;
+/// The neighbor-averaged q₆ of a liquid and of a close-packed crystal.
+const LIQUID_TO_CRYSTAL: Vec2 = Vec2::new(0.12, 0.55);
 
 /// How much work goes into a picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +85,18 @@ impl Renderer {
         })
     }
 
+    /// Refuses a size whose pixels do not fit one buffer on `gpu`.
+    pub fn check_size(gpu: &Gpu, size: UVec2) -> Result<()> {
+        let most_pixels = gpu.device.limits().max_storage_buffer_binding_size / 4;
+        if u64::from(size.x.next_multiple_of(ROW_ALIGNMENT)) * u64::from(size.y) > most_pixels {
+            let (name, UVec2 { x, y }) = (&gpu.info.name, size);
+            return Err(Error::input(format!(
+                "the size {x}x{y} is too large: {name} draws at most {most_pixels} pixels"
+            )));
+        }
+        Ok(())
+    }
+
     /// Forgets the system, before another one is drawn.
     pub fn forget(&mut self) {
         (self.bodies, self.range) = (None, None);
@@ -130,20 +147,23 @@ impl Renderer {
         let bounds = simulation.bounds();
         self.complete = false;
         self.frame = Frame::new(&bounds, self.bodies()?, look, camera, quality);
-        // A row of a texture copy is a multiple of 256 bytes.
-        self.frame.stride = quality.size.x.next_multiple_of(64);
+        self.frame.stride = quality.size.x.next_multiple_of(ROW_ALIGNMENT);
         let spread = self.place()?;
 
+        let range = self.settle_range(look, camera.flat, &spread);
+        let mut frame = Frame { value_range: range, ..self.frame };
+        let most_entries = self.gpu.device.limits().max_storage_buffer_binding_size.min(1 << 30) / 4;
+        frame.lay_grid(&bounds, self.bodies()?, &spread, most_entries);
+        self.frame = frame;
+        self.cast().inspect(|()| self.complete = true)
+    }
+
+    /// The values at the ends of the colour map.
+    fn settle_range(&mut self, look: &Look, flat: bool, spread: &Spread) -> Vec2 {
         let mut range = match (look.range, look.color_by) {
             (Some(range), _) => range.into(),
-            // From a liquid to a close-packed crystal.
-            (None, ColorBy::Order) => {
-                if camera.flat {
-                    Vec2::Y
-                } else {
-                    Vec2::new(0.12, 0.55)
-                }
-            }
+            (None, ColorBy::Order) if flat => Vec2::new(0.0, 1.0),
+            (None, ColorBy::Order) => LIQUID_TO_CRYSTAL,
             (None, _) => spread.value_range(),
         };
         if let Some((_, before)) = self.range.filter(|&(by, _)| by == look.color_by && look.range.is_none()) {
@@ -152,11 +172,7 @@ impl Renderer {
             range = before.lerp(range, (jump * jump).clamp(0.1, 1.0));
         }
         self.range = Some((look.color_by, range));
-        let mut frame = Frame { value_range: range, ..self.frame };
-        let most_entries = self.gpu.device.limits().max_storage_buffer_binding_size.min(1 << 30) / 4;
-        frame.lay_grid(&bounds, self.bodies()?, &spread, most_entries);
-        self.frame = frame;
-        self.cast().inspect(|()| self.complete = true)
+        range
     }
 
     fn bodies(&self) -> Result<&Bodies> {
@@ -299,27 +315,4 @@ impl Renderer {
         let pixels = padded.chunks(stride as usize).flat_map(|row| &row[..size.x as usize]);
         Ok(Picture { size, pixels: pixels.map(|&[red, green, blue, _]| [red, green, blue]).collect() })
     }
-}
-
-/// The particles of a simulation on the CPU. Its cells are cubes as wide as the cutoff.
-fn host_view(simulation: &mut Simulation, with_energy: bool) -> Result<Vec<ParticleView>> {
-    let observation = if with_energy { simulation.observe(Request::EVERYTHING)? } else { Default::default() };
-    let system = simulation.system()?;
-    let (state, cutoff) = (&system.state, system.cutoff() as f32);
-    let view = |index: usize| {
-        let position = (state.positions[index] - state.bounds.origin).as_vec3();
-        ParticleView {
-            position: position.into(),
-            cell: (position / cutoff)
-                .clamp(Vec3::ZERO, Vec3::splat(1023.0))
-                .as_uvec3()
-                .dot([1, 1 << 10, 1 << 20].into()),
-            velocity: state.velocities[index].as_vec3().into(),
-            energy: observation.atom_energy.get(index).map_or(0.0, |&energy| energy as f32),
-            image: state.images[index].into(),
-            virial: observation.atom_virial.get(index).map_or(0.0, |virial| virial[..3].iter().sum::<f64>() as f32),
-            orientation: state.orientations.get(index).copied().unwrap_or_default().as_quat().into(),
-        }
-    };
-    Ok((0..system.len()).map(view).collect())
 }

@@ -70,12 +70,14 @@ fn is_blue([red, _, blue]: [u8; 3]) -> bool {
 /// One test, so that the shaders are compiled once.
 #[test]
 fn pictures_follow_the_geometry() {
-    let renderer = &mut Renderer::new(&Gpu::open(&GpuOptions::default()).unwrap()).unwrap();
+    let gpu = &Gpu::open(&GpuOptions::default()).unwrap();
+    let renderer = &mut Renderer::new(gpu).unwrap();
     shapes_have_their_areas(renderer);
     the_nearer_surface_wins_and_a_slice_removes_it(renderer);
     a_bond_through_a_face_does_not_streak(renderer);
     neighbors_darken_a_particle(renderer);
     colors_follow_the_speed(renderer);
+    an_edit_of_colors_or_bonds_is_noticed(gpu);
     assert_eq!(Shot::new(renderer, system(&[]), Look::default()).red_area(), 0.0);
 }
 
@@ -130,6 +132,16 @@ fn colors_follow_the_speed(renderer: &mut Renderer) {
         Shot::new(renderer, pair, Look { color_by: ColorBy::Speed, color_map: ColorMap::Balance, ..Look::default() });
     assert_eq!(renderer.value_range(), Vec2::new(1.0, 5.0));
     assert!(is_blue(shot.at(3.0, 5.0)) && is_red(shot.at(7.0, 5.0)));
+}
+
+fn an_edit_of_colors_or_bonds_is_noticed(gpu: &Gpu) {
+    let mut chain = system(&[(RED, [2.0; 3]), (RED, [4.0; 3]), (RED, [6.0; 3])]);
+    chain.topology.bonds.push("b", [0, 1]);
+    let (mut recolored, mut rewired) = (chain.clone(), chain.clone());
+    recolored.species[RED as usize].color = Some([0, 255, 0]);
+    rewired.topology.bonds.atoms[0] = [1, 2];
+    let bodies = bodies::Bodies::new(gpu, &chain, &[]).unwrap();
+    assert_eq!([chain, recolored, rewired].map(|system| bodies.matches(&system, &[])), [true, false, false]);
 }
 
 #[test]

@@ -124,6 +124,11 @@ fn bad_arguments_get_status_2_and_a_reason() {
         ("energy scene.ron --precision half", "mixed"),
         ("bench lj32k", "lj-32k"),
         ("new scene.ron", "exists"),
+        ("--json devices", "the command comes first"),
+        ("--json run scene.ron", "the command comes first"),
+        ("rn scene.ron", "did you mean `run`"),
+        ("view", "needs no command"),
+        ("view scene.ron", "needs no command"),
     ];
     for (words, reason) in mistakes {
         let message = failure(&mut workspace.jostle(words), 2);
@@ -167,6 +172,10 @@ fn with_no_display_and_no_gpu_a_short_run_stands_in_and_says_so() {
     assert!(output.status.success() && notices.contains("no display") && notices.contains("no GPU"), "{notices}");
     assert!(results.contains("25 steps of 32 atoms") && results.contains("on reference"), "{results}");
     assert!(!workspace.path("log.csv").exists());
+
+    let mut on_wayland = workspace.jostle("scene.ron --device reference");
+    let output = on_wayland.env_remove("DISPLAY").env("WAYLAND_DISPLAY", "absent").output().unwrap();
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("XWayland"), "{output:?}");
 }
 
 #[test]

@@ -12,6 +12,7 @@ const FLIGHT: &str = r##"(
     species: { "A": (mass: 1, radius: 1, color: "#00ff00") },
     particles: [List(particles: [(species: "A", position: (5, 5), velocity: (5, 0))])],
     run: [Nve(steps: 20, dt: 0.1)],
+    output: [Checkpoint(path: "flight.checkpoint", every: 5)],
     view: (box: false),
 )"##;
 
@@ -51,13 +52,37 @@ fn a_sequence_shows_the_motion() {
 }
 
 #[test]
+fn a_resumed_run_adds_to_its_sequence() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut resumed =
+        render(folder.path(), "--resume flight.checkpoint --png a.png --steps 20 --every 10 --size 216x108");
+    let first_part = ["run", "scene.ron", "--steps", "5", "--device", "reference"];
+    common::stdout(common::jostle().args(first_part).current_dir(&folder));
+    assert_eq!(common::stdout(&mut resumed), "a-00001.png\na-00002.png\n");
+    assert!((green_column(&folder.path().join("a-00001.png")) - 108.0).abs() < 0.5);
+}
+
+#[test]
+fn the_benchmark_gives_its_rates() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = common::json_lines(&mut render(folder.path(), "--benchmark 0.001 --size 64x32 --json"));
+    for key in ["frames_per_second", "steps_per_second", "headless_steps_per_second", "draw_milliseconds"] {
+        assert!(rows[0][key].as_f64().is_some_and(|rate| rate > 0.0), "{}", rows[0]);
+    }
+}
+
+#[test]
 fn bad_arguments_are_refused_before_the_run() {
     let folder = tempfile::tempdir().unwrap();
     for (arguments, cause) in [
         ("--png a.png --size 0x10", "1920x1080"),
         ("--png a.png --color-by mood", "species"),
         ("--png a.png --slice 1,0,nan,1", "4 numbers"),
+        ("--png a.png --slice 0,0,0,1", "must not be zero"),
+        ("--png a.png --slice 1,0,0,50", "from 0 to 1"),
+        ("--png a.png --range 2,2", "must differ"),
         ("--png .", "it is a folder"),
+        ("--png scene.ron", "no PNG"),
     ] {
         let message = common::failure(&mut render(folder.path(), arguments), 2);
         assert!(message.contains(cause), "{message}");

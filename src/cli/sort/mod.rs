@@ -13,6 +13,9 @@ use crate::gpu::StageTimes;
 
 /// Time a sort on random 32-bit keys, and check its result
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jostle sort --algorithm radix --n 1000000
+  jostle sort --algorithm cpu-merge --keys-only --json")]
 pub(crate) struct Arguments {
     /// The sort [default: radix, or cpu-merge without a GPU]
     #[arg(long, value_enum)]

@@ -1,0 +1,133 @@
+//! `jostle render`: pictures without a window.
+
+mod benchmark;
+mod studio;
+mod view;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use glam::UVec2;
+use serde_json::json;
+
+use self::studio::Studio;
+use self::view::{ViewArguments, positive};
+use super::options::{DeviceArguments, SceneArgument};
+use super::terminal;
+use crate::error::{Error, Result};
+use crate::output::resume_silently;
+
+const LARGEST_SIDE: u32 = 16384;
+
+/// Draw a scene to a PNG file, or to a numbered sequence, without a window
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jostle render melt --png melt.png --steps 500 --color-by speed
+  jostle render melt --png frames/melt.png --steps 2000 --every 10")]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    scene: SceneArgument,
+    /// The file to write; a sequence has numbers before the extension
+    #[arg(long, value_name = "FILE", required_unless_present = "benchmark")]
+    png: Option<PathBuf>,
+    /// Run up to step N first, counted from 0 also after --resume
+    #[arg(long, value_name = "N")]
+    steps: Option<u64>,
+    /// Start from a checkpoint of this scene
+    #[arg(long, value_name = "CHECKPOINT")]
+    resume: Option<PathBuf>,
+    /// Write a numbered picture at every multiple of K steps up to N
+    #[arg(long, value_name = "K", requires = "steps", value_parser = clap::value_parser!(u64).range(1..))]
+    every: Option<u64>,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1920x1080", value_parser = size)]
+    size: UVec2,
+    /// Time the viewer's frames for so many seconds, and the steps alone for as long
+    #[arg(long, value_name = "SECONDS", value_parser = positive, conflicts_with = "every")]
+    benchmark: Option<f32>,
+    #[command(flatten)]
+    device: DeviceArguments,
+    /// Print one JSON object for each picture or benchmark
+    #[arg(long)]
+    json: bool,
+    // It comes last, because its heading holds for all that follows.
+    #[command(flatten)]
+    view: ViewArguments,
+}
+
+fn size(text: &str) -> Result<UVec2, String> {
+    let side = |part: &str| part.parse().ok().filter(|pixels| (1..=LARGEST_SIDE).contains(pixels));
+    let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
+    size.ok_or(format!("expected a size such as 1920x1080, with sides from 1 to {LARGEST_SIDE}"))
+}
+
+pub(crate) fn run(arguments: Arguments) -> Result<()> {
+    let Arguments { scene, png, steps, resume, every, size, benchmark, device, json, view } = arguments;
+    let scene = device.load(&scene.scene)?;
+    if let Some(png) = &png {
+        prepare_place(png)?;
+    }
+    let look = view.apply(scene.view.clone());
+    let mut studio = Studio::new(scene, &device.open()?, look, size)?;
+    if let Some(checkpoint) = resume {
+        resume_silently(&mut studio.simulation, &checkpoint, steps)?;
+    }
+    let first = studio.simulation.step();
+    let last = steps.unwrap_or(first);
+    match (png, every) {
+        (Some(png), Some(every)) => {
+            // Numbers follow from steps, so that a resumed run adds to its sequence.
+            let numbers = first.div_ceil(every)..=last / every;
+            if numbers.is_empty() {
+                return Err(Error::input(format!("no step from {first} to {last} is a multiple of `--every {every}`")));
+            }
+            for number in numbers {
+                studio.advance_to(number * every)?;
+                shoot(&mut studio, &numbered(&png, number), json)?;
+            }
+        }
+        (png, _) => {
+            studio.advance_to(last)?;
+            png.map_or(Ok(()), |png| shoot(&mut studio, &png, json))?;
+        }
+    }
+    benchmark.map_or(Ok(()), |seconds| benchmark::run(&mut studio, Duration::from_secs_f32(seconds), json))
+}
+
+fn shoot(studio: &mut Studio, path: &Path, json: bool) -> Result<()> {
+    studio.picture()?.write_png(path)?;
+    let name = path.to_string_lossy();
+    match json {
+        true => terminal::print(studio.result(json!({ "step": studio.simulation.step(), "png": name }))),
+        false => terminal::print(name),
+    }
+}
+
+/// Finds out before the run, not after it, whether there is a place for the picture.
+fn prepare_place(png: &Path) -> Result<()> {
+    let refuse = |cause: &str| Error::input(format!("cannot write {}: {cause}", png.display()));
+    if png.is_dir() {
+        return Err(refuse("it is a folder"));
+    }
+    let is_named_so = png.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+    if !is_named_so && holds_something_else(png) {
+        return Err(refuse("that would replace a file that is no PNG"));
+    }
+    png.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|error| refuse(&error.to_string()))
+}
+
+fn holds_something_else(path: &Path) -> bool {
+    const SIGNATURE: &[u8; 4] = b"\x89PNG";
+    let mut start = Vec::new();
+    let read = |start| File::open(path)?.take(SIGNATURE.len() as u64).read_to_end(start);
+    path.is_file() && read(&mut start).is_ok_and(|bytes| bytes > 0) && start != SIGNATURE
+}
+
+/// `melt.png` becomes `melt-00007.png`.
+fn numbered(path: &Path, number: u64) -> PathBuf {
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("-{number:05}.png"));
+    path.with_file_name(name)
+}
