@@ -25,7 +25,7 @@ struct Born(f64);
 
 fn main() -> AppExit {
     App::new()
-        .add_plugins((DefaultPlugins, SimulationPlugin::default(), ViewerPlugin))
+        .add_plugins((DefaultPlugins, SimulationPlugin::default(), ViewerPlugin::default()))
         .add_systems(Startup, start)
         .add_systems(Update, spout.in_set(SimulationSystems::Edit))
         .run()

@@ -27,6 +27,8 @@ pub use gallery::{GalleryScene, gallery};
 use indexmap::IndexMap;
 pub use workloads::{workload, workload_names};
 
+#[cfg(feature = "viewer")]
+pub(crate) use self::forces::{Range, coefficient_ranges};
 use self::syntax::Document;
 use crate::backend::Binning;
 use crate::error::{Error, Result, suggestion};

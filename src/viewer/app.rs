@@ -15,16 +15,16 @@ use bevy::render::renderer::{RenderAdapter, RenderAdapterInfo, RenderInstance, R
 use bevy::render::settings::RenderCreation;
 use bevy::window::WindowCreated;
 use bevy::winit::{UpdateMode, WINIT_WINDOWS, WinitSettings};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::canvas::Canvas;
-use super::{Playback, Session, SimulationPlugin, ViewerPlugin};
+use super::stepping::Timings;
+use super::{Playback, Session, SimulationPlugin, ViewerPlugin, status};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 
 /// Builds the app, which draws on `gpu`, or gives the reason why no window can be opened.
 ///
-/// `on_status` hears of the state of the window whenever it has changed, a few times a second at most.
+/// `on_status` hears of the state of the window whenever it has changed, ten times a second at most.
 pub(crate) fn open_window(
     gpu: &Gpu,
     simulation: SimulationPlugin,
@@ -49,11 +49,11 @@ pub(crate) fn open_window(
 
     let mut app = App::new();
     without_panic(|| _ = app.add_plugins(plugins))?;
-    app.add_plugins((simulation, ViewerPlugin))
+    app.add_plugins((simulation, ViewerPlugin::default()))
         .insert_resource(RenderErrorHandler(survive))
         .insert_resource(WinitSettings { focused_mode: UpdateMode::Continuous, unfocused_mode: UpdateMode::Continuous })
         .add_systems(Update, (set_icon, set_title))
-        .add_systems(Last, (report_status(on_status), rest));
+        .add_systems(Last, (status::report(on_status), rest));
     Ok(move || match app.run() {
         AppExit::Error(code) if code.get() != INTERRUPTED => Err(Error::device("the window had to close")),
         _ => Ok(()),
@@ -89,9 +89,11 @@ fn survive(error: &RenderError, world: &mut World, _: &mut World) -> RenderError
 }
 
 /// Keeps to a display's pace where presenting does not wait for one, and to less while nothing happens.
-fn rest(playback: Res<Playback>, mut last: Local<Option<Instant>>) {
-    let idle = playback.paused && playback.last_input.is_none_or(|then| then.elapsed().as_secs() >= 1);
-    let shortest = Duration::from_millis(if idle { 50 } else { 6 });
+fn rest(playback: Res<Playback>, timings: Res<Timings>, mut last: Local<Option<Instant>>) {
+    const BUSY_FRAME: Duration = Duration::from_millis(6);
+    const IDLE_FRAME: Duration = Duration::from_millis(50);
+    let idle = timings.last.steps == 0 && playback.last_input.is_none_or(|then| then.elapsed().as_secs() >= 1);
+    let shortest = if idle { IDLE_FRAME } else { BUSY_FRAME };
     std::thread::sleep(last.map_or(Duration::ZERO, |last| shortest.saturating_sub(last.elapsed())));
     *last = Some(Instant::now());
 }
@@ -115,41 +117,5 @@ fn set_title(session: Res<Session>, mut window: Single<&mut Window>) {
     let title = title.map_or("jostle".to_owned(), |title| format!("{} - jostle", title.replace('\0', " ")));
     if window.title != title {
         window.title = title;
-    }
-}
-
-fn report_status(
-    mut on_status: impl FnMut(&Value) + Send + Sync + 'static,
-) -> impl FnMut(ResMut<Session>, Res<Playback>, Res<Canvas>) {
-    let (mut last, mut when) = (Value::Null, Instant::now());
-    move |mut session, playback, canvas| {
-        if when.elapsed() < Duration::from_millis(100) {
-            return;
-        }
-        let running = session.peek().map(|simulation| {
-            let bath = simulation.stage().dynamics.temperature().map(|bath| bath.to);
-            (simulation.precision().name(), simulation.description().len(), bath)
-        });
-        let observation = session.observation();
-        let status = json!({
-            "device": session.device().name(),
-            "precision": running.map(|running| running.0),
-            "title": session.scene().map(|scene| &scene.title),
-            "atoms": running.map(|running| running.1),
-            "loading": session.is_loading(),
-            "paused": playback.paused || session.is_halted(),
-            "step": observation.map(|seen| seen.step),
-            "temperature": observation.map(|seen| seen.temperature),
-            "bath_temperature": running.and_then(|running| running.2),
-            "potential": observation.map(|seen| seen.potential),
-            "kinetic": observation.map(|seen| seen.kinetic),
-            "picture": canvas.size.to_array(),
-            "error": session.error().map(ToString::to_string),
-            "culprits": session.culprits(),
-        });
-        if status != last {
-            on_status(&status);
-            (last, when) = (status, Instant::now());
-        }
     }
 }

@@ -3,18 +3,25 @@
 use glam::{DVec3, Vec2, Vec3};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 
 use super::canvas::Canvas;
 use super::touch::{Tool, Touch};
 use crate::error::Result;
 use crate::picture::{Camera, Slice};
 use crate::simulation::Simulation;
-use crate::system::{Particle, SimulationBox, System};
+use crate::system::{Particle, SimulationBox, State, System};
 
 /// Heating stops where a particle moves this fraction of its radius in a step, well before the run blows up.
 const HOTTEST: f64 = 0.06;
-const MOST_ADDED: usize = 12;
+/// What a stroke multiplies a velocity by.
+const HEATING: f64 = 1.15;
+const COOLING: f64 = 0.5;
+/// Heating also adds a random velocity of up to this share of the top speed, so that particles at rest start to move.
+const KICK: f64 = 0.15;
+/// A stroke tries this many places, and fills at most that many.
 const ATTEMPTS: usize = 200;
+const MOST_ADDED: usize = 12;
 
 pub(super) struct Brush {
     tool: Tool,
@@ -44,7 +51,7 @@ impl Brush {
     }
 
     pub fn stroke(mut self, simulation: &mut Simulation) -> Result<()> {
-        let top_speed = HOTTEST * self.particle_radius / simulation.stage().dt;
+        let dt = simulation.stage().dt;
         let system = simulation.system()?;
         if self.tool == Tool::Add {
             let added = self.find_room(system);
@@ -53,29 +60,30 @@ impl Brush {
         }
         let covers = self.cover(&system.state.bounds);
         let covered: Vec<usize> = (0..system.len()).filter(|&index| covers(system.state.positions[index])).collect();
-        if covered.is_empty() {
-            return Ok(());
-        }
-        if self.tool == Tool::Remove {
-            let mut rest = system.clone();
-            rest.remove_particles(&covered.iter().map(|&index| system.particles.ids[index]).collect::<Vec<_>>())?;
-            return simulation.edit(|system| *system = rest);
-        }
-        let mut state = system.state.clone();
-        let lightest = covered.iter().map(|&index| system.particles.masses[index]).fold(f64::MAX, f64::min);
-        for index in covered {
-            let velocity = &mut state.velocities[index];
-            if self.tool == Tool::Cool {
-                *velocity *= 0.5;
-                state.angular_momenta.get_mut(index).into_iter().for_each(|spin| *spin *= 0.5);
-            } else if top_speed.is_finite() {
-                let top_speed = top_speed * (lightest / system.particles.masses[index]).sqrt();
-                let kick = (2.0 * self.fractions() - 1.0) * DVec3::new(1.0, 1.0, system.dimensions as f64 - 2.0);
-                *velocity =
-                    (1.15 * *velocity + 0.15 * top_speed * kick).clamp_length_max(top_speed.max(velocity.length()));
+        let state = match self.tool {
+            Tool::Remove if !covered.is_empty() => {
+                let ids: Vec<u64> = covered.iter().map(|&index| system.particles.ids[index]).collect();
+                return simulation.try_edit(|system| system.remove_particles(&ids));
             }
-        }
+            Tool::Cool if !covered.is_empty() => cooled(system, &covered),
+            Tool::Heat if !covered.is_empty() && dt > 0.0 => self.heated(system, &covered, dt),
+            _ => return Ok(()),
+        };
         simulation.write_state(state)
+    }
+
+    fn heated(&mut self, system: &System, covered: &[usize], dt: f64) -> State {
+        let (mut state, masses) = (system.state.clone(), &system.particles.masses);
+        let lightest = covered.iter().map(|&index| masses[index]).fold(f64::MAX, f64::min);
+        let free_axes = if system.dimensions == 2 { DVec3::ONE.with_z(0.0) } else { DVec3::ONE };
+        for &index in covered {
+            // Heavier particles stop at the same kinetic energy.
+            let top_speed = HOTTEST * self.particle_radius / dt * (lightest / masses[index]).sqrt();
+            let kick = KICK * top_speed * (2.0 * self.fractions() - 1.0) * free_axes;
+            let velocity = &mut state.velocities[index];
+            *velocity = (HEATING * *velocity + kick).clamp_length_max(top_speed.max(velocity.length()));
+        }
+        state
     }
 
     fn fractions(&mut self) -> DVec3 {
@@ -86,7 +94,7 @@ impl Brush {
     fn cover(&self, bounds: &SimulationBox) -> impl Fn(DVec3) -> bool + use<> {
         let (camera, centre, radius, origin) = (self.camera, self.place, self.radius, bounds.origin);
         let (normal, offset) = self.slice.map_or((Vec3::ZERO, 1.0), |slice| slice.plane(bounds));
-        let stretch = camera.half_size(1.0) / camera.half_size(1.0).y;
+        let stretch = self.stretch();
         move |position| {
             let point = (position - origin).as_vec3();
             let (place, depth) = camera.project(point);
@@ -98,36 +106,62 @@ impl Brush {
     fn find_room(&mut self, system: &System) -> Vec<Particle> {
         let (bounds, clearance) = (system.state.bounds, 2.0 * self.particle_radius);
         let covers = self.cover(&bounds);
-        let half_diagonal = bounds.lengths.length() as f32 / 2.0;
-        let middle = self.camera.project((bounds.edges() * DVec3::splat(0.5)).as_vec3()).1;
         let mut added: Vec<Particle> = Vec::new();
+        if self.species >= system.species.len() {
+            return added;
+        }
         for _ in 0..ATTEMPTS {
-            let offset = (2.0 * self.fractions() - 1.0).as_vec3();
-            let place = self.place
-                + self.radius * offset.truncate() * self.camera.half_size(1.0).y / self.camera.half_size(1.0);
-            let mut position =
-                bounds.origin + self.camera.unproject(place, middle + half_diagonal * offset.z).as_dvec3();
-            if system.dimensions == 2 {
-                position.z = system.state.positions.first().map_or(0.0, |other| other.z);
-            }
-            let fractions = bounds.fractions(position - bounds.origin);
-            let inside = (0..system.dimensions).all(|axis| {
-                let margin = if bounds.periodic[axis] { 0.0 } else { clearance / bounds.lengths[axis] };
-                (margin..1.0 - margin).contains(&fractions[axis])
-            });
-            let walled_off =
-                system.reflectors.iter().any(|wall| (position[wall.axis] > wall.position) != wall.keeps_above);
-            let mut others = added.iter().map(|particle| &particle.position).chain(&system.state.positions);
-            if self.species < system.species.len()
-                && added.len() < MOST_ADDED
-                && inside
-                && !walled_off
-                && covers(position)
-                && others.all(|other| bounds.nearest(*other - position).length_squared() > clearance * clearance)
+            let position = self.random_position(system);
+            let is_clear = |other: &DVec3| bounds.nearest(*other - position).length_squared() > clearance * clearance;
+            if covers(position)
+                && is_inside(system, position, clearance)
+                && added.iter().all(|particle| is_clear(&particle.position))
+                && system.state.positions.par_iter().all(is_clear)
             {
                 added.push(Particle::new(self.species as u32, position));
+            }
+            if added.len() == MOST_ADDED {
+                break;
             }
         }
         added
     }
+
+    /// A point under the square around the circle, at about the depth of the box.
+    fn random_position(&mut self, system: &System) -> DVec3 {
+        let (bounds, offset) = (system.state.bounds, (2.0 * self.fractions() - 1.0).as_vec3());
+        let half_diagonal = bounds.lengths.length() as f32 / 2.0;
+        let middle = self.camera.project((bounds.edges() * DVec3::splat(0.5)).as_vec3()).1;
+        let place = self.place + self.radius * offset.truncate() / self.stretch();
+        let position = bounds.origin + self.camera.unproject(place, middle + half_diagonal * offset.z).as_dvec3();
+        let plane = system.state.positions.first().map_or(0.0, |other| other.z);
+        if system.dimensions == 2 { position.with_z(plane) } else { position }
+    }
+
+    /// What turns a difference of places into one in the unit of the radius.
+    fn stretch(&self) -> Vec2 {
+        self.camera.half_size(1.0) / self.camera.half_size(1.0).y
+    }
+}
+
+fn cooled(system: &System, covered: &[usize]) -> State {
+    let mut state = system.state.clone();
+    for &index in covered {
+        state.velocities[index] *= COOLING;
+        if let Some(spin) = state.angular_momenta.get_mut(index) {
+            *spin *= COOLING;
+        }
+    }
+    state
+}
+
+/// Whether a position is within the walls and the box, and `clearance` away from its open faces.
+fn is_inside(system: &System, position: DVec3, clearance: f64) -> bool {
+    let bounds = &system.state.bounds;
+    let fractions = bounds.fractions(position - bounds.origin);
+    let in_box = (0..system.dimensions).all(|axis| {
+        let margin = if bounds.periodic[axis] { 0.0 } else { clearance / bounds.lengths[axis] };
+        (margin..1.0 - margin).contains(&fractions[axis])
+    });
+    in_box && system.reflectors.iter().all(|wall| (position[wall.axis] > wall.position) == wall.keeps_above)
 }

@@ -20,6 +20,13 @@ use crate::simulation::Simulation;
 
 /// The fractions of the full resolution that a slow GPU falls back to while things move.
 const RESOLUTIONS: [f32; 4] = [1.0, 0.8, 0.64, 0.5];
+/// How long a moving picture may take before the resolution falls. A software GPU would never reach the usual time.
+const DRAW_TIME: Duration = Duration::from_millis(18);
+const SOFTWARE_DRAW_TIME: Duration = Duration::from_millis(80);
+/// A picture that has stood for this long is drawn again at full resolution.
+const SHARPEN_AFTER: Duration = Duration::from_millis(250);
+/// Each ring around a marked particle costs a read from the device.
+const MOST_RINGS: usize = 16;
 
 /// What decides a picture.
 #[derive(Clone, PartialEq)]
@@ -112,7 +119,7 @@ impl Canvas {
     fn redraw(&mut self, gpu: &Gpu, simulation: &mut Simulation, subject: Subject) -> Result<()> {
         let before = self.drawn.as_ref().map(|(subject, ..)| subject);
         let changed = before != Some(&subject);
-        let blurred = self.drawn.as_ref().is_some_and(|(_, when, full)| !full && when.elapsed().as_secs_f32() > 0.25);
+        let blurred = self.drawn.as_ref().is_some_and(|(_, when, full)| !full && when.elapsed() > SHARPEN_AFTER);
         if !changed && !blurred {
             return Ok(());
         }
@@ -131,7 +138,7 @@ impl Canvas {
         let size = (subject.size.as_vec2() * resolution).ceil().as_uvec2();
         renderer.draw(simulation, &subject.look, &subject.camera, Quality::live(gpu, size))?;
         self.marks.clear();
-        for index in subject.marked.iter().take(16).filter_map(|&id| simulation.description().index_of(id)) {
+        for index in subject.marked.iter().take(MOST_RINGS).filter_map(|&id| simulation.description().index_of(id)) {
             self.marks.extend(renderer.particle(index)?.map(|view| Vec3::from(view.position)));
         }
         // Staying half a pixel inside keeps the filter from blending in what lies beyond.
@@ -144,12 +151,12 @@ impl Canvas {
     }
 
     fn adapt_resolution(&mut self, gpu: &Gpu, took: Duration) {
-        let allowed = if gpu.info.device_type == wgpu::DeviceType::Cpu { 0.08 } else { 0.018 };
+        let allowed = if gpu.info.device_type == wgpu::DeviceType::Cpu { SOFTWARE_DRAW_TIME } else { DRAW_TIME };
         // It takes two slow pictures in a row to step down.
         let last = std::mem::replace(&mut self.draw_time, took);
-        if took.min(last).as_secs_f32() > allowed {
+        if took.min(last) > allowed {
             self.resolution = (self.resolution + 1).min(RESOLUTIONS.len() - 1);
-        } else if took.max(last).as_secs_f32() < 0.5 * allowed {
+        } else if took.max(last) < allowed / 2 {
             self.resolution = self.resolution.saturating_sub(1);
         }
     }
@@ -206,15 +213,17 @@ pub(super) fn draw(
     let Some(simulation) = session.peek() else { return };
     canvas.camera.follow(&simulation.bounds(), size.x as f32 / size.y as f32);
     let subject = Subject { revision, marked, look: canvas.look.clone(), camera: canvas.camera, size };
-    let mut drawn = canvas.redraw(&screen.0, simulation, subject);
-    if std::mem::take(&mut canvas.wants_screenshot) {
-        drawn = drawn.and_then(|()| canvas.save_screenshot(simulation));
-    }
+    let drawn = canvas.redraw(&screen.0, simulation, subject);
+    let shot = if std::mem::take(&mut canvas.wants_screenshot) { canvas.save_screenshot(simulation) } else { Ok(()) };
     if is_new && matches!(playback.pace, Pace::AtMost(_)) {
         let watchable = || watchable_steps(simulation, temperature, canvas.radius().into());
         playback.pace = Pace::AtMost(canvas.look.steps_per_frame.unwrap_or_else(watchable));
     }
-    session.report(drawn);
+    // A state that has stopped the run may well fail to give its energies for the colours.
+    if !session.is_halted() {
+        session.report(drawn);
+    }
+    session.report(shot);
     let picture = canvas.renderer.as_ref().and_then(Renderer::pixels);
     pixels.0 = picture.map(|(buffer, size, stride)| (canvas.image.id(), buffer.clone(), size, stride));
 }

@@ -15,6 +15,9 @@ use crate::system::{Particle, State, System};
 ///
 /// After the frame's steps it holds the new state, and so does the entity's [`Transform`] if it has one. That does not
 /// count as a change. The entity is despawned when its particle is removed, or when another scene starts.
+///
+/// A frame's changes go in together. If the simulation refuses one, it takes none, the new bodies are despawned, and
+/// [`Session::error`] says why.
 #[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut)]
 pub struct Body(pub Particle);
 
@@ -61,15 +64,15 @@ impl Changes {
             changed.iter().for_each(|&(index, particle)| set_state(&mut state, index, particle));
             return simulation.write_state(state).map(|()| Vec::new());
         }
-        let mut system = system.clone();
-        for (index, particle) in changed {
-            set_state(&mut system.state, index, particle);
-            set_kind(&mut system, index, particle);
-        }
-        // Adding first keeps a new particle from taking the id of one that goes.
-        let ids = self.added.iter().map(|&particle| system.add_particle(particle)).collect();
-        system.remove_particles(&removed)?;
-        simulation.edit(|old| *old = system).map(|()| ids)
+        simulation.try_edit(|system| {
+            for (index, particle) in changed {
+                set_state(&mut system.state, index, particle);
+                set_kind(system, index, particle);
+            }
+            // Adding first keeps a new particle from taking the id of one that goes.
+            let ids = self.added.iter().map(|&particle| system.add_particle(particle)).collect();
+            system.remove_particles(&removed).map(|()| ids)
+        })
     }
 }
 

@@ -2,22 +2,33 @@
 
 use std::time::Instant;
 
-use bevy::prelude::{Res, ResMut, Resource};
+use bevy::prelude::{ResMut, Resource};
+use glam::DVec3;
 
 use super::Session;
 use super::stepping::Timings;
 use crate::system::State;
 
-/// The state of all particles on the host. While `enabled`, all of it goes to the device in every frame's upload,
-/// and comes back after the frame's steps.
+/// The state of all particles on the host. While `enabled`, every position goes to the device in each frame's upload,
+/// and the whole state comes back after the frame's steps.
 #[derive(Resource, Debug, Default)]
 pub struct HostState {
     /// Whether the host drives.
     pub enabled: bool,
     state: Option<State>,
+    lent: Lent,
     /// The session's, when the state was read.
     generation: u64,
     revision: u64,
+}
+
+/// What the app may have changed since the state was read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Lent {
+    #[default]
+    Nothing,
+    Positions,
+    Everything,
 }
 
 impl HostState {
@@ -26,17 +37,31 @@ impl HostState {
         self.state.as_ref()
     }
 
-    /// The same, to change in [`SimulationSystems::Edit`](super::SimulationSystems::Edit).
+    /// The positions, to change in [`SimulationSystems::Edit`](super::SimulationSystems::Edit).
+    pub fn positions_mut(&mut self) -> Option<&mut [DVec3]> {
+        self.lent = self.lent.max(Lent::Positions);
+        self.state.as_mut().map(|state| state.positions.as_mut_slice())
+    }
+
+    /// The whole state, to change likewise. All of it is then uploaded, which takes longer than the positions alone.
     pub fn state_mut(&mut self) -> Option<&mut State> {
+        self.lent = Lent::Everything;
         self.state.as_mut()
     }
 }
 
-pub(super) fn upload(mut session: ResMut<Session>, host: Res<HostState>, mut timings: ResMut<Timings>) {
-    let start = Instant::now();
-    if let Some(state) = host.state().filter(|_| host.enabled && host.generation == session.generation)
-        && let Some(written) = session.simulation().map(|simulation| simulation.write_state(state.clone()))
+pub(super) fn upload(mut session: ResMut<Session>, mut host: ResMut<HostState>, mut timings: ResMut<Timings>) {
+    let (start, lent) = (Instant::now(), std::mem::take(&mut host.lent));
+    // A copy that nobody touched must not undo what the app has done to the simulation itself.
+    let outdated =
+        host.generation != session.generation || (lent == Lent::Nothing && host.revision != session.revision);
+    if let Some(state) = host.state().filter(|_| host.enabled && !outdated)
+        && let Some(simulation) = session.simulation()
     {
+        let written = match lent {
+            Lent::Nothing | Lent::Positions => simulation.write_positions(&state.positions),
+            Lent::Everything => simulation.write_state(state.clone()),
+        };
         session.report(written);
     }
     timings.frame.upload += start.elapsed();
@@ -48,8 +73,8 @@ pub(super) fn download(mut session: ResMut<Session>, mut host: ResMut<HostState>
         host.state = None;
     } else if host.state.is_none() || host.revision != session.revision {
         let state = session.peek().map(|simulation| simulation.system().map(|system| system.state.clone()));
-        host.state = state.and_then(|state| session.report(state));
-        (host.generation, host.revision) = (session.generation, session.revision);
+        host.state = state.and_then(|state| session.halt_on(state));
+        (host.generation, host.revision, host.lent) = (session.generation, session.revision, Lent::Nothing);
     }
     timings.frame.read_back += start.elapsed();
 }

@@ -6,10 +6,14 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::gate::Gate;
+use crate::backend::Request;
 use crate::error::{Error, Result};
 use crate::scene::{GalleryScene, Scene};
 use crate::simulation::{Device, Simulation};
 use crate::system::Precision;
+
+/// The time between two looks at the files.
+const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 
 /// What to start.
 pub(super) enum Source {
@@ -36,6 +40,8 @@ pub(super) struct Loader {
     path: Option<PathBuf>,
     watched: Vec<(PathBuf, Stamp)>,
     looked: Instant,
+    /// Whether the latest request was for `path`.
+    reads_path: bool,
     /// One load runs at a time, and only the latest request waits.
     waiting: Option<Source>,
     running: Option<JoinHandle<Result<Loaded>>>,
@@ -43,8 +49,17 @@ pub(super) struct Loader {
 
 impl Loader {
     pub fn new(device: Device, precision: Option<Precision>, gate: Gate) -> Self {
-        let looked = Instant::now();
-        Self { device, precision, gate, path: None, watched: Vec::new(), looked, waiting: None, running: None }
+        Self {
+            device,
+            precision,
+            gate,
+            path: None,
+            watched: Vec::new(),
+            looked: Instant::now(),
+            reads_path: false,
+            waiting: None,
+            running: None,
+        }
     }
 
     pub fn request(&mut self, source: Source) {
@@ -56,6 +71,7 @@ impl Loader {
         } else if let Source::BuiltIn(_) = source {
             (self.path, self.watched) = (None, Vec::new());
         }
+        self.reads_path = matches!(source, Source::Path(_));
         self.waiting = Some(source);
     }
 
@@ -74,7 +90,7 @@ impl Loader {
         if self.running.as_ref().is_some_and(JoinHandle::is_finished) {
             return self.finish().filter(|_| self.waiting.is_none()).inspect(|outcome| self.watch(outcome));
         }
-        if self.looked.elapsed() > Duration::from_millis(200) {
+        if self.looked.elapsed() > LOOK_INTERVAL {
             self.looked = Instant::now();
             let saved = self.watched.iter().any(|(path, seen)| stamp(path) != *seen);
             if let Some(path) = self.path.clone().filter(|_| saved) {
@@ -83,19 +99,7 @@ impl Loader {
         }
         if let Some(source) = self.waiting.take_if(|_| self.running.is_none()) {
             let (device, precision, gate) = (self.device.clone(), self.precision, self.gate.clone());
-            self.running = Some(std::thread::spawn(move || {
-                let adjusted = |mut scene: Scene| {
-                    scene.precision = precision.unwrap_or(scene.precision);
-                    Arc::new(scene)
-                };
-                let scene = match source {
-                    Source::Path(path) => adjusted(Scene::load(path)?),
-                    Source::BuiltIn(scene) => adjusted(Scene::parse(scene.text, format!("{}.ron", scene.name))?),
-                    Source::Scene(scene) => scene,
-                };
-                let simulation = gate.pass(|| scene.start(&device))?;
-                Ok((scene, simulation))
-            }));
+            self.running = Some(std::thread::spawn(move || load(source, &device, precision, &gate)));
         }
         None
     }
@@ -104,14 +108,21 @@ impl Loader {
         Some(self.running.take()?.join().unwrap_or_else(|_| Err(Error::run("loading the scene crashed"))))
     }
 
-    /// Adds the files that a scene read, or the one that holds its mistake.
+    /// Watches the files that a scene read, or adds the one that holds its mistake.
     fn watch(&mut self, outcome: &Result<Loaded>) {
+        // A reset starts over a scene that may be older than the file that was asked for.
+        if !self.reads_path {
+            return;
+        }
         let files = match outcome {
             Ok((scene, _)) => scene.sources.clone(),
             Err(error) => error.place().map(|place| place.path.clone()).into_iter().collect(),
         };
+        if outcome.is_ok() {
+            self.watched.retain(|(known, _)| files.contains(known));
+        }
         for file in files {
-            if self.path.is_some() && self.watched.iter().all(|(known, _)| *known != file) {
+            if self.watched.iter().all(|(known, _)| *known != file) {
                 self.watched.push((file.clone(), stamp(&file)));
             }
         }
@@ -123,4 +134,23 @@ impl Drop for Loader {
     fn drop(&mut self) {
         self.finish();
     }
+}
+
+fn load(source: Source, device: &Device, precision: Option<Precision>, gate: &Gate) -> Result<Loaded> {
+    let adjusted = |mut scene: Scene| {
+        scene.precision = precision.unwrap_or(scene.precision);
+        Arc::new(scene)
+    };
+    let scene = match source {
+        Source::Path(path) => adjusted(Scene::load(path)?),
+        Source::BuiltIn(scene) => adjusted(Scene::parse(scene.text, format!("{}.ron", scene.name))?),
+        Source::Scene(scene) => scene,
+    };
+    let mut simulation = gate.pass(|| scene.start(device))?;
+    // Compiling here keeps the first frame from freezing the window. What fails now fails again in that frame, which
+    // can show the particles at fault.
+    if gate.pass(|| simulation.observe(Request::TOTALS)).is_ok() && !scene.stages.is_empty() {
+        gate.pass(|| simulation.get_ready()).ok();
+    }
+    Ok((scene, simulation))
 }

@@ -7,7 +7,7 @@
 //! use bevy::prelude::*;
 //! use jostle::viewer::{SimulationPlugin, ViewerPlugin};
 //!
-//! App::new().add_plugins((DefaultPlugins, SimulationPlugin::open("melt.ron"), ViewerPlugin)).run();
+//! App::new().add_plugins((DefaultPlugins, SimulationPlugin::open("melt.ron"), ViewerPlugin::default())).run();
 //! ```
 
 mod analysis;
@@ -20,6 +20,7 @@ mod host;
 mod loading;
 mod panel;
 mod session;
+mod status;
 mod stepping;
 mod touch;
 
@@ -65,6 +66,7 @@ pub struct SimulationPlugin {
     /// A scene file or the name of a built-in scene, to open at the start.
     pub scene: Option<PathBuf>,
     /// Where to run. An app with a renderer shares the renderer's GPU, unless this is [`Device::Reference`].
+    /// In other apps, `None` takes the most capable adapter, or the reference if none can be opened.
     pub device: Option<Device>,
     /// The precision, in place of each scene's.
     pub precision: Option<Precision>,
@@ -83,10 +85,13 @@ impl SimulationPlugin {
 
     fn insert_session(&self, app: &mut App) {
         let device = match (&self.device, renderer_gpu(app.world())) {
-            (Some(Device::Reference), _) => Ok(Device::Reference),
-            (_, Some(gpu)) => Ok(gpu.into()),
-            (Some(device), None) => Ok(device.clone()),
-            (None, None) => Device::open(None),
+            (Some(Device::Reference), _) => Device::Reference,
+            (_, Some(gpu)) => gpu.into(),
+            (Some(device), None) => device.clone(),
+            (None, None) => Device::open(None).unwrap_or_else(|error| {
+                warn!("the simulation runs on the CPU: {error}");
+                Device::Reference
+            }),
         };
         let gate = app.world().resource::<gate::Gate>().clone();
         let mut session = Session::new(device, self.precision, gate);
@@ -119,6 +124,7 @@ impl Plugin for SimulationPlugin {
                     (host::download, entities::download, stepping::observe).chain().in_set(Observe),
                 ),
             );
+        // An app that is updated by hand never comes to `cleanup`.
         if app.get_sub_app(RenderApp).is_none() {
             self.insert_session(app);
         }
@@ -138,9 +144,11 @@ impl Plugin for SimulationPlugin {
 
 /// Draws the [`SimulationPlugin`]'s simulation in the primary window, with panels and mouse tools.
 ///
-/// It uses the app's first camera, or spawns one. In an app with no renderer it does nothing.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ViewerPlugin;
+/// Add it after Bevy's `DefaultPlugins` and a [`SimulationPlugin`]. It uses the app's first camera, or spawns one.
+/// In an app with no renderer it does nothing.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ViewerPlugin {}
 
 impl Plugin for ViewerPlugin {
     fn build(&self, app: &mut App) {
@@ -150,12 +158,8 @@ impl Plugin for ViewerPlugin {
         if !app.is_plugin_added::<EguiPlugin>() {
             app.add_plugins(EguiPlugin { bindless_mode_array_size: None });
         }
-        app.add_plugins(canvas::plugin)
-            .init_resource::<touch::Touch>()
-            .init_resource::<analysis::Analysis>()
-            .init_resource::<panel::Panel>()
+        app.add_plugins((canvas::plugin, panel::plugin))
             .add_systems(PostStartup, spawn_camera)
-            .add_systems(Update, panel::open_dropped_files)
             .add_systems(
                 Update,
                 (
@@ -179,3 +183,7 @@ fn renderer_gpu(world: &World) -> Option<Gpu> {
     let info: &wgpu::AdapterInfo = world.get_resource::<RenderAdapterInfo>()?;
     Some(Gpu::from_device(device, queue.clone(), info.clone()))
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/viewer.md")]
+struct ViewerGuide;

@@ -27,9 +27,10 @@ pub struct Session {
     edits: SyncCell<Vec<Edit>>,
     to_save: Option<(PathBuf, Look)>,
     saved: Option<PathBuf>,
-    error: Option<Error>,
-    /// Whether the error keeps the simulation from stepping.
-    halted: bool,
+    /// The latest thing that was refused.
+    pub(super) mistake: Option<Error>,
+    /// What keeps the simulation from stepping.
+    pub(super) failure: Option<Error>,
     pub(super) observation: Option<Observation>,
     /// Counts the simulations that were started.
     pub(super) generation: u64,
@@ -38,16 +39,16 @@ pub struct Session {
 }
 
 impl Session {
-    pub(super) fn new(device: Result<Device>, precision: Option<Precision>, gate: Gate) -> Self {
+    pub(super) fn new(device: Device, precision: Option<Precision>, gate: Gate) -> Self {
         Self {
-            error: device.as_ref().err().cloned(),
-            loader: Loader::new(device.unwrap_or(Device::Reference), precision, gate),
+            loader: Loader::new(device, precision, gate),
             scene: None,
             simulation: SyncCell::new(None),
             edits: SyncCell::new(Vec::new()),
             to_save: None,
             saved: None,
-            halted: false,
+            mistake: None,
+            failure: None,
             observation: None,
             generation: 0,
             revision: 0,
@@ -73,7 +74,7 @@ impl Session {
         Ok(())
     }
 
-    /// Starts the present scene over, in the background.
+    /// Starts the present scene over, in the background. A scene that is on its way goes first.
     pub fn reset(&mut self) {
         if let Some(scene) = self.scene.clone().filter(|_| !self.is_loading()) {
             self.loader.request(Source::Scene(scene));
@@ -138,40 +139,44 @@ impl Session {
 
     /// The latest mistake in a scene, an edit or the run.
     pub fn error(&self) -> Option<&Error> {
-        self.error.as_ref()
+        self.mistake.as_ref().or(self.failure.as_ref())
     }
 
     /// Forgets the error, which lets a run that it stopped try again.
     pub fn dismiss_error(&mut self) {
-        (self.error, self.halted) = (None, false);
+        (self.mistake, self.failure) = (None, None);
     }
 
-    pub(super) fn is_halted(&self) -> bool {
-        self.halted
+    /// Whether an error has stopped the run. It takes no step until that is [dismissed](Self::dismiss_error).
+    pub fn is_halted(&self) -> bool {
+        self.failure.is_some()
     }
 
-    /// Keeps the error, unless one that stopped the run is on show.
+    /// Keeps the error.
     pub(super) fn report<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.error = self.error.take().filter(|_| self.halted).or(Some(error))).ok()
+        result.map_err(|error| self.mistake = Some(error)).ok()
     }
 
-    /// Keeps the error and stops the run.
+    /// Keeps the error and stops the run. Errors that follow from the first one do not replace it.
     pub(super) fn halt_on<T>(&mut self, result: Result<T>) -> Option<T> {
-        let value = self.report(result);
-        self.halted |= value.is_none();
-        value
+        let halt = |error| {
+            if !self.is_halted() {
+                (self.failure, self.mistake) = (Some(error), None);
+            }
+        };
+        result.map_err(halt).ok()
     }
 
     /// The ids of the particles that stopped the run.
     pub(super) fn culprits(&self) -> &[u64] {
-        self.error.as_ref().filter(|_| self.halted).map_or(&[], Error::particles)
+        self.failure.as_ref().map_or(&[], Error::particles)
     }
 }
 
 pub(super) fn load(mut session: ResMut<Session>) {
     match session.loader.poll() {
         Some(Ok(loaded)) => session.install(loaded),
-        Some(Err(error)) => session.error = Some(error),
+        Some(Err(error)) => session.mistake = Some(error),
         None => {}
     }
 }

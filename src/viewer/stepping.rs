@@ -13,9 +13,19 @@ use crate::simulation::Simulation;
 
 /// Profiling slows small systems, so only one frame in this many is profiled.
 const PROFILE_EVERY: u64 = 6;
+/// A short stretch holds no rebuild, so every frame is profiled until this many steps have been.
+const FEWEST_PROFILED_STEPS: f64 = 40.0;
+/// The times of the stages fade over this many profiled steps, but keep at least a share from one frame to the next.
+const FADING_STEPS: f64 = 300.0;
+const LEAST_KEPT: f64 = 0.7;
+/// A step of more seconds than this makes the panel stutter.
+const SLOW_STEP: f64 = 0.25;
+/// The user counts as busy for this many seconds after any input, and slow steps then rest for a multiple of their time.
+const BUSY_SECONDS: f64 = 0.5;
+const RESTING_STEPS: f64 = 4.0;
 
 /// How many steps a frame takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Pace {
     /// This many, or fewer where they would take the app under 30 frames a second.
@@ -90,12 +100,14 @@ impl Timings {
         let affordable = self.pacer.affordable(self.stepped.map_or(Duration::ZERO, |then| then.elapsed()));
         let within =
             |seconds: f64, time: Option<Instant>| time.is_some_and(|then| then.elapsed().as_secs_f64() < seconds);
-        let user_is_busy =
-            within(0.5, playback.last_input) && within(4.0 * self.pacer.seconds_per_step(), self.advanced);
+        let step = self.pacer.seconds_per_step();
+        let gives_way = step > SLOW_STEP
+            && within(BUSY_SECONDS, playback.last_input)
+            && within(RESTING_STEPS * step, self.advanced);
         match playback.pace {
             _ if playback.paused => single_steps,
             Pace::Exactly(steps) => steps,
-            _ if user_is_busy && self.pacer.seconds_per_step() > 0.25 => 0,
+            _ if gives_way => 0,
             Pace::AtMost(steps) => steps.min(affordable),
             Pace::Fastest => affordable,
         }
@@ -103,8 +115,8 @@ impl Timings {
 
     fn advance(&mut self, simulation: &mut Simulation, steps: u64) -> Result<()> {
         let (start, first) = (Instant::now(), simulation.step());
-        // A short stretch holds no rebuild, so profiling goes on until enough steps have been seen.
-        let profile = self.wanted && (self.frames.is_multiple_of(PROFILE_EVERY) || self.profiled_steps < 40.0);
+        let profile =
+            self.wanted && (self.frames.is_multiple_of(PROFILE_EVERY) || self.profiled_steps < FEWEST_PROFILED_STEPS);
         self.frames += 1;
         if profile {
             simulation.set_profiling(true)?;
@@ -125,7 +137,7 @@ impl Timings {
         let share = |time: Duration| 1e3 * time.as_secs_f64() / steps;
         stages.shift_insert(0, "upload".to_owned(), share(self.frame.upload));
         stages.insert("read-back".to_owned(), share(self.last.read_back));
-        let fading = (-steps / 300.0).exp().max(0.7);
+        let fading = (-steps / FADING_STEPS).exp().max(LEAST_KEPT);
         self.profiled_steps = fading * self.profiled_steps + steps;
         self.stage_sums.values_mut().for_each(|sum| *sum *= fading);
         // A stage that is new goes after the one that ran before it.
@@ -144,12 +156,13 @@ pub(super) fn step(mut session: ResMut<Session>, mut playback: ResMut<Playback>,
         *timings = Timings { wanted: timings.wanted, generation: session.generation, ..Timings::default() };
     }
     let steps = timings.steps_due(&mut playback);
-    let can_run = !session.is_halted() && session.scene().is_some_and(|scene| !scene.stages.is_empty());
     if steps > 0
-        && can_run
-        && let Some(simulation) = session.simulation()
+        && !session.is_halted()
+        && let Some(simulation) = session.peek().filter(|simulation| !simulation.stages().is_empty())
     {
         let advanced = timings.advance(simulation, steps);
+        // A minimisation that has converged leaves nothing new to observe or to draw.
+        session.revision += u64::from(timings.frame.steps > 0 || advanced.is_err());
         session.halt_on(advanced);
     }
     timings.stepped = Some(Instant::now());

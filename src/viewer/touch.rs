@@ -125,7 +125,8 @@ fn drag(
     let Some((grip, pointer)) = touch.grip.as_mut().zip(touch.pointer) else { return Ok(()) };
     let index = simulation.description().index_of(grip.id).filter(|_| grip.generation == generation);
     let Some((index, view)) = index.zip(index.map(|index| renderer.particle(index)).transpose()?.flatten()) else {
-        return Ok(());
+        // The particle is gone, and its index may be another's by now.
+        return simulation.set_spring(None);
     };
     grip.position = view.position.into();
     let unwrapped =
@@ -144,6 +145,7 @@ fn spring(simulation: &Simulation, particle: usize, view: &ParticleView, stretch
     let frequency = SPRING_PHASE / stage.dt;
     let (stiffness, lead) = match stage.dynamics {
         Dynamics::Minimize { .. } => return None,
+        // With no inertia, a step closes a hundredth of the gap.
         Dynamics::Brownian { friction, .. } => (0.25 * frequency * friction, 0.0),
         // Holding the far end back along the velocity damps the swing, as long as it is moved often enough.
         _ => {

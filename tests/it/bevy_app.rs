@@ -1,10 +1,15 @@
 //! The simulation plugin in a Bevy app with no window and no renderer.
 
+use std::time::{Duration, Instant};
+
 use bevy::prelude::*;
 use jostle::glam::DVec3;
 use jostle::scene::Scene;
 use jostle::system::Particle;
-use jostle::viewer::{Body, HostState, Pace, ParticleId, Playback, Session, SimulationPlugin, SimulationSystems};
+use jostle::viewer::{
+    Body, HostState, Pace, ParticleId, Playback, Session, SimulationPlugin, SimulationSystems, ViewerPlugin,
+};
+use jostle::{Device, ErrorKind};
 
 use crate::common;
 
@@ -32,7 +37,7 @@ fn lennard_jones(distance: f64) -> f64 {
 
 fn app(scene: &str, pace: Pace) -> App {
     let mut app = App::new();
-    app.add_plugins((MinimalPlugins, SimulationPlugin::default().on(common::device())));
+    app.add_plugins((MinimalPlugins, SimulationPlugin::default().on(common::device()), ViewerPlugin::default()));
     app.world_mut().resource_mut::<Session>().start(Scene::parse(scene, "test.ron").unwrap()).unwrap();
     app.world_mut().resource_mut::<Playback>().pace = pace;
     app
@@ -69,7 +74,7 @@ fn an_app_and_the_run_command_reach_the_same_bits() {
 #[test]
 fn a_system_rewrites_every_position_and_that_frames_energy_follows() {
     fn spread(mut host: ResMut<HostState>, mut frame: Local<f64>) {
-        let positions = &mut host.state_mut().unwrap().positions;
+        let positions = host.positions_mut().unwrap();
         positions[0] = DVec3::splat(3.0 * *frame);
         positions[1] = positions[0] + DVec3::Y * (1.0 + 0.2 * *frame);
         *frame += 1.0;
@@ -80,6 +85,90 @@ fn a_system_rewrites_every_position_and_that_frames_energy_follows() {
     for frame in 0..6 {
         assert_frame_ends_with(&mut app, lennard_jones(1.0 + 0.2 * f64::from(frame)));
     }
+}
+
+#[test]
+fn a_host_that_changes_nothing_leaves_the_motion_alone() {
+    let mut app = app(PAIR, Pace::Exactly(0));
+    app.world_mut().resource_mut::<HostState>().enabled = true;
+    app.update();
+    // Side by side, the two cross the box's face together.
+    app.world_mut().resource_mut::<HostState>().state_mut().unwrap().velocities.fill(DVec3::Z * 40.0);
+    app.world_mut().resource_mut::<Playback>().pace = Pace::Exactly(25);
+    (0..5).for_each(|_| app.update());
+    let state = app.world().resource::<HostState>().state().unwrap();
+    assert!((state.positions[0].z - 10.0).abs() < 1e-4 && state.images[0].z == 1, "{state:?}");
+
+    let mut undisturbed = Scene::parse(PAIR, "test.ron").unwrap().start(&Device::Reference).unwrap();
+    undisturbed.advance(125).unwrap();
+    let expected = &undisturbed.system().unwrap().state;
+    assert!((state.positions[0].x - expected.positions[0].x).abs() < 1e-4, "{state:?} {expected:?}");
+    assert!((state.velocities[0].x - expected.velocities[0].x).abs() < 1e-3, "{state:?} {expected:?}");
+}
+
+#[test]
+fn an_untouched_host_state_does_not_undo_a_direct_change() {
+    fn part(mut session: ResMut<Session>) -> Result {
+        Ok(session.simulation().unwrap().write_positions(&[DVec3::ONE, DVec3::new(3.0, 1.0, 1.0)])?)
+    }
+    let mut app = app(PAIR, Pace::Exactly(0));
+    app.world_mut().resource_mut::<HostState>().enabled = true;
+    app.add_systems(Update, part.in_set(SimulationSystems::Edit));
+    assert_frame_ends_with(&mut app, lennard_jones(2.0));
+}
+
+/// Runs frames until the session passes `check`.
+#[track_caller]
+fn wait_until(app: &mut App, check: impl Fn(&Session) -> bool) {
+    let start = Instant::now();
+    while !check(app.world().resource::<Session>()) {
+        assert!(start.elapsed().as_secs() < 180, "{:?}", app.world().resource::<Session>().error());
+        std::thread::sleep(Duration::from_millis(20));
+        app.update();
+    }
+}
+
+#[test]
+fn a_scene_is_loaded_again_when_its_wgsl_is_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let force = r#"forces: [WgslBonded(path: "flat.wgsl", terms: [(atoms: [1])]), "#;
+    std::fs::write(folder.path().join("scene.ron"), PAIR.replace("forces: [", force)).unwrap();
+    let save = |energy: &str| {
+        let text = format!("fn bonded(term: Term) -> Outcome {{\n return Outcome({energy}, array(real3()));\n}}");
+        std::fs::write(folder.path().join("flat.wgsl"), text).unwrap();
+    };
+    let shows = |energy: f64| {
+        move |session: &Session| session.observation().is_some_and(|seen| seen.terms["WgslBonded"] == energy)
+    };
+    save("1.0");
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, SimulationPlugin::open(folder.path().join("scene.ron")).on(common::device())));
+    wait_until(&mut app, shows(1.0));
+
+    save("mistyped");
+    wait_until(&mut app, |session| session.error().is_some_and(|error| error.message().contains("mistyped")));
+    let session = app.world().resource::<Session>();
+    assert!(session.error().unwrap().to_string().contains("flat.wgsl:2:") && !session.is_halted());
+
+    save("25.0");
+    wait_until(&mut app, shows(25.0));
+    assert!(app.world().resource::<Session>().error().is_none());
+}
+
+#[test]
+fn a_scene_that_cannot_start_halts_and_names_its_particles() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("scene.ron"), PAIR.replace("6.5", "5")).unwrap();
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, SimulationPlugin::open(folder.path().join("scene.ron")).on(common::device())));
+    wait_until(&mut app, Session::is_halted);
+    assert_eq!(app.world().resource::<Session>().error().unwrap().particles(), [1, 2]);
+
+    // A later mistake is not lost behind the failure.
+    app.world_mut().resource_mut::<Session>().edit(|simulation| simulation.write_positions(&[]));
+    app.update();
+    let session = app.world().resource::<Session>();
+    assert!(session.is_halted() && session.error().unwrap().kind() == ErrorKind::Input);
 }
 
 #[test]

@@ -9,7 +9,10 @@ mod potentials;
 mod tabulated;
 
 pub(super) use connections::{Listed, Tuples, check_coverage};
-pub(super) use potentials::{POTENTIALS, Potential, Range};
+pub(crate) use potentials::Range;
+#[cfg(feature = "viewer")]
+pub(crate) use potentials::coefficient_ranges;
+pub(super) use potentials::{POTENTIALS, Potential};
 pub(super) use tabulated::absolute;
 
 use super::draft::Draft;

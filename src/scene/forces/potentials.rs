@@ -6,7 +6,7 @@ use crate::scene::syntax::Node;
 
 /// The values that a coefficient can take.
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::scene) enum Range {
+pub(crate) enum Range {
     Any,
     Positive,
     NotNegative,
@@ -226,7 +226,7 @@ impl Range {
         }
     }
 
-    pub fn read(self, node: Node) -> Result<f64> {
+    pub(in crate::scene) fn read(self, node: Node) -> Result<f64> {
         self.admit(node.number()?).map_err(|what| node.expected(what))
     }
 }
@@ -250,4 +250,13 @@ impl Potential {
         };
         pieces.flat_map(spell_out).collect()
     }
+}
+
+/// Each parameter of a formula with its range, which is a built-in potential's if the formula is one.
+#[cfg(feature = "viewer")]
+pub(crate) fn coefficient_ranges<'a>(formula: &str, parameters: &'a [String]) -> Vec<(&'a str, Range)> {
+    let built_in =
+        POTENTIALS.iter().find(|potential| potential.names() == parameters && potential.formula() == formula);
+    let range = |index: usize| built_in.map_or(Any, |potential| potential.coefficients[index].1);
+    parameters.iter().enumerate().map(|(index, name)| (name.as_str(), range(index))).collect()
 }

@@ -12,12 +12,14 @@ mod scenes;
 mod shortcuts;
 mod speed;
 mod style;
+#[cfg(test)]
+mod tests;
 mod viewport;
 
 use std::time::Instant;
 
 use bevy::ecs::system::SystemParam;
-use bevy::prelude::{MessageReader, ResMut, Resource};
+use bevy::prelude::{App, MessageReader, ResMut, Resource, Update};
 use bevy::window::FileDragAndDrop;
 use bevy_egui::{EguiContexts, EguiTextureHandle, egui};
 
@@ -26,6 +28,10 @@ use super::canvas::Canvas;
 use super::stepping::Timings;
 use super::touch::Touch;
 use super::{HostState, Playback, Session};
+
+const CONTROLS_WIDTH: f32 = 280.0;
+const READINGS_WIDTH: f32 = 320.0;
+const NARROWEST_PICTURE: f32 = 280.0;
 
 /// What only the panels need to remember.
 #[derive(Resource, Default)]
@@ -86,14 +92,29 @@ impl Viewer<'_> {
             self.post(format!("Saved {}", path.display()));
         }
         if let Some(path) = self.session.take_saved() {
-            self.post(format!("Saved {}", path.display()));
+            // A scene has no way to switch a group off.
+            let caveat = if self.panel.run.silenced_groups == 0 { "" } else { ", with every force group on" };
+            self.post(format!("Saved {}{caveat}", path.display()));
         }
     }
 }
 
-pub(super) fn show(mut contexts: EguiContexts, mut viewer: Viewer) {
+/// Adds what the panels keep, but not [`show`], which needs a window.
+pub(super) fn plugin(app: &mut App) {
+    app.init_resource::<Panel>()
+        .init_resource::<Touch>()
+        .init_resource::<Analysis>()
+        .add_systems(Update, open_dropped_files);
+}
+
+pub(super) fn show(mut contexts: EguiContexts, viewer: Viewer) {
     let texture = contexts.add_image(EguiTextureHandle::Weak(viewer.canvas.image.id()));
-    let Ok(context) = contexts.ctx_mut() else { return };
+    if let Ok(context) = contexts.ctx_mut() {
+        lay_out(context, viewer, texture);
+    }
+}
+
+fn lay_out(context: &egui::Context, mut viewer: Viewer, texture: egui::TextureId) {
     if !std::mem::replace(&mut viewer.panel.styled, true) {
         // The first pass does not know the size of the window yet.
         return style::apply(context);
@@ -114,7 +135,7 @@ pub(super) fn show(mut contexts: EguiContexts, mut viewer: Viewer) {
     let root = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.viewport_rect());
     let mut ui = egui::Ui::new(context.clone(), "jostle".into(), root);
     if !viewer.panel.hidden {
-        side(&mut ui, egui::Panel::left("controls").exact_size(280.0), |ui| {
+        side(&mut ui, egui::Panel::left("controls").exact_size(CONTROLS_WIDTH), |ui| {
             scenes::show(ui, &mut viewer);
             controls::show(ui, &mut viewer);
             style::section(ui, "Physics", true, |ui| physics::show(ui, &mut viewer));
@@ -123,8 +144,8 @@ pub(super) fn show(mut contexts: EguiContexts, mut viewer: Viewer) {
         });
     }
     // A narrow window keeps its room for the picture.
-    if !viewer.panel.hidden && ui.available_width() > 600.0 {
-        side(&mut ui, egui::Panel::right("readings").exact_size(320.0), |ui| {
+    if !viewer.panel.hidden && ui.available_width() > READINGS_WIDTH + NARROWEST_PICTURE {
+        side(&mut ui, egui::Panel::right("readings").exact_size(READINGS_WIDTH), |ui| {
             readings::show(ui, &mut viewer);
             speed::show(ui, &mut viewer);
         });
@@ -142,7 +163,7 @@ fn side(ui: &mut egui::Ui, panel: egui::Panel, contents: impl FnOnce(&mut egui::
         .show(ui, |ui| egui::ScrollArea::vertical().auto_shrink(false).show(ui, contents));
 }
 
-pub(super) fn open_dropped_files(mut drops: MessageReader<FileDragAndDrop>, mut session: ResMut<Session>) {
+fn open_dropped_files(mut drops: MessageReader<FileDragAndDrop>, mut session: ResMut<Session>) {
     for drop in drops.read() {
         if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop {
             session.open(path_buf);

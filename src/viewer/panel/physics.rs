@@ -8,6 +8,8 @@ use crate::system::{Dynamics, Ramp, Stage, Units};
 
 /// The relaxation time of a bath that is switched on here, in steps.
 const BATH_STEPS: f64 = 200.0;
+/// The ends of the pressure slider, times the compressibility. Matter bears far less tension than pressure.
+const STRAINS: [f64; 2] = [-0.025, 0.5];
 
 pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
     let measured = viewer.session.observation().map_or(0.0, |seen| seen.temperature);
@@ -26,11 +28,11 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
     let bath = stage.dynamics.temperature();
     let hottest = bath.map_or(measured, |bath| bath.from.max(bath.to)).max(if lj { 0.5 } else { 100.0 });
     let usual = *viewer.panel.run.usual_temperature.get_or_insert(hottest);
+    // Leaving the range alone while the slider moves keeps its end from running away.
+    let top = (4.0 * usual).max(hottest.min(16.0 * usual));
     let mut temperature = bath.map_or(measured, |bath| bath.at(progress));
-    let mut has_bath = bath.is_some();
-    let mut changed =
-        slider(ui, "Temperature", Slider::new(&mut temperature, 0.0..=(4.0 * usual).max(hottest.min(16.0 * usual))));
-    has_bath |= changed;
+    let mut changed = slider(ui, "Temperature", Slider::new(&mut temperature, 0.0..=top));
+    let mut has_bath = bath.is_some() || changed;
     if matches!(stage.dynamics, Dynamics::Nve | Dynamics::Langevin { .. }) {
         changed |= row(ui, "", |ui| ui.checkbox(&mut has_bath, "Langevin bath").changed());
     }
@@ -38,23 +40,30 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
         // Some thermostats divide by the temperature.
         set_bath(&mut stage, has_bath.then_some(temperature.max(1e-3 * usual).into()));
     }
-
-    if let Dynamics::Npt { pressure, compressibility, .. } = &mut stage.dynamics {
-        let (mut value, reach) = (pressure.at(progress), 0.5 / *compressibility);
-        let range = (-0.05 * reach).min(value)..=reach.max(value);
-        if slider(ui, "Pressure", Slider::new(&mut value, range)) {
-            (*pressure, changed) = (value.into(), true);
-        }
-    } else {
-        row(ui, "Pressure", |ui| ui.label(egui::RichText::new("set by an Npt stage").weak()));
-    }
+    changed |= pressure_slider(ui, &mut stage.dynamics, progress);
     changed |= slider(ui, "Time step", Slider::new(&mut stage.dt, first_dt / 20.0..=first_dt * 4.0).logarithmic(true));
     if changed {
         viewer.session.edit(move |simulation| {
-            // The stage may have ended meanwhile, and only these two belong to the sliders.
+            // Only these two belong to the sliders, and another edit may have changed the rest.
             simulation.set_stage(Stage { dynamics: stage.dynamics, dt: stage.dt, ..simulation.stage().clone() })
         });
     }
+}
+
+/// Gives whether it was moved.
+fn pressure_slider(ui: &mut Ui, dynamics: &mut Dynamics, progress: f64) -> bool {
+    let Dynamics::Npt { pressure, compressibility, .. } = dynamics else {
+        row(ui, "Pressure", |ui| ui.label(egui::RichText::new("set by an Npt stage").weak()));
+        return false;
+    };
+    let mut value = pressure.at(progress);
+    let [low, high] = STRAINS.map(|strain| strain / *compressibility);
+    let range = low.min(value)..=high.max(value);
+    let moved = slider(ui, "Pressure", Slider::new(&mut value, range));
+    if moved {
+        *pressure = value.into();
+    }
+    moved
 }
 
 fn set_bath(stage: &mut Stage, temperature: Option<Ramp>) {

@@ -5,7 +5,10 @@ use egui_file_dialog::{DialogMode, DialogState, FileDialog};
 
 use super::Viewer;
 use super::style::BRIGHT;
+use crate::picture::Look;
 use crate::scene::{GalleryScene, gallery};
+use crate::viewer::Pace;
+use crate::viewer::canvas::Canvas;
 
 pub(super) struct Files {
     gallery: Vec<GalleryScene>,
@@ -72,8 +75,22 @@ pub(super) fn show_dialog(context: &egui::Context, viewer: &mut Viewer) {
     let dialog = &mut viewer.panel.files.dialog;
     dialog.update(context);
     match (dialog.mode(), dialog.take_picked()) {
-        (DialogMode::SaveFile, Some(path)) => viewer.session.save(path, viewer.canvas.look.clone()),
+        (DialogMode::SaveFile, Some(path)) => {
+            viewer.session.save(path, present_view(viewer.canvas.as_ref(), viewer.playback.pace))
+        }
         (_, Some(path)) => viewer.session.open(path),
         (_, None) => {}
     }
+}
+
+/// The panel's settings, with the camera's direction and the pace as they are now.
+pub(super) fn present_view(canvas: &Canvas, pace: Pace) -> Look {
+    let mut look = canvas.look.clone();
+    if !canvas.camera.flat {
+        look.angles = canvas.camera.angles();
+    }
+    if let Pace::AtMost(steps @ 1..) = pace {
+        look.steps_per_frame = Some(steps);
+    }
+    look
 }

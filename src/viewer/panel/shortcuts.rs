@@ -41,7 +41,8 @@ pub(super) fn handle(context: &egui::Context, viewer: &mut Viewer) {
     }
     let presses: Vec<Key> = context.input(|input| {
         let pressed = |event: &egui::Event| match event {
-            egui::Event::Key { key, pressed: true, .. } => Some(*key),
+            // Only stepping is worth repeating while its key is held.
+            &egui::Event::Key { key, pressed: true, repeat, .. } if !repeat || key == Key::Period => Some(key),
             _ => None,
         };
         input.events.iter().filter_map(pressed).collect()

@@ -86,7 +86,7 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
         }
         reading(ui, None, "Uploaded per frame", &bytes(rates.bytes_per_frame));
         reading(ui, None, "Uploaded in all", &bytes(statistics.bytes_uploaded as f64));
-        row(ui, "Host-driven", |ui| ui.checkbox(&mut viewer.host.enabled, "Copy all state every frame"));
+        row(ui, "Host-driven", |ui| ui.checkbox(&mut viewer.host.enabled, "Copy particles every frame"));
         ui.label(RichText::new(device).weak().small());
     });
     section(ui, "Memory", false, |ui| {

@@ -69,7 +69,9 @@ pub(super) fn row<R>(ui: &mut Ui, label: &str, widgets: impl FnOnce(&mut Ui) -> 
 
 /// A labelled slider that leaves a value outside its range alone. Gives whether it was moved.
 pub(super) fn slider(ui: &mut Ui, label: &str, slider: egui::Slider) -> bool {
-    let slider = slider.clamping(egui::SliderClamping::Edits).custom_formatter(|value, _| number(value, 3));
+    let slider = slider.clamping(egui::SliderClamping::Edits);
+    // The first digits of a typed temperature or time step must not reach the run.
+    let slider = slider.update_while_editing(false).custom_formatter(|value, _| number(value, 3));
     row(ui, label, |ui| ui.add(slider).changed())
 }
 

@@ -164,14 +164,20 @@ fn messages(context: &egui::Context, rect: Rect, viewer: &mut Viewer) {
     area.fixed_pos(rect.left_top() + egui::vec2(16.0, 16.0)).show(context, |ui| {
         ui.set_max_width((rect.width() - 32.0).clamp(120.0, 720.0));
         let frame = egui::Frame::popup(ui.style()).inner_margin(10);
-        if let Some(message) = viewer.session.error().map(ToString::to_string) {
+        let errors = [
+            ("The run stopped at its last good step", &viewer.session.failure),
+            ("That did not work", &viewer.session.mistake),
+        ];
+        let errors: Vec<_> =
+            errors.into_iter().filter_map(|(heading, error)| Some((heading, error.as_ref()?.to_string()))).collect();
+        if !errors.is_empty() {
             frame.stroke(Stroke::new(2.0, ALARM)).show(ui, |ui| {
-                let halted = viewer.session.is_halted();
-                let heading = if halted { "The run stopped at its last good step" } else { "That did not work" };
-                ui.label(RichText::new(heading).color(ALARM));
-                ui.add(egui::Label::new(RichText::new(message).monospace().color(BRIGHT)).wrap());
+                for (heading, message) in errors {
+                    ui.label(RichText::new(heading).color(ALARM));
+                    ui.add(egui::Label::new(RichText::new(message).monospace().color(BRIGHT)).wrap());
+                }
                 if ui.button("Dismiss").clicked() {
-                    viewer.playback.paused |= halted;
+                    viewer.playback.paused |= viewer.session.is_halted();
                     viewer.session.dismiss_error();
                 }
             });
