@@ -56,21 +56,13 @@ const NONE = 0xffffffffu;
 const UNIT = 1.0 / 4294967296.0;
 const LOW_UNITS = 2097152.0;
 
-// A cause keeps its low byte for one of these, and the rest for the index of a force.
-const NOT_FINITE = 0u;
-const TOO_FAST = 1u;
-const OVERSTRETCHED = 2u;
-const BELOW_TABLE = 3u;
-const CONSTRAINTS_UNMET = 4u;
-const BOUNDS_LOST = 5u;
-const CHARGE_PILED_UP = 6u;
-
 // Whether this step is to do nothing, because an earlier one called for a rebuild or a stop.
 fn idle() -> bool {
     return clock.live == 0u || clock.tick >= min(status.stale, status.stop);
 }
 
 // Voids this step. It has written only `next_` buffers, so the state before it still stands.
+// The causes are listed in `faults.rs`.
 fn fail(cause: u32, first_tag: u32, second_tag: u32) {
 #if RETREATS
     if clock.retreats_left != 0u {

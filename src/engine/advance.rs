@@ -11,13 +11,13 @@ use bytemuck::Zeroable;
 
 use super::Engine;
 use super::blueprint::Purpose;
-use super::clock::{Clock, Faults, Status};
+use super::clock::{Clock, Status};
+use super::faults::Faults;
 use super::neighbors::Lists;
 use super::resources::Fetched;
 use super::shared::{Shared, encode};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gpu::{Recorder, StageTimer};
-use crate::system::Failure;
 
 /// Ticks and the sums of ages are 32 bits wide.
 const MOST_TICKS: u64 = 1 << 24;
@@ -216,34 +216,5 @@ impl Engine {
         self.lists = Lists::reserve(&mut self.resources, &self.blueprint, chunks)?;
         self.send_settings();
         Ok(())
-    }
-
-    pub(super) fn failure(&self, faults: &Faults) -> Error {
-        let records = &faults.records[..(faults.count as usize).min(faults.records.len())];
-        // A broken bond or table explains a force that is not finite, which in turn explains a wild move.
-        let rank = |cause: u32| [1, 0].get(cause as usize % 256).copied().unwrap_or(2);
-        let cause = records.iter().map(|record| record[1]).max_by_key(|&cause| (rank(cause), cause)).unwrap_or(0);
-        let name = || self.system.forces[cause as usize / 256].name.clone();
-        let failure = match cause % 256 {
-            0 => Failure::NotFinite,
-            1 => Failure::TooFast,
-            2 => Failure::Overstretched(name()),
-            3 => Failure::BelowTable(name()),
-            4 => Failure::Constraints,
-            6 => Failure::ChargePiledUp,
-            _ => Failure::Bounds,
-        };
-        let mut culprits: Vec<_> =
-            records.iter().filter(|record| record[1] == cause).map(|record| [record[2], record[3]]).collect();
-        culprits.sort_unstable();
-        // A fault between two particles names that pair alone.
-        culprits.truncate(if cause % 256 < 2 { culprits.len() } else { 1 });
-        let mut ids: Vec<u64> =
-            culprits.concat().iter().filter_map(|&tag| self.system.particles.ids.get(tag as usize).copied()).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        // These arise on the way to the next step.
-        let moving = matches!(failure, Failure::TooFast | Failure::Constraints | Failure::Bounds);
-        failure.error(self.clock.step() + u64::from(moving), ids)
     }
 }

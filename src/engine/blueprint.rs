@@ -1,6 +1,7 @@
 //! Everything that decides the text of the kernels. It needs no GPU.
 
 use super::clock::Clock;
+use super::faults;
 use super::forces::{ForceCode, Links};
 use super::host::Driver;
 use super::kinds::{Kind, Kinds};
@@ -14,6 +15,8 @@ use crate::system::{Dynamics, Precision, System};
 
 /// The threads in a workgroup of the kernels that walk no list.
 pub(super) const PLAIN_WORKGROUP: u32 = 256;
+/// Those of the kernel that builds the lists, whose threads share nothing. It divides every layout's workgroup.
+pub(super) const BUILD_WORKGROUP: u32 = 64;
 /// The cells that one workgroup scans.
 pub(super) const SCAN_TILE: u32 = 4096;
 /// Up to this many tiles, adding up all earlier cells is quicker than one more dispatch.
@@ -250,7 +253,9 @@ impl Blueprint {
             source.generated(constants + &format!("const IMAGE_REACH = vec3u({x}u, {y}u, {z}u);")),
             self.double(),
         )
-        .generated([Settings::declaration(), Clock::declaration(), Kind::declaration()].concat())
+        .generated(
+            [Settings::declaration(), Clock::declaration(), Kind::declaration(), faults::declarations()].concat(),
+        )
         .file(shader!("engine/common.wgsl"))
     }
 
@@ -301,8 +306,11 @@ impl Blueprint {
     }
 
     pub fn build_source(&self) -> Source {
-        (self.prelude(Purpose::Step, self.layout.workgroup).file(shader!("engine/neighbors/cells.wgsl")))
+        (self.prelude(Purpose::Step, BUILD_WORKGROUP).file(shader!("engine/neighbors/cells.wgsl")))
+            .flag("LONG_LISTS", self.layout.neighbors > 100.0 * f64::from(self.layout.lanes))
             .file(shader!("engine/neighbors/list.wgsl"))
+            .file(shader!("engine/neighbors/writer.wgsl"))
+            .file(shader!("engine/neighbors/rows.wgsl"))
             .file(shader!("engine/neighbors/build.wgsl"))
     }
 

@@ -90,14 +90,3 @@ pub(super) struct Status {
     pub ages: u32,
     pub squared_ages: u32,
 }
-
-/// The twin of `Faults` in `common.wgsl`.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Faults {
-    pub wanted_chunks: u32,
-    pub count: u32,
-    padding: [u32; 2],
-    /// Tick, cause, and two tags or `u32::MAX`.
-    pub records: [[u32; 4]; 8],
-}

@@ -3,7 +3,8 @@
 use std::mem::{discriminant, take};
 
 use super::blueprint::{Blueprint, Traits};
-use super::clock::{Clock, Faults, Status};
+use super::clock::{Clock, Status};
+use super::faults::Faults;
 use super::forces::ForceCode;
 use super::layout::Layout;
 use super::neighbors::{self, Lists};

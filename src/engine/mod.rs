@@ -6,6 +6,7 @@ mod bath;
 mod blueprint;
 mod clock;
 mod constraints;
+mod faults;
 mod forces;
 mod frame;
 mod host;

@@ -1,6 +1,6 @@
 //! The buffers and dispatches of a rebuild: cell ids, the sort, cell ranges and the lists.
 
-use super::blueprint::{Blueprint, PLAIN_WORKGROUP, SCAN_TILE};
+use super::blueprint::{BUILD_WORKGROUP, Blueprint, PLAIN_WORKGROUP, SCAN_TILE};
 use super::resources::{Dispatch, Resources};
 use crate::backend::Binning;
 use crate::error::{Error, Result};
@@ -100,9 +100,11 @@ impl Rebuild {
         let sorter = algorithm.map(|algorithm| {
             PairSorter::new(&gpu.device, &gpu.queue, algorithm, keys, values, blueprint.count, key_bits)
         });
+        let finer = blueprint.layout.workgroup / BUILD_WORKGROUP;
+        let segments: Vec<u32> = lists.segments.iter().map(|workgroups| finer * workgroups).collect();
         let after_sort = [
             resources.dispatch("sort: reorder", &reorder, "reorder", workgroups)?,
-            resources.dispatch_segments("neighbor lists", &blueprint.build_source(), "build", &lists.segments)?,
+            resources.dispatch_segments("neighbor lists", &blueprint.build_source(), "build", &segments)?,
         ];
         Ok(Self { before_sort, sorter: sorter.transpose()?, after_sort })
     }

@@ -7,7 +7,7 @@ use glam::{DVec3, DVec4};
 
 use super::Engine;
 use super::blueprint::{PLAIN_WORKGROUP, Purpose};
-use super::clock::Faults;
+use super::faults::Faults;
 use super::resources::Fetched;
 use super::shared::{decode_real4, tensor};
 use super::{constraints, store};

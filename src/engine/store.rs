@@ -34,7 +34,8 @@ pub(super) fn reserve(resources: &mut Resources, blueprint: &Blueprint) -> Resul
     for (name, bytes) in paired_arrays(blueprint) {
         resources.reserve_pair(name, bytes * count)?;
     }
-    resources.reserve("anchor", 16 * count)?;
+    // A list's build loads four candidates at a time, of which three may lie past the end.
+    resources.reserve("anchor", 16 * (count + 3 * blueprint.layout.lanes as usize))?;
     resources.reserve("image", 12 * count)
 }
 

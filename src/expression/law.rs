@@ -156,6 +156,24 @@ impl Law {
         energy
     }
 
+    /// Whether these constants are sure to switch the law off, as an ε of zero does.
+    pub fn vanishes(&self, constants: &[f64]) -> bool {
+        self.tape.vanishes(constants)
+    }
+
+    /// A pair's law that finds 1/r² from 1/r. That is a bit less exact, and free in a kernel that needs 1/r anyway.
+    pub fn sharing_inverse_root(&self) -> Self {
+        let mut law = self.clone();
+        for operation in &mut law.tape.operations {
+            if let Operation::Reciprocal(x) = *operation
+                && self.tape.operations[x] == Operation::Measure(0)
+            {
+                *operation = Operation::SquaredInverseRoot(x);
+            }
+        }
+        law
+    }
+
     /// WGSL for `fn name(each measure, each constant, each global) -> array<real, 1 + measures>`: the energy, then
     /// the slopes. Every argument is a `real`. It needs [`mathematics`](super::mathematics).
     pub fn wgsl(&self, name: &str) -> String {

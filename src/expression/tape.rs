@@ -22,6 +22,8 @@ pub(super) enum Operation {
     Multiply(Slot, Slot),
     Negate(Slot),
     Reciprocal(Slot),
+    /// 1/x for a positive x, by way of an inverse root that other code needs anyway.
+    SquaredInverseRoot(Slot),
     /// 1/√x, but finite at zero, so that a slope there times a zero separation is zero.
     InverseRoot(Slot),
     /// √x, from x and its inverse root.
@@ -61,7 +63,7 @@ impl Tape {
                     Operation::Add(a, b) => results[a] + results[b],
                     Operation::Multiply(a, b) => results[a] * results[b],
                     Operation::Negate(x) => -results[x],
-                    Operation::Reciprocal(x) => 1.0 / results[x],
+                    Operation::Reciprocal(x) | Operation::SquaredInverseRoot(x) => 1.0 / results[x],
                     Operation::InverseRoot(x) => 1.0 / (results[x] + TINY).sqrt(),
                     Operation::Root(x, _) | Operation::RefinedRoot(x, _) => results[x].sqrt(),
                     Operation::Unary(function, x) => function.apply(results[x]),
@@ -72,6 +74,22 @@ impl Tape {
             }
             self.outputs.iter().enumerate().for_each(|(index, &slot)| receive(index, results[slot]));
         });
+    }
+
+    /// Whether zeros among `constants` make every output zero, whatever the other inputs.
+    pub fn vanishes(&self, constants: &[f64]) -> bool {
+        let mut zero = Vec::with_capacity(self.operations.len());
+        for operation in &self.operations {
+            zero.push(match *operation {
+                Operation::Literal(value) => value.0 == 0.0,
+                Operation::Constant(index) => constants[index] == 0.0,
+                Operation::Add(a, b) => zero[a] && zero[b],
+                Operation::Multiply(a, b) => zero[a] || zero[b],
+                Operation::Negate(x) | Operation::Keep(_, _, x) => zero[x],
+                _ => false,
+            });
+        }
+        self.outputs.iter().all(|&slot| zero[slot])
     }
 
     /// A WGSL function of so many measures, constants and globals, which returns the outputs as an array.
@@ -110,6 +128,7 @@ fn expression(operation: Operation, names: &[String]) -> String {
         Operation::RefinedRoot(x, inverse) => format!("real_refined_root({}, {})", names[x], names[inverse]),
         Operation::Negate(x) => format!("-{}", names[x]),
         Operation::Reciprocal(x) => format!("1.0 / {}", names[x]),
+        Operation::SquaredInverseRoot(x) => format!("inverseSqrt({0}) * inverseSqrt({0})", names[x]),
         Operation::InverseRoot(x) => format!("real_inverse_root({})", names[x]),
         Operation::Unary(function, x) => format!("real_{}({})", function.name(), names[x]),
         Operation::Binary(function, a, b) => format!("real_{}({}, {})", function.name(), names[a], names[b]),

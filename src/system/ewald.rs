@@ -31,6 +31,11 @@ pub(crate) struct CoulombTerms {
 }
 
 impl CoulombForce {
+    /// Whether a part of it is summed as waves on a grid.
+    pub(crate) fn has_mesh(&self) -> bool {
+        matches!(self.method, CoulombMethod::Pme { .. })
+    }
+
     /// The constants of this force's sum over pairs.
     pub(crate) fn terms(&self) -> CoulombTerms {
         let (cutoff, plain) = (self.cutoff, CoulombTerms::default());

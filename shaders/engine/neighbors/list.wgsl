@@ -42,17 +42,20 @@ fn slot_of_entry(entry: u32, slot: u32) -> u32 {
 #end
 }
 
-fn push_entry(chunk: vec4u, entry: u32) -> vec4u {
-#if SHORT_ENTRIES
-    return (chunk << vec4u(ENTRY_BITS)) | vec4u(entry, chunk.xyz >> vec3u(32u - ENTRY_BITS));
-#else
-    return vec4u(entry, chunk.xyz);
-#end
+// Fills a place that is still zero.
+fn with_entry(chunk: vec4u, index: u32, entry: u32) -> vec4u {
+    let offset = index * ENTRY_BITS;
+    let shift = offset % 32u;
+    var words = chunk;
+    words[offset / 32u] |= entry << shift;
+    if shift + ENTRY_BITS > 32u {
+        words[min(offset / 32u + 1u, 3u)] |= entry >> (32u - shift);
+    }
+    return words;
 }
 
-// In the order in which they were pushed.
 fn entry_at(chunk: vec4u, index: u32) -> u32 {
-    let offset = (CHUNK_ENTRIES - 1u - index) * ENTRY_BITS;
+    let offset = index * ENTRY_BITS;
     let shift = offset % 32u;
     var entry = chunk[offset / 32u] >> shift;
     if shift + ENTRY_BITS > 32u {

@@ -1,11 +1,10 @@
 //! Code for bonded terms and external fields: a law, the geometry that feeds it, and the particle's own share.
 
 use super::{Generator, Tables};
-use crate::engine::kinds::Kinds;
 use crate::error::Result;
 use crate::expression::{Law, Measure};
 use crate::gpu::shader;
-use crate::system::{BondedForce, BondedLaw, ExternalForce, System};
+use crate::system::{BondedForce, BondedLaw, ExternalForce, Globals, System};
 
 /// The code around a law: what it is fed, and what becomes of its slopes.
 #[derive(Default)]
@@ -116,23 +115,17 @@ impl Generator<'_> {
         format!(
             "{}let bond = nearest_separation(p1, p0);
             if dot(bond, bond) >= {} {{
-                fail(OVERSTRETCHED + 256u * {}u, tag_of(p0.slot), tag_of(p1.slot));
+                fail(OVERSTRETCHED + PER_FORCE * {}u, tag_of(p0.slot), tag_of(p1.slot));
             }}\n",
             row.loads, row.columns[0], self.index
         )
     }
 
-    fn formula_term(
-        &mut self,
-        law: &Law,
-        row_index: &str,
-        rows: &[Vec<f64>],
-        globals: &crate::system::Globals,
-    ) -> String {
+    fn formula_term(&mut self, law: &Law, row_index: &str, rows: &[Vec<f64>], globals: &Globals) -> String {
         let row = self.code.tables.rows("row", row_index, rows);
         let globals = self.code.tables.globals(globals, self.stage);
         let geometry = Geometry::new(law.measures());
-        let call = self.call(law, &geometry.values, &row.columns, &globals);
+        let call = self.call("law", law, &[&geometry.values[..], &row.columns, &globals].concat());
         self.term(&row.loads, &geometry, &call)
     }
 
@@ -140,12 +133,12 @@ impl Generator<'_> {
         format!("{loads}{}let law = {call};\n{} += share * law[0];\n{}", geometry.before, self.energy(), geometry.after)
     }
 
-    pub(super) fn external(&mut self, force: &ExternalForce, kinds: &Kinds) -> Result<()> {
+    pub(super) fn external(&mut self, force: &ExternalForce) -> Result<()> {
         self.require(shader!("engine/forces/geometry.wgsl"));
         let law = Law::bonded(&force.energy, 1, &ExternalForce::PARAMETERS, &force.globals)?;
         let particles = &self.system.particles;
         let constants = |&index: &usize| law.constants(&[particles.masses[index], particles.charges[index]]);
-        let mut rows: Vec<_> = kinds.examples.iter().map(constants).collect();
+        let mut rows: Vec<_> = self.kinds.examples.iter().map(constants).collect();
         if rows.is_empty() {
             rows.push(vec![0.0; law.constant_count()]);
         }

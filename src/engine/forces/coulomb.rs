@@ -1,12 +1,15 @@
 //! Code for the part of electrostatics that is summed over pairs.
 
-use std::f64::consts::{FRAC_2_SQRT_PI, PI};
-
 use super::Generator;
+use super::screening::Screening;
+use super::tables::choose;
 use crate::engine::pme::Ewald;
 use crate::error::{Error, Result};
 use crate::gpu::shader;
 use crate::system::{CoulombForce, CoulombMethod};
+
+/// A special pair's share of the bare force. It may have none, and then its particles may coincide.
+const WEIGHTED: &str = "select(real2(), weights.y * bare_coulomb(squared), weights.y != 0.0)";
 
 impl Generator<'_> {
     pub(super) fn coulomb(&mut self, force: &CoulombForce) -> Result<()> {
@@ -17,67 +20,81 @@ impl Generator<'_> {
         let inside = format!("counts & (squared < {})", tables.scalar(force.cutoff * force.cutoff));
         let rest = tables.scalar_list(&[terms.constant, terms.linear, terms.quadratic]);
         let rest = format!("coulomb_polynomial(squared, real3({rest}))");
-        let weighted = "select(real2(), weights.y * bare_coulomb(squared), weights.y != 0.0)";
-        let law = match force.method {
-            CoulombMethod::Pme { tolerance } => {
-                let mut law = format!("damped_coulomb(squared, {alpha})");
-                if let Some(fit) = fit_smeared_slope(terms.alpha, force.cutoff, tolerance).filter(|_| !self.double) {
-                    let horner = (fit.iter().rev().map(|&term| tables.scalar(term)))
-                        .reduce(|higher, term| format!("fma({higher}, t, {term})"))
-                        .unwrap_or_default();
-                    let scale = tables.scalar(2.0 / (force.cutoff * force.cutoff));
-                    let name = format!("smeared_slope_{}", self.index);
-                    self.code.forces.laws += &format!(
-                        "fn {name}(squared: real) -> real {{\nlet t = squared * {scale} - 1.0;\nreturn {horner};\n}}\n"
-                    );
-                    law = format!("real2({law}.x, bare_coulomb(squared).y - {name}(squared))");
-                }
-                // The mesh counts every pair, so a special one has its smeared part taken back at any distance.
-                format!(
-                    "if weights.y != 1.0 {{
-                        law = {weighted} - smeared_coulomb(squared, {alpha});
-                    }} else if {inside} {{
-                        law = {law};
-                    }}"
-                )
-            }
-            _ if terms.screened => format!(
-                "if {inside} {{
-                    law = {rest};
-                    if weights.y != 1.0 {{
-                        law += {weighted} - smeared_coulomb(squared, {alpha});
-                    }} else {{
-                        law += damped_coulomb(squared, {alpha});
-                    }}
-                }}"
-            ),
-            // A weighted pair is what OpenMM calls an exception, which feels no field.
-            CoulombMethod::ReactionField { .. } => {
-                format!("if {inside} {{\nlaw = {weighted} + select(real2(), {rest}, weights.y == 1.0);\n}}")
-            }
-            _ => {
-                format!("if {inside} & (weights.y != 0.0) {{\nlaw = weights.y * (bare_coulomb(squared) + {rest});\n}}")
-            }
-        };
+        let own = tables.scalar(terms.own);
+        let charges = self.charges(&strength);
         // Neutral particles may coincide, where the law is infinite.
-        self.code.forces.pair += &format!(
-            "{{
-                let charges = {strength} * kinds[me.kind].charge * kinds[other.kind].charge;
+        let add = |law: &str| {
+            format!(
+                "let charges = {charges};
                 var law = real2();
                 if charges != 0.0 {{
                     {law}
                 }}
                 {energy} += 0.5 * charges * law.x;
-                slope += charges * law.y;
-            }}\n"
-        );
-        let own = tables.scalar(terms.own);
+                slope += charges * law.y;"
+            )
+        };
+        let pair = match force.method {
+            CoulombMethod::Pme { tolerance } => {
+                // The mesh counts every pair, so a special one has its smeared part taken back at any distance.
+                let special = add(&format!("law = {WEIGHTED} - smeared_coulomb(squared, {alpha});"));
+                let plain = match Screening::fit(terms.alpha, force.cutoff, tolerance).filter(|_| !self.double) {
+                    Some(screening) => self.fitted_pair(&screening, &strength, &alpha, &inside),
+                    None => add(&format!("if {inside} {{\nlaw = damped_coulomb(squared, {alpha});\n}}")),
+                };
+                format!("if weights.y != 1.0 {{\n{special}\n}} else {{\n{plain}\n}}")
+            }
+            _ if terms.screened => add(&format!(
+                "if {inside} {{
+                    law = {rest};
+                    if weights.y != 1.0 {{
+                        law += {WEIGHTED} - smeared_coulomb(squared, {alpha});
+                    }} else {{
+                        law += damped_coulomb(squared, {alpha});
+                    }}
+                }}"
+            )),
+            // A weighted pair is what OpenMM calls an exception, which feels no field.
+            CoulombMethod::ReactionField { .. } => {
+                add(&format!("if {inside} {{\nlaw = {WEIGHTED} + select(real2(), {rest}, weights.y == 1.0);\n}}"))
+            }
+            _ => add(&format!(
+                "if {inside} & (weights.y != 0.0) {{\nlaw = weights.y * (bare_coulomb(squared) + {rest});\n}}"
+            )),
+        };
+        self.code.forces.pair += &format!("{{\n{pair}\n}}\n");
         self.code.forces.single +=
             &format!("{energy} += {own} * {strength} * kinds[me.kind].charge * kinds[me.kind].charge;\n");
         match force.method {
             CoulombMethod::Pme { tolerance } => self.mesh(terms.alpha, tolerance),
             _ => Ok(()),
         }
+    }
+
+    /// The product of a pair's charges and `scale`.
+    fn charges(&self, scale: &str) -> String {
+        let times = |kind: &str| format!("{scale} * kinds[me.kind].charge * kinds[{kind}].charge");
+        // Two products can wait in registers, which spares a load for each pair.
+        match self.kinds.records.len() {
+            2 => choose("other.kind", ["0", "1"].into_iter().map(times)),
+            _ => times("other.kind"),
+        }
+    }
+
+    /// A plain pair under PME. It has no branch, so that the compiler can interleave the work of several pairs.
+    fn fitted_pair(&mut self, screening: &Screening, strength: &str, alpha: &str, inside: &str) -> String {
+        let (name, energy) = (format!("screening_{}", self.index), self.energy());
+        self.code.forces.laws += &screening.wgsl(&name, &mut self.code.tables);
+        let charges = self.charges(&format!("-0.5 * {strength}"));
+        let has_neutral = self.kinds.records.iter().any(|kind| kind.charge == 0.0);
+        let charged = if has_neutral { " & (scale != 0.0)" } else { "" };
+        format!(
+            "let scale = {charges};
+            let felt = {inside}{charged};
+            let inverse = inverseSqrt(squared);
+            {energy} -= select(0.0, scale * damped_coulomb(squared, {alpha}).x, felt);
+            slope += select(0.0, scale * fma(inverse, inverse * inverse, -{name}(squared)), felt);"
+        )
     }
 
     /// Takes up what the kernels of [`pme`](crate::engine::pme) find.
@@ -88,57 +105,5 @@ impl Generator<'_> {
         self.require(shader!("engine/pme/results.wgsl"));
         self.code.forces.single += &format!("{{\nlet share = add_mesh(me);\n{} += share;\n}}\n", self.energy());
         Ok(())
-    }
-}
-
-/// The slope of erf(αr)/r against r².
-fn smeared_slope(alpha: f64, squared: f64) -> f64 {
-    let distance = squared.sqrt();
-    0.5 * (FRAC_2_SQRT_PI * alpha * (-alpha * alpha * squared).exp() - libm::erf(alpha * distance) / distance) / squared
-}
-
-/// The shortest polynomial in t = 2r²/cutoff² − 1 that gives [`smeared_slope`] well within `tolerance`, as its
-/// coefficients from the constant up. It costs a third of an `erfc` and an `exp`.
-fn fit_smeared_slope(alpha: f64, cutoff: f64, tolerance: f64) -> Option<Vec<f64>> {
-    const NODES: usize = 48;
-    const MOST_TERMS: usize = 20;
-    let node = |index: usize| PI * (index as f64 + 0.5) / NODES as f64;
-    let value = |index: usize| smeared_slope(alpha, 0.5 * cutoff * cutoff * (1.0 + node(index).cos()));
-    let projection =
-        |order: usize| (0..NODES).map(|index| value(index) * (order as f64 * node(index)).cos()).sum::<f64>();
-    let chebyshev: Vec<f64> =
-        (0..NODES).map(|order| projection(order) * if order == 0 { 1.0 } else { 2.0 } / NODES as f64).collect();
-    // The sum over pairs already drops `tolerance` of the bare force at the cutoff; the fit may err by a tenth of that.
-    let allowed = 0.1 * tolerance * 0.5 / cutoff.powi(3);
-    let count =
-        (2..=MOST_TERMS).find(|&count| chebyshev[count..].iter().map(|term| term.abs()).sum::<f64>() < allowed)?;
-
-    let (mut powers, mut previous, mut current) = (vec![0.0; count], vec![0.0; count + 1], vec![0.0; count + 1]);
-    // T(−1) equals T(1), which starts the recurrence.
-    (previous[1], current[0]) = (1.0, 1.0);
-    for weight in &chebyshev[..count] {
-        powers.iter_mut().zip(&current).for_each(|(power, term)| *power += weight * term);
-        let next =
-            (0..=count).map(|power| if power > 0 { 2.0 * current[power - 1] } else { 0.0 } - previous[power]).collect();
-        previous = std::mem::replace(&mut current, next);
-    }
-    Some(powers)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_fit_stays_within_a_tenth_of_the_tolerance() {
-        for (cutoff, tolerance) in [(0.9, 5e-4), (9.0, 1e-5), (12.0, 1e-2)] {
-            let alpha = crate::system::ewald::alpha(cutoff, tolerance);
-            let fit = fit_smeared_slope(alpha, cutoff, tolerance).unwrap();
-            for squared in (1..=100).map(|hundredths| f64::from(hundredths) / 100.0 * cutoff * cutoff) {
-                let t = 2.0 * squared / (cutoff * cutoff) - 1.0;
-                let error = fit.iter().rfold(0.0, |sum, term| sum * t + term) - smeared_slope(alpha, squared);
-                assert!(error.abs() < 0.1 * tolerance * 0.5 / cutoff.powi(3), "{error} at {squared}");
-            }
-        }
     }
 }

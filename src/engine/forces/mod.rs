@@ -7,6 +7,7 @@ mod coulomb;
 mod eam;
 mod links;
 mod pair;
+mod screening;
 mod snippet;
 mod tables;
 
@@ -55,6 +56,7 @@ pub(super) struct ForceCode {
 struct Generator<'a> {
     code: &'a mut ForceCode,
     system: &'a System,
+    kinds: &'a Kinds,
     stage: &'a Stage,
     double: bool,
     index: usize,
@@ -72,11 +74,11 @@ impl Generator<'_> {
         }
     }
 
-    /// Declares `law`, and gives a call of it.
-    fn call(&mut self, law: &Law, measures: &[String], constants: &[String], globals: &[String]) -> String {
-        let name = format!("law_{}", self.index);
+    /// Declares `law`, and gives a call of it. Its `arguments` are its measures, constants and globals.
+    fn call(&mut self, name: &str, law: &Law, arguments: &[String]) -> String {
+        let name = format!("{name}_{}", self.index);
         self.code.forces.laws += &law.wgsl(&name);
-        format!("{name}({})", [measures, constants, globals].concat().join(", "))
+        format!("{name}({})", arguments.join(", "))
     }
 }
 
@@ -92,7 +94,7 @@ impl ForceCode {
         for (index, force) in
             system.forces.iter().enumerate().filter(|(_, force)| controls.groups >> force.group & 1 == 1)
         {
-            let mut generator = Generator { code: &mut code, system, stage: &controls.stage, double, index };
+            let mut generator = Generator { code: &mut code, system, kinds, stage: &controls.stage, double, index };
             match &force.interaction {
                 Interaction::Pair(force) => generator.formula_pair(force)?,
                 Interaction::Table(pairs) => generator.table(pairs),
@@ -100,7 +102,7 @@ impl ForceCode {
                 Interaction::Eam(force) => generator.eam(force),
                 Interaction::Coulomb(force) => generator.coulomb(force)?,
                 Interaction::Bonded(force) => generator.bonded(force)?,
-                Interaction::External(force) => generator.external(force, kinds)?,
+                Interaction::External(force) => generator.external(force)?,
             }
         }
         code.walls = bonded::reflectors(system, &mut code.tables);

@@ -5,14 +5,32 @@ use super::tables::Row;
 use crate::error::Result;
 use crate::expression::Law;
 use crate::gpu::shader;
-use crate::system::{Dynamics, GayBerneForce, PairForce, SpeciesPairs, TabulatedPair};
+use crate::system::{
+    Dynamics, Force, GayBerneForce, Interaction, PairCoefficients, PairForce, SpeciesPairs, TabulatedPair,
+};
+
+fn constants(law: &Law, pair: &PairCoefficients) -> Vec<f64> {
+    law.constants(&[&pair.values[..], &[pair.cutoff]].concat())
+}
+
+/// The one species of several among which alone the force acts, as Lennard-Jones does among water's oxygens. Such a
+/// force needs no table.
+fn only_species(law: &Law, force: &PairForce) -> Option<usize> {
+    let species = force.pairs.species();
+    let pairs = (0..species).flat_map(|a| (a..species).map(move |b| (a, b)));
+    let mut acting = pairs.filter(|&(a, b)| !law.vanishes(&constants(law, force.pairs.get(a, b))));
+    match (acting.next(), acting.next()) {
+        (Some((a, b)), None) if a == b && species > 1 => Some(a),
+        _ => None,
+    }
+}
 
 impl Generator<'_> {
-    /// Adds `body` for pairs inside the cutoff, whose square is the row's first column.
-    fn within_cutoff(&mut self, row: &Row, body: &str) {
+    /// Adds `body` for pairs that `count` inside the cutoff, whose square is the row's first column.
+    fn within_cutoff(&mut self, row: &Row, count: &str, body: &str) {
         let (loads, squared_cutoff) = (&row.loads, &row.columns[0]);
         self.code.forces.pair +=
-            &format!("{{\n{loads}if counts & (squared < {squared_cutoff}) & (weights.x != 0.0) {{\n{body}}}\n}}\n");
+            &format!("{{\n{loads}if {count} & (squared < {squared_cutoff}) & (weights.x != 0.0) {{\n{body}}}\n}}\n");
     }
 
     pub(super) fn formula_pair(&mut self, force: &PairForce) -> Result<()> {
@@ -22,31 +40,49 @@ impl Generator<'_> {
             !matches!(stage.dynamics, Dynamics::Minimize { .. } | Dynamics::Brownian { .. }) && stage.dt > 0.0;
         let gamma = force.parameters.iter().position(|name| name == "gamma");
         let thermostat = force.dpd_temperature.zip(gamma).filter(|_| inertial);
-        let row = self.code.tables.pair_rows(&force.pairs, |_, pair| {
+        let numbers = |pair: &PairCoefficients| {
             let mut row = vec![pair.cutoff * pair.cutoff];
-            row.extend(law.constants(&[&pair.values[..], &[pair.cutoff]].concat()));
+            row.extend(constants(&law, pair));
             if let Some((temperature, gamma)) = thermostat {
                 let friction = pair.values[gamma];
-                row.extend([
-                    pair.cutoff,
-                    friction,
-                    (2.0 * friction * units.boltzmann() * temperature / stage.dt).sqrt(),
-                ]);
+                let noise = (2.0 * friction * units.boltzmann() * temperature / stage.dt).sqrt();
+                row.extend([pair.cutoff, friction, noise]);
             }
             row
-        });
+        };
+        let tables = &mut self.code.tables;
+        let (row, count) = match only_species(&law, force).filter(|_| thermostat.is_none()) {
+            Some(only) => (
+                tables.shared_row(&numbers(force.pairs.get(only, only))),
+                format!("counts & (me.species == {only}u) & (other.species == {only}u)"),
+            ),
+            None => (tables.pair_rows(&force.pairs, |_, pair| numbers(pair)), "counts".to_owned()),
+        };
         let (constants, dpd) = row.columns[1..].split_at(law.constant_count());
-        let globals = self.code.tables.globals(&force.globals, stage);
-        let (call, energy) = (self.call(&law, &["squared".into()], constants, &globals), self.energy());
-        let mut body =
-            format!("let law = {call};\n{energy} += 0.5 * weights.x * law[0];\nslope += weights.x * law[1];\n");
+        let globals = tables.globals(&force.globals, stage);
+        let (call, energy) = (self.pair_call(&law, &[constants, &globals].concat()), self.energy());
+        let mut body = format!("{call}{energy} += 0.5 * weights.x * law[0];\nslope += weights.x * law[1];\n");
         if thermostat.is_some() {
             self.require(shader!("engine/forces/dpd.wgsl"));
             self.code.heavy = true;
             body += &format!("add_dpd_thermostat(me, other, apart, weights.x, {}u, {});\n", self.index, dpd.join(", "));
         }
-        self.within_cutoff(&row, &body);
+        self.within_cutoff(&row, &count, &body);
         Ok(())
+    }
+
+    /// Statements that set `law`, from its constants and globals.
+    fn pair_call(&mut self, law: &Law, numbers: &[String]) -> String {
+        let arguments = [&["squared".to_owned()], numbers].concat();
+        let exact = self.call("law", law, &arguments);
+        let has_mesh = |force: &Force| matches!(&force.interaction, Interaction::Coulomb(force) if force.has_mesh());
+        if self.double || !self.system.forces.iter().any(has_mesh) {
+            return format!("let law = {exact};\n");
+        }
+        // A GPU has few units for roots and reciprocals, and the screened Coulomb force keeps them busy. The bit that
+        // this loses is far below what the mesh does to a force, but would show in this term's energy.
+        let quick = self.call("quick_law", &law.sharing_inverse_root(), &arguments);
+        format!("#if OBSERVES\nlet law = {exact};\n#else\nlet law = {quick};\n#end\n")
     }
 
     pub(super) fn table(&mut self, pairs: &SpeciesPairs<TabulatedPair>) {
@@ -58,12 +94,12 @@ impl Generator<'_> {
         let body = format!(
             "let distance = sqrt(squared);
             if distance < {start} {{
-                fail(BELOW_TABLE + 256u * {index}u, tag_of(me.slot), tag_of(other.slot));
+                fail(BELOW_TABLE + PER_FORCE * {index}u, tag_of(me.slot), tag_of(other.slot));
             }}
             {energy} += 0.5 * weights.x * spline(real4({energies}), distance).x;
             slope -= select(real(0.0), 0.5 * weights.x * spline(real4({forces}), distance).x / distance, distance > 0.0);\n"
         );
-        self.within_cutoff(&row, &body);
+        self.within_cutoff(&row, "counts", &body);
     }
 
     pub(super) fn gay_berne(&mut self, force: &GayBerneForce) {
@@ -95,6 +131,6 @@ impl Generator<'_> {
                 {energy} += 0.5 * energy;
             }}\n"
         );
-        self.within_cutoff(&row, &body);
+        self.within_cutoff(&row, "counts", &body);
     }
 }

@@ -29,7 +29,7 @@ fn component(index: usize) -> char {
 }
 
 /// The expression among `choices` that the WGSL expression `index` picks.
-fn choose(index: &str, choices: impl Iterator<Item = String>) -> String {
+pub(super) fn choose(index: &str, choices: impl Iterator<Item = String>) -> String {
     let pick = |others, (place, choice)| format!("select({others}, {choice}, {index} == {place}u)");
     let mut choices = choices.enumerate();
     choices.next().map(|(_, first)| choices.fold(first, pick)).unwrap_or_default()
@@ -59,10 +59,15 @@ impl Tables {
         first
     }
 
+    /// Stores a row that is the same for all threads.
+    pub fn shared_row(&mut self, values: &[f64]) -> Row {
+        Row { loads: String::new(), columns: values.iter().map(|&value| self.scalar(value)).collect() }
+    }
+
     /// Stores rows of equal length, of which the WGSL expression `index` picks one. Its loads are named after `name`.
     pub fn rows(&mut self, name: &str, index: &str, rows: &[Vec<f64>]) -> Row {
         if let [only] = rows {
-            return Row { loads: String::new(), columns: only.iter().map(|&value| self.scalar(value)).collect() };
+            return self.shared_row(only);
         }
         let width = rows.first().map_or(0, Vec::len);
         let (first, quads) = (self.coefficients.len() / 4, width.div_ceil(4));

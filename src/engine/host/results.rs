@@ -9,7 +9,7 @@ use wgpu::MapMode;
 use super::ForceEngine;
 use super::ports::SHARE;
 use crate::engine::blueprint::Purpose;
-use crate::engine::clock::Faults;
+use crate::engine::faults::Faults;
 use crate::engine::shared::{decode_real4, tensor};
 use crate::engine::{Engine, pme};
 use crate::error::Result;

@@ -14,6 +14,22 @@ const WORKGROUP: u32 = 256;
 /// Up to this many particles, a large GPU has threads to spare, so that smaller batches finish sooner.
 const FEW_PARTICLES: u32 = 100_000;
 
+/// How a workgroup takes its particles to or from the grid.
+struct Tiling {
+    particles: u32,
+    /// The threads that share a particle.
+    sharers: u32,
+    /// The room in the tile.
+    points: u32,
+}
+
+impl Tiling {
+    const SMALL: Self = Self { particles: 64, sharers: 5, points: 3750 };
+    const SPREAD: Self = Self { particles: 128, sharers: 3, points: 5888 };
+    /// To miss the tile costs a read little, so here more workgroups at once are worth a smaller one.
+    const GATHER: Self = Self { particles: 128, sharers: 2, points: 3900 };
+}
+
 /// What the kernels are made for.
 pub(super) struct Kernels<'a> {
     /// All up to `common.wgsl`, for a workgroup of so many threads.
@@ -44,9 +60,9 @@ impl Kernels<'_> {
         wanted.next_multiple_of(32).min(most).min(limit)
     }
 
-    fn tiled(&self) -> (Source, u32) {
-        // The particles in a workgroup, the threads that share each, and the points in its tile.
-        let (particles, sharers, points) = if self.count <= FEW_PARTICLES { (64, 5, 3750) } else { (128, 3, 5888) };
+    /// The source and the workgroups of a kernel that works on tiles, which a large system wants of this `shape`.
+    fn tiled(&self, shape: Tiling) -> (Source, u32) {
+        let Tiling { particles, sharers, points } = if self.count <= FEW_PARTICLES { Tiling::SMALL } else { shape };
         let threads = self.threads(particles * sharers, u32::MAX) / particles * particles;
         let bytes = points * self.real_bytes;
         // The tile's bounds take a few words too.
@@ -59,13 +75,13 @@ impl Kernels<'_> {
     }
 
     pub fn spread(&self, resources: &Resources) -> Result<Dispatch> {
-        let (source, batches) = self.tiled();
+        let (source, batches) = self.tiled(Tiling::SPREAD);
         resources.dispatch("pme spread", &source.file(shader!("engine/pme/spread.wgsl")), "spread", batches)
     }
 
     /// Gathers the forces or, in a segment for each, the components of the virial.
     pub fn gather(&self, resources: &Resources, components: bool) -> Result<Dispatch> {
-        let (source, batches) = self.tiled();
+        let (source, batches) = self.tiled(Tiling::GATHER);
         let source = source.flag("COMPONENT", components).file(shader!("engine/pme/gather.wgsl"));
         resources.dispatch_segments("pme gather", &source, "gather", &segments(batches, components))
     }

@@ -73,6 +73,20 @@ fn lennard_jones_is_as_short_as_by_hand() {
 }
 
 #[test]
+fn a_law_vanishes_only_when_its_constants_leave_nothing() {
+    let vanishes = |formula, a| {
+        let (law, constants) = compiled(&pair_force(formula, &[("a", a), ("b", 2.0)], 3.0));
+        law.vanishes(&constants)
+    };
+    for formula in ["4*a*((b/r)^12 - (b/r)^6)", "a*exp(-r/b)", "a*step(b - r)*(b - r)^2"] {
+        assert!(vanishes(formula, 0.0) && !vanishes(formula, 1e-9), "{formula}");
+    }
+    for formula in ["a*r + 1/r", "exp(-a*r)", "a/r + b", "r^a"] {
+        assert!(!vanishes(formula, 0.0), "{formula}");
+    }
+}
+
+#[test]
 fn even_powers_take_no_root() {
     let fene = sample_laws().filter(|(formula, ..)| formula.contains("log(1 -"));
     for (_, law, _) in fene {

@@ -1,11 +1,13 @@
 //! Checks at sizes that need a real GPU, where the engine chooses other kernels: `cargo test -- --ignored`.
 
 use jostle::Request;
+use jostle::glam::DVec3;
 use jostle::scene::{Scene, workload};
 use jostle::system::{Dynamics, Interaction, Stage};
 
 use super::{assert_forces_are_the_references, state};
 use crate::common::{device, fluid, lennard_jones};
+use crate::pme::error_of_a_kick;
 
 /// Rounding puts a few pairs in a million on the other side of the cutoff, where a truncated force jumps. The
 /// switch makes it smooth without changing the lists.
@@ -84,15 +86,32 @@ fn a_melt_keeps_its_energy() {
 
 #[test]
 #[ignore = "needs a real GPU"]
-fn rigid_water_keeps_its_energy() {
-    let mut scene = workload("water-24k").unwrap();
-    scene.stages[0].steps = 10_000;
-    scene.stages.push(Stage::new(Dynamics::Nve, 1, 0.002));
+fn a_step_of_much_water_is_within_its_tolerance() {
+    let mut scene = workload("water-648k").unwrap();
     let mut simulation = scene.start(&device()).unwrap();
-    simulation.advance(10_100).unwrap();
-    let thermal = 300.0 * scene.system.units.boltzmann();
-    // 50,000 steps are a tenth of a nanosecond, and a rigid water has two degrees of freedom for each atom.
-    let rate = 10.0 * drift(&mut simulation, 50_000) / thermal / (2 * scene.system.len()) as f64;
-    println!("water drifts by {rate:.1e} kT for each degree of freedom and nanosecond");
-    assert!(rate.abs() < 0.02);
+    simulation.advance(1000).unwrap();
+    scene.system.state = state(&mut simulation);
+    scene.system.state.velocities.fill(DVec3::ZERO);
+    scene.system.constraints.clear();
+    scene.stages = vec![Stage::new(Dynamics::Nve, 1, 0.002)];
+    let error = error_of_a_kick(&scene);
+    println!("a step of water errs by {error:.1e}");
+    assert!(error < 5e-4);
+}
+
+#[test]
+#[ignore = "needs a real GPU"]
+fn rigid_water_keeps_its_energy() {
+    for (name, settling, steps) in [("water-24k", 10_000, 50_000), ("water-648k", 3000, 10_000)] {
+        let mut scene = workload(name).unwrap();
+        scene.stages[0].steps = settling;
+        scene.stages.push(Stage::new(Dynamics::Nve, 1, 0.002));
+        let mut simulation = scene.start(&device()).unwrap();
+        simulation.advance(settling + 100).unwrap();
+        let (thermal, nanoseconds) = (300.0 * scene.system.units.boltzmann(), 2e-6 * steps as f64);
+        // A rigid water has two degrees of freedom for each atom.
+        let rate = drift(&mut simulation, steps) / nanoseconds / thermal / (2 * scene.system.len()) as f64;
+        println!("{name} drifts by {rate:.1e} kT for each degree of freedom and nanosecond");
+        assert!(rate.abs() < 0.02);
+    }
 }
