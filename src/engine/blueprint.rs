@@ -234,6 +234,7 @@ impl Blueprint {
             ("OBSERVES", observes),
             ("PAUSES", observes || traits.global),
             ("HOLDS_LOAD", self.holds_load(purpose)),
+            ("DRAGS", self.holds_drag_apart()),
             ("FORCE_SUMS", observes || traits.barostat),
             ("ATOM_RESULTS", matches!(purpose, Purpose::Forces | Purpose::PerAtom)),
             ("PER_ATOM", purpose == Purpose::PerAtom),
@@ -262,6 +263,11 @@ impl Blueprint {
     /// Whether the forces are kept for a later kernel.
     pub fn holds_load(&self, purpose: Purpose) -> bool {
         if purpose == Purpose::Step { self.traits.global } else { self.traits.constrained }
+    }
+
+    /// Whether they are also kept without their drag.
+    pub fn holds_drag_apart(&self) -> bool {
+        self.code.drags && self.traits.constrained
     }
 
     /// The prelude, and what a kernel needs to read and change the particles' motion.

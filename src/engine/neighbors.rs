@@ -95,11 +95,10 @@ impl Rebuild {
             Binning::Bucket => Some(Algorithm::Bucket),
             Binning::Merge => Some(Algorithm::Merge),
         };
-        let (gpu, keys, values) = (&resources.gpu, resources.buffer("cell_key", 0), resources.buffer("cell_value", 0));
+        let (keys, values) = (resources.buffer("cell_key", 0), resources.buffer("cell_value", 0));
         let key_bits = blueprint.layout.cell_count().next_power_of_two().ilog2().max(1);
-        let sorter = algorithm.map(|algorithm| {
-            PairSorter::new(&gpu.device, &gpu.queue, algorithm, keys, values, blueprint.count, key_bits)
-        });
+        let sorter = algorithm
+            .map(|algorithm| PairSorter::new(&resources.sorter, algorithm, keys, values, blueprint.count, key_bits));
         let finer = blueprint.layout.workgroup / BUILD_WORKGROUP;
         let segments: Vec<u32> = lists.segments.iter().map(|workgroups| finer * workgroups).collect();
         let after_sort = [

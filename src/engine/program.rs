@@ -44,7 +44,7 @@ impl Engine {
         resources.reserve("motion_sums", blueprint.motion_rows() as usize * 3 * quad)?;
         resources.reserve("embedding", blueprint.code.embeddings * per_particle / 2)?;
         if blueprint.holds_load(purpose) {
-            resources.reserve("held_load", (1 + shaped) * per_particle)?;
+            resources.reserve("held_load", (1 + shaped + usize::from(blueprint.holds_drag_apart())) * per_particle)?;
         }
         if matches!(purpose, Purpose::Forces | Purpose::PerAtom) {
             resources.reserve("atom_force", per_particle)?;

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Kernel, Readback, Recorder, Source, storage_buffer, workgroup_grid};
+use crate::sort::Sorter;
 
 /// Past this many, compiled kernels are forgotten, so that a long session of edits does not grow without bound.
 const MOST_KERNELS: usize = 256;
@@ -20,6 +21,8 @@ const MOST_KERNELS: usize = 256;
 /// - `x/0`, `x/1`, ... are the parts of `x`, of which each segment of a dispatch sees its own.
 pub(super) struct Resources {
     pub gpu: Gpu,
+    /// It keeps the kernels of the library's sorts.
+    pub sorter: Sorter,
     buffers: IndexMap<String, wgpu::Buffer>,
     kernels: RefCell<HashMap<(String, String), Kernel>>,
     pub bytes_uploaded: u64,
@@ -80,7 +83,8 @@ impl Dispatch {
 
 impl Resources {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { gpu: gpu.clone(), buffers: IndexMap::new(), kernels: RefCell::default(), bytes_uploaded: 0 }
+        let sorter = Sorter::new(&gpu.device, &gpu.queue);
+        Self { gpu: gpu.clone(), sorter, buffers: IndexMap::new(), kernels: RefCell::default(), bytes_uploaded: 0 }
     }
 
     /// Makes sure that `name` holds at least `bytes`. A buffer that has to grow gets headroom, and one that is mostly

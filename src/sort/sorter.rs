@@ -111,8 +111,7 @@ pub(crate) struct PairSorter(Plan);
 
 impl PairSorter {
     pub fn new(
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
+        sorter: &Sorter,
         algorithm: Algorithm,
         keys: &wgpu::Buffer,
         values: &wgpu::Buffer,
@@ -122,7 +121,7 @@ impl PairSorter {
         // Only the radix sort gains from knowing the bits. The others would be compiled anew for nothing.
         let bits = if algorithm == Algorithm::Radix { key_bits } else { u32::BITS };
         let order = Order::ascending(KeyType::U32).bits(0..bits);
-        Sorter::new(device, queue).pairs(algorithm, order, keys, values, count).map(Self)
+        sorter.pairs(algorithm, order, keys, values, count).map(Self)
     }
 
     /// Records dispatches only. Each sort leaves the scratch memory ready for the next.

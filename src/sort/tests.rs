@@ -272,7 +272,7 @@ fn the_engines_sorter_repeats_within_one_pass() {
     for algorithm in ALGORITHMS {
         let mut indices: Vec<u32> = (0..20_000).collect();
         let (keys, values) = (rig.upload(&cells), rig.upload(&indices));
-        let sorter = PairSorter::new(rig.gpu.device(), rig.gpu.queue(), algorithm, &keys, &values, 20_000, 13).unwrap();
+        let sorter = PairSorter::new(&rig.sorter, algorithm, &keys, &values, 20_000, 13).unwrap();
         rig.submit(|encoder| {
             let mut recorder = Recorder::new(encoder, None);
             (0..3).for_each(|_| sorter.record(&mut recorder));

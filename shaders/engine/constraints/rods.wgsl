@@ -72,7 +72,7 @@ fn correct_velocity(slot: u32, change: real3) {
 }
 
 fn acceleration_of(slot: u32) -> real3 {
-    return held_load[slot].xyz * weight_of(slot);
+    return held_load[UNDRAGGED_PART * settings.count + slot].xyz * weight_of(slot);
 }
 
 struct RodVirial {

@@ -1,7 +1,9 @@
 // The kernels of a step. With no constraints and no bath that needs a sum over all particles, the first is the only one.
 
-// The load between kernels: each particle's force, and then its torque.
+// The load between kernels: each particle's force, then its torque, and then the force less its drag.
 var<storage, read_write> held_load: array<real4>;
+// The part of it from which the constraints' virial is found, since drag counts in no virial.
+const UNDRAGGED_PART = select(0u, 1u + u32(SHAPED), DRAGS);
 // For each workgroup: the normal and the shear part of the virial, and then, in an observation, the energies.
 var<storage, read_write> force_sums: array<real4>;
 // For each workgroup, a `Tally`.
@@ -143,6 +145,9 @@ fn find_forces(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gro
         gather(me, thread);
     }
     var force = lanes_sum3(sums.force + sums.drag, local);
+#if DRAGS
+    let undragged = lanes_sum3(sums.force, local);
+#end
     var torque = real3();
 #if SHAPED
     torque = lanes_sum3(sums.torque, local);
@@ -169,6 +174,9 @@ fn find_forces(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gro
         store_motion(me.slot, closed);
 #if HOLDS_LOAD
         hold_load(me.slot, load);
+#if DRAGS
+        held_load[UNDRAGGED_PART * settings.count + me.slot] = real4(moving_load(me, kind, undragged, torque).force, 0.0);
+#end
 #end
         tally = tally_of(me.slot, kind, closed);
 #else

@@ -49,6 +49,8 @@ pub(super) struct ForceCode {
     pub ewald: Option<Ewald>,
     /// Whether a pair costs so much that unrolling the walk over a list would only slow the compiler.
     heavy: bool,
+    /// Whether there are forces with no energy.
+    pub drags: bool,
     pub tables: Tables,
 }
 

@@ -64,7 +64,7 @@ impl Generator<'_> {
         let mut body = format!("{call}{energy} += 0.5 * weights.x * law[0];\nslope += weights.x * law[1];\n");
         if thermostat.is_some() {
             self.require(shader!("engine/forces/dpd.wgsl"));
-            self.code.heavy = true;
+            (self.code.heavy, self.code.drags) = (true, true);
             body += &format!("add_dpd_thermostat(me, other, apart, weights.x, {}u, {});\n", self.index, dpd.join(", "));
         }
         self.within_cutoff(&row, &count, &body);

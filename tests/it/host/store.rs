@@ -58,7 +58,8 @@ fn the_store_grows_with_headroom_and_shrinks_and_ids_stay() {
     let mut system = whole.clone();
     system.remove_particles(&whole.particles.ids[1200..]).unwrap();
     let mut simulation = start(&system);
-    let bytes = |simulation: &Simulation| simulation.statistics().device_bytes["anchor"];
+    // A step reads one array of positions and writes another.
+    let bytes = |simulation: &Simulation| simulation.statistics().device_bytes["position"] / 2;
     let add = |simulation: &mut Simulation, range: std::ops::Range<usize>| {
         let places = whole.state.positions[range].iter();
         simulation.edit(|system| places.for_each(|&at| _ = system.add_particle(Particle::new(0, at)))).unwrap();

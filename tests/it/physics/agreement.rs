@@ -50,6 +50,15 @@ fn dpd_from_the_first_half_kick_of_each_stage() {
 }
 
 #[test]
+fn dpd_friction_on_rigid_molecules_is_no_part_of_the_pressure() {
+    let force = r#"Dpd(cutoff: 1.3, temperature: 1, coeffs: { ("A", "A"): (a: 9, gamma: 4.5) })"#;
+    let npt = "Npt(steps: 4, dt: 0.005, temperature: 1, tau: 1, pressure: 2, tau_p: 0.1, compressibility: 0.05)";
+    for stage in ["Nve(steps: 4, dt: 0.005)", npt] {
+        assert_same_end(dumbbells(force, stage));
+    }
+}
+
+#[test]
 fn the_pressure_of_moving_molecules_that_a_minimiser_turns() {
     let field = r#"CustomExternal(energy: "30*sin(x1 + 2*y1 + 3*z1)")"#;
     assert_same_end(dumbbells(&format!("{SOFT}, {field}"), "Minimize(steps: 8)"));
