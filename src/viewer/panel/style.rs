@@ -18,6 +18,8 @@ pub(super) fn apply(context: &egui::Context) {
         style.spacing.button_padding = egui::vec2(6.0, 2.0);
         style.spacing.slider_width = 104.0;
         style.spacing.combo_height = 480.0;
+        // A scroll bar would otherwise lie over the last digit of each reading.
+        style.spacing.scroll.floating_allocated_width = 6.0;
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
         visuals.panel_fill = Color32::from_rgb(0x16, 0x19, 0x21);
