@@ -23,6 +23,7 @@ mod resources;
 mod saved;
 mod settings;
 mod shared;
+mod sources;
 mod store;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,7 @@
 //! A system on a device, moving through its stages.
 
+mod device;
+mod edit;
 mod observation;
 mod progress;
 
@@ -7,59 +9,19 @@ use std::fmt;
 use std::mem::discriminant;
 use std::sync::OnceLock;
 
-use glam::DVec3;
-
+pub use device::Device;
 use observation::Constants;
 pub use observation::Observation;
 pub(crate) use progress::Progress;
 
 use crate::backend::{Backend, Binning, Controls, PendingState, Request, Spring, Statistics};
 use crate::engine::Engine;
-use crate::error::{Error, ErrorKind, Result};
-use crate::gpu::{Gpu, GpuOptions};
+use crate::error::{Error, Result};
 use crate::reference::Reference;
-use crate::system::{Dynamics, Force, Precision, SimulationBox, Stage, State, System};
+use crate::system::{Dynamics, Force, Precision, SimulationBox, Stage, System};
 
 /// What to say when steps are asked of a simulation that has no stage.
 pub(crate) const NO_STAGE: &str = "there is no stage to run; add one, such as `run: [Nve(steps: 1000, dt: 0.005)]`";
-
-/// Where a simulation runs.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Device {
-    /// On a GPU.
-    Gpu(Box<Gpu>),
-    /// In plain f64 on all cores of the CPU, whatever precision is asked for.
-    Reference,
-}
-
-impl Device {
-    /// Opens `reference`, an adapter by index, or one by part of its name. `None` takes the most capable adapter,
-    /// or the reference if there is none.
-    pub fn open(name: Option<&str>) -> Result<Self> {
-        match name {
-            Some(name) if name.eq_ignore_ascii_case("reference") => Ok(Self::Reference),
-            _ => match Gpu::open(&GpuOptions { adapter: name.map(str::to_owned), ..GpuOptions::default() }) {
-                Err(_) if name.is_none() && Gpu::adapters().is_empty() => Ok(Self::Reference),
-                opened => opened.map(Self::from),
-            },
-        }
-    }
-
-    /// The adapter's name, or `reference`.
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Gpu(gpu) => &gpu.info().name,
-            Self::Reference => "reference",
-        }
-    }
-}
-
-impl From<Gpu> for Device {
-    fn from(gpu: Gpu) -> Self {
-        Self::Gpu(Box::new(gpu))
-    }
-}
 
 /// A [`System`] on a [`Device`]. Looking at it never changes its trajectory.
 pub struct Simulation {
@@ -293,62 +255,6 @@ impl Simulation {
     /// The present box.
     pub fn bounds(&self) -> SimulationBox {
         self.backend.bounds()
-    }
-
-    /// Replaces the box, positions and velocities of the same particles.
-    pub fn write_state(&mut self, state: State) -> Result<()> {
-        self.backend.write_state(&state)?;
-        (self.system.state, self.fresh) = (state, false);
-        Ok(())
-    }
-
-    /// Replaces the positions alone, given in ascending id.
-    pub fn write_positions(&mut self, positions: &[DVec3]) -> Result<()> {
-        if self.backend.write_positions(positions)? {
-            self.fresh = false;
-            return Ok(());
-        }
-        let state = State { positions: positions.to_vec(), ..self.system()?.state.clone() };
-        self.write_state(state)
-    }
-
-    /// Changes coefficients and globals, with no recompilation. A change to a force's kind or terms is an error.
-    pub fn edit_coefficients(&mut self, edit: impl FnOnce(&mut [Force])) -> Result<()> {
-        let before = self.system.forces.clone();
-        edit(&mut self.system.forces);
-        self.constants.take();
-        let mut forces = self.system.forces.iter().zip(&before);
-        let written = match forces.find(|(new, old)| !new.interaction.is_laid_out_like(&old.interaction)) {
-            Some((Force { name, .. }, _)) => {
-                Err(Error::input(format!("the kind or the terms of the force `{name}` can change only through `edit`")))
-            }
-            None => self.backend.write_coefficients(&self.system),
-        };
-        written.inspect_err(|_| self.system.forces = before)
-    }
-
-    /// Changes anything: adds or removes particles, bonds or forces. An error leaves the simulation as it was.
-    pub fn edit(&mut self, edit: impl FnOnce(&mut System)) -> Result<()> {
-        self.try_edit(|system| {
-            edit(system);
-            Ok(())
-        })
-    }
-
-    /// An [`edit`](Self::edit) that can fail, or give something back.
-    pub fn try_edit<T>(&mut self, edit: impl FnOnce(&mut System) -> Result<T>) -> Result<T> {
-        let mut system = self.system()?.clone();
-        let outcome = edit(&mut system)?;
-        if let Err(error) = self.backend.load(&system, self.step()) {
-            // Running out of memory can leave the device half loaded.
-            if error.kind() != ErrorKind::Input {
-                self.backend.load(&self.system, self.step())?;
-            }
-            return Err(error);
-        }
-        (self.system, self.fresh) = (system, false);
-        self.constants.take();
-        Ok(outcome)
     }
 
     /// The device.

@@ -1,0 +1,66 @@
+//! Changes to the system of a running simulation.
+
+use glam::DVec3;
+
+use super::Simulation;
+use crate::error::{Error, ErrorKind, Result};
+use crate::system::{Force, State, System};
+
+impl Simulation {
+    /// Replaces the box, positions and velocities of the same particles.
+    pub fn write_state(&mut self, state: State) -> Result<()> {
+        self.backend.write_state(&state)?;
+        (self.system.state, self.fresh) = (state, false);
+        Ok(())
+    }
+
+    /// Replaces the positions alone, given in ascending id.
+    pub fn write_positions(&mut self, positions: &[DVec3]) -> Result<()> {
+        if self.backend.write_positions(positions)? {
+            self.fresh = false;
+            return Ok(());
+        }
+        let state = State { positions: positions.to_vec(), ..self.system()?.state.clone() };
+        self.write_state(state)
+    }
+
+    /// Changes coefficients and globals, which as a rule compiles nothing. A change to a force's kind or terms is an
+    /// error.
+    pub fn edit_coefficients(&mut self, edit: impl FnOnce(&mut [Force])) -> Result<()> {
+        let before = self.system.forces.clone();
+        edit(&mut self.system.forces);
+        self.constants.take();
+        let mut forces = self.system.forces.iter().zip(&before);
+        let written = match forces.find(|(new, old)| !new.interaction.is_laid_out_like(&old.interaction)) {
+            Some((Force { name, .. }, _)) => {
+                Err(Error::input(format!("the kind or the terms of the force `{name}` can change only through `edit`")))
+            }
+            None => self.backend.write_coefficients(&self.system),
+        };
+        written.inspect_err(|_| self.system.forces = before)
+    }
+
+    /// Changes anything: adds or removes particles, bonds or forces. An error leaves the simulation as it was.
+    pub fn edit(&mut self, edit: impl FnOnce(&mut System)) -> Result<()> {
+        self.try_edit(|system| {
+            edit(system);
+            Ok(())
+        })
+    }
+
+    /// An [`edit`](Self::edit) that can fail, or give something back.
+    pub fn try_edit<T>(&mut self, edit: impl FnOnce(&mut System) -> Result<T>) -> Result<T> {
+        let mut system = self.system()?.clone();
+        let outcome = edit(&mut system)?;
+        if let Err(error) = self.backend.load(&system, self.step()) {
+            // Running out of memory can leave the device half loaded.
+            if error.kind() != ErrorKind::Input {
+                self.backend.load(&self.system, self.step())?;
+            }
+            return Err(error);
+        }
+        (self.system, self.fresh) = (system, false);
+        self.constants.take();
+        Ok(outcome)
+    }
+}
