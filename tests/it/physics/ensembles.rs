@@ -77,7 +77,8 @@ fn each_axis_reaches_the_pressure_with_the_tail(device: &Device) {
 
 fn dpd_holds_its_temperature_and_momentum(device: &Device) {
     let force = r#"Dpd(cutoff: 1, temperature: 1, coeffs: { ("A", "A"): (a: 25, gamma: 4.5) })"#;
-    let mut simulation = start(&fluid(4, 3.0, force, "Nve(steps: 1, dt: 0.01)"), device);
+    // The temperature forgets itself only in about 60 steps, so fewer particles would leave the mean too uncertain.
+    let mut simulation = start(&fluid(7, 3.0, force, "Nve(steps: 1, dt: 0.01)"), device);
     simulation.advance(300).unwrap();
     assert_near(mean(&sample(&mut simulation, 300, 10), |seen| seen.temperature), 1.0, 0.02);
     let system = simulation.system().unwrap();
