@@ -52,7 +52,7 @@ pub(crate) fn open_window(
     app.add_plugins((simulation, ViewerPlugin::default()))
         .insert_resource(RenderErrorHandler(survive))
         .insert_resource(WinitSettings { focused_mode: UpdateMode::Continuous, unfocused_mode: UpdateMode::Continuous })
-        .add_systems(Update, (set_icon, set_title))
+        .add_systems(Update, (set_icon, fit_to_screen, set_title))
         .add_systems(Last, (status::report(on_status), rest));
     Ok(move || match app.run() {
         AppExit::Error(code) if code.get() != INTERRUPTED => Err(Error::device("the window had to close")),
@@ -109,6 +109,26 @@ fn set_icon(mut created: MessageReader<WindowCreated>, _main_thread: NonSendMark
     for created in created.read() {
         WINIT_WINDOWS
             .with_borrow(|windows| windows.get_window(created.window).map(|window| window.set_window_icon(icon())));
+    }
+}
+
+/// Shrinks a new window that its screen cannot hold, since not every desktop does.
+fn fit_to_screen(
+    mut created: MessageReader<WindowCreated>,
+    mut window: Single<&mut Window>,
+    _main_thread: NonSendMarker,
+) {
+    for created in created.read() {
+        let monitor = WINIT_WINDOWS.with_borrow(|windows| windows.get_window(created.window)?.current_monitor());
+        let Some(screen) = monitor.map(|monitor| UVec2::new(monitor.size().width, monitor.size().height)) else {
+            continue;
+        };
+        // A server with no outputs reports a screen of one pixel.
+        if screen.min_element() > 1 && window.physical_size().cmpgt(screen).any() {
+            // The rest is for the title bar and the desktop's own panels.
+            let size = window.physical_size().min(screen * 9 / 10);
+            window.resolution.set_physical_resolution(size.x, size.y);
+        }
     }
 }
 

@@ -38,6 +38,11 @@ pub struct Desktop {
 impl Desktop {
     /// Opens the text as `scene.ron` in a working folder of its own, and waits until it is drawn or refused.
     pub fn open(scene: &str) -> Self {
+        Self::open_on("1440x900", scene)
+    }
+
+    /// The same, on a screen of this size.
+    pub fn open_on(size: &str, scene: &str) -> Self {
         static TURN: Mutex<()> = Mutex::new(());
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = tempfile::tempdir().unwrap();
@@ -45,7 +50,7 @@ impl Desktop {
 
         let mut server = Command::new("Xvfb");
         server
-            .args(["-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp", "-noreset", "-fbdir"])
+            .args(["-displayfd", "1", "-screen", "0", &format!("{size}x24"), "-nolisten", "tcp", "-noreset", "-fbdir"])
             .arg(folder.path());
         let server = server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let mut server = Process(server.expect("the window tests need Xvfb; scripts/test installs it"));

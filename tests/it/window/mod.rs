@@ -166,3 +166,10 @@ fn an_unreachable_display_gives_a_headless_run() {
     let rows = common::json_lines(command.env("DISPLAY", "malformed"));
     assert_eq!(rows.last().unwrap()["summary"]["steps"], 100);
 }
+
+#[test]
+fn the_window_fits_a_small_screen() {
+    let mut desktop = Desktop::open_on("1100x640", LONER);
+    let fits = |size: &Value| size[0].as_u64().unwrap() < 1100 - 400 && size[1].as_u64().unwrap() < 640;
+    desktop.wait_for("a picture with room for both panels", |status| fits(&status["picture"]));
+}
