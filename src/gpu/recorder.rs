@@ -14,6 +14,7 @@ pub struct StageTimer {
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
     stages: Vec<&'static str>,
+    in_software: bool,
 }
 
 impl StageTimer {
@@ -31,10 +32,11 @@ impl StageTimer {
             resolved: device.create_buffer(&wgpu::BufferDescriptor {
                 label: Some("timestamps"),
                 size: u64::from(wgpu::QUERY_SET_MAX_QUERIES * wgpu::QUERY_SIZE),
-                usage: wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
+                usage: wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST,
                 mapped_at_creation: false,
             }),
             stages: Vec::new(),
+            in_software: device.adapter_info().device_type == wgpu::DeviceType::Cpu,
         })
     }
 
@@ -56,16 +58,32 @@ impl StageTimer {
         Ok(times)
     }
 
-    fn open(&mut self, stage: &'static str) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
-        let index = 2 * self.stages.len() as u32;
-        (self.stages.len() < Self::CAPACITY).then(|| {
-            self.stages.push(stage);
-            wgpu::ComputePassTimestampWrites {
-                query_set: &self.queries,
-                beginning_of_pass_write_index: Some(index),
-                end_of_pass_write_index: Some(index + 1),
-            }
-        })
+    /// The timestamps for the pass of a stage that is about to begin.
+    fn open(
+        &mut self,
+        stage: &'static str,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
+        if self.stages.len() >= Self::CAPACITY {
+            return None;
+        }
+        let start = 2 * self.stages.len() as u32;
+        self.stages.push(stage);
+        let writes = |start, end| wgpu::ComputePassTimestampWrites {
+            query_set: &self.queries,
+            beginning_of_pass_write_index: start,
+            end_of_pass_write_index: end,
+        };
+        if !self.in_software {
+            return Some(writes(Some(start), Some(start + 1)));
+        }
+        // Once lavapipe has drawn to a window, it takes a timestamp only at the next barrier, which for a stage's start
+        // would come after its work. It skips one that opens a command buffer, but not one between two writes.
+        let timestamp_writes = Some(writes(Some(start), None));
+        drop(encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes }));
+        encoder.clear_buffer(&self.resolved, 0, Some(4));
+        encoder.clear_buffer(&self.resolved, 0, Some(4));
+        Some(writes(None, Some(start + 1)))
     }
 }
 
@@ -89,7 +107,7 @@ impl<'a> Recorder<'a> {
         }
         self.stage = stage;
         self.pass.get_or_insert_with(|| {
-            let timestamp_writes = self.timer.as_mut().and_then(|timer| timer.open(stage));
+            let timestamp_writes = self.timer.as_mut().and_then(|timer| timer.open(stage, self.encoder));
             self.encoder
                 .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes })
                 .forget_lifetime()
