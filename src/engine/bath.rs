@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::Engine;
+use super::clock::high_and_low;
 use crate::system::{Bath, Dynamics};
 
 impl Engine {
@@ -20,7 +21,7 @@ impl Engine {
 
     pub(super) fn write_bath(&mut self, bath: Bath) {
         let remembered = if self.has_chain() { bath.integrals.into() } else { DVec3::X * bath.heat };
-        let high = if self.blueprint.double() { remembered } else { remembered.as_vec3().as_dvec3() };
-        (self.clock.bath, self.clock.bath_low, self.clock.frictions) = (high, remembered - high, bath.frictions.into());
+        (self.clock.bath, self.clock.bath_low) = high_and_low(remembered, self.blueprint.double());
+        self.clock.frictions = bath.frictions.into();
     }
 }

@@ -63,14 +63,16 @@ impl Clock {
 
     /// Starts from velocities that lack nothing, in this frame.
     pub fn restart(&mut self, cell: &SimulationBox, step: u64, double: bool) {
-        let split = |wide: DVec3| {
-            let high = if double { wide } else { wide.as_vec3().as_dvec3() };
-            (high, wide - high)
-        };
-        (self.lengths, self.lengths_low) = split(cell.lengths);
-        (self.tilt, self.tilt_low) = split(cell.tilt);
+        (self.lengths, self.lengths_low) = high_and_low(cell.lengths, double);
+        (self.tilt, self.tilt_low) = high_and_low(cell.tilt, double);
         (self.step, self.pending_dt, self.age, self.retreats_left) = (split_words(step), 0.0, 0, 0);
     }
+}
+
+/// What the GPU's precision holds of `wide`, and the rest.
+pub(super) fn high_and_low(wide: DVec3, double: bool) -> (DVec3, DVec3) {
+    let high = if double { wide } else { wide.as_vec3().as_dvec3() };
+    (high, wide - high)
 }
 
 /// The twin of `Status` in `common.wgsl`.

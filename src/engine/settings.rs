@@ -87,7 +87,7 @@ impl Engine {
         let (system, controls) = (&self.system, &self.controls);
         self.settings.freedom = system.degrees_of_freedom(&controls.stage, controls.stage.thermostatted).iter().sum();
         let tails = system.forces.iter().zip(system.tail_corrections());
-        let active = tails.filter(|(force, _)| controls.groups >> force.group & 1 == 1);
+        let active = tails.filter(|(force, _)| force.is_in(controls.groups));
         self.settings.tail_virial = active.map(|(_, tail)| tail.virial).sum();
     }
 

@@ -50,8 +50,7 @@ pub(super) struct Resting {
 
 impl Resting {
     pub fn new(system: &System, state: &State, stage: &Stage) -> Self {
-        let moves = |index: usize| !stage.frozen.is_some_and(|frozen| frozen.holds(system.particles.selections[index]));
-        let moving = (0..system.len()).filter(|&index| moves(index));
+        let moving = (0..system.len()).filter(|&index| !system.is_frozen(stage, index));
         let inertia = system.units.inertia();
         let mut tensor = [0.0; 6];
         for index in moving.clone() {
@@ -94,9 +93,7 @@ pub(super) fn upload(resources: &mut Resources, blueprint: &Blueprint, system: &
         resources.write("position_low", 0, &fixed.par_iter().map(|fixed| fixed.low).collect::<Vec<_>>());
     }
 
-    let still = |tag: usize| {
-        blueprint.traits.minimizes || stage.frozen.is_some_and(|frozen| frozen.holds(system.particles.selections[tag]))
-    };
+    let still = |tag: usize| blueprint.traits.minimizes || system.is_frozen(stage, tag);
     let plane = DVec3::new(1.0, 1.0, f64::from(system.dimensions == 3));
     let velocity = |(tag, &velocity): (usize, &DVec3)| {
         pack_velocity(if still(tag) { DVec3::ZERO } else { velocity * plane }, blueprint.precision)

@@ -10,7 +10,7 @@ use super::lower::{Stiffness, lower};
 use super::parse::{Scope, parse};
 use super::tape::{Operation, Tape};
 use super::{FormulaError, Measure};
-use crate::system::{Globals, PairForce};
+use crate::system::{Globals, PairCoefficients, PairForce};
 
 /// The most arguments that a WGSL function can have.
 const MOST_INPUTS: usize = 255;
@@ -69,7 +69,7 @@ impl Law {
             _ => None,
         });
         let pairs = force.pairs.iter().filter(|pair| pair.values.len() == force.parameters.len() && pair.cutoff > 0.0);
-        let constants = pairs.flat_map(|pair| self.constants(&[&pair.values[..], &[pair.cutoff]].concat()));
+        let constants = pairs.flat_map(|pair| self.pair_constants(pair));
         literals.chain(constants).all(|value| value == 0.0 || MODERATE.contains(&value.abs()))
     }
 
@@ -137,6 +137,11 @@ impl Law {
 
     pub fn constant_count(&self) -> usize {
         self.constants.outputs.len()
+    }
+
+    /// The constants of a pair law, whose last parameter is the cutoff.
+    pub fn pair_constants(&self, pair: &PairCoefficients) -> Vec<f64> {
+        self.constants(&[&pair.values[..], &[pair.cutoff]].concat())
     }
 
     /// The constants for one set of parameter values.

@@ -118,7 +118,7 @@ impl Reference {
     }
 
     fn moves(&self, index: usize) -> bool {
-        !self.controls.stage.frozen.is_some_and(|frozen| frozen.holds(self.system.particles.selections[index]))
+        !self.system.is_frozen(&self.controls.stage, index)
     }
 
     /// A particle's mass, in energy per velocity².

@@ -21,11 +21,8 @@ pub(super) fn read(system: &mut System, first_stage: Option<&Stage>, node: Node)
 /// Draws Gaussian motion with no net momentum and none along constraints, at exactly `temperature` as `stage` counts it.
 fn thermalize(system: &mut System, stage: &Stage, temperature: f64) {
     let particles = &system.particles;
-    let mobility = |(mass, &selections): (&f64, &u32)| match stage.frozen {
-        Some(frozen) if frozen.holds(selections) => 0.0,
-        _ => mass.recip(),
-    };
-    let mobilities: Vec<f64> = particles.masses.iter().zip(&particles.selections).map(mobility).collect();
+    let mobility = |index: usize| if system.is_frozen(stage, index) { 0.0 } else { particles.masses[index].recip() };
+    let mobilities: Vec<f64> = (0..system.len()).map(mobility).collect();
     let (seed, dimensions) = (system.seed, system.dimensions);
     let batches = system.state.velocities.par_chunks_mut(BATCH).zip(mobilities.par_chunks(BATCH));
     batches.enumerate().for_each(|(batch, (velocities, mobilities))| {

@@ -151,11 +151,16 @@ impl System {
         self.forces.iter().map(|force| force.interaction.cutoff()).fold(0.0, f64::max)
     }
 
+    /// Whether `stage` holds this particle still.
+    pub(crate) fn is_frozen(&self, stage: &Stage, index: usize) -> bool {
+        stage.frozen.is_some_and(|frozen| frozen.holds(self.particles.selections[index]))
+    }
+
     /// The translational and the rotational degrees of freedom under `stage`, among the particles in `among`.
     pub(crate) fn degrees_of_freedom(&self, stage: &Stage, among: Option<Selection>) -> [f64; 2] {
         let counts = |index: usize| {
             let holds = |selection: Selection| selection.holds(self.particles.selections[index]);
-            among.is_none_or(holds) && !stage.frozen.is_some_and(holds)
+            among.is_none_or(holds) && !self.is_frozen(stage, index)
         };
         let moving = (0..self.len()).filter(|&index| counts(index)).count();
         let held = self.constraints.iter().filter(|held| held.atoms.iter().any(|&atom| counts(atom as usize))).count();

@@ -5,7 +5,7 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::{Cluster, Failure, Fault, Particles, Stage, State, System};
+use super::{Cluster, Failure, Fault, Stage, State, System};
 
 /// The relative error at which sweeps stop.
 const TOLERANCE: f64 = 1e-13;
@@ -131,10 +131,10 @@ impl Rattle {
 
     /// Moves particles that start off their constraints onto them, without giving them speed.
     pub fn meet(&self, system: &System, stage: &Stage, state: &mut State) -> Result<(), Fault> {
-        let Particles { masses, selections, .. } = &system.particles;
-        let is_frozen = |index: usize| stage.frozen.is_some_and(|frozen| frozen.holds(selections[index]));
+        let mobility =
+            |index: usize| if system.is_frozen(stage, index) { 0.0 } else { system.particles.masses[index].recip() };
         let mut moves = vec![DVec3::ZERO; system.len()];
-        self.hold_lengths(None, state, &mut moves, |index| if is_frozen(index) { 0.0 } else { masses[index].recip() })?;
+        self.hold_lengths(None, state, &mut moves, mobility)?;
         state.positions.iter_mut().zip(moves).for_each(|(position, motion)| *position += motion);
         Ok(())
     }

@@ -38,7 +38,8 @@ impl Generator<'_> {
             CoulombMethod::Pme { tolerance } => {
                 // The mesh counts every pair, so a special one has its smeared part taken back at any distance.
                 let special = add(&format!("law = {WEIGHTED} - smeared_coulomb(squared, {alpha});"));
-                let plain = match Screening::fit(terms.alpha, force.cutoff, tolerance).filter(|_| !self.double) {
+                let fit = if self.double { None } else { Screening::fit(terms.alpha, force.cutoff, tolerance) };
+                let plain = match fit {
                     Some(screening) => self.fitted_pair(&screening, &strength, &alpha, &inside),
                     None => add(&format!("if {inside} {{\nlaw = damped_coulomb(squared, {alpha});\n}}")),
                 };

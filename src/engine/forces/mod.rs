@@ -93,9 +93,7 @@ impl ForceCode {
         for weights in &links.weights {
             code.tables.append(weights);
         }
-        for (index, force) in
-            system.forces.iter().enumerate().filter(|(_, force)| controls.groups >> force.group & 1 == 1)
-        {
+        for (index, force) in system.forces.iter().enumerate().filter(|(_, force)| force.is_in(controls.groups)) {
             let mut generator = Generator { code: &mut code, system, kinds, stage: &controls.stage, double, index };
             match &force.interaction {
                 Interaction::Pair(force) => generator.formula_pair(force)?,

@@ -5,20 +5,14 @@ use super::tables::Row;
 use crate::error::Result;
 use crate::expression::Law;
 use crate::gpu::shader;
-use crate::system::{
-    Dynamics, Force, GayBerneForce, Interaction, PairCoefficients, PairForce, SpeciesPairs, TabulatedPair,
-};
-
-fn constants(law: &Law, pair: &PairCoefficients) -> Vec<f64> {
-    law.constants(&[&pair.values[..], &[pair.cutoff]].concat())
-}
+use crate::system::{Dynamics, GayBerneForce, PairCoefficients, PairForce, SpeciesPairs, TabulatedPair};
 
 /// The one species of several among which alone the force acts, as Lennard-Jones does among water's oxygens. Such a
 /// force needs no table.
 fn only_species(law: &Law, force: &PairForce) -> Option<usize> {
     let species = force.pairs.species();
     let pairs = (0..species).flat_map(|a| (a..species).map(move |b| (a, b)));
-    let mut acting = pairs.filter(|&(a, b)| !law.vanishes(&constants(law, force.pairs.get(a, b))));
+    let mut acting = pairs.filter(|&(a, b)| !law.vanishes(&law.pair_constants(force.pairs.get(a, b))));
     match (acting.next(), acting.next()) {
         (Some((a, b)), None) if a == b && species > 1 => Some(a),
         _ => None,
@@ -42,7 +36,7 @@ impl Generator<'_> {
         let thermostat = force.dpd_temperature.zip(gamma).filter(|_| inertial);
         let numbers = |pair: &PairCoefficients| {
             let mut row = vec![pair.cutoff * pair.cutoff];
-            row.extend(constants(&law, pair));
+            row.extend(law.pair_constants(pair));
             if let Some((temperature, gamma)) = thermostat {
                 let friction = pair.values[gamma];
                 let noise = (2.0 * friction * units.boltzmann() * temperature / stage.dt).sqrt();
@@ -75,8 +69,7 @@ impl Generator<'_> {
     fn pair_call(&mut self, law: &Law, numbers: &[String]) -> String {
         let arguments = [&["squared".to_owned()], numbers].concat();
         let exact = self.call("law", law, &arguments);
-        let has_mesh = |force: &Force| matches!(&force.interaction, Interaction::Coulomb(force) if force.has_mesh());
-        if self.double || !self.system.forces.iter().any(has_mesh) {
+        if self.double || self.system.pme_force().is_none() {
             return format!("let law = {exact};\n");
         }
         // A GPU has few units for roots and reciprocals, and the screened Coulomb force keeps them busy. The bit that

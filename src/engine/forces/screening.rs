@@ -125,7 +125,7 @@ mod tests {
                     let t = variable(fit.centring, distance * distance) as f32;
                     let sum = fit.coefficients.iter().rfold(0.0, |sum: f32, &term| sum.mul_add(t, on_gpu(term)));
                     let error = distance / f64::from(sum) - force;
-                    let allowed = allowed_error(cutoff, tolerance, distance * distance);
+                    let allowed = 0.1 * tolerance / cutoff.powi(2) + 2.0 * f64::from(f32::EPSILON) / distance.powi(2);
                     assert!(error.abs() < allowed, "{error:e} at {distance} of {cutoff}, for {tolerance:e}");
                 }
             }

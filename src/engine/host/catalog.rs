@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::HostParticles;
 use super::ports::SHARE;
 use crate::error::{Error, Result};
-use crate::system::{CoulombMethod, Interaction, SpecialPair, System};
+use crate::system::{Interaction, SpecialPair, System};
 
 /// All that forces can tell of a particle but its place and its bonds. Numbers are held as bits, to be hashed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -146,7 +146,7 @@ impl Catalog {
         for force in &self.skeleton.forces {
             let (what, why) = match &force.interaction {
                 Interaction::Eam(_) => ("`Eam`", "it needs the density at every particle"),
-                Interaction::Coulomb(force) if matches!(force.method, CoulombMethod::Pme { .. }) => {
+                Interaction::Coulomb(force) if force.has_mesh() => {
                     ("`Pme`", "it sums over the whole box; `Dsf` and `ReactionField` do not")
                 }
                 interaction if has_tail(interaction) => {

@@ -42,7 +42,7 @@ fn pair_force(energy: &str, parameters: &[(&str, f64)], cutoff: f64) -> PairForc
 fn compiled(force: &PairForce) -> (Law, Vec<f64>) {
     let law = Law::pair(force).unwrap_or_else(|error| panic!("{}: {error:?}", force.energy));
     let pair = force.pairs.get(0, 0);
-    let constants = law.constants(&[&pair.values[..], &[pair.cutoff]].concat());
+    let constants = law.pair_constants(pair);
     (law, constants)
 }
 

@@ -23,7 +23,7 @@ pub(super) fn check(system: &System, force: &CoulombForce) -> Result<()> {
 pub(super) fn shares(pairs: Pairs, force: &CoulombForce, per_atom: bool) -> Outcome<Vec<Share>> {
     let (system, terms) = (pairs.system, force.terms());
     let (charges, constant) = (&system.particles.charges, system.units.coulomb());
-    let has_mesh = matches!(force.method, CoulombMethod::Pme { .. });
+    let has_mesh = force.has_mesh();
     let has_field = matches!(force.method, CoulombMethod::ReactionField { .. });
     let mut shares = for_each_index(system.len(), |index| {
         let mut sum = Share { energy: constant * terms.own * charges[index].powi(2), ..Share::default() };

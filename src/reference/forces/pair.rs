@@ -20,7 +20,7 @@ impl PairLaw {
         let law = Law::pair(force)?;
         let pairs = SpeciesPairs::from_fn(force.pairs.species(), |a, b| {
             let pair = force.pairs.get(a, b);
-            (pair.cutoff, law.constants(&[&pair.values[..], &[pair.cutoff]].concat()))
+            (pair.cutoff, law.pair_constants(pair))
         });
         Ok(Self { law, pairs })
     }

@@ -56,8 +56,8 @@ pub(super) fn build<'a>(draft: &mut Draft<'a>, scene: &Record<'a>) -> Result<()>
     }
 
     draft.system.state.bounds = bounds::settle(draft, scene, &builders)?;
-    let overrides = species::settle(draft, scene, &builders)?;
     let from_files = species::in_files(&builders);
+    let overrides = species::settle(draft, scene, &builders, &from_files)?;
     let structures: Vec<_> = builders.iter_mut().map(|builder| builder.structure.take()).collect();
     let mut chains = Vec::new();
     for (number, (Builder { kind, record, .. }, structure)) in builders.iter().zip(structures).enumerate() {

@@ -22,7 +22,12 @@ pub(super) struct Overrides {
 }
 
 /// Fills the system's species, and gives the overrides of each.
-pub(super) fn settle(draft: &mut Draft, scene: &Record, builders: &[Builder]) -> Result<Vec<Overrides>> {
+pub(super) fn settle(
+    draft: &mut Draft,
+    scene: &Record,
+    builders: &[Builder],
+    from_files: &[String],
+) -> Result<Vec<Overrides>> {
     let units = draft.system.units;
     let mut all = IndexMap::new();
     // Where to point if the mass of a species is never given.
@@ -35,7 +40,6 @@ pub(super) fn settle(draft: &mut Draft, scene: &Record, builders: &[Builder]) ->
             }
         }
     }
-    let from_files = in_files(builders);
     let water = draft.water.map(|(_, model)| model.species().to_vec()).unwrap_or_default();
 
     for (name, (key, node)) in scene.maybe("species", Node::open_record)?.into_iter().flat_map(|all| all.fields) {
@@ -66,7 +70,7 @@ pub(super) fn settle(draft: &mut Draft, scene: &Record, builders: &[Builder]) ->
     }
 
     if let Some((name, node)) = massless.first().filter(|_| units != Units::Lj) {
-        let stray = if from_files.contains(name) { &[][..] } else { &from_files };
+        let stray = if from_files.contains(name) { &[][..] } else { from_files };
         let advice = suggestion(name, stray.iter().map(String::as_str));
         return Err(node.error(format!("`{name}` has no mass; add `{name:?}: (mass: ...)` to `species`{advice}")));
     }

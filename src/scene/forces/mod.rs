@@ -19,7 +19,7 @@ use super::draft::Draft;
 use super::syntax::{Document, Node, Record};
 use crate::error::Result;
 use crate::expression::FormulaError;
-use crate::system::{CoulombForce, CoulombMethod, Force, Interaction, System};
+use crate::system::{Force, Interaction, System};
 
 /// The kinds that are not rows of [`POTENTIALS`], with their fields.
 const OTHER_KINDS: [(&str, &[&str]); 15] = [
@@ -136,10 +136,7 @@ fn add_for_water(draft: &mut Draft) -> Result<()> {
 
 fn warn_of_net_charge(draft: &mut Draft, scene: &Record) {
     let net: f64 = draft.system.particles.charges.iter().sum();
-    let is_pme = |interaction: &Interaction| {
-        matches!(interaction, Interaction::Coulomb(CoulombForce { method: CoulombMethod::Pme { .. }, .. }))
-    };
-    if net.abs() > 1e-3 && has_force(&draft.system, is_pme) {
+    if net.abs() > 1e-3 && draft.system.pme_force().is_some() {
         let coulomb = scene.items("forces").unwrap_or_default().into_iter().find(|force| force.word() == "Coulomb");
         let message = format!("the net charge is {net:.4}; PME neutralises it with a uniform background");
         draft.warn(coulomb.unwrap_or(scene.place("particles")), message);

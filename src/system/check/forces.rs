@@ -17,10 +17,8 @@ impl System {
     }
 
     /// The first force that uses PME.
-    pub(super) fn pme_force(&self) -> Option<&Force> {
-        self.forces.iter().find(|force| {
-            matches!(force.interaction, Interaction::Coulomb(CoulombForce { method: CoulombMethod::Pme { .. }, .. }))
-        })
+    pub(crate) fn pme_force(&self) -> Option<&Force> {
+        self.forces.iter().find(|force| matches!(&force.interaction, Interaction::Coulomb(force) if force.has_mesh()))
     }
 
     pub(crate) fn check_force(&self, force: &Force) -> Result<()> {
