@@ -1,0 +1,1 @@
+//! A run never harms a file that is not its own, and never loses its own.

@@ -1,0 +1,1 @@
+//! Force-field files mean what their own programs mean by them.
