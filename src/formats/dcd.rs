@@ -12,7 +12,7 @@ use super::draft::Draft;
 use super::source::{self, Source};
 use super::writer::write_at;
 use super::{Frame, Structure, limits};
-use crate::system::Units;
+use crate::system::{Dynamics, Stage, Units};
 use crate::{Error, Result};
 
 /// The header's place of each of its twenty numbers that jostle uses.
@@ -33,6 +33,21 @@ fn time_unit(units: Units) -> f64 {
         Units::Real => 48.888_21,
         Units::Metal | Units::Md => 0.048_888_21,
     }
+}
+
+/// Refuses a run whose frames are not evenly spaced in time. No time passes in a minimisation before or after the rest.
+pub(super) fn check_spacing(even: bool, stages: &[Stage]) -> Result<()> {
+    let stages = stages.iter().filter(|stage| stage.steps > 0);
+    let mut dts: Vec<Option<f64>> =
+        stages.map(|stage| (!matches!(stage.dynamics, Dynamics::Minimize { .. })).then_some(stage.dt)).collect();
+    dts.dedup();
+    let cause = match dts.iter().flatten().collect::<Vec<_>>()[..] {
+        _ if !even => "`per_decade` spaces them unevenly".to_owned(),
+        [first, second, ..] if first != second => format!("`dt` goes from {first} to {second}"),
+        [_, _, ..] => "a `Minimize` stops the time between two stages".to_owned(),
+        _ => return Ok(()),
+    };
+    Err(Error::input(format!("a DCD file has one time between all its frames, but {cause}; write a `.gsd` file")))
 }
 
 /// What the header says, which changes with every frame.

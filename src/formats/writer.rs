@@ -9,11 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::format::Format;
 use super::{Frame, data, dcd, dump, gsd, pdb, xyz};
 use crate::disk::{self, cannot_write, sync};
-use crate::system::System;
+use crate::system::{Stage, System};
 use crate::{Error, Result};
-
-/// How much of the last frame a [`Mark`] knows a file by.
-const TAIL_BYTES: usize = 4096;
 
 /// Writes `system` as a file of one frame, in the format that the name asks for.
 pub fn write(path: impl AsRef<Path>, system: &System) -> Result<()> {
@@ -23,19 +20,11 @@ pub fn write(path: impl AsRef<Path>, system: &System) -> Result<()> {
 /// Lets `fill` write a file that takes the place of `path` only once it is complete.
 pub(crate) fn write_whole(path: &Path, fill: impl FnOnce(&mut TrajectoryWriter) -> Result<()>) -> Result<()> {
     TrajectoryWriter::check_path(path)?;
-    replace(path, |place| {
+    disk::replace(path, |place| {
         let mut writer = TrajectoryWriter::create_at(path, place)?;
         fill(&mut writer)?;
         writer.sync().map(drop)
     })
-}
-
-/// Has `fill` write a file beside `path`, and moves it there. A device or a link is written through.
-fn replace(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-        return fill(path);
-    }
-    disk::replace(path, fill)
 }
 
 pub(super) fn write_at(file: &mut File, place: u64, bytes: &[u8]) -> io::Result<()> {
@@ -48,10 +37,27 @@ pub(super) fn write_at(file: &mut File, place: u64, bytes: &[u8]) -> io::Result<
 pub struct Mark {
     frames: u64,
     bytes: u64,
-    /// The length and the CRC-32 of the end of the last frame, so that no other file is ever cut.
+    /// The length and the CRC-32 of the last frame, or of its end, so that no other file is ever cut.
     tail: (u32, u32),
     gsd: Option<gsd::Layout>,
     dcd: Option<dcd::Header>,
+}
+
+impl Mark {
+    pub(crate) fn frames(self) -> u64 {
+        self.frames
+    }
+
+    pub(crate) fn bytes(self) -> u64 {
+        self.bytes
+    }
+
+    fn checksum_in(self, path: &Path) -> io::Result<Option<u32>> {
+        let (length, mut file) = (u64::from(self.tail.0), File::open(path)?);
+        file.seek(SeekFrom::Start(self.bytes.saturating_sub(length)))?;
+        let mut tail = flate2::CrcReader::new(file.take(length));
+        Ok((io::copy(&mut tail, &mut io::sink())? == length).then(|| tail.crc().sum()))
+    }
 }
 
 /// Appends frames to a file, in the format that its name asks for.
@@ -80,12 +86,36 @@ impl TrajectoryWriter {
         Ok(Format::to_write(path)?.0 == Format::Data)
     }
 
+    pub(crate) fn is_dcd(path: &Path) -> bool {
+        Format::to_write(path).is_ok_and(|(format, _)| format == Format::Dcd)
+    }
+
+    /// Whether the format of `path` can tell the times of a run's frames, which may be an `even` number of steps apart.
+    pub(crate) fn check_spacing(path: &Path, even: bool, stages: &[Stage]) -> Result<()> {
+        match Format::to_write(path)?.0 {
+            Format::Dcd => dcd::check_spacing(even, stages).map_err(|error| error.at(path, None, None)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the file at `path` holds the last frame that `mark` knows. It changes nothing.
+    ///
+    /// Any file passes for an empty trajectory, and for a data file, whose frame is replaced as a run goes on.
+    pub(crate) fn is_as_marked(path: &Path, mark: Mark) -> bool {
+        let Ok((format, _)) = Format::to_write(path) else { return false };
+        let same_format = [format == Format::Gsd, format == Format::Dcd] == [mark.gsd.is_some(), mark.dcd.is_some()];
+        mark.frames == 0
+            || format == Format::Data
+            || same_format && mark.checksum_in(path).is_ok_and(|checksum| checksum == Some(mark.tail.1))
+    }
+
     /// Starts an empty trajectory, in place of any file of that name.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::create_at(path.as_ref(), path.as_ref())
     }
 
-    fn create_at(name: &Path, place: &Path) -> Result<Self> {
+    /// Starts one at `place`, in the format that `name` asks for.
+    pub(crate) fn create_at(name: &Path, place: &Path) -> Result<Self> {
         let mut writer =
             Self::open(name, place, OpenOptions::new().read(true).write(true).create(true).truncate(true))?;
         if writer.format == Format::Gsd {
@@ -111,23 +141,13 @@ impl TrajectoryWriter {
         if writer.format == Format::Data {
             return Ok(writer);
         }
-        let same_format = [Format::Gsd, Format::Dcd].map(|format| format == writer.format)
-            == [mark.gsd.is_some(), mark.dcd.is_some()];
-        if !same_format || !writer.ends_as_marked().unwrap_or(false) {
+        if !Self::is_as_marked(path, mark) {
             let message =
                 "this is not the trajectory that the checkpoint's run wrote; move it away, or use another `--out`";
             return Err(Error::input(message).at(path, None, None));
         }
         writer.cut().map_err(cannot_write(path))?;
         Ok(writer)
-    }
-
-    fn ends_as_marked(&mut self) -> io::Result<bool> {
-        let (length, checksum) = self.mark.tail;
-        let mut tail = vec![0; TAIL_BYTES.min(length as usize)];
-        self.file.seek(SeekFrom::Start(self.mark.bytes.saturating_sub(length.into())))?;
-        self.file.read_exact(&mut tail)?;
-        Ok(crc32fast::hash(&tail) == checksum)
     }
 
     /// Mends the header and the index first, so that they never point past the end.
@@ -166,7 +186,7 @@ impl TrajectoryWriter {
             let fill = |place: &Path| {
                 File::create(place).and_then(|mut file| file.write_all(&bytes).and_then(|()| sync(&file)))
             };
-            return replace(&self.place, |place| fill(place).map_err(cannot_write(&self.name)));
+            return disk::replace(&self.place, |place| fill(place).map_err(cannot_write(&self.name)));
         }
         self.file.write_all(&bytes).map_err(cannot_write(&self.name))?;
         self.note(self.mark.bytes, &bytes);
@@ -203,7 +223,7 @@ impl TrajectoryWriter {
 
     /// Moves the mark past a frame that was written at `start`.
     fn note(&mut self, start: u64, bytes: &[u8]) {
-        let tail = &bytes[bytes.len().saturating_sub(TAIL_BYTES)..];
+        let tail = &bytes[bytes.len().saturating_sub(u32::MAX as usize)..];
         (self.mark.bytes, self.mark.tail) = (start + bytes.len() as u64, (tail.len() as u32, crc32fast::hash(tail)));
     }
 
