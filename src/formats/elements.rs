@@ -1,6 +1,11 @@
 //! The chemical elements.
 
-use crate::system::{Species, Units};
+use rayon::prelude::*;
+
+use crate::system::{Species, System, Units};
+
+/// The mass of a deuterium atom.
+pub(super) const DEUTERIUM: f64 = 2.014_102;
 
 /// A chemical element.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,6 +93,50 @@ pub(crate) fn element_of_species(species: &Species, units: Units) -> Option<Elem
     }
 }
 
+/// The element of each atom, from its mass and its `bonds`, which may be constraints but no Urey-Bradley terms.
+///
+/// It sees through deuterium, and through hydrogens that have been given some of their partner's mass.
+pub(crate) fn elements_of_masses(masses: &[f64], bonds: impl IntoIterator<Item = [u32; 2]>) -> Vec<Option<Element>> {
+    /// A methyl carbon weighs nothing once its hydrogens reach this.
+    const HEAVIEST_HYDROGEN: f64 = 5.02;
+    let hydrogen = elements().next();
+    let is_light = |atom: usize| (0.98..HEAVIEST_HYDROGEN).contains(&masses[atom]);
+    let is_isotope = |atom: usize| [DEUTERIUM, 3.016].iter().any(|mass| (masses[atom] - mass).abs() < 1e-3);
+    // A carbon may be left lighter than its hydrogens, but only a hydrogen has just one partner that is unlike itself.
+    let (mut partners, mut several) = (vec![None; masses.len()], vec![false; masses.len()]);
+    for [atom, other] in bonds.into_iter().flat_map(|[a, b]| [[a, b], [b, a]]).map(|pair| pair.map(|at| at as usize)) {
+        if is_light(atom) && masses[atom] != masses[other] {
+            several[atom] |= *partners[atom].get_or_insert(other) != other;
+        }
+    }
+    let partner = |atom: usize| partners[atom].filter(|_| !several[atom]);
+    let mut restored = masses.to_vec();
+    for (atom, partner) in (0..masses.len()).filter_map(|atom| Some((atom, partner(atom)?))) {
+        restored[partner] += if is_isotope(atom) { 0.0 } else { masses[atom] - 1.008 };
+    }
+    let heavy = |atom: usize| {
+        let fits = [restored[atom], masses[atom]].into_iter().filter_map(|mass| Some((element_of_mass(mass)?, mass)));
+        // The mass of a hydrogen may also have been raised with nothing taken from its partner.
+        fits.min_by_key(|(element, mass)| ((element.mass - mass).abs() * 1e4).round() as u32).map(|fit| fit.0)
+    };
+    let element = |atom: usize| match partner(atom) {
+        Some(partner) if heavy(partner).is_some() => hydrogen,
+        _ if is_isotope(atom) => hydrogen,
+        _ => heavy(atom),
+    };
+    (0..masses.len()).into_par_iter().map(element).collect()
+}
+
+/// The element of each particle: its species', else where masses are in daltons that of [`elements_of_masses`].
+pub(crate) fn elements_of_particles(system: &System) -> Vec<Option<Element>> {
+    let System { species, particles, topology, constraints, .. } = system;
+    let bonds = topology.bonds.atoms.iter().copied().chain(constraints.iter().map(|held| held.atoms));
+    let weighed = if system.units == Units::Lj { Vec::new() } else { elements_of_masses(&particles.masses, bonds) };
+    let named: Vec<_> = species.iter().map(|species| species.element.as_deref().and_then(element_named)).collect();
+    let element = |(index, &species): (usize, &u32)| named[species as usize].or(*weighed.get(index).unwrap_or(&None));
+    particles.species.iter().enumerate().map(element).collect()
+}
+
 fn elements() -> impl Iterator<Item = Element> {
     WEIGHTS.iter().map(|&(symbol, mass)| Element { symbol, mass })
 }
@@ -122,5 +171,26 @@ mod tests {
         assert_eq!([1.0, 12.0, 16.0, 35.5, 58.69, 58.93].map(symbol), ["H", "C", "O", "Cl", "Ni", "Co"].map(Some));
         assert_eq!([14.027, 15.035, 3.024, 72.0].map(symbol), [None; 4]);
         assert_eq!(element_named("CL").map(|element| element.symbol), Some("Cl"));
+    }
+
+    /// The symbols of a centre and its hydrogens, which are also held to each other as in rigid water.
+    fn hydride(centre: f64, hydrogen: f64, count: u32) -> String {
+        let masses: Vec<f64> = std::iter::once(centre).chain(vec![hydrogen; count as usize]).collect();
+        let pairs = (0..=count).flat_map(|first| (first + 1..=count).map(move |second| [first, second]));
+        elements_of_masses(&masses, pairs).iter().map(|found| found.map_or("?", |element| element.symbol)).collect()
+    }
+
+    #[test]
+    fn heavy_hydrogens_and_their_partners_keep_their_elements() {
+        let centres = [("C", 12.011, 4), ("C", 12.01, 3), ("N", 14.007, 3), ("N", 14.01, 3), ("O", 15.9994, 2)];
+        for (symbol, mass, most) in centres.into_iter().chain([("S", 32.06, 1)]) {
+            for (count, hydrogen) in (1..=most).flat_map(|count| [1.5, 2.016, 3.0, 3.024, 4.0].map(|h| (count, h))) {
+                let expected = format!("{symbol}{}", "H".repeat(count as usize));
+                let left = mass - f64::from(count) * (hydrogen - 1.008);
+                assert!(left < 0.5 || hydride(left, hydrogen, count) == expected, "{expected} at {hydrogen}");
+                assert_eq!(hydride(mass, DEUTERIUM, count), expected);
+            }
+        }
+        assert_eq!([hydride(12.011, 3.0, 1), hydride(4.0026, 1.0, 0), hydride(72.0, 3.0, 1)], ["CH", "He", "??"]);
     }
 }

@@ -28,7 +28,9 @@ mod xyz;
 
 pub(crate) use draft::units_named;
 pub use eam::read_eam;
-pub(crate) use elements::{element_named, element_of_mass, element_of_species};
+pub(crate) use elements::{
+    element_named, element_of_mass, element_of_species, elements_of_masses, elements_of_particles,
+};
 pub use frame::Frame;
 pub use openmm::read_openmm;
 pub use reader::{Frames, read};
