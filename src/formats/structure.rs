@@ -116,6 +116,8 @@ pub struct CoefficientSection {
     pub line: usize,
     /// Its rows, in the file's order.
     pub rows: Vec<CoefficientRow>,
+    /// Why no force may take its numbers as they stand.
+    pub(crate) obstacle: Option<String>,
 }
 
 /// The coefficients of one type.

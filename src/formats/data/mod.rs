@@ -130,7 +130,7 @@ impl Sections {
             }
             Section::Coefficients(kind) => {
                 let (style, line) = (style_comment(heading), heading.number);
-                self.coefficients.push(CoefficientSection { kind, style, line, rows: Vec::new() });
+                self.coefficients.push(CoefficientSection { kind, style, line, rows: Vec::new(), obstacle: None });
             }
             Section::Masses => self.masses = vec![None; self.header.rows(section)],
             _ => {}

@@ -3,6 +3,7 @@
 mod bad_input;
 mod convert;
 mod data;
+mod fields;
 mod foreign;
 mod openmm;
 mod other_programs;
