@@ -2,6 +2,15 @@
 //!
 //! `JOSTLE_TEST_DEVICE` names the adapter in place of the default, and `JOSTLE_TEST_BINARY` the `jostle` binary, so
 //! that the test binary can be carried to a machine with a GPU.
+//!
+//! A test that needs more than the repository is marked `#[ignore]`, and fails if it is run without. `scripts/test`
+//! tells the kinds apart by their names:
+//!
+//! | It needs | Its full name holds |
+//! |---|---|
+//! | A real GPU | `engine::large` |
+//! | A [`sample`] | `samples` |
+//! | A [`python_script`] | neither |
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -74,22 +83,22 @@ pub fn repository(path: impl AsRef<Path>) -> PathBuf {
     std::path::absolute(path).unwrap()
 }
 
-/// A path under the `shared` folder of outside data, or `None`, with a message, if it is absent.
-pub fn shared(path: impl AsRef<Path>) -> Option<PathBuf> {
-    let found = ["../shared", "shared"].iter().map(|root| repository(root).join(&path)).find(|path| path.exists());
-    if found.is_none() {
-        eprintln!("skipped: there is no ../shared/{}", path.as_ref().display());
-    }
-    found
+/// One of other people's files, which the repository cannot hold.
+pub fn sample(name: &str) -> PathBuf {
+    let folder = std::env::var_os("JOSTLE_SAMPLES").expect("JOSTLE_SAMPLES must name the folder of samples");
+    repository(folder).join(name)
 }
 
-/// The Python that has MDAnalysis, gsd and ASE, or `None`, with a message, if `JOSTLE_PYTHON` names none.
+/// A call of a script in `tests/python`, by the Python that has the packages of `scripts/requirements.txt`.
+pub fn python_script(name: &str) -> Command {
+    let python = std::env::var_os("JOSTLE_PYTHON").expect("JOSTLE_PYTHON must name a Python; scripts/test sets it");
+    let mut command = Command::new(python);
+    command.arg(repository("tests/python").join(name));
+    command
+}
+
 pub fn python() -> Option<Command> {
-    let python = std::env::var_os("JOSTLE_PYTHON");
-    if python.is_none() {
-        eprintln!("skipped: JOSTLE_PYTHON is not set; scripts/test sets it");
-    }
-    python.map(Command::new)
+    std::env::var_os("JOSTLE_PYTHON").map(Command::new)
 }
 
 /// The scene with these fields.

@@ -90,19 +90,16 @@ struct Bench {
 }
 
 impl Bench {
-    /// `None` where the device or its f64 is lacking.
-    fn new(double: bool, charges: &Charges) -> Option<Self> {
-        let gpu = Gpu::open(&GpuOptions::default()).ok().filter(|gpu| !double || gpu.has(wgpu::Features::SHADER_F64));
-        let mut resources = Resources::new(&gpu.or_else(|| {
-            eprintln!("skipped: no suitable GPU");
-            None
-        })?);
+    fn new(double: bool, charges: &Charges) -> Self {
+        let gpu = Gpu::open(&GpuOptions::default()).expect("the tests need a GPU adapter; scripts/test installs one");
+        assert!(!double || gpu.has(wgpu::Features::SHADER_F64), "this test needs an adapter with f64");
+        let mut resources = Resources::new(&gpu);
         let clock = [charges.bounds.lengths, charges.bounds.tilt].map(|vector| vector.extend(0.0).to_array());
         resources.upload("clock", &encode_reals(clock.as_flattened(), double)).unwrap();
         resources.upload("position", &charges.positions).unwrap();
         resources.upload("kinds", &encode_reals(&charges.values, double)).unwrap();
         resources.reserve("failed", 4).unwrap();
-        Some(Self { resources, count: charges.values.len(), double })
+        Self { resources, count: charges.values.len(), double }
     }
 
     /// The dispatches for `grid`, as if the device had only so much workgroup `memory`.
@@ -169,7 +166,7 @@ fn transforms_match_rustfft() {
     // Between them, these have butterflies of every prime, one to three rounds, and fused and separate layers.
     for (x, y, double) in [(56, 6, false), (144, 90, false), (16, 250, true)] {
         let (charges, size) = (Charges::random(1), UVec3::new(x, y, 6));
-        let Some(mut bench) = Bench::new(double, &charges) else { continue };
+        let mut bench = Bench::new(double, &charges);
         let grid = Grid { size, order: 5 };
         let program = bench.program(grid, u32::MAX, Virial::None);
         let (convolve, gather) = (program.len() / 2, program.len() - 1);
@@ -203,7 +200,7 @@ fn every_share_matches_a_direct_sum() {
     let charges = Charges::random(150);
     let expected = charges.direct_sum();
     for (tolerance, double) in [(5e-4, false), (1e-7, true)] {
-        let Some(mut bench) = Bench::new(double, &charges) else { continue };
+        let mut bench = Bench::new(double, &charges);
         let [totals, forces, _] = bench.results(charges.grid(tolerance), u32::MAX, Virial::Whole);
         let [_, _, virials] = bench.results(charges.grid(tolerance), u32::MAX, Virial::ByParticle);
         let total = |part: usize| expected.iter().map(|share| share[part]).sum();
@@ -227,16 +224,16 @@ fn bits_depend_neither_on_tiles_nor_on_the_virial() {
     (shuffled.positions, shuffled.values) = order().map(|index| (rod.positions[index], rod.values[index])).unzip();
     let grid = Grid { size: UVec3::new(96, 24, 24), order: 5 };
     let spread = |charges: &Charges, memory: u32| {
-        let mut bench = Bench::new(false, charges)?;
+        let mut bench = Bench::new(false, charges);
         let [_, forces, _] = bench.results(grid, memory, Virial::None);
         assert_eq!(forces, bench.results(grid, memory, Virial::Whole)[1]);
         let program = bench.program(grid, memory, Virial::None);
         bench.run(&program[..1]);
         let gpu = &bench.resources.gpu;
         let buffer = bench.resources.buffer("mesh_charge", 0);
-        Some((read_buffer::<i32>(&gpu.device, &gpu.queue, buffer, grid.points() as usize).unwrap(), forces))
+        (read_buffer::<i32>(&gpu.device, &gpu.queue, buffer, grid.points() as usize).unwrap(), forces)
     };
-    let (Some(whole), Some(partial)) = (spread(&rod, u32::MAX), spread(&shuffled, 8192)) else { return };
+    let (whole, partial) = (spread(&rod, u32::MAX), spread(&shuffled, 8192));
     assert!(whole.0 == partial.0);
     assert!(relative_error(partial.1.into_iter().zip(order().map(|index| whole.1[index]))) < 1e-5);
 }
@@ -246,7 +243,7 @@ fn a_pile_of_charge_is_reported() {
     let mut charges = Charges::random(400);
     charges.positions.fill([0; 4]);
     charges.values.fill(1.0);
-    let Some(mut bench) = Bench::new(false, &charges) else { return };
+    let mut bench = Bench::new(false, &charges);
     bench.results(Grid { size: UVec3::splat(16), order: 5 }, u32::MAX, Virial::None);
     assert_ne!(bench.read("failed", 1)[0].x, 0.0);
 }

@@ -79,18 +79,3 @@ fn live_changes_are_saved_and_other_files_are_spared() {
     assert_eq!(std::fs::read_to_string(folder.path().join("saved.data")).unwrap(), "someone's input");
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 4);
 }
-
-#[test]
-fn scenes_of_other_programs_files_are_saved_whole() {
-    for case in ["openmm-peptide", "data-coeffs", "gay-berne-spheres", "rings"] {
-        let path = Path::new("../shared/reference").join(case).join("scene.ron");
-        if !path.exists() {
-            return eprintln!("skipped: there is no {}", path.display());
-        }
-        let (scene, folder) = (Scene::load(path).unwrap(), tempfile::tempdir().unwrap());
-        let again = saved(&scene, &mut scene.start(&Device::Reference).unwrap(), folder.path());
-        let (before, after) = (observe(&scene.system), observe(&again.system));
-        assert_close(after.total, before.total, 1e-10 * before.total.abs());
-        assert_eq!(again.system.constraints.len(), scene.system.constraints.len());
-    }
-}

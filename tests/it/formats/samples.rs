@@ -4,9 +4,10 @@ use jostle::formats::{self, Frames, ReadOptions};
 use jostle::system::Units;
 use jostle::{Device, Request, Simulation};
 
-use crate::common::shared;
+use crate::common::sample;
 
 #[test]
+#[ignore = "needs the samples"]
 fn every_sample_has_its_count() {
     let samples: [(&str, &[usize]); 15] = [
         ("electrolyte_typelabels.data", &[1680]),
@@ -26,16 +27,15 @@ fn every_sample_has_its_count() {
         ("nist-spce-1.xyz", &[300]),
     ];
     for (name, expected) in samples {
-        let Some(path) = shared(format!("samples/{name}")) else { return };
-        let frames = Frames::open(path, &ReadOptions::default()).unwrap();
+        let frames = Frames::open(sample(name), &ReadOptions::default()).unwrap();
         assert_eq!(frames.map(|frame| frame.unwrap().system.len()).collect::<Vec<_>>(), expected, "{name}");
     }
 }
 
 #[test]
+#[ignore = "needs the samples"]
 fn villin_has_the_energies_of_openmm() {
-    let Some(folder) = shared("samples") else { return };
-    let villin = formats::read_openmm(folder.join("villin_amber14.xml"), folder.join("villin_water.pdb"), Units::Md);
+    let villin = formats::read_openmm(sample("villin_amber14.xml"), sample("villin_water.pdb"), Units::Md);
     let system = villin.unwrap().system;
     // The protein, two ions and the water.
     assert_eq!((system.constraints.len(), system.particles.molecules.last()), (8576, Some(&(3 + 2761))));

@@ -1,14 +1,26 @@
 //! Configurations whose energies are published.
 
 use super::*;
-use crate::common::shared;
+use crate::common::device;
 
-on_both_devices!(nist_lennard_jones, nist_water, a_simple_cubic_wigner_crystal);
+on_both_devices!(a_simple_cubic_wigner_crystal);
 
-/// The scene of a sample in a box with these fields, or `None` if the samples are absent.
-fn sample_scene(name: &str, bounds: &str, rest: &str) -> Option<Scene> {
-    let path = shared(format!("samples/{name}.xyz"))?;
-    Some(scene(&format!("precision: Double, box: ({bounds}), particles: [File(path: {path:?})], {rest}")))
+#[test]
+#[ignore = "needs the samples"]
+fn nist_samples_of_lennard_jones() {
+    [Device::Reference, device()].iter().for_each(nist_lennard_jones);
+}
+
+#[test]
+#[ignore = "needs the samples"]
+fn nist_samples_of_water() {
+    [Device::Reference, device()].iter().for_each(nist_water);
+}
+
+/// The scene of a sample in a box with these fields.
+fn sample_scene(name: &str, bounds: &str, rest: &str) -> Scene {
+    let path = crate::common::sample(&format!("{name}.xyz"));
+    scene(&format!("precision: Double, box: ({bounds}), particles: [File(path: {path:?})], {rest}"))
 }
 
 fn nist_lennard_jones(device: &Device) {
@@ -21,7 +33,7 @@ fn nist_lennard_jones(device: &Device) {
         ("nist-lj-triclinic-3", tilted, 3, [-505.7856795, 557.5300432, -29.37186431]),
     ];
     for (name, bounds, cutoff, [energy, virial, tail]) in cases {
-        let Some(bare) = sample_scene(name, bounds, "units: Lj") else { return };
+        let bare = sample_scene(name, bounds, "units: Lj");
         // The tilted sample numbers its atoms where the others name them, so each is a species of its own.
         let entry = |name: &String| format!("({name:?}, {name:?}): (epsilon: 1, sigma: 1),");
         let entries: String = bare.system.species.iter().map(|species| entry(&species.name)).collect();
@@ -29,7 +41,7 @@ fn nist_lennard_jones(device: &Device) {
             let force =
                 format!("LennardJones(cutoff: {cutoff}, tail: {tail}, mix: Geometric, coeffs: {{ {entries} }})");
             let rest = format!("units: Lj, forces: [{force}]");
-            totals(&mut start(&sample_scene(name, bounds, &rest).unwrap(), device))
+            totals(&mut start(&sample_scene(name, bounds, &rest), device))
         });
         assert_near(plain.potential, energy, 1e-8);
         assert_near(plain.virial[..3].iter().sum(), virial, 1e-8);
@@ -46,7 +58,7 @@ fn nist_water(device: &Device) {
             Coulomb(cutoff: 10, method: Pme(tolerance: 1e-6))]"#,
         78.197_431_11 * BOLTZMANN
     );
-    let Some(mut scene) = sample_scene("nist-spce-1", "lengths: (20, 20, 20)", &rest) else { return };
+    let mut scene = sample_scene("nist-spce-1", "lengths: (20, 20, 20)", &rest);
     for oxygen in (0..scene.system.len() as u32).step_by(3) {
         scene.system.topology.bonds.push("OH", [oxygen, oxygen + 1]);
         scene.system.topology.bonds.push("OH", [oxygen, oxygen + 2]);
