@@ -51,6 +51,7 @@ mod expression;
 pub mod formats;
 mod gpu;
 mod measure;
+mod memory;
 mod output;
 #[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only the viewer picks, orbits and paces"))]
 mod picture;

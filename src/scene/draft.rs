@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::builders::WaterModel;
 use super::syntax::{Document, Node, Record};
-use super::{Scene, builders, constraints, forces, outputs, selection, stages, velocities};
+use super::{Loading, Scene, builders, constraints, forces, outputs, selection, stages, velocities};
 use crate::backend::Binning;
 use crate::engine;
 use crate::error::{Result, suggestion};
@@ -38,6 +38,7 @@ const FIELDS: [&str; 19] = [
 /// What the fields read so far have built, and what the later ones need to know about it.
 pub(super) struct Draft<'a> {
     folder: &'a Path,
+    pub loading: Loading<'a>,
     pub system: System,
     pub warnings: Vec<String>,
     pub sources: Vec<PathBuf>,
@@ -54,7 +55,7 @@ pub(super) struct Draft<'a> {
 }
 
 /// Reads and builds a whole scene.
-pub(super) fn build(document: &Document) -> Result<Scene> {
+pub(super) fn build(document: &Document, loading: Loading) -> Result<Scene> {
     let root = document.root()?;
     if !root.opens_with('(') {
         root.kind("value", &["Scene"]).map_err(|_| root.error("a scene is written `Scene(version: 1, ...)`"))?;
@@ -73,7 +74,7 @@ pub(super) fn build(document: &Document) -> Result<Scene> {
         [("Auto", Binning::Auto), ("Radix", Binning::Radix), ("Bucket", Binning::Bucket), ("Merge", Binning::Merge)];
     let binning = scene.or("binning", Binning::Auto, |node| node.choice("sort", &sorts))?;
 
-    let mut draft = Draft::new(document.path, &scene)?;
+    let mut draft = Draft::new(document.path, loading, &scene)?;
     builders::build(&mut draft, &scene)?;
     draft.system.check().map_err(|error| scene.place("particles").blame(error))?;
     draft.system.remove_drift = scene.or("remove_drift", draft.system.remove_drift, Node::flag)?;
@@ -94,7 +95,7 @@ pub(super) fn build(document: &Document) -> Result<Scene> {
 }
 
 impl<'a> Draft<'a> {
-    fn new(path: &'a Path, scene: &Record) -> Result<Self> {
+    fn new(path: &'a Path, loading: Loading<'a>, scene: &Record) -> Result<Self> {
         let units = [("Lj", Units::Lj), ("Real", Units::Real), ("Metal", Units::Metal), ("Md", Units::Md)];
         let units = scene.need("units")?.choice("unit system", &units)?;
         let mut system = System::new(units, SimulationBox::new(glam::DVec3::ONE));
@@ -102,6 +103,7 @@ impl<'a> Draft<'a> {
         system.seed = scene.or("seed", 1, Node::natural)?;
         Ok(Self {
             folder: path.parent().unwrap_or(Path::new("")),
+            loading,
             system,
             warnings: Vec::new(),
             sources: Vec::new(),

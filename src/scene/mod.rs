@@ -65,10 +65,28 @@ pub struct Scene {
     pub(crate) view: crate::picture::Look,
 }
 
+/// How a scene is built.
+#[derive(Clone, Copy)]
+pub(crate) struct Loading<'a> {
+    /// Is told the kind of a builder at work, and how far it has come, from 0 to 1.
+    pub progress: &'a dyn Fn(&'static str, f64),
+    /// Whether particles must start where release 0.1.0 put them. Its checkpoints do not hold the members of selections.
+    pub as_first_release: bool,
+}
+
+impl Default for Loading<'_> {
+    fn default() -> Self {
+        Self { progress: &|_, _| {}, as_first_release: false }
+    }
+}
+
 impl Scene {
     /// Reads a scene file, or else the built-in scene of that name. A file of particles gives a scene with no forces.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::load_with(path.as_ref(), Loading::default())
+    }
+
+    pub(crate) fn load_with(path: &Path, loading: Loading) -> Result<Self> {
         if !path.exists() || path.is_dir() {
             let Some((name, text)) = gallery::find(path) else {
                 let advice = match path.with_added_extension("ron") {
@@ -79,10 +97,13 @@ impl Scene {
                 let message = format!("{problem}, and no built-in scene has that name{advice}");
                 return Err(Error::input(message).at(path, None, None));
             };
-            return Self::parse(text, format!("scenes/{name}.ron"));
+            return draft::build(&Document { path: format!("scenes/{name}.ron").as_ref(), text }, loading);
         }
         let mut scene = match is_scene_file(path) {
-            true => Self::parse(&read_text(path, LARGEST_SCENE)?, path)?,
+            true => draft::build(
+                &Document { path, text: read_text(path, LARGEST_SCENE)?.trim_start_matches('\u{feff}') },
+                loading,
+            )?,
             false => Self::of_particles(path)?,
         };
         scene.sources.insert(0, path.to_owned());
@@ -91,7 +112,7 @@ impl Scene {
 
     /// Builds a scene from its text. Errors name `path`, and input files are relative to it.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self> {
-        draft::build(&Document { path: path.as_ref(), text: text.trim_start_matches('\u{feff}') })
+        draft::build(&Document { path: path.as_ref(), text: text.trim_start_matches('\u{feff}') }, Loading::default())
     }
 
     fn of_particles(path: &Path) -> Result<Self> {
