@@ -2,15 +2,19 @@
 
 use glam::{DVec3, IVec3};
 
-use super::draft::{Draft, sphere_inertia};
+use super::draft::Draft;
 use super::elements::element_numbered;
-use super::text::{Line, rotation};
+use super::names::unescaped;
+use super::text::{Line, rotation, truth};
 use crate::Result;
+use crate::system::{Label, Tag};
 
 /// What takes one to four columns of real numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Quantity {
     Position,
+    /// Beside a wrapped position.
+    Unwrapped,
     Velocity,
     /// w, x, y, z.
     Orientation,
@@ -37,10 +41,25 @@ pub(super) enum Column {
     AtomicNumber,
     /// With its axis.
     Image(usize),
+    /// Whether the particle may move along an axis, or along any.
+    Free(Option<usize>),
+    Label(Part),
     /// With its component, and a factor to apply.
     Real(Quantity, usize, f64),
     /// What no simulation starts from, such as a force.
     Other,
+}
+
+/// The parts of a [`Label`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Part {
+    Atom,
+    Residue,
+    Number,
+    Insertion,
+    Chain,
+    Segment,
+    Breaks,
 }
 
 #[derive(Default)]
@@ -49,6 +68,8 @@ struct Row<'a> {
     number: Option<(&'a str, u64)>,
     element: Option<&'a str>,
     image: Option<IVec3>,
+    held: Option<[bool; 3]>,
+    label: Label,
     reals: [Option<[f64; 4]>; QUANTITIES],
 }
 
@@ -57,6 +78,7 @@ pub(super) struct Columns {
     columns: Vec<Column>,
     /// The first type number that each species had.
     numbers: Vec<u64>,
+    has_labels: bool,
 }
 
 impl Columns {
@@ -75,7 +97,8 @@ impl Columns {
             seen.push(key);
             column
         });
-        Self { columns: columns.collect(), numbers: Vec::new() }
+        let columns: Vec<Column> = columns.collect();
+        Self { has_labels: columns.contains(&Column::Label(Part::Residue)), columns, numbers: Vec::new() }
     }
 
     /// Whether there are columns for x and y.
@@ -108,6 +131,11 @@ impl Columns {
                 Column::Image(axis) => {
                     row.image.get_or_insert_default()[axis] = line.read_integer(word, "an image flag")?
                 }
+                Column::Free(axis) => {
+                    let free = truth(word).ok_or_else(|| line.unexpected(word, "`T` or `F` in `move_mask`"))?;
+                    row.held.get_or_insert_default()[axis.map_or(0..3, |axis| axis..axis + 1)].fill(!free);
+                }
+                Column::Label(part) => part.read(word, &mut row.label),
                 Column::Real(quantity, component, factor) => {
                     let value = factor * line.read_number(word, quantity.description())?;
                     row.reals[quantity as usize].get_or_insert_default()[component] = value;
@@ -120,7 +148,7 @@ impl Columns {
 
     fn keep(&mut self, row: &Row, draft: &mut Draft) -> Result<(), String> {
         let name = row.name.or(row.number.map(|number| number.0)).or(row.element).unwrap_or("1");
-        draft.push_species(name)?;
+        draft.push_species(&unescaped(name))?;
         draft.set_element(row.element.unwrap_or_default());
         self.numbers.resize(draft.names.len(), row.number.map_or(0, |number| number.1));
 
@@ -131,8 +159,6 @@ impl Columns {
         if mass.is_some_and(|mass| mass <= 0.0) || sizes.min_element() < 0.0 {
             return Err("a mass must be positive, and a size cannot be negative".into());
         }
-        let inertia = mass.zip(diameter).map(|(mass, diameter)| sphere_inertia(mass, diameter));
-        let spin = vector(Quantity::AngularVelocity).zip(inertia).map(|(omega, inertia)| inertia * omega);
         if let Some(quaternion) = row.reals[Quantity::Orientation as usize] {
             draft.orientations.push(rotation(quaternion).ok_or("the quaternion is zero")?);
         }
@@ -140,7 +166,16 @@ impl Columns {
         draft.images.extend(row.image);
         draft.velocities.extend(vector(Quantity::Velocity));
         draft.shapes.extend(vector(Quantity::Shape));
-        draft.angular_momenta.extend(vector(Quantity::AngularMomentum).or(spin));
+        let momentum = vector(Quantity::AngularMomentum);
+        draft.angular_momenta.extend(momentum);
+        // A momentum without its mass says less than an angular velocity.
+        let is_sphere = diameter.is_some() && momentum.and(mass).is_none();
+        draft.angular_velocities.extend(vector(Quantity::AngularVelocity).filter(|_| is_sphere));
+        draft.unwrapped.extend(vector(Quantity::Unwrapped));
+        draft.held.extend(row.held);
+        if self.has_labels {
+            draft.labels.push(Some(row.label).filter(|&label| label != Label::default()));
+        }
         draft.masses.extend(mass);
         draft.charges.extend(scalar(Quantity::Charge));
         draft.diameters.extend(diameter);
@@ -153,10 +188,40 @@ impl Columns {
     }
 }
 
+impl Part {
+    fn read(self, word: &str, Label { atom, residue, .. }: &mut Label) {
+        let tag = Tag::new(&unescaped(word));
+        match self {
+            Self::Atom => *atom = tag,
+            Self::Residue => residue.name = tag,
+            Self::Number => residue.number = word.parse().unwrap_or(0),
+            Self::Insertion => residue.insertion = tag,
+            Self::Chain => residue.chain = tag,
+            Self::Segment => residue.segment = tag,
+            Self::Breaks => residue.breaks = word.parse().unwrap_or(0).max(0),
+        }
+    }
+
+    /// This part of `label`, or nothing if it has its default.
+    pub fn of(self, Label { atom, residue, .. }: &Label) -> Option<String> {
+        let number = |number: i32| (number != 0).then(|| number.to_string());
+        let tag = |tag: &Tag| (!tag.is_empty()).then(|| tag.as_str().to_owned());
+        match self {
+            Self::Atom => tag(atom),
+            Self::Residue => tag(&residue.name),
+            Self::Number => number(residue.number),
+            Self::Insertion => tag(&residue.insertion),
+            Self::Chain => tag(&residue.chain),
+            Self::Segment => tag(&residue.segment),
+            Self::Breaks => number(residue.breaks),
+        }
+    }
+}
+
 impl Quantity {
     fn description(self) -> &'static str {
         match self {
-            Self::Position => "a coordinate",
+            Self::Position | Self::Unwrapped => "a coordinate",
             Self::Velocity => "a velocity",
             Self::Orientation => "the quaternion",
             Self::Shape | Self::Diameter => "a size",

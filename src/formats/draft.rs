@@ -7,8 +7,9 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::cell::{self, Cell};
-use super::{Structure, element_named, limits};
-use crate::system::{Particles, Species, State, System, Units, index_among};
+use super::units::{FileUnits, Sizes};
+use super::{Details, FIXED, Structure, element_named, limits};
+use crate::system::{Label, Particles, Species, State, System, Units, index_among};
 use crate::{Error, Result};
 
 /// One frame as its file has it. A column of particles is empty, or as long as `positions`.
@@ -34,14 +35,22 @@ pub(super) struct Draft {
     pub velocities: Vec<DVec3>,
     pub orientations: Vec<DQuat>,
     pub angular_momenta: Vec<DVec3>,
+    /// Of spheres, in place of momenta.
+    pub angular_velocities: Vec<DVec3>,
+    /// Beside wrapped positions, in place of image flags.
+    pub unwrapped: Vec<DVec3>,
+    /// Whether each coordinate is fixed.
+    pub held: Vec<[bool; 3]>,
+    pub labels: Vec<Option<Label>>,
     pub cell: Option<Cell>,
     /// The line that gives the cell.
     pub cell_line: Option<usize>,
     /// The units that the file states.
-    pub units: Option<Units>,
+    pub units: Option<FileUnits>,
     pub step: u64,
     pub time: f64,
     pub warnings: Vec<String>,
+    pub details: Details,
 }
 
 impl Draft {
@@ -108,6 +117,10 @@ impl Draft {
         permute(&mut self.velocities, &order);
         permute(&mut self.orientations, &order);
         permute(&mut self.angular_momenta, &order);
+        permute(&mut self.angular_velocities, &order);
+        permute(&mut self.unwrapped, &order);
+        permute(&mut self.held, &order);
+        permute(&mut self.labels, &order);
         Ok(())
     }
 
@@ -116,13 +129,27 @@ impl Draft {
         index_among(&self.ids, id)
     }
 
-    /// The structure, in the `asked` units, else in those of the file, else in the `usual` ones.
+    /// The units of the result: the `asked` ones, else those of the file, else the `usual` ones.
+    pub fn units_of_result(&self, asked: Option<Units>, usual: Units) -> Units {
+        asked.or(self.units.map(|stated| stated.nearest)).unwrap_or(usual)
+    }
+
+    /// The structure, in the [units of the result](Self::units_of_result).
     pub fn finish(mut self, path: &Path, asked: Option<Units>, usual: Units) -> Result<Structure> {
         self.sort(path)?;
-        let units = asked.or(self.units).unwrap_or(usual);
-        if let Some(stated) = self.units.filter(|&stated| stated != units) {
-            self.warnings
-                .push(format!("the file says its units are {stated:?}, but its numbers are taken as {units:?}"));
+        let units = self.units_of_result(asked, usual);
+        if let Some(stated) = self.units {
+            self.convert(stated.sizes_in(units).map_err(|error| error.at(path, None, None))?);
+            self.details.is_converted = !stated.agree_with(units);
+            self.details.in_angstroms = asked.is_none() && stated == FileUnits::ANGSTROM;
+            if asked.is_none() && self.details.is_converted {
+                self.warnings.push(format!("its numbers are converted from `{}` to {units:?} units", stated.name));
+            }
+        }
+        if let Some(cell) = self.cell.filter(|_| self.images.is_empty()) {
+            let inverse = cell.edges.inverse();
+            let image = |(&far, &near): (&DVec3, &DVec3)| (inverse * (far - near)).round().as_ivec3();
+            self.images = self.unwrapped.iter().zip(&self.positions).map(image).collect();
         }
         if let Some(index) = self.positions.iter().position(|position| !position.is_finite()) {
             let message = format!("the position of atom {} is not finite", self.ids[index]);
@@ -135,23 +162,68 @@ impl Draft {
         let (species, unknown_masses) = self.describe_species(units);
         let has_velocities = !self.velocities.is_empty();
         self.fill_columns(&species);
-        let Self { ids, masses, charges, molecules, shapes, positions, images, velocities, .. } = self;
-        let selections = vec![0; ids.len()];
-        let particles = Particles { ids, species: self.species, masses, charges, molecules, selections, shapes };
+        let (names, selections) = self.select_fixed();
+        let Self { ids, masses, charges, molecules, shapes, labels, positions, images, velocities, .. } = self;
+        let particles = Particles {
+            ids,
+            species: self.species,
+            masses,
+            charges,
+            molecules,
+            selections,
+            shapes,
+            labels,
+            ..Particles::default()
+        };
         let (orientations, angular_momenta) = (self.orientations, self.angular_momenta);
         let state = State { bounds, positions, images, velocities, orientations, angular_momenta };
         Ok(Structure {
-            system: System { species, particles, state, ..System::new(units, bounds) },
+            system: System { species, particles, state, selections: names, ..System::new(units, bounds) },
             path: path.into(),
             has_box: self.cell.is_some(),
-            has_units: asked.or(self.units).is_some(),
+            has_units: asked.is_some() || self.units.is_some() && !self.details.in_angstroms,
             has_velocities,
             unknown_masses,
             coefficients: Vec::new(),
             step: self.step,
             time: self.time,
-            warnings: self.warnings,
+            warnings: self.warnings.into_iter().chain(self.details.unhonoured.clone()).collect(),
+            details: self.details,
         })
+    }
+
+    fn convert(&mut self, sizes: Sizes) {
+        if sizes == Sizes::ONE {
+            return;
+        }
+        let Sizes { length, time, mass, charge } = sizes;
+        let vectors = [
+            (&mut self.positions, length),
+            (&mut self.unwrapped, length),
+            (&mut self.shapes, length),
+            (&mut self.velocities, length / time),
+            (&mut self.angular_velocities, 1.0 / time),
+            (&mut self.angular_momenta, mass * length * length / time),
+        ];
+        vectors.into_iter().for_each(|(column, size)| column.iter_mut().for_each(|vector| *vector *= size));
+        let scalars = [(&mut self.diameters, length), (&mut self.masses, mass), (&mut self.charges, charge)];
+        scalars.into_iter().for_each(|(column, size)| column.iter_mut().for_each(|value| *value *= size));
+        self.species_masses.iter_mut().flatten().for_each(|value| *value *= mass);
+        self.cell = self.cell.map(|cell| Cell { origin: cell.origin * length, edges: cell.edges * length, ..cell });
+        self.time *= time;
+    }
+
+    /// The name of the selection of fixed atoms, if there are any, and each particle's bit for it.
+    fn select_fixed(&mut self) -> (Vec<String>, Vec<u32>) {
+        if let Some(index) = self.held.iter().position(|held| held.contains(&true) && held.contains(&false)) {
+            self.details.unhonoured = Some(format!(
+                "atom {} is fixed along some axes only, which jostle cannot do; free it or fix it along all",
+                self.ids[index]
+            ));
+        }
+        let mut bits: Vec<u32> = self.held.iter().map(|&held| (held == [true; 3]).into()).collect();
+        bits.resize(self.ids.len(), 0);
+        (Vec::from_iter(bits.contains(&1).then(|| FIXED.to_owned())), bits)
     }
 
     fn turn_upright(&mut self, cell: &Cell) -> Result<crate::system::SimulationBox> {
@@ -160,7 +232,8 @@ impl Draft {
             self.images.iter_mut().for_each(|image| image.z = image.z.saturating_neg());
         }
         if let Some(rotation) = rotation {
-            let vectors = self.positions.iter_mut().chain(&mut self.velocities).chain(&mut self.angular_momenta);
+            let spins = self.angular_momenta.iter_mut().chain(&mut self.angular_velocities);
+            let vectors = self.positions.iter_mut().chain(&mut self.velocities).chain(spins);
             vectors.for_each(|vector| *vector = rotation * *vector);
             let turn = DQuat::from_mat3(&rotation);
             self.orientations.iter_mut().for_each(|orientation| *orientation = turn * *orientation);
@@ -216,6 +289,12 @@ impl Draft {
         if self.masses.is_empty() {
             self.masses = self.species.iter().map(|&index| species[index as usize].mass).collect();
         }
+        if !self.angular_velocities.is_empty() {
+            let inertias = self.masses.iter().zip(&self.diameters).map(|(&mass, &size)| sphere_inertia(mass, size));
+            self.angular_momenta =
+                inertias.zip(&self.angular_velocities).map(|(inertia, &rate)| inertia * rate).collect();
+            self.details.has_angular_velocities = true;
+        }
         self.charges.resize(count, 0.0);
         self.molecules.resize(count, 0);
         self.images.resize(count, IVec3::ZERO);
@@ -223,13 +302,14 @@ impl Draft {
         // Spheres need a shape of their own only if they spin, or if their species does not tell their size.
         let shared = self.shared_by_species(&self.diameters);
         let differ = self.species.iter().any(|&index| shared[index as usize].is_none());
-        if self.shapes.is_empty() && (differ || self.angular_momenta.iter().any(|&spin| spin != DVec3::ZERO)) {
+        let spinning = self.angular_momenta.iter().any(|&spin| spin != DVec3::ZERO);
+        if self.shapes.is_empty() && (differ || spinning) {
             self.shapes = self.diameters.iter().map(|&diameter| DVec3::splat(diameter)).collect();
         }
         if self.shapes.iter().all(|&shape| shape == DVec3::ZERO) {
             self.shapes.clear();
         }
-        let turning = if self.shapes.is_empty() && self.orientations.is_empty() { 0 } else { count };
+        let turning = if self.shapes.is_empty() && self.orientations.is_empty() && !spinning { 0 } else { count };
         self.orientations.resize(turning, DQuat::IDENTITY);
         self.angular_momenta.resize(turning, DVec3::ZERO);
     }
@@ -238,10 +318,4 @@ impl Draft {
 /// The moment of inertia of a solid sphere, which turns the angular velocity that LAMMPS lists into a momentum.
 pub(super) fn sphere_inertia(mass: f64, diameter: f64) -> f64 {
     0.1 * mass * diameter * diameter
-}
-
-/// The units that LAMMPS calls `name`, or that jostle does.
-pub(crate) fn units_named(name: &str) -> Option<Units> {
-    let all = [Units::Lj, Units::Real, Units::Metal, Units::Md];
-    all.into_iter().find(|units| format!("{units:?}").eq_ignore_ascii_case(name))
 }

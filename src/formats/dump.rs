@@ -7,20 +7,24 @@ use indexmap::IndexSet;
 
 use super::cell::Cell;
 use super::columns::{Column, Columns, Quantity};
-use super::draft::{Draft, units_named};
-use super::rows::{Rows, as_words, put, spaced, type_numbers};
+use super::draft::Draft;
+use super::names::{escaped, type_numbers, unescaped};
+use super::rows::{Rows, put, spaced};
 use super::text::{Line, Lines, quoted};
+use super::units::FileUnits;
 use super::{Frame, Structure, limits};
 use crate::Result;
 use crate::system::{System, Units};
 
 /// Starts the heading of a second column of types, which lists their names. ASE cannot read a column of labels.
 const LEGEND: &str = "i_type=";
+/// Starts the heading of a column of zeros, which names the units. MDAnalysis cannot read a dump with `ITEM: UNITS`.
+const UNITS: &str = "i_units=";
 
 pub(super) struct Reader {
     lines: Lines,
     /// Only the first frame states them.
-    units: Option<Units>,
+    units: Option<FileUnits>,
 }
 
 impl Reader {
@@ -42,7 +46,11 @@ impl Reader {
             match words[..] {
                 ["timestep"] => draft.step = lines.expect("the step")?.integer("the step")?,
                 ["time"] => draft.time = lines.expect("the time")?.number("the time")?,
-                ["units"] => self.units = units_named(lines.expect("the units")?.word("the units")?),
+                ["units"] => {
+                    let mut line = lines.expect("the units")?;
+                    let name = line.word("the units")?;
+                    self.units = Some(FileUnits::named(name).ok_or_else(|| line.unexpected(name, "LAMMPS's units"))?);
+                }
                 ["number", "of", "atoms"] => {
                     count = Some(lines.expect("the number of atoms")?.at_most("the number of atoms", limits::COUNT)?);
                 }
@@ -54,11 +62,20 @@ impl Reader {
                     let count =
                         count.ok_or_else(|| line.error("`ITEM: NUMBER OF ATOMS` must come before the atoms"))?;
                     let legend = line.filter_map(|word| word.strip_prefix(LEGEND)).last().map(String::from);
+                    let stated = words.iter().find_map(|word| FileUnits::named(word.strip_prefix(UNITS)?));
+                    self.units = stated.or(self.units);
                     read_atoms(lines, &words[1..], count, &mut draft)?;
                     name_types(&mut draft, &legend.unwrap_or_default());
                     break;
                 }
-                _ => return Err(line.error(format!("jostle cannot honour the item {}", quoted(line.text.trim())))),
+                ["number", "of", ..] | ["grid", ..] => {
+                    let item = quoted(line.text.trim());
+                    return Err(line.error(format!("{item} is not about atoms; use `dump atom` or `dump custom`")));
+                }
+                _ => {
+                    while self::item(&lines.expect("`ITEM: ATOMS`")?).is_none() {}
+                    lines.put_back();
+                }
             }
         }
         draft.units = self.units;
@@ -109,9 +126,14 @@ fn overhang(tilt: DVec3) -> [DVec3; 2] {
 fn read_atoms(lines: &mut Lines, labels: &[&str], count: usize, draft: &mut Draft) -> Result<()> {
     // The oldest dumps name no columns.
     let labels = if labels.is_empty() { &["id", "type", "xs", "ys", "zs"] } else { labels };
-    let suffix = ["", "s", "u", "su"].into_iter().find(|suffix| labels.contains(&format!("x{suffix}").as_str()));
-    let suffix = suffix.unwrap_or_default();
-    let mut columns = Columns::new(labels.iter().map(|label| column(label, suffix)));
+    let mut suffixes =
+        ["", "s", "u", "su"].into_iter().filter(|suffix| labels.contains(&format!("x{suffix}").as_str()));
+    let suffix = suffixes.next().unwrap_or_default();
+    let unwrapped = suffixes.find(|other| other.ends_with('u') && !suffix.ends_with('u'));
+    let mut columns = Columns::new(labels.iter().map(|label| column(label, suffix, unwrapped)));
+    if let Some(label) = labels.iter().find(|label| ["mux", "spx"].contains(label)) {
+        draft.warnings.push(format!("the column `{label}` is passed over: jostle has no point dipoles or spins"));
+    }
     if !columns.has_positions() {
         return Err(lines.error("the atoms have no columns for their positions: `x y z`, `xs ys zs` or `xu yu zu`"));
     }
@@ -124,9 +146,12 @@ fn read_atoms(lines: &mut Lines, labels: &[&str], count: usize, draft: &mut Draf
         line.finish("the columns that `ITEM: ATOMS` names")?;
     }
     columns.finish(draft);
-    if suffix.starts_with('s') {
-        let cell = draft.cell.ok_or_else(|| lines.error("scaled positions need `ITEM: BOX BOUNDS`"))?;
-        draft.positions.iter_mut().for_each(|position| *position = cell.origin + cell.edges * *position);
+    draft.details.has_spheres = !draft.diameters.is_empty();
+    for (positions, suffix) in [(&mut draft.positions, suffix), (&mut draft.unwrapped, unwrapped.unwrap_or_default())] {
+        if suffix.starts_with('s') {
+            let cell = draft.cell.ok_or_else(|| lines.error("scaled positions need `ITEM: BOX BOUNDS`"))?;
+            positions.iter_mut().for_each(|position| *position = cell.origin + cell.edges * *position);
+        }
     }
     if let Some(line) = lines.next_filled()? {
         item(&line).ok_or_else(|| line.error(format!("the frame has more than the {count} atoms that it promises")))?;
@@ -138,15 +163,15 @@ fn read_atoms(lines: &mut Lines, labels: &[&str], count: usize, draft: &mut Draf
 /// Names the species after `legend`, if that has a name of its own for each of their numbers.
 fn name_types(draft: &mut Draft, legend: &str) {
     let legend: Vec<&str> = legend.split_terminator(',').collect();
-    let name = |number: &String| legend.get(number.parse::<usize>().ok()?.checked_sub(1)?).map(ToString::to_string);
-    let names: IndexSet<String> = draft.names.iter().filter_map(name).collect();
+    let name = |number: &String| legend.get(number.parse::<usize>().ok()?.checked_sub(1)?);
+    let names: IndexSet<String> = draft.names.iter().filter_map(name).map(|name| unescaped(name).into()).collect();
     if names.len() == draft.names.len() {
         draft.names = names;
     }
 }
 
-/// What a label stands for, where positions are the columns with `suffix`.
-fn column(label: &str, suffix: &str) -> Column {
+/// What a label stands for, where positions are the columns with `suffix`, and may come `unwrapped` as well.
+fn column(label: &str, suffix: &str, unwrapped: Option<&str>) -> Column {
     let axis = |name: &str| ["x", "y", "z"].iter().position(|&axis| axis == name);
     let component = |prefix: &str, quantity| Some(Column::Real(quantity, axis(label.strip_prefix(prefix)?)?, 1.0));
     let quaternion = |names: [&str; 4]| names.iter().position(|&name| name == label);
@@ -161,6 +186,7 @@ fn column(label: &str, suffix: &str) -> Column {
         "diameter" => Column::Real(Quantity::Diameter, 0, 1.0),
         "radius" => Column::Real(Quantity::Diameter, 0, 2.0),
         _ => (label.strip_suffix(suffix).and_then(axis).map(|axis| Column::Real(Quantity::Position, axis, 1.0)))
+            .or_else(|| Some(Column::Real(Quantity::Unwrapped, axis(label.strip_suffix(unwrapped?)?)?, 1.0)))
             // Unwrapped positions have their image flags in them already.
             .or_else(|| label.strip_prefix('i').and_then(axis).filter(|_| !suffix.ends_with('u')).map(Column::Image))
             .or_else(|| component("v", Quantity::Velocity))
@@ -214,13 +240,17 @@ fn rows<'a>(frame: &'a Frame) -> Rows<'a> {
         state.angular_momenta[row].to_array()
     });
     rows.numbers("shapex shapey shapez", !particles.shapes.is_empty(), |row| particles.shapes[row].to_array());
+    rows.numbers("diameter", frame.has_diameters(), |row| [frame.diameter(row).unwrap_or(0.0)]);
+    rows.numbers("omegax omegay omegaz", frame.has_angular_velocities(), |row| frame.angular_velocity(row).to_array());
     rows.numbers("fx fy fz", !frame.forces.is_empty(), |row| frame.forces[row].to_array());
     rows.numbers("tqx tqy tqz", !frame.torques.is_empty(), |row| frame.torques[row].to_array());
     rows.numbers("c_energy", !frame.atom_energy.is_empty(), |row| [frame.atom_energy[row]]);
     let virial = "c_virial[1] c_virial[2] c_virial[3] c_virial[4] c_virial[5] c_virial[6]";
     rows.numbers(virial, !frame.atom_virial.is_empty(), |row| frame.atom_virial[row]);
     rows.words("element", elements.is_some(), elements.unwrap_or_default(), &particles.species);
-    let legend = format!("{LEGEND}{}", as_words(names(), |_| "").join(","));
+    let legend = format!("{LEGEND}{}", names().map(|name| escaped(name, ",")).collect::<Vec<_>>().join(","));
     rows.numbers(&legend, labelled, |row| [particles.species[row] + 1]);
+    let units = frame.units_name();
+    rows.numbers(&format!("{UNITS}{}", units.as_deref().unwrap_or_default()), units.is_some(), |_| [0]);
     rows
 }

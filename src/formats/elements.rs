@@ -7,6 +7,9 @@ use crate::system::{Species, System, Units};
 /// The mass of a deuterium atom.
 pub(super) const DEUTERIUM: f64 = 2.014_102;
 
+/// A methyl carbon weighs nothing once its hydrogens reach this.
+const HEAVIEST_HYDROGEN: f64 = 5.02;
+
 /// A chemical element.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Element {
@@ -97,8 +100,6 @@ pub(crate) fn element_of_species(species: &Species, units: Units) -> Option<Elem
 ///
 /// It sees through deuterium, and through hydrogens that have been given some of their partner's mass.
 pub(crate) fn elements_of_masses(masses: &[f64], bonds: impl IntoIterator<Item = [u32; 2]>) -> Vec<Option<Element>> {
-    /// A methyl carbon weighs nothing once its hydrogens reach this.
-    const HEAVIEST_HYDROGEN: f64 = 5.02;
     let hydrogen = elements().next();
     let is_light = |atom: usize| (0.98..HEAVIEST_HYDROGEN).contains(&masses[atom]);
     let is_isotope = |atom: usize| [DEUTERIUM, 3.016].iter().any(|mass| (masses[atom] - mass).abs() < 1e-3);
@@ -129,12 +130,26 @@ pub(crate) fn elements_of_masses(masses: &[f64], bonds: impl IntoIterator<Item =
 
 /// The element of each particle: its species', else where masses are in daltons that of [`elements_of_masses`].
 pub(crate) fn elements_of_particles(system: &System) -> Vec<Option<Element>> {
-    let System { species, particles, topology, constraints, .. } = system;
-    let bonds = topology.bonds.atoms.iter().copied().chain(constraints.iter().map(|held| held.atoms));
+    let (System { species, particles, .. }, bonds) = (system, super::whole::joined(system));
     let weighed = if system.units == Units::Lj { Vec::new() } else { elements_of_masses(&particles.masses, bonds) };
     let named: Vec<_> = species.iter().map(|species| species.element.as_deref().and_then(element_named)).collect();
     let element = |(index, &species): (usize, &u32)| named[species as usize].or(*weighed.get(index).unwrap_or(&None));
     particles.species.iter().enumerate().map(element).collect()
+}
+
+/// The element of each species. Where hydrogens may be heavy, it is the one that all its particles have.
+pub(super) fn elements_of_species(system: &System) -> Vec<Option<Element>> {
+    let System { species, particles, units, .. } = system;
+    let mut elements: Vec<_> = species.iter().map(|species| element_of_species(species, *units)).collect();
+    let in_doubt = *units != Units::Lj && species.iter().any(|species| species.element.is_none());
+    if in_doubt && particles.masses.iter().any(|mass| (1.02..HEAVIEST_HYDROGEN).contains(mass)) {
+        let mut seen = vec![false; species.len()];
+        for (&kind, element) in particles.species.iter().zip(elements_of_particles(system)) {
+            let agrees = !std::mem::replace(&mut seen[kind as usize], true) || elements[kind as usize] == element;
+            elements[kind as usize] = element.filter(|_| agrees);
+        }
+    }
+    elements
 }
 
 fn elements() -> impl Iterator<Item = Element> {

@@ -1,13 +1,13 @@
 //! Which format a file has.
 
-use std::io::BufRead;
+use std::io::Read;
 use std::path::Path;
 
-use super::{gsd, limits, source};
+use super::{dcd, gsd, limits, source};
 use crate::{Error, Result};
 
 /// The bytes at its start by which a file with an unknown name is recognised.
-const LOOKED_AT: usize = 4096;
+const LOOKED_AT: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -54,15 +54,18 @@ impl Format {
 
     /// The format of an existing file: by a start that only one format has, else by its name, else by its look.
     pub fn to_read(path: &Path) -> Result<Self> {
-        let mut source = source::open_text(path, limits::STREAMED_BYTES)?;
-        let start = source.fill_buf().map_err(|error| source::unreadable(path, &error))?;
-        let text = String::from_utf8_lossy(&start[..start.len().min(LOOKED_AT)]).to_uppercase();
+        let mut start = Vec::new();
+        let read = source::open(path, limits::STREAMED_BYTES)?.take(LOOKED_AT).read_to_end(&mut start);
+        let mut text = String::new();
+        read.and_then(|_| source::decoded(&start[..]).read_to_string(&mut text))
+            .map_err(|error| source::unreadable(path, &error))?;
+        text.make_ascii_uppercase();
         let first = text.split(['\n', '\r']).map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
         let refuse = |message: &str| Err(Error::input(message).at(path, None, None));
         match Self::named(path).0 {
-            _ if start.is_empty() => Err(Error::input("the file is empty").at(path, Some(1), None)),
+            _ if text.is_empty() => Err(Error::input("the file is empty").at(path, Some(1), None)),
             _ if start.starts_with(&gsd::MAGIC) => Ok(Self::Gsd),
-            _ if start.starts_with(b"T\0\0\0CORD") || start.starts_with(b"\0\0\0TCORD") => Ok(Self::Dcd),
+            _ if dcd::starts_as_dcd(&start) => Ok(Self::Dcd),
             _ if first.starts_with("ITEM:") => Ok(Self::Dump),
             Some(format) => Ok(format),
             None if text.contains("<STATE") => {

@@ -2,7 +2,9 @@
 
 use glam::DVec3;
 
-use super::{Structure, element_of_species};
+use super::draft::sphere_inertia;
+use super::elements::elements_of_species;
+use super::{Structure, placing};
 use crate::system::{Connections, Constraint, Particles, Selection, State, System, Topology};
 use crate::{Error, Result};
 
@@ -44,11 +46,48 @@ impl<'a> Frame<'a> {
 
     /// The name of the units, unless they are only a guess.
     pub(super) fn units_name(&self) -> Option<String> {
-        self.source.is_none_or(|source| source.has_units).then(|| format!("{:?}", self.system.units).to_lowercase())
+        match self.source {
+            Some(source) if !source.has_units => source.details.in_angstroms.then(|| "angstrom".into()),
+            _ => Some(format!("{:?}", self.system.units).to_lowercase()),
+        }
     }
 
     pub(super) fn has_box(&self) -> bool {
         self.source.is_none_or(|source| source.has_box)
+    }
+
+    /// Whether there is a cell to write in a format whose cells are all periodic.
+    pub(super) fn is_periodic(&self) -> bool {
+        self.has_box() && self.system.state.bounds.periodic.contains(&true)
+    }
+
+    /// Whether diameters came from a file, rather than from how a scene draws its species.
+    pub(super) fn has_diameters(&self) -> bool {
+        let System { species, particles, .. } = self.system;
+        !particles.diameters.is_empty()
+            || self.source.is_some_and(|source| {
+                source.details.has_spheres || species.iter().any(|species| species.radius.is_some())
+            })
+    }
+
+    /// A particle's own diameter, or its longest, or that of its species.
+    pub(super) fn diameter(&self, index: usize) -> Option<f64> {
+        let System { species, particles, .. } = self.system;
+        let own =
+            [particles.diameters.get(index).copied(), particles.shapes.get(index).map(|shape| shape.max_element())];
+        let shared = species[particles.species[index] as usize].radius.map(|radius| 2.0 * radius);
+        own.into_iter().flatten().find(|&size| size > 0.0).or(shared)
+    }
+
+    pub(super) fn has_angular_velocities(&self) -> bool {
+        self.source.is_some_and(|source| source.details.has_angular_velocities)
+    }
+
+    /// That of a sphere. A point has none.
+    pub(super) fn angular_velocity(&self, index: usize) -> DVec3 {
+        let inertia = sphere_inertia(self.system.particles.masses[index], self.diameter(index).unwrap_or(0.0));
+        let momentum = self.system.state.angular_momenta.get(index).filter(|_| inertia > 0.0);
+        momentum.map_or(DVec3::ZERO, |momentum| momentum / inertia)
     }
 
     pub(super) fn has_masses(&self) -> bool {
@@ -69,17 +108,25 @@ impl<'a> Frame<'a> {
 
     /// The chemical symbol of each species.
     pub(super) fn elements(&self) -> Vec<Option<&'static str>> {
-        let System { species, units, .. } = self.system;
-        species.iter().map(|species| element_of_species(species, *units).map(|element| element.symbol)).collect()
+        elements_of_species(self.system).into_iter().map(|element| element.map(|element| element.symbol)).collect()
     }
 
-    /// Hands `write` the selected particles, as a frame of their own.
-    pub(super) fn with_selected<T>(&self, write: impl FnOnce(&Frame) -> Result<T>) -> Result<T> {
+    /// Hands `write` the selected particles as a frame of their own, [placed](placing::place) for a format that
+    /// `has_images` or not.
+    pub(super) fn as_written<T>(&self, has_images: bool, write: impl FnOnce(&Frame) -> Result<T>) -> Result<T> {
         self.check_lengths()?;
-        let Some(selection) = self.selection else { return write(self) };
-        let chosen = Chosen::new(self.system, selection);
+        let placed = placing::place(self, has_images);
+        if placed.is_none() && self.selection.is_none() {
+            return write(self);
+        }
+        let chosen = Chosen::new(self.system, self.selection);
+        let mut system = chosen.system(self.system, placed.as_ref().unwrap_or(&self.system.state));
+        // Heavy hydrogens are known by their bonds, which a selection may cut.
+        for (species, element) in system.species.iter_mut().zip(self.elements()).filter(|_| self.selection.is_some()) {
+            species.element = element.map(Into::into);
+        }
         write(&Frame {
-            system: &chosen.system(self.system),
+            system: &system,
             forces: &chosen.of(self.forces),
             torques: &chosen.of(self.torques),
             atom_energy: &chosen.of(self.atom_energy),
@@ -109,16 +156,10 @@ impl<'a> Frame<'a> {
 struct Chosen(Vec<Option<u32>>);
 
 impl Chosen {
-    fn new(system: &System, selection: Selection) -> Self {
+    fn new(system: &System, selection: Option<Selection>) -> Self {
         let mut indices = 0..;
-        Self(
-            system
-                .particles
-                .selections
-                .iter()
-                .map(|&bits| if selection.holds(bits) { indices.next() } else { None })
-                .collect(),
-        )
+        let index = |&bits: &u32| if selection.is_none_or(|chosen| chosen.holds(bits)) { indices.next() } else { None };
+        Self(system.particles.selections.iter().map(index).collect())
     }
 
     fn of<T: Copy>(&self, column: &[T]) -> Vec<T> {
@@ -136,13 +177,14 @@ impl Chosen {
         Connections { type_names: all.type_names.clone(), types, atoms }
     }
 
-    /// As much of `system` as files hold.
-    fn system(&self, system: &System) -> System {
+    /// As much of `system` as files hold, with the box, positions and image flags of `placed`.
+    fn system(&self, system: &System, placed: &State) -> System {
         let System { particles, state, topology, constraints, .. } = system;
         let held = |held: &Constraint| Some(Constraint::new(self.tuple(held.atoms)?, held.length));
         System {
             dimensions: system.dimensions,
             species: system.species.clone(),
+            selections: system.selections.clone(),
             particles: Particles {
                 ids: self.of(&particles.ids),
                 species: self.of(&particles.species),
@@ -151,11 +193,14 @@ impl Chosen {
                 molecules: self.of(&particles.molecules),
                 selections: self.of(&particles.selections),
                 shapes: self.of(&particles.shapes),
+                labels: self.of(&particles.labels),
+                diameters: self.of(&particles.diameters),
+                moments: self.of(&particles.moments),
             },
             state: State {
-                bounds: state.bounds,
-                positions: self.of(&state.positions),
-                images: self.of(&state.images),
+                bounds: placed.bounds,
+                positions: self.of(&placed.positions),
+                images: self.of(&placed.images),
                 velocities: self.of(&state.velocities),
                 orientations: self.of(&state.orientations),
                 angular_momenta: self.of(&state.angular_momenta),

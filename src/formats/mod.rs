@@ -14,8 +14,10 @@ mod format;
 mod frame;
 mod gsd;
 mod limits;
+mod names;
 mod openmm;
 mod pdb;
+mod placing;
 mod reader;
 mod replicate;
 mod rows;
@@ -23,10 +25,11 @@ mod source;
 mod structure;
 mod table;
 mod text;
+mod units;
+mod whole;
 mod writer;
 mod xyz;
 
-pub(crate) use draft::units_named;
 pub use eam::read_eam;
 pub(crate) use elements::{
     element_named, element_of_mass, element_of_species, elements_of_masses, elements_of_particles,
@@ -34,7 +37,11 @@ pub(crate) use elements::{
 pub use frame::Frame;
 pub use openmm::read_openmm;
 pub use reader::{Frames, read};
+pub(crate) use source::decoded;
+pub(crate) use structure::FIXED;
 pub use structure::{AtomStyle, CoefficientKind, CoefficientRow, CoefficientSection, ReadOptions, Structure};
+use structure::{Details, Unread};
 pub use table::read_table;
+pub(crate) use units::units_named;
 pub(crate) use writer::write_whole;
 pub use writer::{Mark, TrajectoryWriter, write};

@@ -3,8 +3,9 @@
 use glam::{DVec3, IVec3};
 
 use super::text::quoted;
-use super::{Structure, limits};
-use crate::system::{Connections, Constraint, Force, Interaction, SimulationBox, System};
+use super::whole::{Whole, joined};
+use super::{Structure, Unread, limits};
+use crate::system::{Connections, Constraint, Force, Interaction, Label, System};
 use crate::{Error, Result};
 
 impl Structure {
@@ -17,6 +18,8 @@ impl Structure {
         if copies == 1 || self.system.is_empty() {
             return Ok(());
         }
+        self.details.unread.retain(Unread::is_by_type);
+        self.details.unread_counts.clear();
         let system = &mut self.system;
         let tiling = Tiling::new(system, IVec3::from_array(counts.map(|count| count as i32)));
         tiling.repeat_particles(system);
@@ -73,52 +76,38 @@ fn renumbered(ids: &[u64], copies: usize, none: Option<u64>) -> Vec<u64> {
     (0..copies as u64).flat_map(copy).collect()
 }
 
+/// `labels` for each copy in turn, as chains of their own whose residues count on from the last.
+fn relabelled(labels: &[Option<Label>], copies: usize) -> Vec<Option<Label>> {
+    let numbers = labels.iter().flatten().map(|label| label.residue.number);
+    let span =
+        numbers.clone().max().zip(numbers.min()).map_or(0, |(last, first)| last.wrapping_sub(first).wrapping_add(1));
+    let chains = Label::last_break(labels).unwrap_or(0).wrapping_add(1);
+    let mut all = labels.repeat(copies);
+    for (copy, labels) in (0..).zip(all.chunks_mut(labels.len().max(1))) {
+        for Label { residue, .. } in labels.iter_mut().flatten() {
+            residue.number = residue.number.wrapping_add(span.wrapping_mul(copy));
+            residue.breaks = residue.breaks.wrapping_add(chains.wrapping_mul(copy));
+        }
+    }
+    all
+}
+
+/// A column that may end early, with `count` values unless it is empty.
+fn filled<T: Clone + Default>(column: &[T], count: usize) -> Vec<T> {
+    let mut column = column.to_vec();
+    column.resize(if column.is_empty() { 0 } else { count }, T::default());
+    column
+}
+
 struct Tiling {
     counts: IVec3,
-    bounds: SimulationBox,
-    /// Positions in which every molecule is in one piece.
-    whole: Vec<DVec3>,
-    /// The first atom of each atom's molecule.
-    roots: Vec<u32>,
-    /// For each root, whether its molecule is bonded to its own image.
-    endless: Vec<bool>,
+    whole: Whole,
 }
 
 impl Tiling {
     fn new(system: &System, counts: IVec3) -> Self {
-        let (count, bounds) = (system.len(), system.state.bounds);
-        let joined = system.topology.bonds.atoms.iter().chain(system.constraints.iter().map(|held| &held.atoms));
-        let mut links: Vec<[u32; 2]> = joined.flat_map(|&[a, b]| [[a, b], [b, a]]).collect();
-        links.sort_unstable();
-        let whole = (0..count).map(|index| system.state.unwrapped(index)).collect();
-        let mut tiling = Self { counts, bounds, whole, roots: vec![u32::MAX; count], endless: vec![false; count] };
-        let mut waiting = Vec::new();
-        for root in 0..count as u32 {
-            if tiling.roots[root as usize] == u32::MAX {
-                tiling.roots[root as usize] = root;
-                waiting.push(root);
-            }
-            while let Some(atom) = waiting.pop() {
-                let from_here = links[links.partition_point(|link| link[0] < atom)..].iter();
-                for &[_, other] in from_here.take_while(|link| link[0] == atom) {
-                    let shift = tiling.shift_to_nearest(atom, other);
-                    if tiling.roots[other as usize] == u32::MAX {
-                        tiling.roots[other as usize] = root;
-                        tiling.whole[other as usize] = bounds.unwrap(tiling.whole[other as usize], shift);
-                        waiting.push(other);
-                    } else if shift != IVec3::ZERO {
-                        tiling.endless[root as usize] = true;
-                    }
-                }
-            }
-        }
-        tiling
-    }
-
-    /// The edges to add to `other` to bring it nearest to `atom`.
-    fn shift_to_nearest(&self, atom: u32, other: u32) -> IVec3 {
-        let separation = self.whole[other as usize] - self.whole[atom as usize];
-        self.bounds.fractions(self.bounds.nearest(separation) - separation).round().as_ivec3()
+        let unwrapped = (0..system.len()).map(|index| system.state.unwrapped(index)).collect();
+        Self { counts, whole: Whole::new(system.state.bounds, unwrapped, joined(system)) }
     }
 
     /// The place of each copy, with x changing fastest.
@@ -137,6 +126,10 @@ impl Tiling {
         particles.charges = particles.charges.repeat(copies);
         particles.selections = particles.selections.repeat(copies);
         particles.shapes = particles.shapes.repeat(copies);
+        let Whole { bounds, positions, .. } = &self.whole;
+        particles.labels = relabelled(&filled(&particles.labels, positions.len()), copies);
+        particles.diameters = filled(&particles.diameters, positions.len()).repeat(copies);
+        particles.moments = filled(&particles.moments, positions.len()).repeat(copies);
         state.velocities = state.velocities.repeat(copies);
         state.orientations = state.orientations.repeat(copies);
         state.angular_momenta = state.angular_momenta.repeat(copies);
@@ -144,7 +137,7 @@ impl Tiling {
         let scale = self.counts.as_dvec3();
         state.bounds.lengths *= scale;
         state.bounds.tilt *= DVec3::new(scale.y, scale.z, scale.z);
-        let placed = self.cells().flat_map(|cell| self.whole.iter().map(move |&at| self.bounds.unwrap(at, cell)));
+        let placed = self.cells().flat_map(|cell| positions.iter().map(move |&at| bounds.unwrap(at, cell)));
         (state.positions, state.images) = placed.map(|position| state.bounds.wrap(position)).unzip();
     }
 
@@ -162,14 +155,14 @@ impl Tiling {
         let mut shifts = vec![IVec3::ZERO; atoms.len()];
         for place in (0..atoms.len()).filter(|place| place % arity != 0) {
             let (before, atom) = (atoms[place - 1], atoms[place]);
-            let root = self.roots[atom as usize];
-            let together = root == self.roots[before as usize] && !self.endless[root as usize];
-            let step = if together { IVec3::ZERO } else { self.shift_to_nearest(before, atom) };
+            let root = self.whole.roots[atom as usize];
+            let together = root == self.whole.roots[before as usize] && !self.whole.endless[root as usize];
+            let step = if together { IVec3::ZERO } else { self.whole.shift_to_nearest(before, atom) };
             shifts[place] = shifts[place - 1] + step.rem_euclid(self.counts);
         }
         let index = |cell: IVec3, atom: u32| {
             let cell = cell.rem_euclid(self.counts);
-            (cell.x + self.counts.x * (cell.y + self.counts.y * cell.z)) as u32 * self.whole.len() as u32 + atom
+            (cell.x + self.counts.x * (cell.y + self.counts.y * cell.z)) as u32 * self.whole.roots.len() as u32 + atom
         };
         let copy = |cell: IVec3| atoms.iter().zip(&shifts).map(move |(&atom, &shift)| index(cell + shift, atom));
         self.cells().flat_map(copy).collect()

@@ -2,7 +2,6 @@
 
 use std::fmt::{Debug, Write};
 
-use indexmap::IndexSet;
 use rayon::prelude::*;
 
 /// Appends a line to a `String`, which cannot fail.
@@ -50,6 +49,14 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// Adds a column whose words `word` gives row by row, if it is `wanted`.
+    pub fn texts(&mut self, heading: &str, wanted: bool, word: impl Fn(usize) -> String + Sync + 'a) {
+        if wanted {
+            self.headings.push(heading.into());
+            self.columns.push(Box::new(move |row, text| text.extend([&word(row), " "])));
+        }
+    }
+
     pub fn write(&self, count: usize, text: &mut String) {
         const BLOCK: usize = 4096;
         let block = |first: usize| {
@@ -68,26 +75,4 @@ impl<'a> Rows<'a> {
 /// Numbers with spaces between.
 pub(super) fn spaced(numbers: &[f64]) -> String {
     numbers.iter().map(|number| format!("{number:?}")).collect::<Vec<_>>().join(" ")
-}
-
-/// Names as distinct single words that no reader takes for a comment, a list or a quotation.
-pub(super) fn as_words<'a>(
-    names: impl IntoIterator<Item = &'a str>,
-    prefix: impl Fn(&str) -> &'static str,
-) -> Vec<String> {
-    let mut words = IndexSet::new();
-    for name in names {
-        let plain = name.replace(|c: char| c.is_whitespace() || c.is_control() || "#,\"'".contains(c), "_");
-        let mut word = format!("{}{plain}", prefix(&plain));
-        while word.is_empty() || !words.insert(word.clone()) {
-            word.push('_');
-        }
-    }
-    words.into_iter().collect()
-}
-
-/// The number that LAMMPS is to give each type, if every name is one. If not, types count from 1 and need labels.
-pub(super) fn type_numbers<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<Vec<u32>> {
-    let number = |name: &str| name.parse::<u16>().ok().filter(|&number| number > 0 && number.to_string() == name);
-    names.into_iter().map(|name| number(name).map(u32::from)).collect()
 }

@@ -1,9 +1,10 @@
 //! Opens files, and undoes compression and text encodings.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
 use super::limits;
@@ -43,20 +44,14 @@ pub(super) fn open(path: &Path, limit: u64) -> Result<Source> {
     })
 }
 
-/// Opens a text file as UTF-8, whatever its byte-order mark says it is.
+/// Opens a text file, which may be compressed.
 pub(super) fn open_text(path: &Path, limit: u64) -> Result<Source> {
-    let mut source = open(path, limit)?;
-    let unit = match source.fill_buf().map_err(|error| unreadable(path, &error))? {
-        [0xef, 0xbb, 0xbf, ..] => {
-            source.consume(3);
-            return Ok(source);
-        }
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return Ok(source),
-    };
-    let units: Vec<u16> = hold(path, source)?.as_chunks().0.iter().skip(1).map(|&bytes| unit(bytes)).collect();
-    Ok(Box::new(Cursor::new(String::from_utf16_lossy(&units))))
+    Ok(Box::new(BufReader::with_capacity(BUFFER_BYTES, decoded(open(path, limit)?))))
+}
+
+/// The text in `bytes`, as valid UTF-8.
+pub(crate) fn decoded(bytes: impl Read + Send) -> impl Read + Send {
+    DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(bytes)
 }
 
 /// All that is left of `source`.

@@ -12,8 +12,8 @@ pub struct ReadOptions {
     pub style: Option<AtomStyle>,
     /// The frame, counted from 0, or back from the last, which is −1.
     pub frame: i64,
-    /// The units of the result. Without them: those that the file states, else `Real` for a format of chemistry
-    /// and `Lj` for the rest.
+    /// The units of the result, to which those that the file states are converted. Without them: the file's or the
+    /// nearest to those, else `Real` for a format of chemistry and `Lj` for the rest.
     pub units: Option<Units>,
 }
 
@@ -63,6 +63,38 @@ pub struct Structure {
     pub time: f64,
     /// What the user should know about how the file was read.
     pub warnings: Vec<String>,
+    pub(crate) details: Details,
+}
+
+/// The name of the selection of the atoms that a file says are fixed.
+pub(crate) const FIXED: &str = "fixed";
+
+/// What else a scene or a writer has to know about a file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Details {
+    /// Whether its lengths are known to be ångströms, though its units are a guess.
+    pub in_angstroms: bool,
+    /// Whether its units were others, which its coefficients are still in.
+    pub is_converted: bool,
+    /// Whether its box came as lengths and angles.
+    pub has_crystal_cell: bool,
+    /// Whether its diameters are those of LAMMPS's spheres.
+    pub has_spheres: bool,
+    /// Whether its spheres' spins are angular velocities, so that their momenta follow their masses.
+    pub has_angular_velocities: bool,
+    /// Physics that it holds and that no scene can run.
+    pub unhonoured: Option<String>,
+    /// The sections of a data file that were passed over, and its header entries that count their rows.
+    pub unread: Vec<Unread>,
+    pub unread_counts: Vec<String>,
+}
+
+/// A section of a data file, as text.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Unread {
+    pub heading: String,
+    pub line: usize,
+    pub rows: String,
 }
 
 impl Structure {
@@ -130,6 +162,8 @@ pub struct CoefficientRow {
     pub types: [u32; 2],
     /// The word before the numbers, by which a hybrid style names the row's own style.
     pub style: Option<String>,
-    /// The numbers.
+    /// The numbers, or none if the row holds other words too.
     pub values: Vec<f64>,
+    /// All that follows the types in such a row.
+    pub(crate) words: Option<String>,
 }

@@ -78,7 +78,7 @@ impl Lines {
             self.number -= 1;
             return Ok(false);
         }
-        self.text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        self.text = String::from_utf8(bytes).expect("decoded text is cut only at line ends");
         if !self.text.is_ascii() {
             // What text pasted from a page or a paper brings along.
             self.text = self.text.replace(['\u{a0}', '\u{feff}', '\u{200b}'], " ").replace('\u{2212}', "-");
@@ -240,6 +240,24 @@ impl<'a> Line<'a> {
 /// A number, with C's or Fortran's exponent.
 pub(super) fn parse_number(word: &str) -> Option<f64> {
     word.parse().ok().or_else(|| word.replacen(['d', 'D'], "e", 1).parse().ok())
+}
+
+/// A logical value of extended XYZ.
+pub(super) fn truth(word: &str) -> Option<bool> {
+    match word.to_ascii_lowercase().as_str() {
+        "t" | "true" | "1" => Some(true),
+        "f" | "false" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// What follows `key =` in a title, up to a comma.
+pub(super) fn title_value<'a>(title: &'a str, key: &str) -> Option<&'a str> {
+    let entry = |(place, _): (usize, &str)| {
+        let name = title[..place].trim_end().rsplit([' ', '\t', ',', ';', '#', '(']).next()?;
+        name.eq_ignore_ascii_case(key).then(|| title[place + 1..].split([',', ';', ')']).next()).flatten()
+    };
+    title.match_indices('=').find_map(entry).map(str::trim)
 }
 
 /// The rotation of a quaternion given as w, x, y, z, unless it is zero. One of unit length keeps its bits.

@@ -162,7 +162,10 @@ impl TrajectoryWriter {
 
     /// Appends a frame.
     pub fn write(&mut self, frame: &Frame) -> Result<()> {
-        frame.with_selected(|frame| self.write_selected(frame)).map_err(|error| error.at(&self.name, None, None))?;
+        let has_images = !matches!(self.format, Format::Pdb | Format::Dcd);
+        frame
+            .as_written(has_images, |frame| self.write_selected(frame))
+            .map_err(|error| error.at(&self.name, None, None))?;
         self.mark.frames += 1;
         Ok(())
     }

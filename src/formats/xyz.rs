@@ -3,11 +3,13 @@
 use glam::{DMat3, DVec3};
 
 use super::cell::Cell;
-use super::columns::{Column, Columns, Quantity};
-use super::draft::{Draft, units_named};
-use super::rows::{Rows, as_words, put, spaced};
-use super::text::{Line, Lines, parse_number, quoted};
-use super::{Frame, Structure, element_named, limits};
+use super::columns::{Column, Columns, Part, Quantity};
+use super::draft::Draft;
+use super::names::escaped;
+use super::rows::{Rows, put, spaced};
+use super::text::{Line, Lines, parse_number, quoted, truth};
+use super::units::FileUnits;
+use super::{FIXED, Frame, Structure, element_named, limits};
 use crate::Result;
 use crate::system::{System, Units};
 
@@ -15,6 +17,16 @@ use crate::system::{System, Units};
 const ASE_SPEED: f64 = 98.226_947_884_640_6;
 /// The most columns of one property.
 const WIDEST: u64 = 100_000;
+/// The properties that hold the names of a PDB file. The first three are ASE's.
+const LABELS: [(&str, &str, Part); 7] = [
+    ("atomtypes", "S", Part::Atom),
+    ("residuenames", "S", Part::Residue),
+    ("residuenumbers", "I", Part::Number),
+    ("insertion_code", "S", Part::Insertion),
+    ("chain", "S", Part::Chain),
+    ("segment", "S", Part::Segment),
+    ("chain_breaks", "I", Part::Breaks),
+];
 
 pub(super) fn read(lines: &mut Lines, units: Option<Units>) -> Result<Option<Structure>> {
     let Some(mut line) = lines.next_filled()? else { return Ok(None) };
@@ -24,7 +36,7 @@ pub(super) fn read(lines: &mut Lines, units: Option<Units>) -> Result<Option<Str
     };
     let comment = Comment::new(comment);
     let mut draft = Draft { cell: comment.cell()?, cell_line: Some(comment.line.number), ..Draft::default() };
-    draft.units = comment.value("units").and_then(units_named);
+    draft.units = comment.value("units").and_then(FileUnits::named);
     draft.step = comment.value("step").or(comment.value("timestep")).and_then(|step| step.parse().ok()).unwrap_or(0);
     draft.time = comment.value("time").and_then(parse_number).filter(|time| time.is_finite()).unwrap_or(0.0);
     let (extended, properties) = (comment.value("properties").is_some(), comment.properties()?);
@@ -34,6 +46,7 @@ pub(super) fn read(lines: &mut Lines, units: Option<Units>) -> Result<Option<Str
     if !columns.has_positions() {
         return Err(comment.line.error("`Properties` has no `pos:R:3`"));
     }
+    let comment_line = comment.line.number;
     for row in 0..count {
         let mut line = lines.expect(format_args!("atom {} of {count}", row + 1))?;
         columns.read_row(&mut line, &mut draft)?;
@@ -44,20 +57,50 @@ pub(super) fn read(lines: &mut Lines, units: Option<Units>) -> Result<Option<Str
     columns.finish(&mut draft);
     check_end(lines, count)?;
 
-    let chemical = units.or(draft.units) != Some(Units::Lj);
-    if chemical && !has_property("name") {
-        spell_as_elements(&mut draft);
-    }
-    let mut structure = draft.finish(lines.path(), units, Units::Real)?;
     let velocities =
         properties.iter().find(|(name, width)| matches!(column(name, *width, 0), Column::Real(Quantity::Velocity, ..)));
-    if velocities.is_some_and(|(name, _)| name == "momenta") {
+    let velocities = velocities.map_or("", |(name, _)| name);
+    // These names are ASE's and GPUMD's, whose lengths are ångströms. GPUMD's time is in femtoseconds.
+    if ["momenta", "vel"].contains(&velocities) {
+        draft.units.get_or_insert(FileUnits::ANGSTROM);
+    }
+    if draft.units_of_result(units, Units::Real) != Units::Lj && !has_property("name") {
+        spell_as_elements(&mut draft);
+    }
+    let (has_momenta, is_silent) = (velocities == "momenta", draft.units.is_none());
+    // Momenta are in ASE's units whatever the file says, so they must come through its conversion as they are.
+    let sizes = draft.units.and_then(|stated| stated.sizes_in(draft.units_of_result(units, Units::Real)).ok());
+    if let Some(sizes) = sizes.filter(|_| has_momenta) {
+        draft.velocities.iter_mut().for_each(|momentum| *momentum *= sizes.time / sizes.length);
+    }
+    let mut structure = draft.finish(lines.path(), units, Units::Real)?;
+    if has_momenta {
         divide_momenta(&mut structure.system);
         if !structure.has_units {
             structure.warnings.push("with no units given, the momenta become velocities in Å/fs, not Å/ps".into());
         }
     }
+    if is_silent && units == Some(Units::Md) && is_spaced_in_angstroms(&structure.system) {
+        let message = "the atoms are as far apart as they would be in ångströms, but Md units would take nanometres; \
+                       add `Units=angstrom` or `Units=md` to this line";
+        return Err(crate::Error::input(message).at(lines.path(), Some(comment_line), None));
+    }
     Ok(Some(structure))
+}
+
+/// Whether the first atoms' nearest neighbors are all where chemistry would have them if the numbers were ångströms.
+fn is_spaced_in_angstroms(system: &System) -> bool {
+    const LOOKED_AT: usize = 64;
+    let positions = &system.state.positions;
+    let fits = |index: usize| {
+        let others = positions.iter().enumerate().filter(|&(other, _)| other != index);
+        let nearest = others.map(|(_, other)| other.distance_squared(positions[index])).fold(f64::MAX, f64::min).sqrt();
+        match system.species[system.particles.species[index] as usize].element.as_deref() {
+            Some("He" | "Ne" | "Ar" | "Kr" | "Xe") => (2.0..6.0).contains(&nearest),
+            element => element.is_some() && (0.7..6.0).contains(&nearest),
+        }
+    };
+    positions.len() > 2 && (0..positions.len().min(LOOKED_AT)).all(fits)
 }
 
 /// Makes sure that what follows a frame is another frame, not more atoms.
@@ -122,6 +165,10 @@ fn column(name: &str, width: usize, at: usize) -> Column {
         ("orientation", 4) => Column::Real(Quantity::Orientation, (at + 1) % 4, 1.0),
         ("aspherical_shape", 3) => Column::Real(Quantity::Shape, at, 2.0),
         ("angular_momentum", 3) => Column::Real(Quantity::AngularMomentum, at, 1.0),
+        ("angular_velocity", 3) => Column::Real(Quantity::AngularVelocity, at, 1.0),
+        ("unwrapped_position", 3) => Column::Real(Quantity::Unwrapped, at, 1.0),
+        ("move_mask", 1 | 3) => Column::Free((width == 3).then_some(at)),
+        (_, 1) => LABELS.iter().find(|label| label.0 == name).map_or(Column::Other, |label| Column::Label(label.2)),
         _ => Column::Other,
     }
 }
@@ -176,11 +223,7 @@ impl<'a> Comment<'a> {
         let mut cell = Cell::new(DMat3::from_cols_array(&lattice));
         cell.origin = self.numbers("Origin")?.map_or(DVec3::ZERO, DVec3::from_array);
         for (periodic, flag) in cell.periodic.iter_mut().zip(self.list::<3>("pbc")?.into_iter().flatten()) {
-            *periodic = match flag.to_ascii_lowercase().as_str() {
-                "t" | "true" | "1" => true,
-                "f" | "false" | "0" => false,
-                _ => return Err(self.line.unexpected(flag, "`T` or `F` in `pbc`")),
-            };
+            *periodic = truth(flag).ok_or_else(|| self.line.unexpected(flag, "`T` or `F` in `pbc`"))?;
         }
         // ASE gives a slab or a wire no edge along its open directions.
         for axis in 0..3 {
@@ -231,7 +274,7 @@ pub(super) fn write(frame: &Frame, text: &mut String) {
 
 fn rows<'a>(frame: &'a Frame) -> Rows<'a> {
     let System { species, particles, state, .. } = frame.system;
-    let names = as_words(species.iter().map(|species| species.name.as_str()), |_| "");
+    let names = species.iter().map(|species| escaped(&species.name, "")).collect::<Vec<_>>();
     // ASE takes nothing but a chemical symbol here, so any other name gets a column of its own.
     let symbol = |(element, name): (Option<&str>, &String)| {
         let spelled = element_named(name).map(|element| element.symbol).filter(|symbol| symbol == name);
@@ -255,6 +298,22 @@ fn rows<'a>(frame: &'a Frame) -> Rows<'a> {
         state.angular_momenta[row].to_array()
     });
     rows.numbers("aspherical_shape:R:3", !particles.shapes.is_empty(), |row| (0.5 * particles.shapes[row]).to_array());
+    rows.numbers("radius:R:1", frame.has_diameters(), |row| [0.5 * frame.diameter(row).unwrap_or(0.0)]);
+    rows.numbers("angular_velocity:R:3", frame.has_angular_velocities(), |row| frame.angular_velocity(row).to_array());
+    if let Some(fixed) = frame.system.selection(FIXED) {
+        rows.texts("move_mask:L:1", true, move |row| {
+            if fixed.holds(particles.selections[row]) { "F" } else { "T" }.into()
+        });
+    }
+    for (name, kind, part) in LABELS {
+        let value = move |row: usize| part.of(particles.labels.get(row)?.as_ref()?);
+        let labelled = particles.labels.len().min(particles.ids.len());
+        let wanted = (0..labelled).any(|row| part == Part::Residue || value(row).is_some());
+        let absent = if kind == "I" { "0" } else { "" };
+        rows.texts(&format!("{name}:{kind}:1"), wanted, move |row| {
+            escaped(value(row).as_deref().unwrap_or(absent), "")
+        });
+    }
     rows.numbers("forces:R:3", !frame.forces.is_empty(), |row| frame.forces[row].to_array());
     rows.numbers("torques:R:3", !frame.torques.is_empty(), |row| frame.torques[row].to_array());
     rows.numbers("energies:R:1", !frame.atom_energy.is_empty(), |row| [frame.atom_energy[row]]);

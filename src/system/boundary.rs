@@ -72,6 +72,11 @@ impl SimulationBox {
         separation
     }
 
+    /// The image flags that go as far in this box as `image` does in `other`, which repeats in the same way.
+    pub(crate) fn image_of(&self, other: &Self, image: IVec3) -> IVec3 {
+        self.fractions(other.edges() * image.as_dvec3()).round().as_ivec3()
+    }
+
     /// The least tilted box that repeats in the same way. Shear makes a box ever narrower, but not this one.
     pub(crate) fn reduced(&self) -> Self {
         let shortened = |axis: usize| {

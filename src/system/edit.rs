@@ -19,6 +19,9 @@ impl System {
         keep(&mut particles.molecules, &kept);
         keep(&mut particles.selections, &kept);
         keep(&mut particles.shapes, &kept);
+        keep(&mut particles.labels, &kept);
+        keep(&mut particles.diameters, &kept);
+        keep(&mut particles.moments, &kept);
         keep(&mut state.positions, &kept);
         keep(&mut state.images, &kept);
         keep(&mut state.velocities, &kept);

@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3, IVec3};
 
-use super::{SimulationBox, System};
+use super::{Label, SimulationBox, System};
 
 /// A kind of particle: what pair coefficients are given for, and the defaults of new particles.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,6 +68,23 @@ pub struct Particles {
     pub selections: Vec<u32>,
     /// Full diameters along the body axes, zero for a point. Empty if no particle has a shape.
     pub shapes: Vec<DVec3>,
+    // What only files give. Each may be shorter than the others, since the particles after its end have none.
+    /// The names that a PDB file gave.
+    pub(crate) labels: Vec<Option<Label>>,
+    /// Diameters to draw, where those of a species differ.
+    pub(crate) diameters: Vec<f64>,
+    /// Principal moments of inertia other than a uniform solid's, or zero.
+    pub(crate) moments: Vec<DVec3>,
+}
+
+impl Particles {
+    /// The indices of each molecule's particles, in ascending molecule id.
+    pub(crate) fn by_molecule(&self) -> Vec<Vec<u32>> {
+        let molecule = |&index: &u32| self.molecules[index as usize];
+        let mut indices: Vec<u32> = (0..self.molecules.len() as u32).filter(|index| molecule(index) != 0).collect();
+        indices.sort_by_key(molecule);
+        indices.chunk_by(|a, b| molecule(a) == molecule(b)).map(<[u32]>::to_vec).collect()
+    }
 }
 
 /// What changes as a system runs, in the order of [`Particles`].
@@ -174,8 +191,16 @@ impl System {
             .map(|index| Selection(index as u8))
     }
 
-    /// The principal moments of inertia of a particle, taken as a uniform solid ellipsoid.
+    /// The principal moments of inertia of a particle: those that its file gave, else a uniform solid ellipsoid's.
     pub fn moments_of_inertia(&self, index: usize) -> DVec3 {
+        let solid = self.solid_moments(index);
+        match self.particles.moments.get(index).filter(|_| self.turning_axes(index).contains(&true)) {
+            Some(&given) => DVec3::select(given.cmpgt(DVec3::ZERO), given, solid),
+            None => solid,
+        }
+    }
+
+    pub(crate) fn solid_moments(&self, index: usize) -> DVec3 {
         let squares = self.particles.shapes.get(index).map_or(DVec3::ZERO, |shape| shape * shape);
         (squares.element_sum() - squares) * self.particles.masses[index] / 20.0
     }

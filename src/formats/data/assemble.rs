@@ -9,13 +9,15 @@ use super::header::Kind;
 use super::style::Style;
 use super::types::Types;
 use super::{ById, Sections, Tuples, volume};
-use crate::formats::draft::{Draft, sphere_inertia};
+use crate::formats::draft::Draft;
 use crate::formats::{ReadOptions, Structure};
 use crate::system::{Connections, Topology, Units};
 use crate::{Error, Result};
 
 impl Sections {
-    pub(super) fn assemble(self, path: &Path, options: &ReadOptions) -> Result<Structure> {
+    pub(super) fn assemble(mut self, path: &Path, options: &ReadOptions) -> Result<Structure> {
+        let (molecules, charges) = (self.take_property("Molecules"), self.take_property("Charges"));
+        self.note_unread();
         let (header, heading) = (&self.header, self.atoms.line);
         let has_spins = self.velocities.first().map(|_| !self.spins.is_empty());
         let settled = self.atoms.settle(!self.masses.is_empty(), has_spins);
@@ -35,6 +37,9 @@ impl Sections {
         if style.is_finite() {
             joiner.weigh()?;
         }
+        joiner.draft.details.has_spheres = !joiner.draft.diameters.is_empty();
+        joiner.join_property(&molecules, "molecule id", |draft| &mut draft.molecules)?;
+        joiner.join_property(&charges, "charge", |draft| &mut draft.charges)?;
         joiner.join_velocities(&self.velocities, &self.spins, style)?;
         let topology = Topology {
             bonds: joiner.connect(Kind::Bond, &self.tuples, &self.types)?,
@@ -45,6 +50,19 @@ impl Sections {
         };
         let mut structure = joiner.draft.finish(path, options.units, Units::Lj)?;
         (structure.system.topology, structure.coefficients) = (topology, self.coefficients);
+        if let Some(stated) = header.units.filter(|_| structure.details.is_converted) {
+            for section in &mut structure.coefficients {
+                section.obstacle =
+                    Some(format!("they are in `{}` units, and only particles are converted", stated.name));
+            }
+            if !structure.coefficients.is_empty() {
+                structure
+                    .warnings
+                    .push(format!("the Coeffs sections are left out: they are in `{}` units", stated.name));
+            }
+        } else {
+            (structure.details.unread, structure.details.unread_counts) = (self.unread, self.header.unread);
+        }
         Ok(structure)
     }
 }
@@ -76,6 +94,21 @@ impl Joiner<'_> {
             Ok(index)
         };
         rows.iter().map(find).collect()
+    }
+
+    fn join_property<T: Copy + Default>(
+        &mut self,
+        rows: &[ById<T>],
+        noun: &str,
+        column: fn(&mut Draft) -> &mut Vec<T>,
+    ) -> Result<()> {
+        let count = self.draft.ids.len();
+        for (index, row) in self.find_each(rows, noun)?.into_iter().zip(rows) {
+            let column = column(&mut self.draft);
+            column.resize(count, T::default());
+            column[index] = row.value;
+        }
+        Ok(())
     }
 
     fn join_shapes(&mut self, ellipsoids: &[ById<(DVec3, DQuat)>], flagged: &[u64]) -> Result<()> {
@@ -124,13 +157,11 @@ impl Joiner<'_> {
         let draft = &mut self.draft;
         draft.velocities = vec![DVec3::ZERO; velocities.len()];
         indices.iter().zip(velocities).for_each(|(&index, row)| draft.velocities[index] = row.value);
-        draft.angular_momenta = vec![DVec3::ZERO; spins.len()];
-        for (&index, &spin) in indices.iter().zip(spins) {
-            // A sphere's spin is its angular velocity, and an ellipsoid's its angular momentum.
-            let inertia =
-                draft.diameters.get(index).map_or(1.0, |&diameter| sphere_inertia(draft.masses[index], diameter));
-            draft.angular_momenta[index] = inertia * spin;
-        }
+        // A sphere's spin is its angular velocity, and an ellipsoid's its angular momentum.
+        let column =
+            if draft.diameters.is_empty() { &mut draft.angular_momenta } else { &mut draft.angular_velocities };
+        *column = vec![DVec3::ZERO; spins.len()];
+        indices.iter().zip(spins).for_each(|(&index, &spin)| column[index] = spin);
         Ok(())
     }
 

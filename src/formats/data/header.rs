@@ -3,12 +3,10 @@
 use glam::{DMat3, DVec3};
 
 use crate::Result;
-use crate::error::suggestion;
 use crate::formats::cell::Cell;
-use crate::formats::draft::units_named;
-use crate::formats::text::{Line, Lines, parse_number, quoted};
+use crate::formats::text::{Line, Lines, parse_number, quoted, title_value};
+use crate::formats::units::FileUnits;
 use crate::formats::{CoefficientKind, limits};
-use crate::system::Units;
 
 /// What has types and a section of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,13 +75,30 @@ impl Section {
         Self::all().find(|section| section.heading().eq_ignore_ascii_case(&words.join(" ")))
     }
 
-    /// The error for a heading that is none of these.
+    /// The heading of which `line` is likely a slip.
+    pub fn resembled_by(line: &Line) -> Option<String> {
+        let name = line.phrase();
+        let is_near = |known: &String| strsim::damerau_levenshtein(&known.to_lowercase(), &name) <= 2;
+        Self::all().map(Self::heading).find(is_near).or((name == "velocity").then(|| Self::Velocities.heading()))
+    }
+
+    /// The error for a line that is the heading of no section.
     pub fn refuse(line: &Line) -> crate::Error {
         let name = line.text.split('#').next().unwrap_or_default().trim();
-        let nearest = Self::all().map(Self::heading).find(|known| strsim::damerau_levenshtein(known, name) <= 2);
-        let advice = nearest.map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"));
-        line.error(format!("jostle cannot honour the section {}{advice}", quoted(name)))
+        let advice = Self::resembled_by(line).map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"));
+        line.error(format!("expected the heading of a section, but found {}{advice}", quoted(name)))
     }
+}
+
+/// What jostle notes in the title, since the format leaves that to LAMMPS's input script.
+#[derive(Clone, Copy, Default)]
+enum Boundary {
+    #[default]
+    Periodic,
+    /// Whether each edge is periodic.
+    Given([bool; 3]),
+    /// The box is only there because the format needs one.
+    NoBox,
 }
 
 #[derive(Default)]
@@ -93,7 +108,11 @@ pub(super) struct Header {
     /// By [`Kind`].
     pub types: [usize; 5],
     pub ellipsoids: usize,
-    pub units: Option<Units>,
+    pub units: Option<FileUnits>,
+    /// Entries such as `5 crossterms`, and the error for the first in a file that has no section for them.
+    pub unread: Vec<String>,
+    pub unread_refusal: Option<crate::Error>,
+    boundary: Boundary,
     pub step: u64,
     pub cell_line: Option<usize>,
     ranges: [Option<[f64; 2]>; 3],
@@ -133,12 +152,14 @@ impl Header {
 
     /// Takes what `write_data` notes there: `timestep = 100, units = real`.
     fn read_title(&mut self, title: &str) {
-        let words: Vec<&str> = title.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()).collect();
-        let value = |key: &str| {
-            words.windows(3).find(|entry| entry[0].eq_ignore_ascii_case(key) && entry[1] == "=").map(|entry| entry[2])
+        let words = |key| title_value(title, key).unwrap_or_default().split_whitespace().collect::<Vec<_>>();
+        self.units = FileUnits::in_title(title);
+        self.step = words("timestep").first().and_then(|step| step.parse().ok()).unwrap_or(0);
+        self.boundary = match words("boundary")[..] {
+            ["none"] => Boundary::NoBox,
+            [x, y, z] => Boundary::Given([x, y, z].map(|flag| !flag.starts_with(['f', 's', 'm']))),
+            _ => Boundary::Periodic,
         };
-        self.units = value("units").and_then(units_named);
-        self.step = value("timestep").and_then(|step| step.parse().ok()).unwrap_or(0);
     }
 
     fn read_entry(&mut self, mut line: Line) -> Result<()> {
@@ -170,6 +191,13 @@ impl Header {
                 _ if keyword.starts_with("extra ") && keyword.ends_with(" per atom") => drop(line.number(&what)?),
                 // Counts such as `0 crossterms` or `0 bodies` ask for nothing.
                 _ if numbers == 1 && !keyword.is_empty() && line.number(&what)? == 0.0 => {}
+                "bodies" | "lines" | "triangles" => {
+                    return Err(line.error(format!("jostle lacks {keyword}; use spheres or ellipsoids")));
+                }
+                _ if numbers == 1 && !keyword.is_empty() && Self::advice(keyword).is_empty() => {
+                    self.unread_refusal.get_or_insert(Self::refuse(&line, keyword));
+                    self.unread.push(line.text.trim().into());
+                }
                 _ => return Err(Self::refuse(&line, keyword)),
             }
         }
@@ -183,12 +211,25 @@ impl Header {
         if keyword.is_empty() {
             return line.error("expected a header entry such as `100 atoms`, or a heading such as `Atoms`");
         }
+        line.error(format!("jostle cannot honour the header entry {}{}", quoted(keyword), Self::advice(keyword)))
+    }
+
+    fn advice(keyword: &str) -> String {
         let counts = Kind::ALL.map(|kind| [format!("{}s", kind.noun()), format!("{} types", kind.noun())]);
         let known = counts.as_flattened().iter().map(String::as_str).chain(RANGES).chain(["xy xz yz", "ellipsoids"]);
-        line.error(format!("jostle cannot honour the header entry {}{}", quoted(keyword), suggestion(keyword, known)))
+        let is_near = |known: &&str| strsim::damerau_levenshtein(known, keyword) <= 2;
+        { known }.find(is_near).map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"))
     }
 
     pub fn cell(&self) -> Result<Option<Cell>> {
+        Ok(self.periodic_cell()?.and_then(|cell| match self.boundary {
+            Boundary::Periodic => Some(cell),
+            Boundary::Given(periodic) => Some(Cell { periodic, ..cell }),
+            Boundary::NoBox => None,
+        }))
+    }
+
+    fn periodic_cell(&self) -> Result<Option<Cell>> {
         match (self.ranges, self.edges) {
             ([None, None, None], [None, None, None]) => Ok(None),
             ([Some(x), Some(y), z], [None, None, None]) => {

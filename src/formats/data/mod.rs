@@ -5,6 +5,7 @@ mod atoms;
 mod header;
 mod style;
 mod types;
+mod unread;
 mod write;
 
 use std::collections::HashMap;
@@ -17,8 +18,8 @@ use self::header::{Header, Kind, Section};
 use self::style::Style;
 use self::types::Types;
 pub(super) use self::write::write;
-use super::text::{Line, Lines, parse_number, rotation};
-use super::{AtomStyle, CoefficientKind, CoefficientRow, CoefficientSection, ReadOptions, Structure};
+use super::text::{Line, Lines, parse_number, quoted, rotation};
+use super::{AtomStyle, CoefficientKind, CoefficientRow, CoefficientSection, ReadOptions, Structure, Unread};
 use crate::Result;
 
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Structure> {
@@ -26,12 +27,18 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Structure> {
     let mut file = Sections::new(Header::read(&mut lines)?);
     let mut seen: Vec<Section> = Vec::new();
     while let Some(heading) = lines.next_filled()? {
-        let Some(section) = Section::headed_by(&heading) else { return Err(file.stray(&heading, seen.last())) };
+        let Some(section) = Section::headed_by(&heading) else {
+            file.check_foreign(&heading, seen.last())?;
+            lines.put_back();
+            file.pass_over(&mut lines)?;
+            continue;
+        };
         if seen.contains(&section) {
             return Err(heading.error(format!("there is a second `{}` section", section.heading())));
         }
         seen.push(section);
         file.begin(section, &heading, options.style)?;
+        file.skip_column_names(&mut lines)?;
         file.read_rows(section, &mut lines)?;
     }
     for section in Kind::ALL.map(Section::List).into_iter().chain([Section::Ellipsoids]) {
@@ -44,6 +51,9 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Structure> {
     }
     if file.header.types[Kind::Atom as usize] == 0 {
         return Err(lines.error("the file ends with no `atom types` entry; is it a LAMMPS data file?"));
+    }
+    if let Some(refusal) = file.header.unread_refusal.take().filter(|_| file.unread.is_empty()) {
+        return Err(refusal);
     }
     file.assemble(path, options)
 }
@@ -85,6 +95,7 @@ struct Sections {
     coefficients: Vec<CoefficientSection>,
     /// The line of each type, or pair of types, that the present section has had.
     typed_rows: HashMap<[u32; 2], usize>,
+    unread: Vec<Unread>,
     warnings: Vec<String>,
 }
 
@@ -101,18 +112,21 @@ impl Sections {
             ellipsoids: Vec::new(),
             coefficients: Vec::new(),
             typed_rows: HashMap::new(),
+            unread: Vec::new(),
             warnings: Vec::new(),
         }
     }
 
-    /// The error for a line that stands where a heading should.
-    fn stray(&self, line: &Line, after: Option<&Section>) -> crate::Error {
+    /// Makes sure that a line which stands where a heading should is one, though none that jostle knows.
+    fn check_foreign(&self, line: &Line, after: Option<&Section>) -> Result<()> {
+        let has_numbers = { *line }.any(|word| parse_number(word).is_some());
         match after {
-            Some(&section) if { *line }.any(|word| parse_number(word).is_some()) => {
+            Some(&section) if has_numbers => {
                 let (heading, rows) = (section.heading(), self.header.rows(section));
-                line.error(format!("`{heading}` has more than the {rows} rows that the header promises"))
+                Err(line.error(format!("`{heading}` has more than the {rows} rows that the header promises")))
             }
-            _ => Section::refuse(line),
+            _ if has_numbers || Section::resembled_by(line).is_some() => Err(Section::refuse(line)),
+            _ => Ok(()),
         }
     }
 
@@ -197,9 +211,20 @@ impl Sections {
         let types = self.take_types(Kind::of(kind), kind == CoefficientKind::PairIj, &mut line)?;
         let mut words = line.peekable();
         let style = words.next_if(|word| word.starts_with(char::is_alphabetic) && parse_number(word).is_none());
-        let values = words.map(|word| line.read_number(word, "a coefficient")).collect::<Result<_>>()?;
-        let row = CoefficientRow { line: line.number, types, style: style.map(str::to_ascii_lowercase), values };
-        self.coefficients.last_mut().expect("the heading began a section").rows.push(row);
+        let values: Result<Vec<f64>, &str> =
+            words.map(|word| parse_number(word).filter(|number| number.is_finite()).ok_or(word)).collect();
+        let section = self.coefficients.last_mut().expect("the heading began a section");
+        // A table's row names a file. That matters only to a force that takes the row.
+        if let (Err(word), None) = (&values, style) {
+            section.obstacle.get_or_insert(format!("line {} has {} in place of a number", line.number, quoted(word)));
+        }
+        section.rows.push(CoefficientRow {
+            line: line.number,
+            types,
+            style: style.map(str::to_ascii_lowercase),
+            words: values.is_err().then(|| line.collect::<Vec<_>>().join(" ")),
+            values: values.unwrap_or_default(),
+        });
         Ok(())
     }
 

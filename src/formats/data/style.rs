@@ -32,6 +32,8 @@ const FOREIGN_STYLES: [&str; 24] = [
     "granular",
 ];
 
+const OTHERS: &str = "; write the file as atomic, charge, molecular, full, sphere or ellipsoid";
+
 impl AtomStyle {
     pub(crate) const ALL: [Self; 8] = [
         Self::Atomic,
@@ -62,13 +64,18 @@ impl AtomStyle {
         matches!(self, Self::Charge | Self::Full)
     }
 
+    /// Whether the two have a column in common, besides those of every style.
+    fn overlaps(self, other: Self) -> bool {
+        [Self::has_molecule, Self::has_charge, Self::is_finite].iter().any(|has| has(self) && has(other))
+    }
+
     /// Whether each particle has its own density and spin.
     pub(super) fn is_finite(self) -> bool {
         matches!(self, Self::Sphere | Self::Ellipsoid)
     }
 }
 
-/// One style, or a hybrid of spheres or ellipsoids with one that has charges or molecules.
+/// One style, or a hybrid of two that have no column in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Style {
     pub first: AtomStyle,
@@ -110,15 +117,13 @@ impl Style {
             |advice| heading.error(format!("jostle cannot honour the atom style {}{advice}", quoted(&comment)));
         match words[..] {
             ["hybrid", first, second] => match AtomStyle::named(first).zip(AtomStyle::named(second)) {
-                Some((first, second)) if first.is_finite() != second.is_finite() => {
-                    Ok(Some(Self { first, second: Some(second) }))
-                }
-                _ => Err(refusal("")),
+                Some((first, second)) if !first.overlaps(second) => Ok(Some(Self { first, second: Some(second) })),
+                _ => Err(refusal(OTHERS)),
             },
             ["hybrid", ..] => {
                 Err(refusal("; it reads two styles that the heading names, as in `# hybrid ellipsoid bond`"))
             }
-            [word, ..] if FOREIGN_STYLES.contains(&word) => Err(refusal("")),
+            [word, ..] if FOREIGN_STYLES.contains(&word) => Err(refusal(OTHERS)),
             _ => Ok(words.first().and_then(|word| AtomStyle::named(word)).map(Self::plain)),
         }
     }

@@ -2,20 +2,28 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexSet;
+
 use super::header::Kind;
 use crate::Result;
+use crate::formats::names::unescaped;
 use crate::formats::text::{Line, quoted};
+
+/// Stands between a label and the name of its type, where LAMMPS would not take that name.
+pub(super) const NAME_COMMENT: &str = " # name = ";
 
 /// The types of one [`Kind`].
 pub(super) struct Types {
     kind: Kind,
     count: usize,
     labels: HashMap<String, u32>,
+    /// The names that comments give.
+    names: HashMap<u32, String>,
 }
 
 impl Types {
     pub fn new(kind: Kind, count: usize) -> Self {
-        Self { kind, count, labels: HashMap::new() }
+        Self { kind, count, labels: HashMap::new(), names: HashMap::new() }
     }
 
     /// Takes a type from `line`, and gives its index.
@@ -44,13 +52,20 @@ impl Types {
                 line.error_at(label, format!("two {} types have the label {}", self.kind.noun(), quoted(label)))
             );
         }
+        self.names.extend(line.text.split_once(NAME_COMMENT).map(|(_, name)| (index, unescaped(name.trim()).into())));
         line.finish("the label")
     }
 
-    /// Each type's label, or else its number.
+    pub fn has_label(&self, word: &str) -> bool {
+        self.labels.contains_key(word)
+    }
+
+    /// Each type's name if they all differ, or its label, or else its number.
     pub fn names(&self) -> Vec<String> {
         let mut names: Vec<String> = (1..=self.count).map(|number| number.to_string()).collect();
         self.labels.iter().for_each(|(label, &index)| names[index as usize].clone_from(label));
-        names
+        let named = (0..).zip(&names).map(|(index, label)| self.names.get(&index).unwrap_or(label).clone());
+        let named: IndexSet<String> = named.collect();
+        if named.len() == names.len() { named.into_iter().collect() } else { names }
     }
 }

@@ -4,10 +4,12 @@ use glam::{DQuat, DVec3};
 
 use super::header::{Kind, Section};
 use super::style::Style;
+use super::types::NAME_COMMENT;
 use super::volume;
-use crate::formats::rows::{Rows, as_words, put, spaced, type_numbers};
+use crate::formats::names::{escaped, type_labels, type_numbers};
+use crate::formats::rows::{Rows, put, spaced};
 use crate::formats::text::scalar_first;
-use crate::formats::{AtomStyle, CoefficientKind, Frame};
+use crate::formats::{AtomStyle, CoefficientKind, Frame, Unread};
 use crate::system::{Connections, System, Topology};
 
 pub(in crate::formats) fn write(frame: &Frame, text: &mut String) {
@@ -35,12 +37,15 @@ pub(in crate::formats) fn write(frame: &Frame, text: &mut String) {
     writer.write_connections(Kind::Angle, &topology.angles, text);
     writer.write_connections(Kind::Dihedral, &topology.dihedrals, text);
     writer.write_connections(Kind::Improper, &topology.impropers, text);
+    for unread in writer.unread() {
+        put!(text, "\n{}\n\n{}", unread.heading, unread.rows.trim_end());
+    }
 }
 
 /// The types of one [`Kind`], as the file has them.
 struct Numbering {
     numbers: Vec<u32>,
-    /// Empty if the names are numbers.
+    /// Each with a comment if it is not the name itself. Empty if the names are numbers.
     labels: Vec<String>,
 }
 
@@ -49,10 +54,12 @@ impl Numbering {
         if let Some(numbers) = type_numbers(names.clone()) {
             return Self { numbers, labels: Vec::new() };
         }
-        // LAMMPS takes no label that starts like a number or a wildcard.
-        let prefix =
-            |name: &str| if name.starts_with(|c: char| c.is_ascii_digit() || "*+".contains(c)) { "T" } else { "" };
-        let labels = as_words(names, prefix);
+        let names: Vec<&str> = names.collect();
+        let noted = |(label, &name): (String, &&str)| match label == name {
+            true => label,
+            false => format!("{label}{NAME_COMMENT}{}", escaped(name, "")),
+        };
+        let labels: Vec<String> = type_labels(&names).into_iter().zip(&names).map(noted).collect();
         Self { numbers: (1..=labels.len() as u32).collect(), labels }
     }
 
@@ -92,7 +99,7 @@ impl<'a> Writer<'a> {
         let finite = match particles.shapes.is_empty() {
             false if !round => Some(AtomStyle::Ellipsoid),
             false => Some(AtomStyle::Sphere),
-            true => (!masses_by_species(frame.system).1).then_some(AtomStyle::Sphere),
+            true => (has_spheres(frame) || !masses_by_species(frame.system).1).then_some(AtomStyle::Sphere),
         };
         let sized = (0..particles.shapes.len()).filter(|&index| !round && particles.shapes[index] != DVec3::ZERO);
         Self {
@@ -107,7 +114,12 @@ impl<'a> Writer<'a> {
     fn write_header(&self, text: &mut String) {
         let System { topology, state, .. } = self.frame.system;
         let units = self.frame.units_name().map_or(String::new(), |name| format!(", units = {name}"));
-        put!(text, "LAMMPS data file from jostle, timestep = {}{units}\n", self.frame.step);
+        let boundary = match state.bounds.periodic {
+            _ if !self.frame.has_box() => ", boundary = none".into(),
+            [true, true, true] => String::new(),
+            flags => format!(", boundary = {}", flags.map(|periodic| if periodic { "p" } else { "f" }).join(" ")),
+        };
+        put!(text, "LAMMPS data file from jostle, timestep = {}{boundary}{units}\n", self.frame.step);
         let Topology { bonds, angles, dihedrals, impropers, .. } = topology;
         let counts = [
             state.positions.len(),
@@ -124,6 +136,9 @@ impl<'a> Writer<'a> {
         if self.style == AtomStyle::Ellipsoid {
             put!(text, "{} ellipsoids", self.ellipsoids.len());
         }
+        if let Some(source) = self.frame.source.filter(|_| self.unread().any(|unread| !unread.is_by_type())) {
+            source.details.unread_counts.iter().for_each(|entry| put!(text, "{entry}"));
+        }
         text.push('\n');
         for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
             let low = state.bounds.origin[axis];
@@ -132,6 +147,13 @@ impl<'a> Writer<'a> {
         if state.bounds.tilt != DVec3::ZERO {
             put!(text, "{} xy xz yz", spaced(&state.bounds.tilt.to_array()));
         }
+    }
+
+    /// The sections that the source had and jostle passed over, as far as they still hold.
+    fn unread(&self) -> impl Iterator<Item = &Unread> {
+        let is_whole = self.frame.source.is_some_and(|source| source.system.len() == self.frame.system.len());
+        let all = self.frame.source.iter().flat_map(|source| &source.details.unread);
+        all.filter(move |unread| is_whole || unread.is_by_type())
     }
 
     /// By type number.
@@ -144,7 +166,13 @@ impl<'a> Writer<'a> {
     }
 
     fn write_coefficients(&self, text: &mut String) {
-        for section in self.frame.source.iter().flat_map(|source| &source.coefficients) {
+        for section in self
+            .frame
+            .source
+            .iter()
+            .filter(|source| !source.details.is_converted)
+            .flat_map(|source| &source.coefficients)
+        {
             let style = section.style.as_ref().map_or(String::new(), |style| format!(" # {style}"));
             put!(text, "\n{}{style}\n", section.kind.heading());
             let numbers = &self.types[Kind::of(section.kind) as usize].numbers;
@@ -155,7 +183,7 @@ impl<'a> Writer<'a> {
                 let words = types
                     .iter()
                     .map(|&index| numbers[index as usize].to_string())
-                    .chain(row.style.clone())
+                    .chain(row.words.clone().or(row.style.clone()))
                     .chain(values);
                 put!(text, "{}", words.collect::<Vec<_>>().join(" "));
             }
@@ -165,7 +193,9 @@ impl<'a> Writer<'a> {
     fn write_atoms(&self, text: &mut String) {
         let System { particles, state, .. } = self.frame.system;
         let (style, numbers) = (self.style, &self.types[Kind::Atom as usize].numbers);
-        let shape = |row: usize| particles.shapes.get(row).copied().unwrap_or_default();
+        let shared =
+            |row: usize| DVec3::splat(self.frame.diameter(row).filter(|_| has_spheres(self.frame)).unwrap_or(0.0));
+        let shape = |row: usize| particles.shapes.get(row).copied().unwrap_or_else(|| shared(row));
         let mut rows = Rows::default();
         rows.numbers("id", true, |row| [particles.ids[row]]);
         rows.numbers("molecule", style.has_molecule(), |row| [particles.molecules[row]]);
@@ -217,6 +247,11 @@ impl<'a> Writer<'a> {
         rows.numbers("atoms", true, |row| connections.atoms[row].map(|atom| ids[atom as usize]));
         section(&Section::List(kind).heading(), &rows, connections.atoms.len(), text);
     }
+}
+
+/// Whether the particles came as LAMMPS's spheres, with the masses that their densities need.
+fn has_spheres(frame: &Frame) -> bool {
+    frame.has_masses() && frame.source.is_some_and(|source| source.details.has_spheres)
 }
 
 fn section(heading: &str, rows: &Rows, count: usize, text: &mut String) {

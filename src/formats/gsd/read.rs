@@ -7,10 +7,11 @@ use glam::{DQuat, DVec3, IVec3};
 
 use super::container::{Contents, Entry, Kind, text};
 use crate::formats::cell::Cell;
-use crate::formats::draft::{Draft, units_named};
+use crate::formats::draft::Draft;
 use crate::formats::text::rotation;
-use crate::formats::{Structure, limits, source};
-use crate::system::{Connections, Constraint, Units};
+use crate::formats::units::{FileUnits, Sizes};
+use crate::formats::{Structure, element_named, limits, source};
+use crate::system::{Connections, Constraint, Label, Residue, System, Tag, Units};
 use crate::{Error, Result};
 
 trait Bytes: Read + Seek + Send {}
@@ -72,16 +73,21 @@ impl Reader {
                 .ok()
                 .and_then(|time| time.first().map(|&[time]| time))
                 .unwrap_or(0.0),
-            units: self.texts("jostle/units")?.first().and_then(|name| units_named(name)),
+            units: self.texts("jostle/units")?.first().and_then(|name| FileUnits::named(name)),
             ..Draft::default()
         };
         let flat = self.read_motion(particles, &mut draft)?;
-        self.read_properties(particles, &mut draft)?;
+        let diameters = self.read_properties(particles, &mut draft)?;
+        draft.labels = self.labels(particles)?;
         self.read_rotation(particles, &mut draft)?;
         self.refuse_unhonoured(particles)?;
+        let stated = draft.units;
         let mut structure = draft.finish(&self.path, units, Units::Lj)?;
         let system = &mut structure.system;
+        let sizes = stated.map_or(Ok(Sizes::ONE), |stated| stated.sizes_in(system.units))?;
         system.dimensions = if flat { 2 } else { 3 };
+        system.particles.diameters = diameters.iter().map(|diameter| sizes.length * diameter).collect();
+        self.read_moments(particles, sizes, system)?;
         system.topology.bonds = self.connections("bonds", particles)?;
         system.topology.angles = self.connections("angles", particles)?;
         system.topology.dihedrals = self.connections("dihedrals", particles)?;
@@ -92,8 +98,11 @@ impl Reader {
         if lengths.len() != pairs.len() {
             return Err(self.error("constraints/value", "is missing"));
         }
-        system.constraints =
-            pairs.into_iter().zip(lengths).map(|(atoms, [length])| Constraint::new(atoms, length)).collect();
+        system.constraints = pairs
+            .into_iter()
+            .zip(lengths)
+            .map(|(atoms, [length])| Constraint::new(atoms, sizes.length * length))
+            .collect();
         Ok(structure)
     }
 
@@ -128,7 +137,8 @@ impl Reader {
         Ok(flat)
     }
 
-    fn read_properties(&mut self, particles: Group, draft: &mut Draft) -> Result<()> {
+    /// Gives the diameters, if those of some species differ.
+    fn read_properties(&mut self, particles: Group, draft: &mut Draft) -> Result<Vec<f64>> {
         let names;
         (names, draft.species) = self.types(particles)?;
         draft.names = names.iter().cloned().collect();
@@ -137,8 +147,12 @@ impl Reader {
                 self.error("particles/types", format!("must hold at most {} names, all different", limits::SPECIES))
             );
         }
-        draft.species_masses = vec![Some(1.0); names.len()];
-        draft.masses = self.reals::<1>("particles/mass", particles)?.into_flattened();
+        let elements = self.texts("jostle/elements")?;
+        draft.species_elements = elements.iter().map(|symbol| Some(element_named(symbol)?.symbol)).collect();
+        if self.integers::<u8, 1>("jostle/has_masses", Group::single(1))? != [[0_u8]] {
+            draft.species_masses = vec![Some(1.0); names.len()];
+            draft.masses = self.reals::<1>("particles/mass", particles)?.into_flattened();
+        }
         if let Some(index) = draft.masses.iter().position(|&mass| mass <= 0.0) {
             return Err(self.error("particles/mass", format!("gives particle {} no positive mass", index + 1)));
         }
@@ -152,6 +166,36 @@ impl Reader {
         // Bonds name particles by their place, so the order has to stay.
         if !draft.ids.is_sorted_by(|a, b| a < b) {
             return Err(self.error("jostle/particles/id", "does not ascend"));
+        }
+        let differ = draft.species.iter().any(|&species| shared[species as usize].is_none());
+        Ok(if differ { diameters } else { Vec::new() })
+    }
+
+    fn labels(&mut self, particles: Group) -> Result<Vec<Option<Label>>> {
+        let names = self.integers::<u8, 20>("jostle/particles/names", particles)?;
+        let numbers = self.integers::<i32, 3>("jostle/particles/residue", particles)?;
+        let label = |(names, [number, breaks, hetero]): ([u8; 20], [i32; 3])| {
+            let [atom, name, insertion, chain, segment] =
+                std::array::from_fn(|at| Tag::new(&text(&names[4 * at..][..4])));
+            let residue = Residue { name, number, insertion, chain, segment, breaks };
+            (breaks >= 0).then_some(Label { atom, residue, hetero: hetero != 0 })
+        };
+        Ok(names.into_iter().zip(numbers).map(label).collect())
+    }
+
+    /// Keeps the moments of inertia that do not follow from mass and shape.
+    fn read_moments(&mut self, particles: Group, sizes: Sizes, system: &mut System) -> Result<()> {
+        let mut moments = self.vectors("particles/moment_inertia", particles)?;
+        for (index, given) in moments.iter_mut().enumerate() {
+            *given *= sizes.mass * sizes.length * sizes.length;
+            let solid = system.solid_moments(index);
+            let error = DVec3::select(system.turning_axes(index).into(), *given / solid - 1.0, DVec3::ZERO);
+            if solid != DVec3::ZERO && error.abs().max_element() < 1e-5 {
+                *given = DVec3::ZERO;
+            }
+        }
+        if moments.iter().any(|&given| given != DVec3::ZERO) {
+            system.particles.moments = moments;
         }
         Ok(())
     }
@@ -186,7 +230,10 @@ impl Reader {
         }
         let bodies = self.integers::<i64, 1>("particles/body", particles)?;
         if bodies.iter().zip(0..).any(|(&[body], index)| body >= 0 && body != index) {
-            return Err(self.error("particles/body", "joins particles into rigid bodies, which jostle cannot honour"));
+            return Err(self.error(
+                "particles/body",
+                "joins particles into rigid bodies, which jostle lacks; hold them with `Distances`, and leave it out",
+            ));
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use super::container::{Entry, Kind, Layout};
 use crate::formats::Frame;
 use crate::formats::text::scalar_first;
 use crate::formats::writer::write_at;
-use crate::system::{Connections, Species, System};
+use crate::system::{Connections, Label, Residue, Species, System};
 
 /// Chunks that every frame has for itself. A reader takes any other from frame 0 if a frame leaves it out.
 fn is_moving(name: &str) -> bool {
@@ -188,12 +188,17 @@ impl Chunks<'_> {
         self.add("particles/typeid", true, particles.species.iter().map(|&species| [species]));
         self.add("particles/mass", true, particles.masses.iter().map(|&mass| [mass as f32]));
         self.add("particles/charge", frame.has_charges(), particles.charges.iter().map(|&charge| [charge as f32]));
-        let diameter = |index: usize| {
-            let own = particles.shapes.get(index).map(|shape| shape.max_element()).filter(|&size| size > 0.0);
-            [own.or(species[particles.species[index] as usize].radius.map(|radius| 2.0 * radius)).unwrap_or(1.0) as f32]
-        };
-        let sized = !particles.shapes.is_empty() || species.iter().any(|species| species.radius.is_some());
+        let sized = !(particles.shapes.is_empty() && particles.diameters.is_empty())
+            || species.iter().any(|species| species.radius.is_some());
+        let diameter = |index: usize| [frame.diameter(index).unwrap_or(1.0) as f32];
         self.add("particles/diameter", sized, (0..particles.ids.len()).map(diameter));
+        self.add("jostle/has_masses", !frame.has_masses(), [[u8::from(frame.has_masses())]]);
+        if species.iter().any(|species| species.element.is_some()) || self.first.contains_key("jostle/elements") {
+            let symbols: Vec<String> =
+                species.iter().map(|species| species.element.clone().unwrap_or_default()).collect();
+            self.add_texts("jostle/elements", &symbols);
+        }
+        self.add_labels(frame.system);
         let counted =
             particles.ids.last().is_none_or(|&last| particles.ids[0] == 1 && last == particles.ids.len() as u64);
         self.add("jostle/particles/id", !counted, particles.ids.iter().map(|&id| [id]));
@@ -201,6 +206,20 @@ impl Chunks<'_> {
         if let Some(name) = frame.units_name() {
             self.add_texts("jostle/units", &[name]);
         }
+    }
+
+    fn add_labels(&mut self, system: &System) {
+        let (labels, absent) = (&system.particles.labels, Residue { breaks: -1, ..Residue::default() });
+        let label =
+            |index| labels.get(index).copied().flatten().unwrap_or(Label { residue: absent, ..Label::default() });
+        let names = |Label { atom, residue, .. }: Label| -> [u8; 20] {
+            bytemuck::cast(
+                [atom, residue.name, residue.insertion, residue.chain, residue.segment].map(|tag| tag.bytes()),
+            )
+        };
+        let numbers = |Label { residue, hetero, .. }: Label| [residue.number, residue.breaks, hetero.into()];
+        self.add("jostle/particles/names", !labels.is_empty(), (0..system.len()).map(label).map(names));
+        self.add("jostle/particles/residue", !labels.is_empty(), (0..system.len()).map(label).map(numbers));
     }
 
     fn add_rotation(&mut self, system: &System) {
@@ -217,9 +236,10 @@ impl Chunks<'_> {
         self.add("particles/orientation", turning, indices.clone().map(orientation).map(quaternion));
         self.add("particles/angmom", turning, indices.clone().map(momentum).map(quaternion));
         let inertia = |index: usize| {
-            narrow(&DVec3::select(system.turning_axes(index).into(), system.moments_of_inertia(index), DVec3::ZERO))
+            let solid = DVec3::select(system.turning_axes(index).into(), system.solid_moments(index), DVec3::ZERO);
+            narrow(particles.moments.get(index).filter(|&&given| given != DVec3::ZERO).unwrap_or(&solid))
         };
-        self.add("particles/moment_inertia", shaped, indices.clone().map(inertia));
+        self.add("particles/moment_inertia", shaped || !particles.moments.is_empty(), indices.clone().map(inertia));
         let shape = |index: usize| particles.shapes.get(index).copied().unwrap_or_default().to_array();
         self.add("jostle/particles/shape", shaped, indices.map(shape));
         if shaped {

@@ -5,10 +5,10 @@ use glam::{DQuat, DVec3};
 use super::placement::Placement;
 use super::species::Overrides;
 use crate::error::{Error, Result};
-use crate::formats::{self, AtomStyle, CoefficientKind, ReadOptions, Structure};
+use crate::formats::{self, AtomStyle, CoefficientKind, FIXED, ReadOptions, Structure};
 use crate::scene::draft::Draft;
 use crate::scene::syntax::{Node, Record};
-use crate::system::{Connections, System, Units};
+use crate::system::{Connections, Label, Selection, SimulationBox, System, Units};
 
 pub(super) const FIELDS: &[&str] = &["path", "style", "frame", "replicate", "region"];
 pub(super) const OPENMM_FIELDS: &[&str] = &["system", "positions", "replicate"];
@@ -26,6 +26,9 @@ pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Str
         formats::read(draft.input(record.need("path")?)?, &options)
     };
     let mut structure = structure.map_err(|error| record.node.blame(error))?;
+    if let Some(unhonoured) = &structure.details.unhonoured {
+        return Err(Error::input(unhonoured).at(&structure.path, None, None));
+    }
     if let Some(node) = record.get("replicate") {
         let counts = node.per_axis(dimensions, 1, |count| count.whole(1..=super::MOST_PARTICLES))?;
         let copies: f64 = counts.iter().map(|&count| count as f64).product();
@@ -38,7 +41,7 @@ pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Str
 
 /// Appends the file's particles. Species and bonded types of the same name are the same.
 pub(super) fn add(draft: &mut Draft, placement: &Placement, file: Structure, overrides: &[Overrides]) -> Result<()> {
-    let Structure { system: mut new, path, coefficients, warnings, .. } = file;
+    let Structure { system: mut new, path, coefficients, warnings, details, .. } = file;
     if placement.dimensions == 3 && looks_flat(&new, placement) {
         draft.warn(placement.record.node, "the file looks flat, but the scene is not; is `dimensions: 2` missing?");
     }
@@ -47,7 +50,10 @@ pub(super) fn add(draft: &mut Draft, placement: &Placement, file: Structure, ove
     let named = |name: &str| system.species.iter().position(|species| species.name == name).unwrap_or_default() as u32;
     let species: Vec<u32> = new.species.iter().map(|species| named(&species.name)).collect();
     new.particles.species.iter_mut().for_each(|index| *index = species[*index as usize]);
-    apply_overrides(&mut new, overrides);
+    apply_overrides(&mut new, overrides, details.has_angular_velocities);
+    new.dimensions = placement.dimensions;
+    check_moments(&new)?;
+    merge_selections(system, &mut new);
 
     let first = system.len() as u32;
     let (topology, more) = (&mut system.topology, &mut new.topology);
@@ -100,6 +106,9 @@ fn fit_into_box(new: &mut System, placement: &Placement) -> Result<()> {
         }
     }
     state.images.iter_mut().for_each(|image| *image *= periodic);
+    if repeats_alike(&state.bounds, &bounds) {
+        state.images.iter_mut().for_each(|image| *image = bounds.image_of(&state.bounds, *image));
+    }
     state.bounds = bounds;
     if placement.dimensions == 2 {
         let plane = state.positions.first().map_or(0.0, |position| position.z);
@@ -117,10 +126,66 @@ fn fit_into_box(new: &mut System, placement: &Placement) -> Result<()> {
     Ok(())
 }
 
-fn apply_overrides(new: &mut System, overrides: &[Overrides]) {
+/// Whether the periodic edges of the scene's box make up those of the file's, as they do where shear has tilted one.
+fn repeats_alike(file: &SimulationBox, scene: &SimulationBox) -> bool {
+    let fits = |axis: usize| {
+        let counts = scene.fractions(file.edges().col(axis));
+        counts.abs_diff_eq(counts.round(), 1e-9)
+    };
+    file.tilt != scene.tilt && (0..3).filter(|&axis| scene.periodic[axis]).all(fits)
+}
+
+/// Refuses moments of inertia that would stop a turn which changes the shape, or couple one that does not to the rest.
+fn check_moments(new: &System) -> Result<()> {
+    for (index, &given) in new.particles.moments.iter().enumerate().filter(|(_, given)| **given != DVec3::ZERO) {
+        let turns = new.turning_axes(index);
+        let fits = |axis: usize| {
+            let [next, last] = [1, 2].map(|step| given[(axis + step) % 3]);
+            if turns[axis] { given[axis] > 0.0 } else { new.dimensions == 2 || (next - last).abs() <= 1e-5 * next }
+        };
+        if turns.contains(&true) && !(0..3).all(fits) {
+            let (id, shape) = (new.particles.ids[index], new.particles.shapes[index]);
+            return Err(Error::input(format!(
+                "particle {id} has the moments of inertia {given}, which lack the symmetry of its shape {shape} or stop \
+                 one of its turns; correct `particles/moment_inertia`, or leave it out for those of a uniform solid"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Gives the file's fixed atoms the bit that their selection has in the scene.
+fn merge_selections(system: &mut System, new: &mut System) {
+    let Some(fixed) = new.selection(FIXED) else { return };
+    let merged = system.selection(FIXED).unwrap_or_else(|| {
+        system.selections.push(FIXED.into());
+        Selection(system.selections.len() as u8 - 1)
+    });
+    new.particles.selections.iter_mut().for_each(|bits| *bits = if fixed.holds(*bits) { merged.bit() } else { 0 });
+}
+
+/// Warns if a file says that some atoms are fixed, and no stage freezes any.
+pub(super) fn warn_of_unfrozen(draft: &mut Draft, scene: &Record) -> Result<()> {
+    let stages = scene.items("run")?;
+    if draft.system.selection(FIXED).is_some()
+        && stages.iter().all(|stage| stage.peek("frozen").is_none())
+        && let Some(&first) = stages.first()
+    {
+        draft.warn(first, format!("a file marks atoms as fixed, but they move unless a stage has `frozen: {FIXED:?}`"));
+    }
+    Ok(())
+}
+
+/// Spheres whose file gives their `angular_velocities` keep those.
+fn apply_overrides(new: &mut System, overrides: &[Overrides], angular_velocities: bool) {
     let (count, particles) = (new.len(), &mut new.particles);
     for index in 0..count {
         let Overrides { mass, charge, shape } = overrides[particles.species[index] as usize];
+        if let Some((mass, momentum)) =
+            mass.zip(new.state.angular_momenta.get_mut(index)).filter(|_| angular_velocities)
+        {
+            *momentum *= mass / particles.masses[index];
+        }
         particles.masses[index] = mass.unwrap_or(particles.masses[index]);
         particles.charges[index] = charge.unwrap_or(particles.charges[index]);
         if let Some(shape) = shape {
@@ -174,7 +239,16 @@ fn append_particles(system: &mut System, new: System) -> Result<()> {
     append(&mut particles.charges, more.charges, counts, 0.0);
     append(&mut particles.molecules, more.molecules, counts, 0);
     append(&mut particles.shapes, more.shapes, counts, DVec3::ZERO);
-    particles.selections.resize(count, 0);
+    append(&mut particles.selections, more.selections, counts, 0);
+    // Each file's chains are its own, whatever they are called.
+    let breaks = Label::last_break(&particles.labels).map_or(0, |last| last.saturating_add(1));
+    more.labels
+        .iter_mut()
+        .flatten()
+        .for_each(|label| label.residue.breaks = label.residue.breaks.saturating_add(breaks));
+    append(&mut particles.labels, more.labels, counts, None);
+    append(&mut particles.diameters, more.diameters, counts, 0.0);
+    append(&mut particles.moments, more.moments, counts, DVec3::ZERO);
     append(&mut state.positions, moving.positions, counts, DVec3::ZERO);
     append(&mut state.images, moving.images, counts, glam::IVec3::ZERO);
     append(&mut state.velocities, moving.velocities, counts, DVec3::ZERO);

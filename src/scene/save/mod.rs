@@ -29,6 +29,9 @@ impl Scene {
         let path = path.as_ref();
         simulation.system()?;
         let (system, data) = (simulation.description(), data_path(path));
+        if (0..system.len()).any(|index| system.moments_of_inertia(index) != system.solid_moments(index)) {
+            return Err(Error::input("this state cannot be a scene: only a GSD file holds its moments of inertia"));
+        }
         let beside = |name: &Path| quote(&name.file_name().unwrap_or_default().to_string_lossy());
         let text = |builder: &str, listed: bool| self.text(simulation, builder, listed);
 
