@@ -1,5 +1,8 @@
 //! The `jostle` command.
 
+#[cfg(unix)]
+mod allocator;
+
 fn main() -> std::process::ExitCode {
     // Mesa's layer that sorts the adapters, which jostle does itself, prints errors where there is no desktop session.
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {

@@ -1,5 +1,7 @@
 //! `jostle check`: reading and validating a scene, on no GPU.
 
+use std::path::PathBuf;
+
 use serde_json::json;
 
 use super::options::{DeviceArguments, SceneArgument};
@@ -21,6 +23,9 @@ pub(crate) struct Arguments {
     // `--device` is accepted and unused, so that a script can give every command the same flags.
     #[command(flatten)]
     device: DeviceArguments,
+    /// The folder that a run would write to [default: the working folder]
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    out: Option<PathBuf>,
     /// Print the WGSL that is generated for the scene's forces and first stage
     #[arg(long, conflicts_with = "json")]
     print_wgsl: bool,
@@ -32,7 +37,9 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let path = arguments.scene.scene;
     let scene = arguments.device.load(&path)?;
-    output::check(&scene.outputs, &scene.system).map_err(|error| error.at(&path, None, None))?;
+    let folder = arguments.out.unwrap_or_default();
+    output::check(&scene.outputs, &scene.system, &scene.stages, &folder, &scene.sources)
+        .map_err(|error| error.at(&path, None, None))?;
     let Scene { title, system, stages, outputs, precision, warnings, .. } = &scene;
     if arguments.print_wgsl {
         let stage = stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0));

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use indexmap::IndexSet;
 
+use super::options::refuse_to_replace;
 use super::terminal;
+use crate::disk::{self, Lock};
 use crate::error::{Error, Result};
 use crate::formats::{self, AtomStyle, Frame, Frames, ReadOptions, Structure, TrajectoryWriter};
 use crate::system::Units;
@@ -32,7 +34,7 @@ pub(crate) struct Arguments {
     /// Repeat the system along the edges of its box
     #[arg(long, num_args = 3, value_names = ["NX", "NY", "NZ"])]
     replicate: Option<Vec<usize>>,
-    /// Replace the output even if it is the input
+    /// Replace the output if it exists
     #[arg(long)]
     overwrite: bool,
     /// Print what was written as JSON
@@ -50,11 +52,11 @@ fn parse_units(name: &str) -> Result<Units, &'static str> {
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let Arguments { input, output, frame, style, units, .. } = &arguments;
-    let in_place = input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|output| input == output));
-    if in_place && (!arguments.overwrite || output.is_symlink()) {
-        return Err(Error::input("the output is the input; give another name, or `--overwrite`").at(output, None, None));
-    }
+    disk::refuse_input(output, [input])?;
     let single = TrajectoryWriter::holds_one_frame(output)?;
+    let lock = Lock::take(output)?;
+    lock.warning().inspect(|warning| terminal::notice(format_args!("warning: {warning}")));
+    refuse_to_replace(output, arguments.overwrite)?;
     let options = ReadOptions { style: *style, frame: frame.unwrap_or(0), units: *units };
     let (mut frames, mut atoms, mut warnings) = (0_u64, 0, IndexSet::new());
     let structures: Box<dyn Iterator<Item = Result<Structure>>> = match frame {
@@ -80,6 +82,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
         }
         if frames == 0 { Err(Error::input("the file holds no particles").at(input, None, None)) } else { Ok(()) }
     })?;
+    lock.release();
     warnings.iter().for_each(|warning| terminal::notice(format_args!("warning: {}: {warning}", input.display())));
     if arguments.json {
         return terminal::print(serde_json::json!({ "frames": frames, "atoms": atoms }));

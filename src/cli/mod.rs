@@ -12,6 +12,7 @@ mod options;
 mod render;
 mod report;
 mod run;
+mod signals;
 mod sort;
 mod terminal;
 #[cfg(feature = "viewer")]

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::terminal;
-use crate::error::Result;
-use crate::scene::Scene;
+use crate::error::{Error, Result};
+use crate::output;
+use crate::scene::{Loading, Scene};
 use crate::simulation::Device;
 use crate::system::Precision;
 
@@ -33,7 +35,22 @@ impl DeviceArguments {
 
     /// Reads a scene, prints its warnings, and gives it the precision that was asked for.
     pub fn load(&self, path: &Path) -> Result<Scene> {
-        let mut scene = Scene::load(path)?;
+        self.load_to_resume(path, None)
+    }
+
+    /// The same, for a run that may go on from a `checkpoint`: its scene is built as it was when the run began.
+    pub fn load_to_resume(&self, path: &Path, checkpoint: Option<&Path>) -> Result<Scene> {
+        const PARTS: u64 = 1000;
+        let style =
+            ProgressStyle::with_template("building {msg} {wide_bar} {percent}%").expect("the template is well formed");
+        let bar = ProgressBar::new(PARTS).with_style(style).with_finish(ProgressFinish::AndClear);
+        let progress = |builder: &'static str, part: f64| {
+            bar.set_message(builder);
+            bar.set_position((PARTS as f64 * part) as u64);
+        };
+        let as_first_release = checkpoint.is_some_and(output::began_in_first_release);
+        let mut scene = Scene::load_with(path, Loading { progress: &progress, as_first_release })?;
+        drop(bar);
         scene.warnings.iter().for_each(|warning| terminal::notice(format_args!("warning: {warning}")));
         scene.precision = self.precision.unwrap_or(scene.precision);
         Ok(scene)
@@ -46,6 +63,15 @@ pub(crate) struct SceneArgument {
     /// A scene file, or the name of a built-in scene
     #[arg(value_name = "SCENE", value_hint = clap::ValueHint::FilePath)]
     pub scene: PathBuf,
+}
+
+/// Fails if there is a file at `output`, unless `--overwrite` was given.
+pub(super) fn refuse_to_replace(output: &Path, overwrite: bool) -> Result<()> {
+    if overwrite || !output.is_file() {
+        return Ok(());
+    }
+    Err(Error::input("this file exists already; use `--overwrite` to replace it, or another name")
+        .at(output, None, None))
 }
 
 fn precision_parser() -> impl TypedValueParser<Value = Precision> {

@@ -1,16 +1,14 @@
 //! `jostle run`: a scene's stages and output, without a window.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::options::{DeviceArguments, SceneArgument};
 use super::report::{Performance, Report, Summary};
-use super::terminal;
+use super::{signals, terminal};
 use crate::error::{Error, Result};
 use crate::output::{Output, Run, RunOptions, RunPlan, stage_name};
 use crate::scene::Scene;
@@ -45,8 +43,9 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let Arguments { scene, steps, resume, out, overwrite, device, json } = arguments;
+    let scene = device.load_to_resume(&scene.scene, resume.as_deref())?;
     let options = RunOptions { folder: out.unwrap_or_default(), steps, resume, overwrite };
-    execute(device.load(&scene.scene)?, options, &device, Report { json }, Duration::MAX)
+    execute(scene, options, &device, Report { json }, Duration::MAX)
 }
 
 /// What stands in for the viewer: a few seconds of the scene, with no files written.
@@ -62,25 +61,28 @@ fn execute(scene: Scene, options: RunOptions, device: &DeviceArguments, report: 
     let checkpoint = scene.outputs.iter().find(|output| matches!(output, Output::Checkpoint { .. }));
     let checkpoint = checkpoint.and_then(Output::path).map(|path| options.folder.join(path));
     let writes_files = scene.outputs.iter().any(|output| output.path().is_some());
-    let plan = RunPlan::new(&scene.system, &scene.stages, &scene.outputs, options)?;
+    let plan = RunPlan::new(&scene.system, &scene.stages, &scene.outputs, &scene.sources, options)?;
     let simulation = scene.start(&device.open()?)?;
     drop(scene);
 
-    let signalled = catch_signals()?;
+    let signalled = signals::catch()?;
     let mut run = plan.start(simulation, |notice| terminal::notice(format_args!("notice: {notice}")))?;
     let first = run.first_row()?;
-    report.header()?;
-    report.row(&first)?;
 
     let started = Instant::now();
     // With its reader gone, a run goes on only for the sake of its files.
     let stop =
         || signalled.load(Ordering::Relaxed) || (terminal::is_closed() && !writes_files) || started.elapsed() > limit;
-    step_until(&mut run, report, stop)?;
+    let printed = match report.header().and_then(|()| report.row(&first)) {
+        Ok(()) => step_until(&mut run, report, stop)?,
+        failed => failed,
+    };
     let last_step = run.simulation().step();
     let performance = Performance::new(run.simulation(), last_step - first.step, started.elapsed());
 
-    run.finish()?.map_or(Ok(()), |row| report.row(&row))?;
+    let last = run.finish()?;
+    printed?;
+    last.map_or(Ok(()), |row| report.row(&row))?;
     report.summary(&Summary { performance, last_step, complete: run.is_done(), averages: run.averages() })?;
     if run.is_done() || !signalled.load(Ordering::Relaxed) {
         return Ok(());
@@ -91,7 +93,8 @@ fn execute(scene: Scene, options: RunOptions, device: &DeviceArguments, report: 
     }))
 }
 
-fn step_until(run: &mut Run, report: Report, stop: impl Fn() -> bool) -> Result<()> {
+/// The inner error is that a row could not be printed. The run is sound then, and still gets its checkpoint.
+fn step_until(run: &mut Run, report: Report, stop: impl Fn() -> bool) -> Result<Result<()>> {
     let template = "{msg} {wide_bar} {human_pos}/{human_len} steps, {eta} left";
     // It draws on standard error, and only if that is a terminal.
     let bar = ProgressBar::new(run.last_step())
@@ -100,26 +103,14 @@ fn step_until(run: &mut Run, report: Report, stop: impl Fn() -> bool) -> Result<
         .with_finish(ProgressFinish::AndClear);
     bar.reset_eta();
     while !run.is_done() && !stop() {
-        if let Some(row) = run.advance()? {
-            bar.suspend(|| report.row(&row))?;
+        if let Some(row) = run.advance()?
+            && let Err(error) = bar.suspend(|| report.row(&row))
+        {
+            return Ok(Err(error));
         }
         bar.set_message(stage_name(run.simulation().stage()));
         bar.set_length(run.last_step());
         bar.set_position(run.simulation().step());
     }
-    Ok(())
-}
-
-/// Gives a flag that SIGINT and SIGTERM set. A second signal changes nothing, since job managers often send two.
-fn catch_signals() -> Result<Arc<AtomicBool>> {
-    let register = |signal, flag| {
-        signal_hook::flag::register(signal, flag).map_err(|error| Error::run(format!("cannot catch signals: {error}")))
-    };
-    let signalled = Arc::default();
-    register(SIGINT, Arc::clone(&signalled))?;
-    register(SIGTERM, Arc::clone(&signalled))?;
-    // A limit on the size of files is then an error like a full disk, rather than the end of the process.
-    #[cfg(unix)]
-    register(signal_hook::consts::SIGXFSZ, Arc::default())?;
-    Ok(signalled)
+    Ok(Ok(()))
 }

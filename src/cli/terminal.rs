@@ -17,10 +17,22 @@ pub(crate) fn print(line: impl Display) -> Result<()> {
     }
     let mut output = io::BufWriter::new(io::stdout().lock());
     match writeln!(output, "{line}").and_then(|()| output.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => CLOSED.store(true, Ordering::Relaxed),
+        Err(error) if has_left(&error) => CLOSED.store(true, Ordering::Relaxed),
         written => written.map_err(|error| Error::run(format!("cannot write to standard output: {error}")))?,
     }
     Ok(())
+}
+
+/// Whether `error` says that standard output is a pipe with no reader, or a terminal that has hung up.
+fn has_left(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    if error.raw_os_error() == Some(libc::EIO) {
+        use std::os::fd::AsFd;
+        use std::os::unix::fs::FileTypeExt;
+        let found = io::stdout().as_fd().try_clone_to_owned().and_then(|output| std::fs::File::from(output).metadata());
+        return found.is_ok_and(|found| found.file_type().is_char_device());
+    }
+    error.kind() == io::ErrorKind::BrokenPipe
 }
 
 /// Prints a value as one line of JSON.

@@ -1,6 +1,6 @@
 //! The checkpoint file. `docs/checkpoints.md` gives its layout.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -10,31 +10,25 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::averages::Averages;
-use super::files::{self, LogMark};
+use super::files::{self, FileMark};
 use super::fingerprint::Fingerprint;
+use super::lineage::Lineage;
+use crate::disk::{self, cannot_write};
 use crate::error::{Error, Result};
-use crate::formats;
 use crate::simulation::Progress;
 use crate::system::{SimulationBox, State};
 
 const MAGIC: &[u8; 12] = b"jostle ckpt\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
-
-/// How far one file had come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum FileMark {
-    /// The file is the run's own, but nothing in it needs to be kept.
-    Claimed,
-    Log(LogMark),
-    Trajectory(formats::Mark),
-}
 
 /// All but the bulk data, stored as JSON.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Header {
     pub scene: Fingerprint,
+    /// Empty in version 1. See [`Header::lineage`].
+    #[serde(default)]
+    pub calls: Lineage,
     pub progress: Progress,
     /// Whether this step's frames, rows and samples were written before the checkpoint.
     pub recorded: bool,
@@ -46,8 +40,42 @@ pub(super) struct Header {
     pub averages: Averages,
     /// By [`Output::key`](super::Output::key).
     pub files: IndexMap<String, FileMark>,
+    /// The checksum of what decides each file's content, by the same key. Empty in version 1.
+    #[serde(default)]
+    pub layouts: IndexMap<String, u32>,
     /// The measurements whose sums follow the backend's section, by the same key.
     pub measurements: Vec<String>,
+}
+
+impl Header {
+    /// Whether it is of version 1, which says less about its scene and its files.
+    pub fn is_first_release(&self) -> bool {
+        self.calls.is_empty()
+    }
+
+    /// The calls that have led here.
+    pub fn lineage(&self) -> Lineage {
+        if self.is_first_release() { Lineage::of_first_release(self.scene.checksum()) } else { self.calls.clone() }
+    }
+
+    /// Reads no more than the header of the checkpoint at `path`, so its checksum goes unchecked.
+    pub fn peek(path: &Path) -> Option<Self> {
+        // A pipe can be read only once.
+        path.is_file().then(|| Self::decode(&mut File::open(path).ok()?).ok())?
+    }
+
+    fn decode(file: &mut impl Read) -> io::Result<Self> {
+        if bytes(file)? != *MAGIC {
+            return Err(invalid("this is not a jostle checkpoint".to_owned()));
+        }
+        let version = u32::from_le_bytes(bytes(file)?);
+        if !(1..=VERSION).contains(&version) {
+            return Err(invalid(format!(
+                "this checkpoint is of version {version}, but this jostle reads 1 to {VERSION}"
+            )));
+        }
+        serde_json::from_slice(&section(file)?).map_err(|error| invalid(format!("this checkpoint is damaged: {error}")))
+    }
 }
 
 pub(super) struct Checkpoint {
@@ -59,14 +87,25 @@ pub(super) struct Checkpoint {
     pub measurements: Vec<Vec<u8>>,
 }
 
+/// Whether release 0.1.0 began the run of the checkpoint at `path`.
+pub(crate) fn began_in_first_release(path: &Path) -> bool {
+    Header::peek(path).is_some_and(|header| header.lineage().begins_in_first_release())
+}
+
 /// Where the checkpoint before the one at `path` is kept.
 pub(super) fn previous(path: &Path) -> PathBuf {
     path.with_added_extension("previous")
 }
 
 impl Checkpoint {
-    pub fn write(&self, path: &Path) -> Result<()> {
-        files::replace(path, Some(&previous(path)), |file| self.encode(file))
+    /// At every moment `path` holds a whole checkpoint. The one that it held becomes the [`previous`] if `keep` says so.
+    pub fn write(&self, path: &Path, keep: bool) -> Result<()> {
+        disk::replace_by_rename(path, |draft| {
+            files::write_synced(draft, |file| self.encode(file)).map_err(cannot_write(path))?;
+            if keep && path.is_file() { keep_as_previous(path) } else { Ok(()) }
+        })?;
+        files::sync_folder_of(path);
+        Ok(())
     }
 
     fn encode(&self, file: impl Write) -> io::Result<()> {
@@ -109,17 +148,8 @@ impl Checkpoint {
     }
 
     fn decode(file: impl Read) -> io::Result<Self> {
-        let invalid = |message: String| io::Error::new(io::ErrorKind::InvalidData, message);
         let mut file = CrcReader::new(file);
-        if bytes(&mut file)? != *MAGIC {
-            return Err(invalid("this is not a jostle checkpoint".to_owned()));
-        }
-        let version = u32::from_le_bytes(bytes(&mut file)?);
-        if version != VERSION {
-            return Err(invalid(format!("this checkpoint is of version {version}, but this jostle reads {VERSION}")));
-        }
-        let header: Header = serde_json::from_slice(&section(&mut file)?)
-            .map_err(|error| invalid(format!("this checkpoint is damaged: {error}")))?;
+        let header = Header::decode(&mut file)?;
         let state = State {
             bounds: header.bounds,
             positions: array(&mut file)?,
@@ -135,6 +165,22 @@ impl Checkpoint {
         }
         Ok(Self { header, state, backend, measurements })
     }
+}
+
+fn keep_as_previous(path: &Path) -> Result<()> {
+    let (present, kept) = (disk::resolve(path), previous(path));
+    let link = |draft: &Path| fs::remove_file(draft).and_then(|()| fs::hard_link(&present, draft));
+    // A link to a device, such as /dev/null, keeps nothing.
+    if kept.exists() && !kept.is_file() {
+        return Ok(());
+    }
+    disk::replace_by_rename(&kept, |draft| {
+        link(draft).or_else(|_| fs::copy(&present, draft).map(drop)).map_err(cannot_write(&kept))
+    })
+}
+
+fn invalid(message: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, message)
 }
 
 fn bytes<const N: usize>(file: &mut impl Read) -> io::Result<[u8; N]> {

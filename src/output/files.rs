@@ -1,54 +1,99 @@
-//! Files that survive a kill: logs that can be cut back to a mark, and files that are replaced in one move.
+//! Files that survive a kill: the marks by which they are known, and logs that can be cut back to one.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{self, cannot_write, sync};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::formats::{self, TrajectoryWriter};
 
-/// How far a log had come when it was synced.
+/// How far one file had come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum FileMark {
+    /// The run is about to start the file anew. Version 1 says the same of all tables.
+    Claimed,
+    Log(Prefix),
+    Trajectory(formats::Mark),
+    /// All of a file that is replaced each time.
+    Whole(Prefix),
+}
+
+impl FileMark {
+    /// Whether the file at `path` has the content that was marked.
+    pub fn holds(self, path: &Path) -> bool {
+        match self {
+            Self::Claimed => false,
+            Self::Log(mark) => Prefix::of(path, mark.bytes).is_ok_and(|found| found == mark),
+            Self::Trajectory(mark) => mark.frames() > 0 && TrajectoryWriter::is_as_marked(path, mark),
+            Self::Whole(mark) => Prefix::of(path, mark.bytes.saturating_add(1)).is_ok_and(|found| found == mark),
+        }
+    }
+
+    /// Whether a file that [`holds`](Self::holds) this mark has nothing after it, but for `rows` lines of a log.
+    pub fn is_end(self, path: &Path, rows: usize) -> bool {
+        let is_short = |bytes: u64| {
+            let mut file = BufReader::new(File::open(path)?);
+            file.seek(SeekFrom::Start(bytes))?;
+            io::Result::Ok(file.split(b'\n').nth(rows).is_none())
+        };
+        match self {
+            Self::Claimed => false,
+            Self::Log(mark) => is_short(mark.bytes).unwrap_or(false),
+            Self::Trajectory(mark) => path.metadata().is_ok_and(|found| found.len() == mark.bytes()),
+            Self::Whole(_) => true,
+        }
+    }
+}
+
+/// The first bytes of a file, known by their number and their CRC-32.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct LogMark {
+pub(super) struct Prefix {
     bytes: u64,
-    /// The CRC-32 of those bytes, so that no other file is ever cut.
     checksum: u32,
+}
+
+impl Prefix {
+    /// Of the file at `path`, up to `limit` bytes.
+    pub fn of(path: &Path, limit: u64) -> io::Result<Self> {
+        let mut file = flate2::CrcReader::new(File::open(path)?.take(limit));
+        Ok(Self { bytes: io::copy(&mut file, &mut io::sink())?, checksum: file.crc().sum() })
+    }
+
+    pub fn of_text(text: &str) -> Self {
+        Self { bytes: text.len() as u64, checksum: crc32fast::hash(text.as_bytes()) }
+    }
 }
 
 /// A text file that only grows.
 pub(super) struct Log {
     path: PathBuf,
     file: BufWriter<File>,
-    mark: LogMark,
+    mark: Prefix,
 }
 
 impl Log {
     pub fn create(path: &Path, header: &str) -> Result<Self> {
         let file = File::create(path).map_err(cannot_write(path))?;
-        let mut log = Self { path: path.to_owned(), file: BufWriter::new(file), mark: LogMark::default() };
+        let mut log = Self { path: path.to_owned(), file: BufWriter::new(file), mark: Prefix::default() };
         log.append(header)?;
         Ok(log)
     }
 
-    /// Cuts the log back to `mark`, to append from there.
-    pub fn resume(path: &Path, mark: LogMark) -> Result<Self> {
-        let mut file = OpenOptions::new().read(true).write(true).open(path).map_err(cannot_write(path))?;
-        let mut found = flate2::CrcReader::new((&file).take(mark.bytes));
-        let bytes = io::copy(&mut found, &mut io::sink()).map_err(cannot_write(path))?;
-        if (LogMark { bytes, checksum: found.crc().sum() }) != mark {
-            let message = "this is not the file that the checkpoint's run wrote; move it away, or use another `--out`";
-            return Err(Error::input(message).at(path, None, None));
-        }
-        file.set_len(mark.bytes).and_then(|()| file.seek(io::SeekFrom::End(0))).map_err(cannot_write(path))?;
+    /// Cuts a log that holds `mark` back to it, to append from there.
+    pub fn resume(path: &Path, mark: Prefix) -> Result<Self> {
+        let mut file = File::options().write(true).open(path).map_err(cannot_write(path))?;
+        file.set_len(mark.bytes).and_then(|()| file.seek(SeekFrom::End(0))).map_err(cannot_write(path))?;
         Ok(Self { path: path.to_owned(), file: BufWriter::new(file), mark })
     }
 
     pub fn append(&mut self, text: &str) -> Result<()> {
         let mut checksum = crc32fast::Hasher::new_with_initial(self.mark.checksum);
         checksum.update(text.as_bytes());
-        self.mark = LogMark { bytes: self.mark.bytes + text.len() as u64, checksum: checksum.finalize() };
+        self.mark = Prefix { bytes: self.mark.bytes + text.len() as u64, checksum: checksum.finalize() };
         self.file.write_all(text.as_bytes()).map_err(cannot_write(&self.path))
     }
 
@@ -58,74 +103,47 @@ impl Log {
     }
 
     /// Waits until every line is on the disk.
-    pub fn sync(&mut self) -> Result<LogMark> {
+    pub fn sync(&mut self) -> Result<Prefix> {
         self.flush()?;
         sync(self.file.get_ref()).map_err(cannot_write(&self.path))?;
         Ok(self.mark)
     }
 }
 
-/// Replaces the file at `path` with what `write` writes. At every moment `path` holds all of the old file or all of
-/// the new one. The old one lives on at `keep_at`, if that is given.
-pub(super) fn replace(
-    path: &Path,
-    keep_at: Option<&Path>,
-    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
-) -> Result<()> {
-    let fill = |draft: &Path| {
-        let mut file = BufWriter::new(File::create(draft)?);
-        write(&mut file)?;
-        sync(&file.into_inner()?)?;
-        if let Some(kept) = keep_at.filter(|_| path.is_file()) {
-            remove(kept)?;
-            fs::hard_link(path, kept).or_else(|_| fs::copy(path, kept).map(drop))?;
-        }
-        Ok(())
-    };
-    disk::replace(path, |draft| fill(draft).map_err(cannot_write(path))).inspect(|()| sync_folder_of(path))
-}
-
-/// Removes a file, if there is one.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+/// Fills the file at `path`, and waits for the disk.
+pub(super) fn write_synced(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> io::Result<()> {
+    let mut file = BufWriter::new(File::create(path)?);
+    write(&mut file)?;
+    sync(&file.into_inner()?)
 }
 
 /// Makes the name of a new file durable, on systems that let a folder be synced.
 pub(super) fn sync_folder_of(path: &Path) {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    File::open(folder).and_then(|folder| folder.sync_all()).ok();
+    File::open(disk::folder_of(&disk::resolve(path))).and_then(|folder| folder.sync_all()).ok();
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]
-    fn a_log_is_cut_back_only_if_it_is_the_one_that_was_marked() {
+    fn a_log_is_known_by_its_mark_and_cut_back_to_it() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("log.csv");
         let mut log = Log::create(&path, "head\n").unwrap();
         log.append("one\n").unwrap();
-        let mark = log.sync().unwrap();
+        let prefix = log.sync().unwrap();
         log.append("lost").unwrap();
         drop(log);
-        Log::resume(&path, mark).unwrap().append("two\n").unwrap();
+        let mark = FileMark::Log(prefix);
+        assert!(mark.holds(&path) && mark.is_end(&path, 1) && !mark.is_end(&path, 0));
+        assert!(!FileMark::Whole(prefix).holds(&path));
+        Log::resume(&path, prefix).unwrap().append("two\n").unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "head\none\ntwo\n");
 
         fs::write(&path, "somebody else's results\n").unwrap();
-        assert!(Log::resume(&path, mark).is_err());
-        assert_eq!(fs::read_to_string(&path).unwrap(), "somebody else's results\n");
-    }
-
-    #[test]
-    fn a_failed_replacement_leaves_both_files_as_they_were() {
-        let folder = tempfile::tempdir().unwrap();
-        let (path, kept) = (folder.path().join("now"), folder.path().join("before"));
-        for text in ["first", "second", "third"] {
-            replace(&path, Some(&kept), |file| file.write_all(text.as_bytes())).unwrap();
-        }
-        assert!(replace(&path, Some(&kept), |_| Err(io::ErrorKind::StorageFull.into())).is_err());
-        assert_eq!([&kept, &path].map(|path| fs::read_to_string(path).unwrap()), ["second", "third"]);
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+        assert!(!mark.holds(&path));
     }
 }

@@ -5,6 +5,11 @@ mod checkpoint;
 mod csv;
 mod files;
 mod fingerprint;
+mod lineage;
+mod locks;
+mod open_files;
+mod ownership;
+mod paths;
 mod run;
 mod series;
 mod spacing;
@@ -14,11 +19,13 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 pub(crate) use averages::{StageSummary, stage_name};
+pub(crate) use checkpoint::began_in_first_release;
 pub(crate) use run::Run;
 pub(crate) use series::Estimate;
 pub(crate) use spacing::Spacing;
 pub(crate) use start::{RunOptions, RunPlan, check, resume_silently};
 
+use crate::formats::TrajectoryWriter;
 pub(crate) use crate::measure::Measurement;
 use crate::system::Selection;
 
@@ -74,6 +81,11 @@ impl Output {
                 Some(path)
             }
         }
+    }
+
+    /// Whether it is a trajectory whose file has room for one frame, so that each replaces the last.
+    fn holds_one_frame(&self) -> bool {
+        matches!(self, Self::Trajectory { path, .. } if TrajectoryWriter::holds_one_frame(path).unwrap_or(false))
     }
 
     /// The first step from `step` on at which it is due.

@@ -6,14 +6,17 @@ use std::time::{Duration, Instant};
 use indexmap::IndexMap;
 
 use super::averages::{Averages, StageSummary};
-use super::checkpoint::{Checkpoint, FileMark, Header, RELEASE};
-use super::fingerprint::Fingerprint;
+use super::checkpoint::{Checkpoint, Header, RELEASE};
+use super::files::FileMark;
+use super::fingerprint::{self, Fingerprint};
+use super::lineage::Lineage;
 use super::writer::{FrameTarget, Job, Writer};
 use super::{Output, csv};
 use crate::backend::Request;
 use crate::error::{Error, Result};
 use crate::measure::Sampler;
 use crate::simulation::{Observation, Simulation};
+use crate::system::System;
 
 /// How long to step before the caller is heard again. The GPU drains after each stretch, at no cost that shows.
 const STRETCH: Duration = Duration::from_millis(200);
@@ -26,6 +29,7 @@ pub(super) struct Books {
     pub outputs: Vec<Output>,
     pub folder: PathBuf,
     pub fingerprint: Fingerprint,
+    pub lineage: Lineage,
     /// By [`Output::key`].
     pub samplers: IndexMap<String, Sampler>,
     pub averages: Averages,
@@ -37,6 +41,29 @@ impl Books {
     /// Each output that has a file, with its key and its full path.
     pub fn files(&self) -> impl Iterator<Item = (&Output, String, PathBuf)> {
         self.outputs.iter().filter_map(|output| Some((output, output.key()?, self.folder.join(output.path()?))))
+    }
+
+    /// The same for logs, trajectories and tables alone.
+    pub fn records(&self) -> impl Iterator<Item = (&Output, String, PathBuf)> {
+        self.files().filter(|(output, ..)| !matches!(output, Output::Checkpoint { .. }))
+    }
+
+    /// Whether an output's file is replaced each time, and does not grow.
+    pub fn is_replaced(&self, output: &Output) -> bool {
+        output.holds_one_frame() || self.sampler(output).is_some_and(|sampler| sampler.table().is_some())
+    }
+
+    /// What a CSV file starts as: the first line of a log, or all of a table.
+    pub fn opening(&self, output: &Output, system: &System) -> Option<String> {
+        if matches!(output, Output::Thermo { .. }) {
+            return Some(csv::thermo_header(system));
+        }
+        let sampler = self.sampler(output)?;
+        Some(sampler.table().map_or_else(|| csv::log_header(sampler.columns()), |table| csv::table(&table)))
+    }
+
+    fn sampler(&self, output: &Output) -> Option<&Sampler> {
+        self.samplers.get(&output.key()?)
     }
 
     /// The checkpoints that are due at `step`, or all of them.
@@ -51,8 +78,10 @@ impl Books {
         // A state that has blown up must not push the last good checkpoint aside.
         simulation.observe(Request::TOTALS)?;
         let state = simulation.begin_reading_state()?()?;
+        let layout = |output| fingerprint::layout(output, simulation.description(), simulation.step());
         let header = Header {
             scene: self.fingerprint.clone(),
+            calls: self.lineage.clone(),
             progress: simulation.progress(),
             recorded: self.recorded,
             release: RELEASE.to_owned(),
@@ -61,6 +90,7 @@ impl Books {
             bounds: state.bounds,
             averages: self.averages.clone(),
             files: self.files().map(|(_, key, _)| (key, FileMark::Claimed)).collect(),
+            layouts: self.files().map(|(output, key, _)| (key, layout(output))).collect(),
             measurements: self.samplers.keys().cloned().collect(),
         };
         let measurements = self.samplers.values().map(Sampler::save).collect();
@@ -81,16 +111,13 @@ pub(crate) struct Run {
     stretch: u64,
     /// The latest step whose row the caller has had.
     reported: Option<u64>,
-    /// The latest step at which every checkpoint was written.
-    saved: Option<u64>,
     tables_written: Instant,
 }
 
 impl Run {
     pub(super) fn new(simulation: Simulation, books: Books, writer: Writer, end: Option<u64>) -> Self {
         let mass = simulation.description().particles.masses.iter().sum();
-        let saved = books.recorded.then(|| simulation.step());
-        Self { simulation, books, writer, end, mass, stretch: 1, reported: None, saved, tables_written: Instant::now() }
+        Self { simulation, books, writer, end, mass, stretch: 1, reported: None, tables_written: Instant::now() }
     }
 
     pub fn simulation(&self) -> &Simulation {
@@ -133,8 +160,10 @@ impl Run {
         self.stretch = fitting.clamp(1, self.stretch.saturating_mul(8));
 
         let row = self.record()?;
-        let paths = self.books.checkpoint_paths(Some(self.simulation.step()));
-        self.save(paths)?;
+        // The last checkpoint is left to `finish`.
+        if !self.is_done() {
+            self.save(self.books.checkpoint_paths(Some(self.simulation.step())))?;
+        }
         if self.tables_written.elapsed() > TABLE_INTERVAL {
             self.write_tables()?;
         }
@@ -144,13 +173,13 @@ impl Run {
     /// Writes the last checkpoint and waits for the disk. Gives the last row, unless the caller has had it.
     pub fn finish(&mut self) -> Result<Option<Observation>> {
         let step = self.simulation.step();
-        if self.saved != Some(step) {
-            self.save(self.books.checkpoint_paths(None))?;
-        }
+        // The tables come first, so that the checkpoint knows them as they stay.
+        self.write_tables()?;
+        self.save(self.books.checkpoint_paths(None))?;
         // The row of a step that is not due comes after the checkpoint, so that a resumed run cuts it off.
         let row = self.simulation.observe(Request::TOTALS)?;
         self.log(&row, |output| output.next(step) != step)?;
-        self.write_tables()?;
+        self.writer.send(Job::Release)?;
         self.writer.finish()?;
         Ok((self.reported != Some(step)).then_some(row))
     }
@@ -222,18 +251,15 @@ impl Run {
         if paths.is_empty() {
             return Ok(());
         }
-        if paths == self.books.checkpoint_paths(None) {
-            self.saved = Some(self.simulation.step());
-        }
         let checkpoint = Box::new(self.books.checkpoint(&mut self.simulation)?);
         self.writer.send(Job::Checkpoint { paths, checkpoint })
     }
 
     fn write_tables(&mut self) -> Result<()> {
         self.tables_written = Instant::now();
-        for (_, key, path) in self.books.files() {
-            if let Some(table) = self.books.samplers.get(&key).and_then(Sampler::table) {
-                self.writer.send(Job::Replace { path, text: csv::table(&table) })?;
+        for (key, sampler) in &self.books.samplers {
+            if let Some(table) = sampler.table() {
+                self.writer.send(Job::Replace { key: key.clone(), text: csv::table(&table) })?;
             }
         }
         Ok(())

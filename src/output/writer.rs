@@ -1,38 +1,20 @@
 //! The thread that writes a run's files, so that stepping never waits for a disk that keeps up.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::JoinHandle;
 
-use indexmap::IndexMap;
-
-use super::checkpoint::{Checkpoint, FileMark};
-use super::files::{self, Log};
+use super::checkpoint::Checkpoint;
+use super::open_files::OpenFiles;
 use crate::backend::PendingState;
 use crate::error::{Error, Result};
-use crate::formats::{Frame, TrajectoryWriter};
+use crate::formats::Frame;
 use crate::simulation::Observation;
 use crate::system::{Selection, State, System};
 
 /// How many jobs may wait, and how many of them may hold a copy of the state. A slower disk holds the run back.
 const MOST_JOBS: usize = 1024;
 const MOST_STATES: usize = 2;
-
-/// A file that grows during the run.
-pub(super) enum OpenFile {
-    Log(Log),
-    Trajectory(Box<TrajectoryWriter>),
-}
-
-impl OpenFile {
-    fn sync(&mut self) -> Result<FileMark> {
-        match self {
-            Self::Log(log) => log.sync().map(FileMark::Log),
-            Self::Trajectory(trajectory) => trajectory.sync().map(FileMark::Trajectory),
-        }
-    }
-}
 
 /// A trajectory that is due a frame.
 pub(super) struct FrameTarget {
@@ -43,10 +25,25 @@ pub(super) struct FrameTarget {
 
 /// Work for the thread, which does it in order. Open files are named by [`Output::key`](super::Output::key).
 pub(super) enum Job {
-    Append { key: String, text: String },
-    Replace { path: PathBuf, text: String },
-    Frame { targets: Vec<FrameTarget>, state: PendingState, observation: Box<Observation> },
-    Checkpoint { paths: Vec<PathBuf>, checkpoint: Box<Checkpoint> },
+    Append {
+        key: String,
+        text: String,
+    },
+    Replace {
+        key: String,
+        text: String,
+    },
+    Frame {
+        targets: Vec<FrameTarget>,
+        state: PendingState,
+        observation: Box<Observation>,
+    },
+    Checkpoint {
+        paths: Vec<PathBuf>,
+        checkpoint: Box<Checkpoint>,
+    },
+    /// The last job of a run that ends in order.
+    Release,
 }
 
 impl Job {
@@ -64,9 +61,8 @@ pub(super) struct Writer {
 
 impl Writer {
     /// Takes over `files`. Frames need the `system` for all but its state.
-    pub fn start(files: IndexMap<String, OpenFile>, system: &System) -> Result<Self> {
-        let has_frames = files.values().any(|file| matches!(file, OpenFile::Trajectory(_)));
-        let worker = Worker { files, system: has_frames.then(|| system.clone()) };
+    pub fn start(files: OpenFiles, system: Option<System>) -> Result<Self> {
+        let worker = Worker { files, system };
         let ((jobs, job_receiver), (tokens, token_receiver)) =
             (mpsc::sync_channel(MOST_JOBS), mpsc::sync_channel(MOST_STATES));
         let thread = std::thread::Builder::new()
@@ -105,7 +101,7 @@ impl Drop for Writer {
 }
 
 struct Worker {
-    files: IndexMap<String, OpenFile>,
+    files: OpenFiles,
     system: Option<System>,
 }
 
@@ -120,29 +116,21 @@ impl Worker {
                 }
             }
             // With nothing else to do, let whoever follows a log see its latest rows.
-            for file in self.files.values_mut() {
-                if let OpenFile::Log(log) = file {
-                    log.flush()?;
-                }
-            }
+            self.files.flush_logs()?;
         }
-        self.files.values_mut().try_for_each(|file| file.sync().map(drop))
+        self.files.sync().map(drop)
     }
 
     fn work(&mut self, job: Job) -> Result<()> {
         match job {
-            Job::Append { key, text } => match &mut self.files[&key] {
-                OpenFile::Log(log) => log.append(&text),
-                OpenFile::Trajectory(_) => unreachable!("rows go to logs"),
-            },
-            Job::Replace { path, text } => files::replace(&path, None, |file| file.write_all(text.as_bytes())),
+            Job::Append { key, text } => self.files.append(&key, &text),
+            Job::Replace { key, text } => self.files.replace_text(&key, &text),
             Job::Frame { targets, state, observation } => self.write_frames(&targets, state()?, &observation),
             Job::Checkpoint { paths, mut checkpoint } => {
-                for (key, file) in &mut self.files {
-                    checkpoint.header.files.insert(key.clone(), file.sync()?);
-                }
-                paths.iter().try_for_each(|path| checkpoint.write(path))
+                checkpoint.header.files.extend(self.files.sync()?);
+                paths.iter().try_for_each(|path| self.files.write_checkpoint(path, &checkpoint))
             }
+            Job::Release => self.files.release(),
         }
     }
 
@@ -153,10 +141,7 @@ impl Worker {
         for FrameTarget { key, selection, per_atom } in targets {
             let plain = Frame { step: *step, time: *time, selection: *selection, ..Frame::new(system) };
             let frame = if *per_atom { Frame { forces, torques, atom_energy, atom_virial, ..plain } } else { plain };
-            match &mut self.files[key] {
-                OpenFile::Trajectory(trajectory) => trajectory.write(&frame)?,
-                OpenFile::Log(_) => unreachable!("frames go to trajectories"),
-            }
+            self.files.write_frame(key, &frame)?;
         }
         Ok(())
     }

@@ -63,6 +63,19 @@ fn a_resumed_run_adds_to_its_sequence() {
 }
 
 #[test]
+fn a_picture_is_replaced_only_on_request() {
+    let folder = tempfile::tempdir().unwrap();
+    let earlier = folder.path().join("a-00002.png");
+    std::fs::write(&earlier, "earlier").unwrap();
+    for arguments in ["--png a-00002.png", "--png a.png --steps 20 --every 10"] {
+        assert!(common::failure(&mut render(folder.path(), arguments), 2).contains("--overwrite"));
+    }
+    assert_eq!((std::fs::read(&earlier).unwrap().len(), folder.path().read_dir().unwrap().count()), (7, 2));
+    common::stdout(&mut render(folder.path(), "--png a-00002.png --size 216x108 --overwrite"));
+    assert!((green_column(&earlier) - 58.0).abs() < 0.5);
+}
+
+#[test]
 fn the_benchmark_gives_its_rates() {
     let folder = tempfile::tempdir().unwrap();
     let rows = common::json_lines(&mut render(folder.path(), "--benchmark 0.001 --size 64x32 --json"));

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
@@ -60,6 +61,35 @@ impl Workspace {
         (rows, summary)
     }
 
+    /// Every file and folder, with each file's content.
+    pub fn everything(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+        let (mut found, mut folders) = (BTreeMap::new(), vec![self.path("")]);
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+                folders.extend(entry.file_type().unwrap().is_dir().then(|| entry.path()));
+                found.insert(entry.path(), fs::read(entry.path()).ok());
+            }
+        }
+        found
+    }
+
+    /// Runs a command that must be refused for `reason`, and must leave the disk as it was.
+    #[track_caller]
+    pub fn assert_refused(&self, mut command: Command, reason: &str) {
+        let before = self.everything();
+        let message = common::failure(&mut command, 2);
+        assert!(message.contains(reason), "{command:?}: {message}");
+        assert!(self.everything() == before, "{command:?} has changed a file");
+    }
+
+    /// Copies the files of a folder into the folder `to` of this workspace.
+    pub fn copy_files(&self, from: &Path, to: &str) {
+        fs::create_dir_all(self.path(to)).unwrap();
+        for entry in fs::read_dir(from).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file()) {
+            fs::copy(entry.path(), self.path(to).join(entry.file_name())).unwrap();
+        }
+    }
+
     /// The columns of a CSV file, by name. Empty fields are left out.
     pub fn csv(&self, name: &str) -> BTreeMap<String, Vec<f64>> {
         let text = fs::read_to_string(self.path(name)).unwrap();
@@ -71,6 +101,15 @@ impl Workspace {
         };
         lines[0].iter().enumerate().map(|(index, name)| ((*name).to_owned(), column(index))).collect()
     }
+}
+
+/// Starts a run and waits for its first `rows`.
+pub fn under_way(mut command: Command, rows: usize) -> Child {
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut output = BufReader::new(child.stdout.take().unwrap());
+    (0..rows).for_each(|_| drop(output.read_line(&mut String::new())));
+    std::thread::spawn(move || std::io::copy(&mut output, &mut std::io::sink()));
+    child
 }
 
 /// The step of each row.

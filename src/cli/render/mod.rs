@@ -1,17 +1,17 @@
 //! `jostle render`: pictures without a window.
 
 mod benchmark;
+mod files;
 mod studio;
 mod view;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use glam::UVec2;
 use serde_json::json;
 
+use self::files::{Pictures, numbered};
 use self::studio::Studio;
 use self::view::{ViewArguments, positive};
 use super::options::{DeviceArguments, SceneArgument};
@@ -41,6 +41,9 @@ pub(crate) struct Arguments {
     /// Write a numbered picture at every multiple of K steps up to N
     #[arg(long, value_name = "K", requires = "steps", value_parser = clap::value_parser!(u64).range(1..))]
     every: Option<u64>,
+    /// Replace pictures that exist
+    #[arg(long)]
+    overwrite: bool,
     /// The picture's size in pixels
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1920x1080", value_parser = size)]
     size: UVec2,
@@ -64,11 +67,10 @@ fn size(text: &str) -> Result<UVec2, String> {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
-    let Arguments { scene, png, steps, resume, every, size, benchmark, device, json, view } = arguments;
-    let scene = device.load(&scene.scene)?;
-    if let Some(png) = &png {
-        prepare_place(png)?;
-    }
+    let Arguments { scene, png, steps, resume, every, overwrite, size, benchmark, device, json, view } = arguments;
+    let scene = device.load_to_resume(&scene.scene, resume.as_deref())?;
+    let inputs: Vec<PathBuf> = scene.sources.iter().chain(&resume).cloned().collect();
+    let pictures = png.map(|png| Pictures::lock(png, every.is_some(), inputs, overwrite)).transpose()?;
     let look = view.apply(scene.view.clone());
     let mut studio = Studio::new(scene, &device.open()?, look, size)?;
     if let Some(checkpoint) = resume {
@@ -76,22 +78,35 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     }
     let first = studio.simulation.step();
     let last = steps.unwrap_or(first);
-    match (png, every) {
-        (Some(png), Some(every)) => {
+    match (&pictures, every) {
+        (Some(pictures), Some(every)) => {
             // Numbers follow from steps, so that a resumed run adds to its sequence.
-            let numbers = first.div_ceil(every)..=last / every;
+            let mut numbers = first.div_ceil(every)..=last / every;
             if numbers.is_empty() {
                 return Err(Error::input(format!("no step from {first} to {last} is a multiple of `--every {every}`")));
             }
+            // The part before a checkpoint may have ended with a picture of its step.
+            if !overwrite
+                && first > 0
+                && first < last
+                && first.is_multiple_of(every)
+                && numbered(&pictures.png, first / every).is_file()
+            {
+                numbers.next();
+            }
+            pictures.check_sequence(&numbers)?;
             for number in numbers {
                 studio.advance_to(number * every)?;
-                shoot(&mut studio, &numbered(&png, number), json)?;
+                shoot(&mut studio, &numbered(&pictures.png, number), json)?;
             }
         }
-        (png, _) => {
+        (pictures, _) => {
             studio.advance_to(last)?;
-            png.map_or(Ok(()), |png| shoot(&mut studio, &png, json))?;
+            pictures.as_ref().map_or(Ok(()), |pictures| shoot(&mut studio, &pictures.png, json))?;
         }
+    }
+    if let Some(pictures) = pictures {
+        pictures.release();
     }
     benchmark.map_or(Ok(()), |seconds| benchmark::run(&mut studio, Duration::from_secs_f32(seconds), json))
 }
@@ -103,31 +118,4 @@ fn shoot(studio: &mut Studio, path: &Path, json: bool) -> Result<()> {
         true => terminal::print(studio.result(json!({ "step": studio.simulation.step(), "png": name }))),
         false => terminal::print(name),
     }
-}
-
-/// Finds out before the run, not after it, whether there is a place for the picture.
-fn prepare_place(png: &Path) -> Result<()> {
-    let refuse = |cause: &str| Error::input(format!("cannot write {}: {cause}", png.display()));
-    if png.is_dir() {
-        return Err(refuse("it is a folder"));
-    }
-    let is_named_so = png.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-    if !is_named_so && holds_something_else(png) {
-        return Err(refuse("that would replace a file that is no PNG"));
-    }
-    png.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|error| refuse(&error.to_string()))
-}
-
-fn holds_something_else(path: &Path) -> bool {
-    const SIGNATURE: &[u8; 4] = b"\x89PNG";
-    let mut start = Vec::new();
-    let read = |start| File::open(path)?.take(SIGNATURE.len() as u64).read_to_end(start);
-    path.is_file() && read(&mut start).is_ok_and(|bytes| bytes > 0) && start != SIGNATURE
-}
-
-/// `melt.png` becomes `melt-00007.png`.
-fn numbered(path: &Path, number: u64) -> PathBuf {
-    let mut name = path.file_stem().unwrap_or_default().to_owned();
-    name.push(format!("-{number:05}.png"));
-    path.with_file_name(name)
 }

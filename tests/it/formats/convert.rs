@@ -37,9 +37,7 @@ fn a_failed_conversion_loses_nothing() {
     let workspace = Workspace::new(FLUID, "", "");
     fs::write(workspace.path("a.xyz"), "1\n\nC 0 0 0\n1\n\nC 0 0\n").unwrap();
     fs::write(workspace.path("b.gsd"), "earlier").unwrap();
-    assert!(failure(&mut workspace.jostle("convert a.xyz b.gsd"), 2).contains("a.xyz:6"));
-    assert_eq!(fs::read_to_string(workspace.path("b.gsd")).unwrap(), "earlier");
-    assert!(!workspace.path("b.gsd.partial").exists());
+    workspace.assert_refused(workspace.jostle("convert a.xyz b.gsd --overwrite"), "a.xyz:6");
     assert!(failure(&mut workspace.jostle("convert a.xyz ./a.xyz"), 2).contains("the output is the input"));
     assert!(failure(&mut workspace.jostle("convert a.xyz b.trr"), 2).contains("names no format"));
     assert!(failure(&mut workspace.jostle("convert a.xyz absent/b.xyz --frame 0"), 1).contains("cannot write"));

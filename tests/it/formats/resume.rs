@@ -26,7 +26,7 @@ fn broken_runs_leave_the_same_bytes() {
             // What follows the mark is other frames, cut off at any byte.
             let marked = fs::metadata(&path).unwrap().len();
             let lost = if name == "a.data" && done == systems.len() { 0 } else { random.random_range(0..14) };
-            (0..lost).for_each(|number| writer.write(&frame(&systems[number], 999)).unwrap());
+            (0..lost).for_each(|number| writer.write(&frame(&systems[number], (kept + number) as u64)).unwrap());
             let file = fs::File::options().write(true).open(&path).unwrap();
             file.set_len(random.random_range(marked..=file.metadata().unwrap().len().max(marked))).unwrap();
         }

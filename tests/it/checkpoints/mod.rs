@@ -1,16 +1,20 @@
 //! Runs that are stopped, killed or out of room, and then go on.
 
+mod changes;
+mod first_release;
+#[cfg(unix)]
+mod signals;
+
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use rand::{Rng, SeedableRng};
 use serde_json::Value;
 
 use crate::common::{self, failure};
-use crate::workspace::{FLUID, Workspace, number, steps};
+use crate::workspace::{FLUID, Workspace, number, steps, under_way};
 
 /// Every kind of dynamics, with ramps. The stages end at steps 7, 20, 33, 46, 59, 72 and 85.
 const STAGES: &str = "Minimize(steps: 7), Langevin(steps: 13, dt: 0.004, temperature: (1, 2), tau: 0.5),
@@ -19,8 +23,8 @@ const STAGES: &str = "Minimize(steps: 7), Langevin(steps: 13, dt: 0.004, tempera
     Brownian(steps: 13, dt: 0.0001, temperature: 1, friction: 1), Nve(steps: 13, dt: 0.004)";
 
 const OUTPUTS: &str = r#"Thermo(every: 2, path: "thermo.csv"), Checkpoint(path: "run.checkpoint", every: 11),
-    Trajectory(path: "a.gsd", every: 3), Trajectory(path: "b.dcd", every: 4), Trajectory(path: "c.xyz", per_decade: 9),
-    Trajectory(path: "d.lammpstrj", every: 5, per_atom: true),
+    Trajectory(path: "a.gsd", every: 3), Trajectory(path: "c.xyz", per_decade: 9),
+    Trajectory(path: "d.lammpstrj", every: 5, per_atom: true), Trajectory(path: "e.data", every: 5),
     Rdf(path: "rdf.csv", every: 3, cutoff: 1.5, bins: 10), Msd(path: "msd.csv", every: 4, start: 9)"#;
 
 const RESUME: &str = "--out broken --resume broken/run.checkpoint";
@@ -46,15 +50,6 @@ fn assert_as_if_unbroken(workspace: &Workspace, summary: &Value) {
 fn last_logged_step(workspace: &Workspace) -> u64 {
     let log = fs::read_to_string(workspace.path("broken/thermo.csv")).unwrap();
     log.lines().filter_map(|line| line.split_once(',')?.0.parse().ok()).next_back().unwrap_or(0)
-}
-
-/// Starts a run and waits for its first row.
-fn under_way(mut command: Command) -> Child {
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut rows = BufReader::new(child.stdout.take().unwrap());
-    rows.read_line(&mut String::new()).unwrap();
-    std::thread::spawn(move || std::io::copy(&mut rows, &mut std::io::sink()));
-    child
 }
 
 fn stop_in_every_stage(device: &'static str) {
@@ -87,7 +82,8 @@ fn kill_at_random_moments(device: &'static str, kills: usize) {
     for kill in 0..kills {
         let mut command = workspace.command(&format!("{} --steps 1000000", flags()));
         // Some kills strike during the set-up, while files are being made or cut.
-        let mut child = if kill % 3 == 0 { command.stdout(Stdio::null()).spawn().unwrap() } else { under_way(command) };
+        let mut child =
+            if kill % 3 == 0 { command.stdout(Stdio::null()).spawn().unwrap() } else { under_way(command, 1) };
         std::thread::sleep(Duration::from_micros(random.random_range(0..60_000)));
         assert!(child.try_wait().unwrap().is_none(), "{:?}", child.wait_with_output());
         child.kill().unwrap();
@@ -109,29 +105,11 @@ fn kills_at_random_moments_leave_no_trace_on_the_gpu() {
 
 #[test]
 #[cfg(unix)]
-fn a_signal_leaves_a_checkpoint_of_the_last_step() {
-    for signal in ["INT", "TERM"] {
-        let workspace = Workspace::new(FLUID, STAGES, &OUTPUTS.replace("every: 11", "every: 1000000"));
-        let child = under_way(workspace.command("--out broken --steps 1000000"));
-        std::thread::sleep(Duration::from_millis(50));
-        common::stdout(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]));
-        let output = child.wait_with_output().unwrap();
-        assert!(output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("--resume"));
-
-        let reached = last_logged_step(&workspace);
-        let (rows, summary) = workspace.run(&format!("{RESUME} --steps {}", reached + 9));
-        assert_eq!(steps(&rows)[0], reached);
-        assert_as_if_unbroken(&workspace, &summary);
-    }
-}
-
-#[test]
-#[cfg(unix)]
 fn running_out_of_room_fails_and_leaves_the_last_checkpoint_good() {
     let workspace = Workspace::new(FLUID, STAGES, OUTPUTS);
     let run = workspace.command("--out broken --steps 1000000");
     // Files may hold 100 blocks of 512 bytes: enough for a checkpoint, and for some frames.
-    let mut limited = Command::new("sh");
+    let mut limited = std::process::Command::new("sh");
     limited.args(["-c", r#"ulimit -f 100 && exec "$@""#, "sh"]).arg(run.get_program()).args(run.get_args());
     assert!(failure(limited.current_dir(workspace.path("")), 1).contains("broken/"));
     let (rows, summary) = workspace.run(&format!("{RESUME} --steps 150"));
@@ -162,6 +140,28 @@ fn a_checkpoint_is_refused_if_it_is_damaged_or_of_another_scene() {
     fs::write(workspace.path("broken/run.checkpoint"), bytes).unwrap();
     assert!(refusal("").contains("damaged") && refusal("").contains("run.checkpoint.previous"));
     assert!(results(&workspace, "broken") == before);
+}
+
+#[test]
+fn the_previous_checkpoint_stands_in_for_a_damaged_one() {
+    let workspace = Workspace::new(FLUID, STAGES, OUTPUTS);
+    workspace.run("--out broken --steps 15");
+    fs::write(workspace.path("broken/run.checkpoint"), [0; 99]).unwrap();
+    assert_as_if_unbroken(&workspace, &workspace.run(&format!("{RESUME}.previous --steps 20")).1);
+}
+
+#[test]
+fn a_dcd_file_goes_on_at_its_own_spacing_only() {
+    let outputs = r#"Checkpoint(path: "run.checkpoint", every: 11), Trajectory(path: "a.dcd", every: 4)"#;
+    let stages = "Minimize(steps: 7), Nve(steps: 30, dt: 0.004)";
+    let workspace = Workspace::new(FLUID, stages, outputs);
+    workspace.run("--out broken --steps 18");
+    assert_as_if_unbroken(&workspace, &workspace.run(&format!("{RESUME}.previous")).1);
+    workspace.write_scene(FLUID, stages, &outputs.replace("every: 4", "every: 2"));
+    workspace.assert_refused(workspace.command(RESUME), "`a.dcd` has changed");
+    workspace.write_scene(FLUID, &format!("{stages}, Nve(steps: 30, dt: 0.001)"), outputs);
+    workspace.assert_refused(workspace.command(RESUME), "DCD");
+    workspace.assert_refused(workspace.jostle("check scene.ron"), "DCD");
 }
 
 #[test]
@@ -199,59 +199,11 @@ fn another_device_takes_over_ramped_globals_and_thawed_particles() {
     }
 }
 
-/// A copy of a folder that the first release wrote, and that is never to be written anew.
-fn version_1(folder: &str, device: &'static str) -> Workspace {
-    let workspace = Workspace::new(FLUID, "", "").on(device);
-    for entry in fs::read_dir(common::repository("tests/data/version-1").join(folder)).unwrap() {
-        let path = entry.unwrap().path();
-        fs::copy(&path, workspace.path(path.file_name().unwrap().to_str().unwrap())).unwrap();
-    }
-    workspace
-}
-
 #[track_caller]
 fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
     let size = expected.iter().fold(0.0, |size, value| value.abs().max(size));
     let near = |(found, expected): (&f64, &f64)| (found - expected).abs() <= tolerance * size;
     assert!(found.len() == expected.len() && found.iter().zip(expected).all(near), "{found:?}, not {expected:?}");
-}
-
-/// Goes on from a checkpoint of version 1, and holds every table against those of a run that nothing stops.
-fn open_version_1(workspace: &Workspace, checkpoint: &str, step: u64, tolerance: f64) {
-    let (rows, resumed) = workspace.run(&format!("--resume {checkpoint}"));
-    let (_, whole) = workspace.run("--out whole");
-    assert_eq!(steps(&rows)[0], step);
-    let means = |summary: &Value| -> Vec<f64> {
-        summary["averages"].as_array().unwrap().iter().map(|stage| number(&stage["total"]["mean"])).collect()
-    };
-    assert_near(&means(&resumed), &means(&whole), tolerance);
-    for name in results(workspace, "whole").into_keys() {
-        if name.ends_with(".csv") {
-            let (found, expected) = (workspace.csv(&name), workspace.csv(&format!("whole/{name}")));
-            expected.iter().for_each(|(column, expected)| assert_near(&found[column], expected, tolerance));
-        } else {
-            let [found, expected] = ["", "whole/"].map(|folder| {
-                common::stdout(&mut workspace.jostle(&format!("convert {folder}{name} {folder}{name}.xyz --json")))
-            });
-            assert_eq!(found, expected, "{name}");
-        }
-    }
-}
-
-#[test]
-fn a_version_1_checkpoint_of_the_reference_opens_on_both_devices() {
-    for (device, tolerance) in [("reference", 1e-10), (common::device_name(), 1e-4)] {
-        open_version_1(&version_1("melt", device), "melt.checkpoint", 20, tolerance);
-    }
-}
-
-/// The reference cannot use the GPU's own section, just as no later release can.
-#[test]
-fn version_1_checkpoints_of_a_gpu_keep_thermostats_constraints_and_spins() {
-    for (checkpoint, step) in [("bussi.checkpoint", 4), ("npt.checkpoint", 12), ("chain.checkpoint", 20)] {
-        open_version_1(&version_1("rods", "reference"), checkpoint, step, 1e-4);
-    }
-    open_version_1(&version_1("rods", common::device_name()), "chain.checkpoint", 20, 1e-4);
 }
 
 #[test]

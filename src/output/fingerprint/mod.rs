@@ -1,0 +1,181 @@
+//! Checksums that tie a checkpoint to its scene.
+//!
+//! Every struct is taken apart field by field, so that the compiler asks about each new one. Old checkpoints must keep
+//! opening, so a new field adds to a sum only where it differs from its default, and a new part gets a new name.
+
+mod first_release;
+mod forces;
+mod sum;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use self::sum::Sum;
+use super::{Measurement, Output, Spacing, stage_name};
+use crate::error::{Error, Result};
+use crate::formats::TrajectoryWriter;
+use crate::system::{
+    Connections, Constraint, Dynamics, Particles, Reflector, SimulationBox, SpecialBonds, Stage, System, Topology,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Fingerprint {
+    parts: IndexMap<String, u32>,
+    /// Without their lengths, since the present stage can be made longer.
+    stages: Vec<u32>,
+    /// The steps of each stage. Empty in version 1.
+    #[serde(default)]
+    lengths: Vec<u64>,
+}
+
+impl Fingerprint {
+    /// Of a scene, given its system at the start.
+    pub fn new(system: &System, stages: &[Stage]) -> Self {
+        // A species only lends its values to new particles. Selections count where they are used, by their members.
+        let System {
+            units,
+            dimensions,
+            seed,
+            species: _,
+            particles,
+            state,
+            topology,
+            special_bonds,
+            forces,
+            constraints,
+            reflectors,
+            selections: _,
+            remove_drift,
+        } = system;
+        let Particles {
+            ids,
+            species,
+            masses,
+            charges,
+            molecules,
+            selections: _,
+            shapes,
+            labels: _,
+            diameters: _,
+            moments,
+        } = particles;
+        let Topology { bonds, angles, dihedrals, impropers, exclusions } = topology;
+        let SimulationBox { origin, lengths, tilt, periodic } = state.bounds;
+        let SpecialBonds { pair, coulomb } = *special_bonds;
+        let sum = Sum::default;
+        let constraint = |sum: Sum, &Constraint { atoms, length }| sum.integers(atoms).numbers([length]);
+        let wall = |sum: Sum, &Reflector { axis, position, keeps_above }| {
+            sum.integers([axis as u64, keeps_above.into()]).numbers([position])
+        };
+        let parts = [
+            ("units", sum().text(&format!("{units:?}")).integers([*dimensions as u64])),
+            ("seed", sum().integers([*seed])),
+            (
+                "particles",
+                (sum().integers(ids.iter().copied()).integers(species.iter().copied()))
+                    .integers(molecules.iter().copied())
+                    .numbers(masses.iter().chain(charges).copied())
+                    .vectors(shapes)
+                    .vectors(moments),
+            ),
+            ("box", sum().integers(periodic).vectors(&[origin, lengths, tilt])),
+            ("bonds", connections(sum(), bonds).numbers(pair).numbers(coulomb)),
+            ("angles", connections(sum(), angles)),
+            ("dihedrals", connections(connections(sum(), dihedrals), impropers)),
+            ("exclusions", sum().integers(exclusions.as_flattened().iter().copied())),
+            ("constraints", constraints.iter().fold(sum(), constraint)),
+            ("forces", forces.iter().fold(sum(), |sum, force| forces::add(sum, force, system))),
+            ("walls", reflectors.iter().fold(sum(), wall)),
+            ("setting `remove_drift`", sum().integers([*remove_drift])),
+        ];
+        Self {
+            parts: parts.into_iter().map(|(name, sum)| (name.to_owned(), sum.finish())).collect(),
+            stages: stages.iter().map(|stage| stage_checksum(stage, system)).collect(),
+            lengths: stages.iter().map(|stage| stage.steps).collect(),
+        }
+    }
+
+    /// The same, as a checkpoint of version 1 has it.
+    pub fn of_first_release(system: &System, stages: &[Stage]) -> Self {
+        first_release::fingerprint(system, stages)
+    }
+
+    /// One number for all that stays the same throughout a run.
+    pub fn checksum(&self) -> u32 {
+        Sum::default().integers(self.parts.values().chain(self.stages.first()).copied()).finish()
+    }
+
+    /// Fails unless `scene` is this one, as far as the stage with the index `reached`.
+    pub fn check(&self, scene: &Self, reached: usize) -> Result<()> {
+        let changed = self.parts.iter().filter(|(name, sum)| scene.parts.get(*name) != Some(sum));
+        let mut differences: Vec<String> = changed.map(|(name, _)| format!("the {name}")).collect();
+        let has_changed = |&index: &usize| {
+            self.stages.get(index) != scene.stages.get(index)
+                || (index < reached && self.lengths.get(index) != scene.lengths.get(index))
+        };
+        let begun = 0..self.stages.len().min(reached.saturating_add(1));
+        differences.extend(begun.filter(has_changed).map(|index| format!("stage {}", index + 1)));
+        if differences.is_empty() {
+            return Ok(());
+        }
+        Err(Error::input(format!("this checkpoint is of another scene: they differ in {}", differences.join(", "))))
+    }
+}
+
+/// The names of types are only labels: the forces hold each term's values.
+fn connections<const N: usize>(sum: Sum, Connections { type_names: _, types, atoms }: &Connections<N>) -> Sum {
+    sum.integers(types.iter().copied()).integers(atoms.as_flattened().iter().copied())
+}
+
+fn stage_checksum(stage: &Stage, system: &System) -> u32 {
+    let Stage { dynamics, steps: _, dt, frozen, thermostatted, deform, globals } = stage;
+    let sum = Sum::default().text(stage_name(stage));
+    let sum = match *dynamics {
+        Dynamics::Minimize { tolerance } => sum.numbers([tolerance]),
+        Dynamics::Nve => sum,
+        Dynamics::Langevin { temperature, tau }
+        | Dynamics::NoseHoover { temperature, tau }
+        | Dynamics::Bussi { temperature, tau } => sum.ramp(temperature).numbers([tau]),
+        Dynamics::Npt { temperature, tau, pressure, tau_p, compressibility, coupling } => {
+            sum.ramp(temperature).ramp(pressure).numbers([tau, tau_p, compressibility]).text(&format!("{coupling:?}"))
+        }
+        Dynamics::Brownian { temperature, friction, propulsion, rotational_diffusion } => {
+            sum.ramp(temperature).numbers([friction, propulsion, rotational_diffusion])
+        }
+    };
+    let sum = sum.numbers([*dt]).numbers(deform.iter().flatten().copied());
+    sum.members(*frozen, system).members(*thermostatted, system).named(globals, |sum, &ramp| sum.ramp(ramp)).finish()
+}
+
+/// The checksum of what must stay the same for an output to go on after `step`: its columns and its particles.
+pub(super) fn layout(output: &Output, system: &System, step: u64) -> u32 {
+    let names = || system.species.iter().fold(Sum::default(), |sum, species| sum.text(&species.name));
+    let sum = match output {
+        // A log's columns follow from the forces.
+        Output::Thermo { every: _, path: _ } => Sum::default().text("Thermo"),
+        Output::Checkpoint { every: _, path: _ } => Sum::default().text("Checkpoint"),
+        Output::Trajectory { path, spacing, selection, per_atom } => {
+            let interval = match *spacing {
+                Spacing::Every(every) if TrajectoryWriter::is_dcd(path) => Some(every),
+                _ => None,
+            };
+            names().text("Trajectory").members(*selection, system).integers([*per_atom]).integers(interval)
+        }
+        Output::Measurement { measurement, path: _, spacing: _, start, selection } => {
+            let sum = match *measurement {
+                Measurement::Rdf { cutoff, bins } => names().text("Rdf").numbers([cutoff]).integers([bins as u64]),
+                Measurement::DensityProfile { axis, bins } => {
+                    names().text("DensityProfile").integers([axis as u64, bins as u64])
+                }
+                Measurement::Msd => names().text("Msd"),
+                Measurement::PressureTensor => names().text("PressureTensor"),
+                Measurement::Gyration => names().text("Gyration"),
+                Measurement::NematicOrder => names().text("NematicOrder"),
+                Measurement::BondLength => names().text("BondLength"),
+            };
+            // A start that is still to come may move.
+            sum.members(*selection, system).integers(Some(*start).filter(|&start| start <= step))
+        }
+    };
+    sum.finish()
+}

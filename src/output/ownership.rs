@@ -1,0 +1,231 @@
+//! Proving that the files in a run's way are its own. Nothing here changes one.
+//!
+//! A file's start proves little, since two runs may begin alike. What was written after the checkpoint is vouched for
+//! by the note in the file's lock, or by a checkpoint of the same run that lies in the folder.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use super::checkpoint::{self, Header};
+use super::files::{FileMark, Prefix};
+use super::locks::Locks;
+use super::run::Books;
+use super::{Output, paths};
+use crate::disk;
+use crate::error::{Error, Result};
+use crate::system::System;
+
+/// What a run finds where it is to write.
+#[derive(Default)]
+pub(super) struct Survey {
+    /// The files that are not proven to be its own.
+    pub foreign: Vec<PathBuf>,
+    /// The files that it goes on with, by key, each with the mark to go on from.
+    pub kept: IndexMap<String, FileMark>,
+    /// The step of each of its checkpoints that is not past the one that it resumes.
+    pub checkpoints: HashMap<PathBuf, u64>,
+}
+
+impl Survey {
+    /// For a run from step 0, which owns nothing.
+    pub fn fresh(books: &Books) -> Self {
+        let files = books.outputs.iter().flat_map(|output| paths::written(output, &books.folder));
+        Self { foreign: files.filter(|path| path.is_file()).collect(), ..Self::default() }
+    }
+
+    /// For a run that goes on from `resumed`, which was read at `from`. `books` holds its sums already.
+    pub fn resumed(books: &Books, system: &System, locks: &Locks, resumed: &Header, from: &Path) -> Result<Self> {
+        let mut survey = Self::default();
+        let mut evidence = Evidence::new(books, locks, resumed, from);
+        evidence.read_checkpoints(&mut survey);
+
+        let files = books.records().filter(|(_, _, path)| path.is_file());
+        let mut found: Vec<Found> =
+            files.map(|(output, key, path)| Found::new(books, system, output, key, path)).collect();
+        // The growing files show whether the run went on after its checkpoints, which the others need to know.
+        found.sort_by_key(|file| !file.grows);
+        for file in found {
+            let mark = file.mark_to_keep(resumed)?;
+            let is_own = if file.grows { evidence.owns_growing(&file, mark) } else { evidence.owns_whole(&file) };
+            if !is_own && !file.path.metadata().is_ok_and(|found| found.len() == 0) {
+                survey.foreign.push(file.path.clone());
+            }
+            survey.kept.extend(mark.filter(|_| is_own || file.grows).map(|mark| (file.key, mark)));
+        }
+        Ok(survey)
+    }
+}
+
+/// A file that is where a log, a trajectory or a table goes.
+struct Found<'a> {
+    output: &'a Output,
+    key: String,
+    path: PathBuf,
+    /// Whether it is appended to, and not replaced.
+    grows: bool,
+    /// The CSV that the run would start it with.
+    text: Option<String>,
+}
+
+impl<'a> Found<'a> {
+    fn new(books: &Books, system: &System, output: &'a Output, key: String, path: PathBuf) -> Self {
+        Self { output, key, path, grows: !books.is_replaced(output), text: books.opening(output, system) }
+    }
+
+    /// The checkpoint's mark, if it stands for anything to keep. Fails if the file cannot go on from there.
+    fn mark_to_keep(&self, resumed: &Header) -> Result<Option<FileMark>> {
+        let refuse = |message: &str| Err(Error::input(message).at(&self.path, None, None));
+        let is_trajectory = matches!(self.output, Output::Trajectory { .. });
+        let mark = match resumed.files.get(&self.key).copied() {
+            None | Some(FileMark::Claimed) => return Ok(None),
+            Some(FileMark::Trajectory(mark)) if mark.frames() == 0 => return Ok(None),
+            Some(mark @ FileMark::Trajectory(_)) if is_trajectory => mark,
+            Some(mark @ FileMark::Log(_)) if self.grows && !is_trajectory => mark,
+            Some(mark @ FileMark::Whole(_)) if !self.grows => mark,
+            Some(_) => return refuse("the checkpoint's run wrote another kind of output here"),
+        };
+        if self.grows && !mark.holds(&self.path) {
+            let kind = if is_trajectory { "trajectory" } else { "file" };
+            return refuse(&format!(
+                "this is not the {kind} that the checkpoint's run wrote; move it away, or use another `--out`"
+            ));
+        }
+        // Version 1 has no checksum of a file's layout.
+        if self.grows && self.heading_differs(|line| line.split(',').count().to_string()) {
+            return refuse("the output has other columns than it had at the checkpoint; give it another path");
+        }
+        Ok(Some(mark))
+    }
+
+    /// Whether this is a CSV file whose first line differs from the run's in `aspect`.
+    fn heading_differs(&self, aspect: impl Fn(&str) -> String) -> bool {
+        const LONGEST_HEADING: u64 = 1 << 28;
+        let Some(wanted) = self.text.as_ref().and_then(|text| text.lines().next()) else { return false };
+        let lines = File::open(&self.path).map(|file| BufReader::new(file.take(LONGEST_HEADING)).lines());
+        lines.ok().and_then(|mut lines| lines.next()?.ok()).is_none_or(|found| aspect(&found) != aspect(wanted))
+    }
+
+    /// Whether it is at least of the kind that the output writes.
+    fn is_plausible(&self) -> bool {
+        !self.heading_differs(|line| line.split(',').take(2).collect())
+    }
+}
+
+struct Evidence<'a> {
+    books: &'a Books,
+    locks: &'a Locks,
+    resumed: &'a Header,
+    /// Whether something ties the checkpoint to this folder. Otherwise a run that has branched off it may live here.
+    is_tied: bool,
+    /// Whether the checkpoint lies in the folder, under any name.
+    is_at_home: bool,
+    /// The run's checkpoints under the names that its scene gives them.
+    witnesses: Vec<Header>,
+    /// Whether the run has written more than any readable checkpoint knows of.
+    went_on: bool,
+}
+
+impl<'a> Evidence<'a> {
+    fn new(books: &'a Books, locks: &'a Locks, resumed: &'a Header, from: &Path) -> Self {
+        let places = books.checkpoint_paths(None);
+        let home = disk::resolve(disk::folder_of(from));
+        let mut folders = places.iter().map(|path| disk::folder_of(path)).chain([books.folder.as_path()]);
+        let is_at_home = folders.any(|folder| disk::resolve(folder) == home);
+        let is_twin = |header: Header| (header.lineage(), header.progress) == (resumed.lineage(), resumed.progress);
+        // Version 1 has one lineage for all runs of a scene, so only the same file is the same checkpoint.
+        let is_in_place = |path: &Path| match resumed.is_first_release() {
+            true => fs::read(path).ok() == fs::read(from).ok(),
+            false => Header::peek(path).is_some_and(is_twin),
+        };
+        let is_continued = |(_, key, path): (_, String, PathBuf)| {
+            let mark = resumed.files.get(&key).filter(|mark| !matches!(mark, FileMark::Whole(_)));
+            resumed.progress.step > 0 && path.is_file() && mark.is_some_and(|mark| mark.holds(&path))
+        };
+        let mut copies = places.iter().flat_map(|path| [path.clone(), checkpoint::previous(path)]);
+        let is_tied =
+            is_at_home || copies.any(|path| path.is_file() && is_in_place(&path)) || books.files().any(is_continued);
+        Self { books, locks, resumed, is_tied, is_at_home, witnesses: Vec::new(), went_on: false }
+    }
+
+    fn read_checkpoints(&mut self, survey: &mut Survey) {
+        let lineage = self.resumed.lineage();
+        for path in self.books.checkpoint_paths(None) {
+            let pair = [checkpoint::previous(&path), path].into_iter().filter(|path| path.is_file());
+            let pair: Vec<_> = pair.map(|path| (Header::peek(&path), path)).collect();
+            let is_own = |header: &Header| self.is_tied && header.lineage().is_same_run(&lineage);
+            let has_own = pair.iter().any(|(header, _)| header.as_ref().is_some_and(is_own));
+            for (header, path) in pair {
+                match header {
+                    Some(header) if is_own(&header) => {
+                        if header.lineage().leads_to(&lineage) && header.progress.step <= self.resumed.progress.step {
+                            survey.checkpoints.insert(path, header.progress.step);
+                        }
+                        self.witnesses.push(header);
+                    }
+                    // A damaged checkpoint goes by the other of its pair.
+                    None if has_own => self.went_on = true,
+                    _ => survey.foreign.push(path),
+                }
+            }
+        }
+    }
+
+    /// The verdict of the note in the file's lock, if there is one.
+    fn by_note(&self, file: &Found) -> Option<bool> {
+        let note = self.locks.note(&file.path)?;
+        let holds = |mark: &FileMark| *mark == FileMark::Claimed || mark.holds(&file.path);
+        Some(self.is_tied && note.calls.is_same_run(&self.resumed.lineage()) && note.marks.iter().any(holds))
+    }
+
+    /// Each checkpoint that marks the file as it is.
+    fn marks<'b>(&'b self, file: &'b Found) -> impl Iterator<Item = (&'b Header, FileMark)> {
+        let headers = [self.resumed].into_iter().chain(&self.witnesses);
+        headers
+            .filter_map(|header| Some((header, *header.files.get(&file.key)?)))
+            .filter(|(_, mark)| mark.holds(&file.path))
+    }
+
+    /// Version 1 leaves no notes, and has no mark for a table, a data file or any file at step 0.
+    fn is_claimed_by_first_release(&self, file: &Found) -> bool {
+        let claims = |header: &Header| match header.files.get(&file.key) {
+            Some(FileMark::Trajectory(mark)) => mark.frames() == 0 || !file.grows,
+            mark => mark == Some(&FileMark::Claimed),
+        };
+        let is_old = self.witnesses.iter().all(Header::is_first_release);
+        is_old && self.witnesses.iter().any(claims) && file.is_plausible()
+    }
+
+    fn owns_growing(&mut self, file: &Found, kept: Option<FileMark>) -> bool {
+        // A run's last row comes after its last checkpoint, unless it was due.
+        let is_end = |header: &Header, mark: FileMark| mark.is_end(&file.path, (header.progress.step > 0).into());
+        if kept.is_some_and(|mark| is_end(self.resumed, mark)) {
+            return true;
+        }
+        if let Some(verdict) = self.by_note(file) {
+            return verdict;
+        }
+        let marks: Vec<_> = self.marks(file).collect();
+        if marks.iter().any(|&(header, mark)| is_end(header, mark)) {
+            return true;
+        }
+        let is_telling = marks.iter().any(|(header, _)| header.progress.step > 0 || header.is_first_release());
+        let is_own = is_telling && (self.is_at_home || !self.witnesses.is_empty());
+        self.went_on |= is_own;
+        is_own || self.is_claimed_by_first_release(file)
+    }
+
+    fn owns_whole(&self, file: &Found) -> bool {
+        let is_unchanged =
+            file.text.as_ref().is_some_and(|text| FileMark::Whole(Prefix::of_text(text)).holds(&file.path));
+        let is_known = self.resumed.files.contains_key(&file.key);
+        is_unchanged
+            || self.marks(file).any(|(_, mark)| matches!(mark, FileMark::Whole(_)))
+            || self.by_note(file).unwrap_or_else(|| {
+                (self.went_on && is_known && file.is_plausible()) || self.is_claimed_by_first_release(file)
+            })
+    }
+}

@@ -1,0 +1,35 @@
+//! The files that a scene's outputs write, and the names that they may not have.
+
+use std::path::{Path, PathBuf};
+
+use super::{Output, checkpoint};
+use crate::disk;
+use crate::error::{Error, Result};
+
+/// The files of one output: a checkpoint has two.
+pub(super) fn written(output: &Output, folder: &Path) -> Vec<PathBuf> {
+    let Some(path) = output.path().map(|path| folder.join(path)) else { return Vec::new() };
+    let kept = matches!(output, Output::Checkpoint { .. }).then(|| checkpoint::previous(&path));
+    [path].into_iter().chain(kept).collect()
+}
+
+/// Fails if two outputs share a file, or if one is among the `inputs`.
+pub(super) fn check(outputs: &[Output], folder: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let mut earlier: Vec<(PathBuf, bool)> = Vec::new();
+    for output in outputs {
+        let is_checkpoint = matches!(output, Output::Checkpoint { .. });
+        for path in written(output, folder) {
+            disk::refuse_input(&path, inputs)?;
+            // Checkpoints are replaced by renaming, and a kill can leave one as a hard link to its previous one.
+            let is_shared = |(other, both): &(PathBuf, bool)| match is_checkpoint && *both {
+                true => disk::resolve(other) == disk::resolve(&path),
+                false => disk::is_same_file(other, &path),
+            };
+            if earlier.iter().any(is_shared) {
+                return Err(Error::input(format!("two outputs write `{}`", path.display())));
+            }
+            earlier.push((path, is_checkpoint));
+        }
+    }
+    Ok(())
+}
