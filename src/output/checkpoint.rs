@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::averages::Averages;
-use super::files::{self, FileMark};
+use super::files::{self, FileMark, Prefix};
 use super::fingerprint::Fingerprint;
 use super::lineage::Lineage;
 use crate::disk::{self, cannot_write};
@@ -43,6 +43,9 @@ pub(super) struct Header {
     /// The checksum of what decides each file's content, by the same key. Empty in version 1.
     #[serde(default)]
     pub layouts: IndexMap<String, u32>,
+    /// The thermo row of this step. If the run ends here, its logs get that row even where it is not due.
+    #[serde(default)]
+    pub last_row: Option<Prefix>,
     /// The measurements whose sums follow the backend's section, by the same key.
     pub measurements: Vec<String>,
 }

@@ -33,18 +33,29 @@ impl FileMark {
         }
     }
 
-    /// Whether a file that [`holds`](Self::holds) this mark has nothing after it, but for `rows` lines of a log.
-    pub fn is_end(self, path: &Path, rows: usize) -> bool {
-        let is_short = |bytes: u64| {
-            let mut file = BufReader::new(File::open(path)?);
-            file.seek(SeekFrom::Start(bytes))?;
-            io::Result::Ok(file.split(b'\n').nth(rows).is_none())
+    /// Whether a file that [`holds`](Self::holds) this mark has nothing after it, unless it is a log's `last_row`.
+    pub fn is_end(self, path: &Path, last_row: Option<Prefix>) -> bool {
+        let Ok(length) = path.metadata().map(|found| found.len()) else { return false };
+        let ends_with = |mark: Prefix, row: Prefix| {
+            let mut sum = crc32fast::Hasher::new_with_initial_len(mark.checksum, mark.bytes);
+            sum.combine(&crc32fast::Hasher::new_with_initial_len(row.checksum, row.bytes));
+            Self::Whole(Prefix { bytes: mark.bytes.saturating_add(row.bytes), checksum: sum.finalize() }).holds(path)
         };
         match self {
             Self::Claimed => false,
-            Self::Log(mark) => is_short(mark.bytes).unwrap_or(false),
-            Self::Trajectory(mark) => path.metadata().is_ok_and(|found| found.len() == mark.bytes()),
+            Self::Log(mark) => length == mark.bytes || last_row.is_some_and(|row| ends_with(mark, row)),
+            Self::Trajectory(mark) => length == mark.bytes(),
             Self::Whole(_) => true,
+        }
+    }
+
+    /// Whether it covers more of a growing file than the first row or frame, which two runs may well share.
+    pub fn is_telling(self, path: &Path) -> bool {
+        let has_two_rows = |file: File, bytes| BufReader::new(file.take(bytes)).split(b'\n').nth(2).is_some();
+        match self {
+            Self::Log(mark) => File::open(path).is_ok_and(|file| has_two_rows(file, mark.bytes)),
+            Self::Trajectory(mark) => mark.frames() > 1,
+            Self::Claimed | Self::Whole(_) => false,
         }
     }
 }
@@ -138,7 +149,12 @@ mod tests {
         log.append("lost").unwrap();
         drop(log);
         let mark = FileMark::Log(prefix);
-        assert!(mark.holds(&path) && mark.is_end(&path, 1) && !mark.is_end(&path, 0));
+        assert!(
+            mark.holds(&path)
+                && mark.is_end(&path, Some(Prefix::of_text("lost")))
+                && !mark.is_end(&path, Some(Prefix::of_text("lose")))
+                && !mark.is_telling(&path)
+        );
         assert!(!FileMark::Whole(prefix).holds(&path));
         Log::resume(&path, prefix).unwrap().append("two\n").unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "head\none\ntwo\n");

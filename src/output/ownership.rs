@@ -119,13 +119,17 @@ struct Evidence<'a> {
     books: &'a Books,
     locks: &'a Locks,
     resumed: &'a Header,
-    /// Whether something ties the checkpoint to this folder. Otherwise a run that has branched off it may live here.
-    is_tied: bool,
     /// Whether the checkpoint lies in the folder, under any name.
     is_at_home: bool,
+    /// Whether a growing file is proven by its content to be the one that the checkpoint marks.
+    is_continued: bool,
+    /// Whether something ties the checkpoint to this folder. Otherwise a run that has branched off it may live here.
+    is_tied: bool,
     /// The run's checkpoints under the names that its scene gives them.
     witnesses: Vec<Header>,
-    /// Whether the run has written more than any readable checkpoint knows of.
+    /// Whether one of those is too damaged to say what the run had written.
+    has_damaged: bool,
+    /// Whether the run has written more than any of them knows of.
     went_on: bool,
 }
 
@@ -135,39 +139,39 @@ impl<'a> Evidence<'a> {
         let home = disk::resolve(disk::folder_of(from));
         let mut folders = places.iter().map(|path| disk::folder_of(path)).chain([books.folder.as_path()]);
         let is_at_home = folders.any(|folder| disk::resolve(folder) == home);
-        let is_twin = |header: Header| (header.lineage(), header.progress) == (resumed.lineage(), resumed.progress);
-        // Version 1 has one lineage for all runs of a scene, so only the same file is the same checkpoint.
-        let is_in_place = |path: &Path| match resumed.is_first_release() {
-            true => fs::read(path).ok() == fs::read(from).ok(),
-            false => Header::peek(path).is_some_and(is_twin),
-        };
-        let is_continued = |(_, key, path): (_, String, PathBuf)| {
-            let mark = resumed.files.get(&key).filter(|mark| !matches!(mark, FileMark::Whole(_)));
-            resumed.progress.step > 0 && path.is_file() && mark.is_some_and(|mark| mark.holds(&path))
-        };
-        let mut copies = places.iter().flat_map(|path| [path.clone(), checkpoint::previous(path)]);
-        let is_tied =
-            is_at_home || copies.any(|path| path.is_file() && is_in_place(&path)) || books.files().any(is_continued);
-        Self { books, locks, resumed, is_tied, is_at_home, witnesses: Vec::new(), went_on: false }
+        let is_continued = books.records().any(|(_, key, path)| {
+            path.is_file() && resumed.files.get(&key).is_some_and(|mark| mark.is_telling(&path) && mark.holds(&path))
+        });
+        let is_copy = |path: PathBuf| path.is_file() && fs::read(path).ok() == fs::read(from).ok();
+        let mut pairs = places.iter().flat_map(|path| [path.clone(), checkpoint::previous(path)]);
+        let is_tied = is_at_home || is_continued || pairs.any(is_copy);
+        let (witnesses, has_damaged, went_on) = Default::default();
+        Self { books, locks, resumed, is_at_home, is_continued, is_tied, witnesses, has_damaged, went_on }
+    }
+
+    fn is_own(&self, header: &Header) -> bool {
+        // A copy of a run's folder that has gone through other stages has become another run.
+        let agrees =
+            || header.is_first_release() || header.scene.check(&self.books.fingerprint, header.progress.stage).is_ok();
+        self.is_tied && header.lineage().is_same_run(&self.resumed.lineage()) && (self.is_at_home || agrees())
     }
 
     fn read_checkpoints(&mut self, survey: &mut Survey) {
-        let lineage = self.resumed.lineage();
+        let (lineage, step) = (self.resumed.lineage(), self.resumed.progress.step);
         for path in self.books.checkpoint_paths(None) {
             let pair = [checkpoint::previous(&path), path].into_iter().filter(|path| path.is_file());
             let pair: Vec<_> = pair.map(|path| (Header::peek(&path), path)).collect();
-            let is_own = |header: &Header| self.is_tied && header.lineage().is_same_run(&lineage);
-            let has_own = pair.iter().any(|(header, _)| header.as_ref().is_some_and(is_own));
+            let has_own = pair.iter().any(|(header, _)| header.as_ref().is_some_and(|header| self.is_own(header)));
             for (header, path) in pair {
                 match header {
-                    Some(header) if is_own(&header) => {
-                        if header.lineage().leads_to(&lineage) && header.progress.step <= self.resumed.progress.step {
+                    Some(header) if self.is_own(&header) => {
+                        if header.lineage().leads_to(&lineage) && header.progress.step <= step {
                             survey.checkpoints.insert(path, header.progress.step);
                         }
                         self.witnesses.push(header);
                     }
                     // A damaged checkpoint goes by the other of its pair.
-                    None if has_own => self.went_on = true,
+                    None if has_own => self.has_damaged = true,
                     _ => survey.foreign.push(path),
                 }
             }
@@ -189,43 +193,39 @@ impl<'a> Evidence<'a> {
             .filter(|(_, mark)| mark.holds(&file.path))
     }
 
-    /// Version 1 leaves no notes, and has no mark for a table, a data file or any file at step 0.
-    fn is_claimed_by_first_release(&self, file: &Found) -> bool {
-        let claims = |header: &Header| match header.files.get(&file.key) {
-            Some(FileMark::Trajectory(mark)) => mark.frames() == 0 || !file.grows,
-            mark => mark == Some(&FileMark::Claimed),
-        };
-        let is_old = self.witnesses.iter().all(Header::is_first_release);
-        is_old && self.witnesses.iter().any(claims) && file.is_plausible()
+    /// The last resort, where the checkpoint that could tell is damaged or of version 1, which leaves no notes and has
+    /// no mark for a table, a data file or any file at step 0.
+    fn is_presumed(&self, file: &Found) -> bool {
+        let is_old = self.resumed.is_first_release()
+            && self.witnesses.iter().all(Header::is_first_release)
+            && (self.is_continued || !self.witnesses.is_empty());
+        let lists = |header: &Header| header.files.contains_key(&file.key);
+        (is_old || self.has_damaged) && self.witnesses.iter().chain([self.resumed]).any(lists) && file.is_plausible()
     }
 
     fn owns_growing(&mut self, file: &Found, kept: Option<FileMark>) -> bool {
-        // A run's last row comes after its last checkpoint, unless it was due.
-        let is_end = |header: &Header, mark: FileMark| mark.is_end(&file.path, (header.progress.step > 0).into());
-        if kept.is_some_and(|mark| is_end(self.resumed, mark)) {
+        if kept.is_some_and(|mark| mark.is_end(&file.path, self.resumed.last_row)) {
             return true;
         }
         if let Some(verdict) = self.by_note(file) {
             return verdict;
         }
         let marks: Vec<_> = self.marks(file).collect();
-        if marks.iter().any(|&(header, mark)| is_end(header, mark)) {
+        if marks.iter().any(|(header, mark)| mark.is_end(&file.path, header.last_row)) {
             return true;
         }
-        let is_telling = marks.iter().any(|(header, _)| header.progress.step > 0 || header.is_first_release());
+        let is_telling = marks.iter().any(|(_, mark)| mark.is_telling(&file.path));
         let is_own = is_telling && (self.is_at_home || !self.witnesses.is_empty());
         self.went_on |= is_own;
-        is_own || self.is_claimed_by_first_release(file)
+        is_own || self.is_presumed(file)
     }
 
     fn owns_whole(&self, file: &Found) -> bool {
         let is_unchanged =
             file.text.as_ref().is_some_and(|text| FileMark::Whole(Prefix::of_text(text)).holds(&file.path));
-        let is_known = self.resumed.files.contains_key(&file.key);
+        let is_later = || self.went_on && self.resumed.files.contains_key(&file.key) && file.is_plausible();
         is_unchanged
             || self.marks(file).any(|(_, mark)| matches!(mark, FileMark::Whole(_)))
-            || self.by_note(file).unwrap_or_else(|| {
-                (self.went_on && is_known && file.is_plausible()) || self.is_claimed_by_first_release(file)
-            })
+            || self.by_note(file).unwrap_or_else(|| is_later() || self.is_presumed(file))
     }
 }

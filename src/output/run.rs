@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::averages::{Averages, StageSummary};
 use super::checkpoint::{Checkpoint, Header, RELEASE};
-use super::files::FileMark;
+use super::files::{FileMark, Prefix};
 use super::fingerprint::{self, Fingerprint};
 use super::lineage::Lineage;
 use super::writer::{FrameTarget, Job, Writer};
@@ -76,7 +76,7 @@ impl Books {
     /// The present moment. The marks of growing files are left to whoever has them open.
     pub fn checkpoint(&self, simulation: &mut Simulation) -> Result<Checkpoint> {
         // A state that has blown up must not push the last good checkpoint aside.
-        simulation.observe(Request::TOTALS)?;
+        let row = simulation.observe(Request::TOTALS)?;
         let state = simulation.begin_reading_state()?()?;
         let layout = |output| fingerprint::layout(output, simulation.description(), simulation.step());
         let header = Header {
@@ -91,6 +91,7 @@ impl Books {
             averages: self.averages.clone(),
             files: self.files().map(|(_, key, _)| (key, FileMark::Claimed)).collect(),
             layouts: self.files().map(|(output, key, _)| (key, layout(output))).collect(),
+            last_row: Some(Prefix::of_text(&csv::thermo_row(&row))),
             measurements: self.samplers.keys().cloned().collect(),
         };
         let measurements = self.samplers.values().map(Sampler::save).collect();

@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::formats::TrajectoryWriter;
 use crate::measure::Sampler;
 use crate::simulation::{NO_STAGE, Simulation};
-use crate::system::{Stage, State, System};
+use crate::system::{Stage, System};
 
 /// What the command line says about a run.
 #[derive(Clone, Debug, Default)]
@@ -150,7 +150,6 @@ impl RunPlan {
     pub fn start(self, mut simulation: Simulation, mut notify: impl FnMut(String)) -> Result<Run> {
         let Self { books, options, checkpoint, survey, mut locks, missing } = self;
         if let Some((Checkpoint { header, state, backend, .. }, from)) = checkpoint.zip(options.resume.as_deref()) {
-            let state = with_headings(state, simulation.description());
             let exact =
                 simulation.restore(header.progress, state, &backend).map_err(|error| error.at(from, None, None))?;
             if !exact || header.device != simulation.device().name() {
@@ -203,17 +202,13 @@ pub(crate) fn resume_silently(simulation: &mut Simulation, path: &Path, end: Opt
     simulation.restore(header.progress, state, &backend).map(drop).map_err(|error| error.at(path, None, None))
 }
 
-/// A stage that has been added since the checkpoint may have given the particles their first orientations.
-fn with_headings(mut state: State, scene: &System) -> State {
-    if state.orientations.is_empty() {
-        state.orientations.clone_from(&scene.state.orientations);
-        state.angular_momenta.clone_from(&scene.state.angular_momenta);
-    }
-    state
-}
-
 fn open(path: &Path, system: &System, stages: &[Stage], end: Option<u64>) -> Result<Checkpoint> {
-    let checkpoint = Checkpoint::read(path)?;
+    let mut checkpoint = Checkpoint::read(path)?;
+    // A stage that has been added since may have given the particles their first orientations.
+    if checkpoint.state.orientations.is_empty() {
+        checkpoint.state.orientations.clone_from(&system.state.orientations);
+        checkpoint.state.angular_momenta.clone_from(&system.state.angular_momenta);
+    }
     let header = &checkpoint.header;
     let scene = match header.is_first_release() {
         true => Fingerprint::of_first_release(system, stages),

@@ -1,6 +1,7 @@
 //! A run never harms a file that is not its own, and never loses its own.
 
 use std::fs;
+use std::process::Stdio;
 
 use crate::common::{self, failure, stdout};
 use crate::workspace::{FLUID, Workspace, steps, under_way};
@@ -97,6 +98,31 @@ fn runs_of_one_scene_and_branches_of_one_run_are_told_apart() {
 }
 
 #[test]
+fn a_log_that_only_begins_alike_is_never_cut() {
+    let log = r#"Thermo(every: 100, path: "thermo.csv")"#;
+    for (run, other) in [("a", "b"), ("c", "c")] {
+        let workspace = Workspace::new(FLUID, STAGE, &format!("{log}, {CHECKPOINT}"));
+        workspace.run(&format!("--out {run}"));
+        workspace.write_scene(&format!("seed: 2, {FLUID}"), STAGE, log);
+        workspace.run(&format!("--out {other} --overwrite"));
+        workspace.write_scene(FLUID, STAGE, &format!("{log}, {CHECKPOINT}"));
+        workspace
+            .assert_refused(workspace.command(&format!("--resume {run}/run.checkpoint --out {other}")), "thermo.csv");
+    }
+}
+
+#[test]
+fn a_copied_folder_that_has_gone_through_other_stages_is_another_run() {
+    let workspace = Workspace::new(FLUID, STAGE, &every_kind());
+    workspace.run("--out a");
+    workspace.copy_files(&workspace.path("a"), "b");
+    workspace.write_scene(FLUID, &format!("{STAGE}, Nve(steps: 5, dt: 0.004)"), &every_kind());
+    workspace.run("--out b --resume b/run.checkpoint");
+    workspace.write_scene(FLUID, &format!("{STAGE}, {STAGE}"), &every_kind());
+    workspace.assert_refused(workspace.command("--out b --resume a/run.checkpoint"), "b/run.checkpoint");
+}
+
+#[test]
 fn a_checkpoint_in_another_runs_folder_proves_nothing() {
     let workspace = four_runs();
     fs::remove_file(workspace.path("other/run.checkpoint.previous")).unwrap();
@@ -172,8 +198,9 @@ fn a_file_has_one_writer_until_that_is_killed() {
 fn of_two_runs_that_start_together_one_writes_everything() {
     let workspace = Workspace::new(FLUID, STAGE, &every_kind());
     for round in 0..4 {
-        let start =
-            |_| workspace.command(&format!("--out {round}")).stdout(std::process::Stdio::null()).spawn().unwrap();
+        let start = |_| {
+            workspace.command(&format!("--out {round}")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+        };
         let mut statuses = [0, 1].map(start).map(|mut child| child.wait().unwrap().code());
         statuses.sort();
         assert_eq!(statuses, [Some(0), Some(2)]);

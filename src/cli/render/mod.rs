@@ -86,12 +86,8 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
                 return Err(Error::input(format!("no step from {first} to {last} is a multiple of `--every {every}`")));
             }
             // The part before a checkpoint may have ended with a picture of its step.
-            if !overwrite
-                && first > 0
-                && first < last
-                && first.is_multiple_of(every)
-                && numbered(&pictures.png, first / every).is_file()
-            {
+            let is_drawn = first > 0 && first.is_multiple_of(every) && numbered(&pictures.png, first / every).is_file();
+            if is_drawn && !overwrite && numbers.start() < numbers.end() {
                 numbers.next();
             }
             pictures.check_sequence(&numbers)?;

@@ -62,7 +62,7 @@ fn bonded(sum: Sum, force: &BondedForce) -> Sum {
     let sum = match law {
         BondedLaw::Formula(energy) => sum.text("Formula").code(energy),
         BondedLaw::Wgsl { path: _, source, buffers } => {
-            sum.text("Wgsl").code(source).named(buffers, |sum, buffer| sum.numbers(buffer.iter().copied()))
+            sum.text("Wgsl").program(source).named(buffers, |sum, buffer| sum.numbers(buffer.iter().copied()))
         }
         BondedLaw::Cmap(grids) => grids.iter().fold(sum.text("Cmap"), |sum, CmapGrid { size, patches }| {
             sum.integers([*size as u64]).numbers(patches.as_flattened().iter().copied())

@@ -31,9 +31,14 @@ impl Sum {
         texts.iter().fold(self.integers([texts.len() as u64]), |sum, text| sum.text(text))
     }
 
-    /// A formula or a program, whatever its spaces and line endings.
+    /// A formula or a line of a program, whatever its spaces.
     pub fn code(self, text: &str) -> Self {
         self.text(&text.split_whitespace().collect::<String>())
+    }
+
+    /// Its lines stay apart, since one may end in a comment.
+    pub fn program(self, text: &str) -> Self {
+        text.lines().filter(|line| !line.trim().is_empty()).fold(self, Self::code)
     }
 
     pub fn integers(self, values: impl IntoIterator<Item = impl Into<u64>>) -> Self {

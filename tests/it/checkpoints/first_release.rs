@@ -136,6 +136,14 @@ fn a_run_that_was_killed_before_its_first_interval_starts_over_in_its_own_folder
 }
 
 #[test]
+fn a_checkpoint_that_has_been_moved_away_keeps_its_files() {
+    let workspace = version_1("gas", "reference");
+    fs::rename(workspace.path("run.checkpoint"), workspace.path("end/run.checkpoint")).unwrap();
+    workspace.run("--resume end/run.checkpoint");
+    assert_as_then(&workspace, &["thermo.csv"], 1e-9);
+}
+
+#[test]
 fn what_version_1_has_a_checksum_of_is_still_compared() {
     for (folder, old, new, part) in [
         ("gas", "epsilon: 0.5", "epsilon: 0.6", "the forces"),

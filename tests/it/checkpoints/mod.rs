@@ -144,10 +144,13 @@ fn a_checkpoint_is_refused_if_it_is_damaged_or_of_another_scene() {
 
 #[test]
 fn the_previous_checkpoint_stands_in_for_a_damaged_one() {
-    let workspace = Workspace::new(FLUID, STAGES, OUTPUTS);
-    workspace.run("--out broken --steps 15");
-    fs::write(workspace.path("broken/run.checkpoint"), [0; 99]).unwrap();
-    assert_as_if_unbroken(&workspace, &workspace.run(&format!("{RESUME}.previous --steps 20")).1);
+    // The previous one is of step 0, and then of step 11.
+    for stop in [9, 15] {
+        let workspace = Workspace::new(FLUID, STAGES, OUTPUTS);
+        workspace.run(&format!("--out broken --steps {stop}"));
+        fs::write(workspace.path("broken/run.checkpoint"), [0; 99]).unwrap();
+        assert_as_if_unbroken(&workspace, &workspace.run(&format!("{RESUME}.previous --steps 20")).1);
+    }
 }
 
 #[test]
