@@ -1,8 +1,14 @@
 //! What a PDB file calls an atom. No force reads it.
 
 /// At most four printable ASCII characters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Tag([u8; 4]);
+
+impl std::fmt::Debug for Tag {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.as_str().fmt(formatter)
+    }
+}
 
 impl Tag {
     /// The start of `text` without blanks around it. Any character that a PDB file cannot hold becomes `_`.

@@ -107,6 +107,8 @@ SEEN = {
     "ase pdb": with_ase("a.pdb"),
     "ase data": with_ase("a.data", unwrapped=True, getters=MASSES, format="lammps-data"),
 }
+for reader in ("mdanalysis dcd", "mdanalysis pdb", "ase pdb"):
+    SEEN[reader]["whole"] = True
 # gsd keeps its box in tilt factors, which MDAnalysis takes for cosines.
 SEEN["mdanalysis gsd"]["cell"] = SEEN["gsd"]["cell"]
 write_theirs()

@@ -148,7 +148,7 @@ fn mistakes_are_named_with_their_line() {
         ("2 atom types", "99999999 atom types", 4, "over the limit"),
         ("-5.0 5.0", "5.0 5.0", 8, "no extent"),
         ("2 bonds", "2 bonds\n4 crossterms", 6, "`crossterms`"),
-        ("Bond Coeffs", "BondBond Coeffs", 23, "cannot honour the section `BondBond Coeffs`"),
+        ("2 bonds", "2 bonds\nA remark", 6, "found `A remark`"),
         ("Velocities", "Velocites", 33, "did you mean `Velocities`"),
         ("# full", "# dipole", 27, "atom style `dipole`"),
     ];

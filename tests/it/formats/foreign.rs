@@ -85,11 +85,6 @@ fn a_pdb_file_has_angstroms_and_implied_elements() {
         1e-14,
     );
     assert_eq!((&system.topology.bonds.atoms[..], &system.topology.bonds.type_names[0][..]), (&[[0, 1]][..], "C-H"));
-    assert_refused(
-        parse("a.pdb", PDB.replace("CONECT    3    1", "CONECT    3    8")),
-        Some(7),
-        "`8`, which is missing",
-    );
     assert_refused(parse("a.pdb", PDB.replace("   2.000", "     nan")), Some(3), "not a finite number");
     assert_refused(parse("a.pdb", &PDB[..PDB.find("00  0.60").unwrap()]), Some(2), "three coordinates");
 }

@@ -83,6 +83,14 @@ fn assert_near(found: &[DVec3], expected: &[DVec3], tolerance: f64) {
     }
 }
 
+/// Asserts that `found` are images of the positions of `system`, with the same `offset` added to all.
+#[track_caller]
+fn assert_images(found: &[DVec3], system: &System, offset: DVec3, tolerance: f64) {
+    let (bounds, positions) = (system.state.bounds, &system.state.positions);
+    let nearest = found.iter().zip(positions).map(|(&found, &own)| own + bounds.nearest(found - offset - own));
+    assert_near(&nearest.collect::<Vec<_>>(), positions, tolerance);
+}
+
 fn unwrapped(system: &System) -> Vec<DVec3> {
     (0..system.len()).map(|index| system.state.unwrapped(index)).collect()
 }

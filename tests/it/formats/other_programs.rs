@@ -5,7 +5,9 @@ use jostle::glam::{DQuat, DVec3};
 use jostle::system::{System, Units};
 use serde_json::{Value, json};
 
-use super::{EVERYTHING, Folder, assert_near, drifting, frame, options, random_system, species_names, unwrapped};
+use super::{
+    EVERYTHING, Folder, assert_images, assert_near, drifting, frame, options, random_system, species_names, unwrapped,
+};
 use crate::common;
 
 const FRAMES: usize = 16;
@@ -26,8 +28,9 @@ fn write(folder: &Folder, name: &str, systems: &[System]) {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn files_go_both_ways() {
-    let (Some(mut python), folder) = (common::python(), Folder::new()) else { return };
+    let folder = Folder::new();
     let systems = drifting(&random_system(EVERYTHING, Units::Metal), FRAMES);
     for name in ["a.gsd", "a.dump", "a.xyz", "a.xyz.gz", "a.dcd", "a.pdb"] {
         write(&folder, name, &systems);
@@ -35,7 +38,7 @@ fn files_go_both_ways() {
     // These programs know neither type labels nor ellipsoids in a data file.
     let plain = random_system(0b10_1101, Units::Metal);
     formats::write(folder.path("a.data"), &plain).unwrap();
-    let seen = &common::json_lines(python.arg(common::repository("tests/python/exchange.py")).arg(folder.path("")))[0];
+    let seen = &common::json_lines(common::python_script("exchange.py").arg(folder.path("")))[0];
 
     let last = &systems[FRAMES - 1];
     for (reader, seen) in seen.as_object().unwrap() {
@@ -57,6 +60,9 @@ fn assert_geometry(seen: &Value, system: &System, tolerance: f64) {
     // Each program has its own origin.
     let relative =
         |positions: Vec<DVec3>| positions.iter().map(|&position| position - positions[0]).collect::<Vec<_>>();
+    if seen["whole"] == true {
+        return assert_images(&relative(vectors(&seen["positions"])), system, -system.state.positions[0], tolerance);
+    }
     let expected = if seen["unwrapped"] == true { unwrapped(system) } else { system.state.positions.clone() };
     assert_near(&relative(vectors(&seen["positions"])), &relative(expected), tolerance);
 }

@@ -4,7 +4,9 @@ use jostle::formats::{self, Frames, ReadOptions, TrajectoryWriter};
 use jostle::glam::DVec3;
 use jostle::system::{System, Units};
 
-use super::{EVERYTHING, Folder, assert_near, drifting, frame, options, random_system, species_names, unwrapped};
+use super::{
+    EVERYTHING, Folder, assert_images, assert_near, drifting, frame, options, random_system, species_names, unwrapped,
+};
 
 fn scalars(values: &[f64]) -> Vec<DVec3> {
     values.iter().map(|&value| DVec3::splat(value)).collect()
@@ -54,7 +56,7 @@ fn formats_in_angstroms_keep_positions_and_the_cell() {
         for (name, tolerance, tilt) in [("a.dcd", 2e-6, 1e-12), ("a.pdb", 5.1e-4, 3e-3)] {
             formats::write(folder.path(name), &system).unwrap();
             let found = formats::read(folder.path(name), &options(units, 0)).unwrap().system;
-            assert_near(&found.state.positions, &system.state.positions, tolerance);
+            assert_images(&found.state.positions, &system, DVec3::ZERO, tolerance);
             let [new, old] = [&found, &system].map(|system| [system.state.bounds.lengths, system.state.bounds.tilt]);
             assert_near(&new, &old, tilt);
             if name == "a.pdb" {
@@ -72,7 +74,7 @@ fn any_frame_can_be_read() {
         assert_eq!(Frames::open(&path, &ReadOptions::default()).unwrap().map(Result::unwrap).count(), 20);
         for (asked, number) in [(0, 0), (7, 7), (-1, 19), (-20, 0)] {
             let found = formats::read(&path, &options(Units::Real, asked)).unwrap();
-            assert_near(&found.system.state.positions, &systems[number].state.positions, 6e-4);
+            assert_images(&found.system.state.positions, &systems[number], DVec3::ZERO, 6e-4);
             assert!(name == "a.pdb" || found.step == 100 * number as u64, "{name}");
         }
         for asked in [20, -21] {
@@ -109,14 +111,18 @@ fn particles_of_one_species_keep_their_own_masses() {
 }
 
 #[test]
-fn names_stay_single_distinct_words() {
-    let (folder, mut system) = (Folder::new(), random_system(0, Units::Lj));
-    for (species, name) in system.species.iter_mut().zip(["a b\n#c", "a_b__c", "9\"lives"]) {
-        species.name = name.into();
-    }
-    for name in ["a.data", "a.dump", "a.xyz"] {
-        let found = formats::read(folder.write(name, std::slice::from_ref(&system)), &ReadOptions::default()).unwrap();
-        assert_eq!(found.system.particles.species, system.particles.species, "{name}");
+fn any_names_read_back() {
+    let (folder, mut system) = (Folder::new(), random_system(0b1000, Units::Lj));
+    let sets = [["C5'", "C5\"", "C5_"], ["a b\n#c", "a_b__c", "9\"lives"], ["1", "T1", "\"x,y\""], ["%41", "A", "2#é"]];
+    for names in sets {
+        system.species.iter_mut().zip(names).for_each(|(species, name)| species.name = name.into());
+        system.topology.bonds.type_names = names[..2].iter().map(ToString::to_string).collect();
+        for name in ["a.data", "a.dump", "a.xyz", "a.gsd", "a.pdb"] {
+            let found = formats::read(folder.write(name, std::slice::from_ref(&system)), &options(Units::Lj, 0));
+            let found = found.unwrap().system;
+            assert_eq!(species_names(&found), species_names(&system), "{name}");
+            assert!(!["a.data", "a.gsd"].contains(&name) || found.topology == system.topology, "{name}");
+        }
     }
 }
 
