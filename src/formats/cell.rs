@@ -24,15 +24,15 @@ impl Cell {
         Self { origin, ..Self::new(SimulationBox { tilt, ..SimulationBox::new(lengths) }.edges()) }
     }
 
-    /// From a crystallographer's lengths, and the cosines of α, β and γ. A cube of 1 Å or of nothing stands for no cell.
+    /// From a crystallographer's lengths, and the cosines of α, β and γ. Lengths of zero stand for no cell.
     pub fn crystal(lengths: DVec3, cosines: DVec3) -> Option<Self> {
         // A right angle's cosine comes out as 6e-17, which would tilt the box.
         let cosines = DVec3::select(cosines.abs().cmplt(DVec3::splat(1e-12)), DVec3::ZERO, cosines);
         let b = DVec3::new(cosines.z, (1.0 - cosines.z * cosines.z).sqrt(), 0.0);
         let cy = (cosines.x - cosines.y * cosines.z) / b.y;
         let c = DVec3::new(cosines.y, cy, (1.0 - cosines.y * cosines.y - cy * cy).sqrt());
-        let real = lengths != DVec3::ONE && lengths != DVec3::ZERO;
-        real.then(|| Self::new(DMat3::from_cols(DVec3::X * lengths.x, b * lengths.y, c * lengths.z)))
+        let edges = DMat3::from_cols(DVec3::X * lengths.x, b * lengths.y, c * lengths.z);
+        (lengths != DVec3::ZERO).then(|| Self::new(edges))
     }
 
     pub fn is_left_handed(&self) -> bool {

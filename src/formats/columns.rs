@@ -4,10 +4,11 @@ use glam::{DVec3, IVec3};
 
 use super::draft::Draft;
 use super::elements::element_numbered;
+use super::labels::Part;
 use super::names::unescaped;
 use super::text::{Line, rotation, truth};
 use crate::Result;
-use crate::system::{Label, Tag};
+use crate::system::Label;
 
 /// What takes one to four columns of real numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,18 +49,6 @@ pub(super) enum Column {
     Real(Quantity, usize, f64),
     /// What no simulation starts from, such as a force.
     Other,
-}
-
-/// The parts of a [`Label`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Part {
-    Atom,
-    Residue,
-    Number,
-    Insertion,
-    Chain,
-    Segment,
-    Breaks,
 }
 
 #[derive(Default)]
@@ -174,7 +163,7 @@ impl Columns {
         draft.unwrapped.extend(vector(Quantity::Unwrapped));
         draft.held.extend(row.held);
         if self.has_labels {
-            draft.labels.push(Some(row.label).filter(|&label| label != Label::default()));
+            draft.push_label(row.label);
         }
         draft.masses.extend(mass);
         draft.charges.extend(scalar(Quantity::Charge));
@@ -185,36 +174,6 @@ impl Columns {
     /// Puts the species in the order of their numbers, where they have some.
     pub fn finish(self, draft: &mut Draft) {
         draft.order_species(&self.numbers);
-    }
-}
-
-impl Part {
-    fn read(self, word: &str, Label { atom, residue, .. }: &mut Label) {
-        let tag = Tag::new(&unescaped(word));
-        match self {
-            Self::Atom => *atom = tag,
-            Self::Residue => residue.name = tag,
-            Self::Number => residue.number = word.parse().unwrap_or(0),
-            Self::Insertion => residue.insertion = tag,
-            Self::Chain => residue.chain = tag,
-            Self::Segment => residue.segment = tag,
-            Self::Breaks => residue.breaks = word.parse().unwrap_or(0).max(0),
-        }
-    }
-
-    /// This part of `label`, or nothing if it has its default.
-    pub fn of(self, Label { atom, residue, .. }: &Label) -> Option<String> {
-        let number = |number: i32| (number != 0).then(|| number.to_string());
-        let tag = |tag: &Tag| (!tag.is_empty()).then(|| tag.as_str().to_owned());
-        match self {
-            Self::Atom => tag(atom),
-            Self::Residue => tag(&residue.name),
-            Self::Number => number(residue.number),
-            Self::Insertion => tag(&residue.insertion),
-            Self::Chain => tag(&residue.chain),
-            Self::Segment => tag(&residue.segment),
-            Self::Breaks => number(residue.breaks),
-        }
     }
 }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::cell::{self, Cell};
 use super::units::{FileUnits, Sizes};
-use super::{Details, FIXED, Structure, element_named, limits};
+use super::{Asked, Details, FIXED, Structure, element_named, limits};
 use crate::system::{Label, Particles, Species, State, System, Units, index_among};
 use crate::{Error, Result};
 
@@ -73,6 +73,11 @@ impl Draft {
         }
     }
 
+    /// Gives the next particle a label, unless that is blank.
+    pub fn push_label(&mut self, label: Label) {
+        self.labels.push((label != Label::default()).then_some(label));
+    }
+
     /// Puts the species in the order of their `keys`.
     pub fn order_species<K: Ord>(&mut self, keys: &[K]) {
         let mut order: Vec<usize> = (0..self.names.len()).collect();
@@ -135,8 +140,12 @@ impl Draft {
     }
 
     /// The structure, in the [units of the result](Self::units_of_result).
-    pub fn finish(mut self, path: &Path, asked: Option<Units>, usual: Units) -> Result<Structure> {
+    pub fn finish(mut self, path: &Path, asked: Asked, usual: Units) -> Result<Structure> {
         self.sort(path)?;
+        if asked.as_first_release {
+            self.forget_what_first_release_did_not_read();
+        }
+        let asked = asked.units;
         let units = self.units_of_result(asked, usual);
         if let Some(stated) = self.units {
             self.convert(stated.sizes_in(units).map_err(|error| error.at(path, None, None))?);
@@ -190,6 +199,15 @@ impl Draft {
             warnings: self.warnings.into_iter().chain(self.details.unhonoured.clone()).collect(),
             details: self.details,
         })
+    }
+
+    fn forget_what_first_release_did_not_read(&mut self) {
+        // The formats with such cells, PDB and DCD, were the only ones that it converted.
+        self.units = self.units.filter(|_| self.details.has_crystal_cell);
+        self.held.clear();
+        if self.masses.is_empty() {
+            self.angular_velocities.clear();
+        }
     }
 
     fn convert(&mut self, sizes: Sizes) {

@@ -12,7 +12,7 @@ use super::names::{escaped, type_numbers, unescaped};
 use super::rows::{Rows, put, spaced};
 use super::text::{Line, Lines, quoted};
 use super::units::FileUnits;
-use super::{Frame, Structure, limits};
+use super::{Asked, Frame, Structure, limits};
 use crate::Result;
 use crate::system::{System, Units};
 
@@ -32,7 +32,7 @@ impl Reader {
         Ok(Self { lines: Lines::open(path)?, units: None })
     }
 
-    pub fn read(&mut self, units: Option<Units>) -> Result<Option<Structure>> {
+    pub fn read(&mut self, asked: Asked) -> Result<Option<Structure>> {
         let lines = &mut self.lines;
         if lines.next_filled()?.is_none() {
             return Ok(None);
@@ -79,7 +79,7 @@ impl Reader {
             }
         }
         draft.units = self.units;
-        draft.finish(lines.path(), units, Units::Lj).map(Some)
+        draft.finish(lines.path(), asked, Units::Lj).map(Some)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::format::Format;
 use super::text::Lines;
-use super::{ReadOptions, Structure, data, dcd, dump, gsd, pdb, xyz};
+use super::{Asked, ReadOptions, Structure, data, dcd, dump, gsd, pdb, xyz};
 use crate::{Error, Result};
 
 /// Reads one frame of a LAMMPS data or dump, XYZ, PDB, GSD or DCD file, which may be compressed with gzip.
@@ -21,7 +21,12 @@ use crate::{Error, Result};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Structure> {
-    let path = path.as_ref();
+    read_with(path.as_ref(), options, false)
+}
+
+/// [`read`], if need be [as the first release did](Asked::as_first_release).
+pub(crate) fn read_with(path: &Path, options: &ReadOptions, as_first_release: bool) -> Result<Structure> {
+    let open = || Frames::open(path, options).map(|frames| Frames { as_first_release, ..frames });
     let no_frame = |count: u64| {
         let message = match count {
             0 => "the file holds no particles".to_owned(),
@@ -31,10 +36,10 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Structure> 
     };
     let mut wanted = options.frame.unsigned_abs();
     if options.frame < 0 {
-        let count = Frames::open(path, options)?.pass(u64::MAX)?;
+        let count = open()?.pass(u64::MAX)?;
         wanted = count.checked_sub(wanted).ok_or_else(|| no_frame(count))?;
     }
-    let mut frames = Frames::open(path, options)?;
+    let mut frames = open()?;
     let passed = frames.pass(wanted)?;
     frames.next().unwrap_or_else(|| Err(no_frame(passed)))
 }
@@ -43,6 +48,7 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Structure> 
 pub struct Frames {
     reader: Reader,
     options: ReadOptions,
+    as_first_release: bool,
 }
 
 enum Reader {
@@ -67,7 +73,7 @@ impl Frames {
             Format::Gsd => Reader::Gsd(gsd::Reader::open(path)?.into()),
             Format::Dcd => Reader::Dcd(dcd::Reader::open(path)?.into()),
         };
-        Ok(Self { reader, options: *options })
+        Ok(Self { reader, options: *options, as_first_release: false })
     }
 
     /// Passes up to `count` frames, and tells how many there were.
@@ -87,14 +93,14 @@ impl Iterator for Frames {
     type Item = Result<Structure>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let units = self.options.units;
+        let asked = Asked { units: self.options.units, as_first_release: self.as_first_release };
         let frame = match &mut self.reader {
-            Reader::Data(path) => data::read(path, &self.options).map(Some),
-            Reader::Dump(reader) => reader.read(units),
-            Reader::Xyz(lines) => xyz::read(lines, units),
-            Reader::Pdb(reader) => reader.read(units),
-            Reader::Gsd(reader) => reader.read(units),
-            Reader::Dcd(reader) => reader.read(units),
+            Reader::Data(path) => data::read(path, self.options.style, asked).map(Some),
+            Reader::Dump(reader) => reader.read(asked),
+            Reader::Xyz(lines) => xyz::read(lines, asked),
+            Reader::Pdb(reader) => reader.read(asked),
+            Reader::Gsd(reader) => reader.read(asked),
+            Reader::Dcd(reader) => reader.read(asked),
             Reader::Ended => Ok(None),
         };
         if frame.is_err() || matches!(self.reader, Reader::Data(_)) {

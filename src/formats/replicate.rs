@@ -64,8 +64,27 @@ impl Structure {
         if particles.ids.iter().chain(&particles.molecules).any(|&id| id >= u64::MAX / copies) {
             return Err(Error::input("the ids are too large to number the copies that `replicate` makes"));
         }
+        let count = copies * self.system.len() as u64;
+        crate::memory::check((copies - 1) as f64 * bytes_of(&self.system), format_args!("{count} particles"))?;
         Ok(copies as usize)
     }
+}
+
+/// About how much memory a copy of the particles takes, with all that connects them.
+fn bytes_of(System { particles, state, topology, constraints, forces, .. }: &System) -> f64 {
+    let terms = forces.iter().map(|force| match &force.interaction {
+        Interaction::Bonded(bonded) => bonded.atoms.len() + bonded.term_rows.len(),
+        _ => 0,
+    });
+    let tuples = [
+        3 * topology.bonds.atoms.len(),
+        4 * topology.angles.atoms.len(),
+        5 * (topology.dihedrals.atoms.len() + topology.impropers.atoms.len()),
+        2 * topology.exclusions.len(),
+    ];
+    let turning = size_of_val(&particles.shapes[..]) + 56 * state.orientations.len();
+    let extra = size_of_val(&particles.labels[..]) + size_of_val(&constraints[..]);
+    (100 * particles.ids.len() + turning + extra + 4 * terms.chain(tuples).sum::<usize>()) as f64
 }
 
 /// `ids` for each copy in turn, each counting on from the last. One that stands for `none` stays as it is.

@@ -17,6 +17,14 @@ pub struct ReadOptions {
     pub units: Option<Units>,
 }
 
+/// What every reader is told.
+#[derive(Clone, Copy)]
+pub(super) struct Asked {
+    pub units: Option<Units>,
+    /// Whether to give the particles and the box that release 0.1.0 did, right or wrong: its checkpoints fit no others.
+    pub as_first_release: bool,
+}
+
 /// The columns of the `Atoms` section of a LAMMPS data file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -78,6 +86,8 @@ pub(crate) struct Details {
     pub is_converted: bool,
     /// Whether its box came as lengths and angles.
     pub has_crystal_cell: bool,
+    /// Of a data file: whether its style has molecule ids and charges, be they all zero.
+    pub columns: Option<[bool; 2]>,
     /// Whether its diameters are those of LAMMPS's spheres.
     pub has_spheres: bool,
     /// Whether its spheres' spins are angular velocities, so that their momenta follow their masses.

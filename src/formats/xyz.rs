@@ -3,13 +3,14 @@
 use glam::{DMat3, DVec3};
 
 use super::cell::Cell;
-use super::columns::{Column, Columns, Part, Quantity};
+use super::columns::{Column, Columns, Quantity};
 use super::draft::Draft;
+use super::labels::{PARTS, Part};
 use super::names::escaped;
 use super::rows::{Rows, put, spaced};
 use super::text::{Line, Lines, parse_number, quoted, truth};
 use super::units::FileUnits;
-use super::{FIXED, Frame, Structure, element_named, limits};
+use super::{Asked, FIXED, Frame, Structure, element_named, limits};
 use crate::Result;
 use crate::system::{System, Units};
 
@@ -17,18 +18,8 @@ use crate::system::{System, Units};
 const ASE_SPEED: f64 = 98.226_947_884_640_6;
 /// The most columns of one property.
 const WIDEST: u64 = 100_000;
-/// The properties that hold the names of a PDB file. The first three are ASE's.
-const LABELS: [(&str, &str, Part); 7] = [
-    ("atomtypes", "S", Part::Atom),
-    ("residuenames", "S", Part::Residue),
-    ("residuenumbers", "I", Part::Number),
-    ("insertion_code", "S", Part::Insertion),
-    ("chain", "S", Part::Chain),
-    ("segment", "S", Part::Segment),
-    ("chain_breaks", "I", Part::Breaks),
-];
 
-pub(super) fn read(lines: &mut Lines, units: Option<Units>) -> Result<Option<Structure>> {
+pub(super) fn read(lines: &mut Lines, asked: Asked) -> Result<Option<Structure>> {
     let Some(mut line) = lines.next_filled()? else { return Ok(None) };
     let count = line.at_most("the number of atoms", limits::COUNT)?;
     let Some(comment) = lines.next()? else {
@@ -64,23 +55,27 @@ pub(super) fn read(lines: &mut Lines, units: Option<Units>) -> Result<Option<Str
     if ["momenta", "vel"].contains(&velocities) {
         draft.units.get_or_insert(FileUnits::ANGSTROM);
     }
-    if draft.units_of_result(units, Units::Real) != Units::Lj && !has_property("name") {
+    if draft.units_of_result(asked.units, Units::Real) != Units::Lj && !has_property("name") {
         spell_as_elements(&mut draft);
     }
     let (has_momenta, is_silent) = (velocities == "momenta", draft.units.is_none());
     // Momenta are in ASE's units whatever the file says, so they must come through its conversion as they are.
-    let sizes = draft.units.and_then(|stated| stated.sizes_in(draft.units_of_result(units, Units::Real)).ok());
+    let sizes = draft.units.and_then(|stated| stated.sizes_in(draft.units_of_result(asked.units, Units::Real)).ok());
     if let Some(sizes) = sizes.filter(|_| has_momenta) {
         draft.velocities.iter_mut().for_each(|momentum| *momentum *= sizes.time / sizes.length);
     }
-    let mut structure = draft.finish(lines.path(), units, Units::Real)?;
+    let mut structure = draft.finish(lines.path(), asked, Units::Real)?;
     if has_momenta {
         divide_momenta(&mut structure.system);
         if !structure.has_units {
             structure.warnings.push("with no units given, the momenta become velocities in Å/fs, not Å/ps".into());
         }
     }
-    if is_silent && units == Some(Units::Md) && is_spaced_in_angstroms(&structure.system) {
+    if is_silent
+        && asked.units == Some(Units::Md)
+        && !asked.as_first_release
+        && is_spaced_in_angstroms(&structure.system)
+    {
         let message = "the atoms are as far apart as they would be in ångströms, but Md units would take nanometres; \
                        add `Units=angstrom` or `Units=md` to this line";
         return Err(crate::Error::input(message).at(lines.path(), Some(comment_line), None));
@@ -168,7 +163,7 @@ fn column(name: &str, width: usize, at: usize) -> Column {
         ("angular_velocity", 3) => Column::Real(Quantity::AngularVelocity, at, 1.0),
         ("unwrapped_position", 3) => Column::Real(Quantity::Unwrapped, at, 1.0),
         ("move_mask", 1 | 3) => Column::Free((width == 3).then_some(at)),
-        (_, 1) => LABELS.iter().find(|label| label.0 == name).map_or(Column::Other, |label| Column::Label(label.2)),
+        (_, 1) => PARTS.iter().find(|part| part.1 == name).map_or(Column::Other, |part| Column::Label(part.0)),
         _ => Column::Other,
     }
 }
@@ -305,14 +300,9 @@ fn rows<'a>(frame: &'a Frame) -> Rows<'a> {
             if fixed.holds(particles.selections[row]) { "F" } else { "T" }.into()
         });
     }
-    for (name, kind, part) in LABELS {
-        let value = move |row: usize| part.of(particles.labels.get(row)?.as_ref()?);
-        let labelled = particles.labels.len().min(particles.ids.len());
-        let wanted = (0..labelled).any(|row| part == Part::Residue || value(row).is_some());
-        let absent = if kind == "I" { "0" } else { "" };
-        rows.texts(&format!("{name}:{kind}:1"), wanted, move |row| {
-            escaped(value(row).as_deref().unwrap_or(absent), "")
-        });
+    for (part, name, kind) in PARTS {
+        let wanted = particles.labels.iter().flatten().any(|&label| part == Part::Residue || part.is_in(label));
+        rows.texts(&format!("{name}:{kind}:1"), wanted, move |row| part.word(particles.label(row).unwrap_or_default()));
     }
     rows.numbers("forces:R:3", !frame.forces.is_empty(), |row| frame.forces[row].to_array());
     rows.numbers("torques:R:3", !frame.torques.is_empty(), |row| frame.torques[row].to_array());

@@ -78,6 +78,10 @@ pub struct Particles {
 }
 
 impl Particles {
+    pub(crate) fn label(&self, index: usize) -> Option<Label> {
+        self.labels.get(index).copied().flatten()
+    }
+
     /// The indices of each molecule's particles, in ascending molecule id.
     pub(crate) fn by_molecule(&self) -> Vec<Vec<u32>> {
         let molecule = |&index: &u32| self.molecules[index as usize];

@@ -10,12 +10,12 @@ use super::style::Style;
 use super::types::Types;
 use super::{ById, Sections, Tuples, volume};
 use crate::formats::draft::Draft;
-use crate::formats::{ReadOptions, Structure};
+use crate::formats::{Asked, Structure};
 use crate::system::{Connections, Topology, Units};
 use crate::{Error, Result};
 
 impl Sections {
-    pub(super) fn assemble(mut self, path: &Path, options: &ReadOptions) -> Result<Structure> {
+    pub(super) fn assemble(mut self, path: &Path, asked: Asked) -> Result<Structure> {
         let (molecules, charges) = (self.take_property("Molecules"), self.take_property("Charges"));
         self.note_unread();
         let (header, heading) = (&self.header, self.atoms.line);
@@ -37,6 +37,7 @@ impl Sections {
         if style.is_finite() {
             joiner.weigh()?;
         }
+        joiner.draft.details.columns = Some([!joiner.draft.molecules.is_empty(), !joiner.draft.charges.is_empty()]);
         joiner.draft.details.has_spheres = !joiner.draft.diameters.is_empty();
         joiner.join_property(&molecules, "molecule id", |draft| &mut draft.molecules)?;
         joiner.join_property(&charges, "charge", |draft| &mut draft.charges)?;
@@ -48,7 +49,7 @@ impl Sections {
             impropers: joiner.connect(Kind::Improper, &self.tuples, &self.types)?,
             exclusions: Vec::new(),
         };
-        let mut structure = joiner.draft.finish(path, options.units, Units::Lj)?;
+        let mut structure = joiner.draft.finish(path, asked, Units::Lj)?;
         (structure.system.topology, structure.coefficients) = (topology, self.coefficients);
         if let Some(stated) = header.units.filter(|_| structure.details.is_converted) {
             for section in &mut structure.coefficients {

@@ -5,9 +5,9 @@ use glam::IVec3;
 use super::header::{Header, Kind};
 use super::style::Style;
 use super::types::Types;
-use crate::formats::AtomStyle;
 use crate::formats::draft::Draft;
 use crate::formats::text::Line;
+use crate::formats::{AtomStyle, labels};
 use crate::{Error, Result};
 
 /// The section as one style reads it.
@@ -43,6 +43,10 @@ impl Reading {
             }
         }
         let draft = &mut self.draft;
+        if draft.positions.len() == 1 || !draft.labels.is_empty() {
+            let label = labels::from_comment(line.text).or((!draft.labels.is_empty()).then(Default::default));
+            label.into_iter().for_each(|label| draft.push_label(label));
+        }
         // Rows that differ in this are broken rows, whose columns cannot be trusted.
         if (draft.positions.len() == 1 && !line.is_spent()) || !draft.images.is_empty() {
             let mut flag = || line.integer("an image flag");

@@ -19,10 +19,10 @@ use self::style::Style;
 use self::types::Types;
 pub(super) use self::write::write;
 use super::text::{Line, Lines, parse_number, quoted, rotation};
-use super::{AtomStyle, CoefficientKind, CoefficientRow, CoefficientSection, ReadOptions, Structure, Unread};
+use super::{Asked, AtomStyle, CoefficientKind, CoefficientRow, CoefficientSection, Structure, Unread};
 use crate::Result;
 
-pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Structure> {
+pub(super) fn read(path: &Path, style: Option<AtomStyle>, asked: Asked) -> Result<Structure> {
     let mut lines = Lines::open(path)?;
     let mut file = Sections::new(Header::read(&mut lines)?);
     let mut seen: Vec<Section> = Vec::new();
@@ -37,7 +37,7 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Structure> {
             return Err(heading.error(format!("there is a second `{}` section", section.heading())));
         }
         seen.push(section);
-        file.begin(section, &heading, options.style)?;
+        file.begin(section, &heading, style)?;
         file.skip_column_names(&mut lines)?;
         file.read_rows(section, &mut lines)?;
     }
@@ -55,7 +55,7 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Structure> {
     if let Some(refusal) = file.header.unread_refusal.take().filter(|_| file.unread.is_empty()) {
         return Err(refusal);
     }
-    file.assemble(path, options)
+    file.assemble(path, asked)
 }
 
 /// The first word of the comment after a heading, in lower case.

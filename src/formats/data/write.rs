@@ -9,7 +9,7 @@ use super::volume;
 use crate::formats::names::{escaped, type_labels, type_numbers};
 use crate::formats::rows::{Rows, put, spaced};
 use crate::formats::text::scalar_first;
-use crate::formats::{AtomStyle, CoefficientKind, Frame, Unread};
+use crate::formats::{AtomStyle, CoefficientKind, Frame, Unread, labels};
 use crate::system::{Connections, System, Topology};
 
 pub(in crate::formats) fn write(frame: &Frame, text: &mut String) {
@@ -87,8 +87,10 @@ impl<'a> Writer<'a> {
         let names = [&bonds.type_names, &angles.type_names, &dihedrals.type_names, &impropers.type_names];
         let [bond, angle, dihedral, improper] = names.map(|names| Numbering::new(names.iter().map(String::as_str)));
         let atom = Numbering::new(species.iter().map(|species| species.name.as_str()));
-        let bonded = frame.has_molecules() || names.iter().any(|names| !names.is_empty());
-        let plain = match (bonded, frame.has_charges()) {
+        // A data file keeps its style, which its user's input script names.
+        let [molecular, charged] = frame.source.and_then(|source| source.details.columns).unwrap_or_default();
+        let bonded = molecular || frame.has_molecules() || names.iter().any(|names| !names.is_empty());
+        let plain = match (bonded, charged || frame.has_charges()) {
             (false, false) => AtomStyle::Atomic,
             (false, true) => AtomStyle::Charge,
             (true, false) => AtomStyle::Molecular,
@@ -209,6 +211,8 @@ impl<'a> Writer<'a> {
         rows.numbers("molecule", self.second.is_some_and(AtomStyle::has_molecule), |row| [particles.molecules[row]]);
         rows.numbers("charge", self.second.is_some_and(AtomStyle::has_charge), |row| [particles.charges[row]]);
         rows.numbers("image", true, |row| state.images[row].to_array());
+        let comment = |row| labels::as_comment(particles.label(row).unwrap_or_default());
+        rows.texts("comment", !particles.labels.is_empty(), comment);
         put!(text, "\nAtoms # {}\n", Style { first: style, second: self.second }.name());
         rows.write(particles.ids.len(), text);
     }
@@ -237,7 +241,8 @@ impl<'a> Writer<'a> {
         rows.numbers("id", true, |row| [particles.ids[row]]);
         rows.numbers("velocity", true, |row| state.velocities[row].to_array());
         rows.numbers("spin", self.style.is_finite(), |row| spin(row).to_array());
-        section("Velocities", &rows, if self.frame.has_velocities() { particles.ids.len() } else { 0 }, text);
+        let moves = self.frame.has_velocities() || state.angular_momenta.iter().any(|&spin| spin != DVec3::ZERO);
+        section("Velocities", &rows, if moves { particles.ids.len() } else { 0 }, text);
     }
 
     fn write_connections<const N: usize>(&self, kind: Kind, connections: &Connections<N>, text: &mut String) {

@@ -11,7 +11,7 @@ use crate::formats::draft::Draft;
 use crate::formats::source::{self, Source};
 use crate::formats::text::title_value;
 use crate::formats::units::FileUnits;
-use crate::formats::{Structure, limits};
+use crate::formats::{Asked, Structure, limits};
 use crate::{Error, Result};
 
 /// Whether a file starts with the length of the header, in four or eight bytes of either order, and then `CORD`.
@@ -58,16 +58,17 @@ impl Reader {
         Ok(Self { records, numbers, time_step, title, atoms, free, first: Vec::new() })
     }
 
-    pub fn read(&mut self, units: Option<Units>) -> Result<Option<Structure>> {
+    pub fn read(&mut self, asked: Asked) -> Result<Option<Structure>> {
         if self.records.peek()?.is_empty() {
             return Ok(None);
         }
         let mut draft = Draft { units: Some(FileUnits::ANGSTROM), ..Draft::default() };
         if self.numbers[HAS_CELL] != 0 {
+            let version = if asked.as_first_release { COMMON_VERSION } else { self.numbers[VERSION] };
             let cell = self.records.next(6, "the cell")?;
-            draft.cell = read_cell(std::array::from_fn(|place| f64::from_le_bytes(cell[place])), self.numbers[VERSION]);
-            draft.details.has_crystal_cell = true;
+            draft.cell = read_cell(std::array::from_fn(|place| f64::from_le_bytes(cell[place])), version);
         }
+        draft.details.has_crystal_cell = true;
         draft.positions = self.read_positions()?;
         for (flag, what) in [(FOURTH_DIMENSION, "a fourth coordinate"), (FLUCTUATING_CHARGES, "fluctuating charges")] {
             if self.numbers[flag] == 1 {
@@ -80,7 +81,7 @@ impl Reader {
             free.iter().for_each(|&index| draft.held[index] = [false; 3]);
         }
         (draft.names, draft.species) = (["1".to_owned()].into(), vec![0; self.atoms]);
-        let mut structure = draft.finish(&self.records.path, units, Units::Real)?;
+        let mut structure = draft.finish(&self.records.path, asked, Units::Real)?;
         (structure.step, structure.time) = self.moment(structure.system.units);
         self.records.frames_read += 1;
         Ok(Some(structure))

@@ -10,7 +10,7 @@ use crate::formats::cell::Cell;
 use crate::formats::draft::Draft;
 use crate::formats::text::rotation;
 use crate::formats::units::{FileUnits, Sizes};
-use crate::formats::{Structure, element_named, limits, source};
+use crate::formats::{Asked, Structure, element_named, limits, source};
 use crate::system::{Connections, Constraint, Label, Residue, System, Tag, Units};
 use crate::{Error, Result};
 
@@ -55,16 +55,16 @@ impl Reader {
         passed
     }
 
-    pub fn read(&mut self, units: Option<Units>) -> Result<Option<Structure>> {
+    pub fn read(&mut self, asked: Asked) -> Result<Option<Structure>> {
         if self.frames_left() == 0 {
             return Ok(None);
         }
-        let structure = self.read_frame(units)?;
+        let structure = self.read_frame(asked)?;
         self.frame += 1;
         Ok(Some(structure))
     }
 
-    fn read_frame(&mut self, units: Option<Units>) -> Result<Structure> {
+    fn read_frame(&mut self, asked: Asked) -> Result<Structure> {
         let particles = self.group("particles")?;
         let mut draft = Draft {
             step: self.integers("configuration/step", Group::single(1))?.first().map_or(0, |&[step]| step),
@@ -81,13 +81,15 @@ impl Reader {
         draft.labels = self.labels(particles)?;
         self.read_rotation(particles, &mut draft)?;
         self.refuse_unhonoured(particles)?;
-        let stated = draft.units;
-        let mut structure = draft.finish(&self.path, units, Units::Lj)?;
+        let stated = draft.units.filter(|_| !asked.as_first_release);
+        let mut structure = draft.finish(&self.path, asked, Units::Lj)?;
         let system = &mut structure.system;
         let sizes = stated.map_or(Ok(Sizes::ONE), |stated| stated.sizes_in(system.units))?;
         system.dimensions = if flat { 2 } else { 3 };
         system.particles.diameters = diameters.iter().map(|diameter| sizes.length * diameter).collect();
-        self.read_moments(particles, sizes, system)?;
+        if !asked.as_first_release {
+            self.read_moments(particles, sizes, system)?;
+        }
         system.topology.bonds = self.connections("bonds", particles)?;
         system.topology.angles = self.connections("angles", particles)?;
         system.topology.dihedrals = self.connections("dihedrals", particles)?;

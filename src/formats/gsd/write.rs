@@ -210,8 +210,7 @@ impl Chunks<'_> {
 
     fn add_labels(&mut self, system: &System) {
         let (labels, absent) = (&system.particles.labels, Residue { breaks: -1, ..Residue::default() });
-        let label =
-            |index| labels.get(index).copied().flatten().unwrap_or(Label { residue: absent, ..Label::default() });
+        let label = |index| system.particles.label(index).unwrap_or(Label { residue: absent, ..Label::default() });
         let names = |Label { atom, residue, .. }: Label| -> [u8; 20] {
             bytemuck::cast(
                 [atom, residue.name, residue.insertion, residue.chain, residue.segment].map(|tag| tag.bytes()),

@@ -7,7 +7,7 @@ use crate::system::{Residue, Tag};
 
 /// Amino acids and nucleotides, whose atoms' names start with their element of one letter.
 const STANDARD_RESIDUES: &str = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL \
-    ASH CYM CYX GLH HID HIE HIP HSD HSE HSP LYN MSE ACE NME A C G T U DA DC DG DT DU";
+    ASH CYM CYX GLH HID HIE HIP HSD HSE HSP LYN ACE NME A C G T U DA DC DG DT DU";
 /// Elements whose symbol starts the name of no other element's atom, wherever it stands.
 const UNMISTAKABLE: [&str; 10] = ["CL", "BR", "FE", "ZN", "MG", "MN", "SE", "SI", "LI", "AL"];
 const CHARMM_IONS: [(&str, &str); 8] = [
@@ -99,9 +99,6 @@ impl Atom {
 
     /// The element that its column gives, or else that its name suggests in a file whose names are `aligned` or not.
     pub fn symbol(&self, aligned: bool) -> Option<&'static str> {
-        fn letters(name: &str) -> &str {
-            name.trim_matches(|letter: char| !letter.is_ascii_alphabetic())
-        }
         if let Some(element) = element_named(self.element.as_str()) {
             return Some(element.symbol);
         }
@@ -119,6 +116,22 @@ impl Atom {
         let guesses = [charmm(name).filter(|_| is_ion), whole, name.get(..2).filter(is_sure), name.get(..1)];
         guesses.into_iter().flatten().find_map(element_named).map(|element| element.symbol)
     }
+
+    /// The poorer guess of release 0.1.0, whose checkpoints know the masses that it led to.
+    pub fn first_release_symbol(&self) -> Option<&'static str> {
+        let name = letters(&self.name);
+        let alone = name.eq_ignore_ascii_case(letters(self.residue.name.as_str()));
+        let ion = CHARMM_IONS[..6].iter().find(|ion| alone && ion.0.eq_ignore_ascii_case(name)).map(|ion| ion.1);
+        let spelled = element_named(name).is_some_and(|element| element.symbol == name);
+        let flush = self.hetero && self.flush && !name.starts_with('H');
+        let two_letters = if alone || spelled { Some(name) } else { name.get(..2).filter(|_| flush) };
+        let guesses = [Some(self.element.as_str()), ion, two_letters, name.get(..1)];
+        guesses.into_iter().flatten().find_map(element_named).map(|element| element.symbol)
+    }
+}
+
+fn letters(name: &str) -> &str {
+    name.trim_matches(|letter: char| !letter.is_ascii_alphabetic())
 }
 
 fn is_standard(residue: &str) -> bool {

@@ -7,7 +7,7 @@ use crate::system::{Label, Residue, System, Tag};
 /// The label of each particle: the one that it came with, else one that follows from its species and its molecule.
 pub(super) fn labels(system: &System, elements: &[Option<&str>]) -> Vec<Label> {
     let particles = &system.particles;
-    let given = |index: usize| particles.labels.get(index).copied().flatten();
+    let given = |index: usize| particles.label(index);
     let mut labels: Vec<Label> = (0..system.len()).map(|index| given(index).unwrap_or_default()).collect();
     let mut namer = Namer::new(system, elements, &labels);
 

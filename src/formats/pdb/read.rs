@@ -8,13 +8,13 @@ use glam::DVec3;
 use super::atom::Atom;
 use super::bonds::Conects;
 use super::{SPECIES_REMARK, field};
-use crate::formats::Structure;
 use crate::formats::cell::Cell;
 use crate::formats::draft::Draft;
 use crate::formats::elements::DEUTERIUM;
 use crate::formats::names::unescaped;
 use crate::formats::text::{Line, Lines, parse_number, quoted};
 use crate::formats::units::FileUnits;
+use crate::formats::{Asked, Structure};
 use crate::system::{Label, Residue, Tag, Units};
 use crate::{Error, Result};
 
@@ -40,6 +40,9 @@ struct Model {
     /// The serial numbers of the atoms at alternate locations.
     left_out: HashSet<String>,
     bonds: Conects,
+    as_first_release: bool,
+    /// The present residue's first alternate location, which was the only one that the first release kept.
+    location: Option<char>,
 }
 
 impl Reader {
@@ -55,8 +58,8 @@ impl Reader {
         Ok(Self { lines: Lines::open(path)?, cell: None, bonds, species: HashMap::new() })
     }
 
-    pub fn read(&mut self, units: Option<Units>) -> Result<Option<Structure>> {
-        let mut model = self.read_model()?;
+    pub fn read(&mut self, asked: Asked) -> Result<Option<Structure>> {
+        let mut model = self.read_model(asked)?;
         if model.atoms.is_empty() {
             return Ok(None);
         }
@@ -68,15 +71,16 @@ impl Reader {
         if !left_out.is_empty() {
             draft.warnings.push(format!("{} atoms at alternate locations are left out", left_out.len()));
         }
-        let mut structure = draft.finish(path, units, Units::Real)?;
+        let mut structure = draft.finish(path, asked, Units::Real)?;
         let bonds = if bonds.is_empty() { &self.bonds } else { &bonds };
         structure.warnings.extend(bonds.join(&mut structure.system, &atoms, &left_out));
         Ok(Some(structure))
     }
 
     /// Reads the atoms of a model, and the bonds that follow its end.
-    fn read_model(&mut self) -> Result<Model> {
+    fn read_model(&mut self, asked: Asked) -> Result<Model> {
         let (mut model, mut open, mut ended) = (Model::default(), false, false);
+        model.as_first_release = asked.as_first_release;
         while let Some(line) = self.lines.next()? {
             let name = record(&line);
             let starts_another = ["ATOM", "HETATM", "CRYST1"].contains(&name.as_str()) && ended;
@@ -119,7 +123,8 @@ fn read_cell(line: Line, warnings: &mut Vec<String>) -> Result<Option<Cell>> {
     }
     let numbers: Vec<f64> = words.iter().map(|word| line.read_number(word, "the cell")).collect::<Result<_>>()?;
     let (lengths, angles) = (DVec3::from_slice(&numbers), DVec3::from_slice(&numbers[3..]));
-    let cell = Cell::crystal(lengths, angles.map(|angle| angle.to_radians().cos()));
+    // A cube of 1 Å stands for no cell.
+    let cell = Cell::crystal(lengths, angles.map(|angle| angle.to_radians().cos())).filter(|_| lengths != DVec3::ONE);
     let group = field(line.text, 56, 66).trim();
     let is_symmetric = group.starts_with(char::is_uppercase) && !["P1", "P11"].contains(&&*group.replace(' ', ""));
     if cell.is_some() && is_symmetric {
@@ -143,7 +148,12 @@ impl Model {
         let molecule = self.draft.molecules.last().unwrap_or(&0) + u64::from(!in_residue);
         // An alternate location holds an atom that is there already, or another residue in the same place.
         let name = Tag::new(&atom.name);
-        if atom.location.is_some() && in_place && (!in_residue || self.seen.get(&name) == Some(&molecule)) {
+        self.location = self.location.filter(|_| in_place).or(atom.location);
+        let is_there = match self.as_first_release {
+            true => atom.location != self.location,
+            false => in_place && (!in_residue || self.seen.get(&name) == Some(&molecule)),
+        };
+        if atom.location.is_some() && is_there {
             self.left_out.insert(atom.serial);
             return Ok(());
         }
@@ -160,12 +170,12 @@ impl Model {
     fn name_species(&mut self, remarks: &HashMap<String, String>) -> Result<(), String> {
         let (draft, aligned) = (&mut self.draft, !self.atoms.iter().any(Atom::is_misaligned));
         for atom in &self.atoms {
-            let is_deuterium = atom.element.as_str() == "D";
+            let is_deuterium = atom.element.as_str() == "D" && !self.as_first_release;
             let (name, symbol) = match remarks.get(&atom.name).filter(|_| atom.element.is_empty()) {
                 Some(species) => (species.as_str(), None),
                 None if is_deuterium => (if atom.name.starts_with('D') { &atom.name } else { "D" }, Some("H")),
                 None => {
-                    let symbol = atom.symbol(aligned);
+                    let symbol = if self.as_first_release { atom.first_release_symbol() } else { atom.symbol(aligned) };
                     (symbol.unwrap_or(if atom.name.is_empty() { "X" } else { &atom.name }), symbol)
                 }
             };

@@ -1,5 +1,7 @@
 //! The `File` and `OpenMm` builders.
 
+use std::path::Path;
+
 use glam::{DQuat, DVec3};
 
 use super::placement::Placement;
@@ -23,7 +25,7 @@ pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Str
             |node: Node| node.parse().ok_or_else(|| node.expected("a frame's number: 0 is the first, -1 the last"));
         let style = record.maybe("style", |node| node.variant("atom style", &AtomStyle::ALL))?;
         let options = ReadOptions { style, frame: record.or("frame", 0, frame)?, units: Some(units) };
-        formats::read(draft.input(record.need("path")?)?, &options)
+        read_particles(&draft.input(record.need("path")?)?, &options, draft.loading.as_first_release)
     };
     let mut structure = structure.map_err(|error| record.node.blame(error))?;
     if let Some(unhonoured) = &structure.details.unhonoured {
@@ -35,6 +37,21 @@ pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Str
         super::placement::check_room(&draft.system, copies * structure.system.len() as f64)
             .and_then(|()| structure.replicate(counts.map(|count| count as usize)))
             .map_err(|error| node.error(error.message()))?;
+    }
+    Ok(structure)
+}
+
+/// Reads a file, for a run that release 0.1.0 began in the way that it did, and warns if that makes a difference.
+fn read_particles(path: &Path, options: &ReadOptions, as_first_release: bool) -> Result<Structure> {
+    let mut structure = formats::read_with(path, options, as_first_release)?;
+    let is_alike = |right: Structure| {
+        let [old, new] = [&structure.system, &right.system].map(|system| (&system.particles, system.state.bounds));
+        old == new && right.details.is_converted == structure.details.is_converted
+    };
+    if as_first_release && !formats::read(path, options).is_ok_and(is_alike) {
+        let warning =
+            "jostle 0.1.0 misread this file, and its run goes on with what it read; a new run reads it otherwise";
+        structure.warnings.push(warning.into());
     }
     Ok(structure)
 }

@@ -7,6 +7,8 @@ mod particles;
 mod run;
 
 use std::fmt::Display;
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{LARGEST_SCENE, Scene, read_text};
@@ -27,23 +29,26 @@ impl Scene {
     /// The run goes on in the same ensemble, but not bit for bit as it does from a checkpoint.
     pub fn save(&self, simulation: &mut Simulation, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
+        disk::refuse_input(path, self.sources.iter().skip(1))?;
         simulation.system()?;
         let (system, data) = (simulation.description(), data_path(path));
         if (0..system.len()).any(|index| system.moments_of_inertia(index) != system.solid_moments(index)) {
             return Err(Error::input("this state cannot be a scene: only a GSD file holds its moments of inertia"));
         }
-        let beside = |name: &Path| quote(&name.file_name().unwrap_or_default().to_string_lossy());
         let text = |builder: &str, listed: bool| self.text(simulation, builder, listed);
 
         // Nothing is replaced until the new scene is known to give the same system back.
-        let trial = data.with_extension("partial.data");
-        let in_file = |name: &Path| text(&format!("File(path: {})", beside(name)), false);
+        let trial = data.with_extension(format!("jostle-trial-{}.data", std::process::id()));
+        let in_file = |name: &Path| text(&file_builder(name), false);
         let faithful = formats::write(&trial, system).and_then(|()| Self::parse(&in_file(&trial)?, path));
-        let text = if faithful.is_ok_and(|saved| particles::agree(system, &saved.system)) {
-            std::fs::rename(&trial, &data).map_err(cannot_write(&data))?;
+        let copy =
+            |draft: &Path| File::open(&trial).and_then(|mut file| io::copy(&mut file, &mut File::create(draft)?));
+        let kept = (faithful.is_ok_and(|saved| particles::agree(system, &saved.system)))
+            .then(|| disk::replace(&data, |draft| copy(draft).map(drop).map_err(cannot_write(&data))));
+        disk::remove(&trial).ok();
+        let text = if kept.transpose()?.is_some() {
             in_file(&data)?
         } else {
-            std::fs::remove_file(&trial).ok();
             let text = text(&particles::list(system), true)?;
             let refuse = |error: Error| Error::input(format!("this state cannot be a scene: {}", error.message()));
             Self::parse(&text, path).map_err(refuse)?;
@@ -90,10 +95,15 @@ impl Scene {
     }
 }
 
+/// The builder that reads a file beside the scene.
+fn file_builder(path: &Path) -> String {
+    format!("File(path: {})", quote(&path.file_name().unwrap_or_default().to_string_lossy()))
+}
+
 /// A name for the data file that is free, or that belongs to an earlier save of the same scene.
 fn data_path(scene: &Path) -> PathBuf {
     let earlier = read_text(scene, LARGEST_SCENE).ok().filter(|text| text.starts_with(HEADING)).unwrap_or_default();
-    let is_ours = |path: &Path| earlier.contains(&quote(&path.file_name().unwrap_or_default().to_string_lossy()));
+    let is_ours = |path: &Path| earlier.contains(&file_builder(path));
     let mut path = scene.with_extension("data");
     for number in 2.. {
         if path != scene && (!path.exists() || is_ours(&path)) {
