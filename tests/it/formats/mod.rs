@@ -12,6 +12,8 @@ mod replicate;
 mod resume;
 mod round_trip;
 mod samples;
+mod scenes;
+mod written;
 
 use std::path::PathBuf;
 

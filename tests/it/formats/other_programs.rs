@@ -9,6 +9,7 @@ use super::{
     EVERYTHING, Folder, assert_images, assert_near, drifting, frame, options, random_system, species_names, unwrapped,
 };
 use crate::common;
+use crate::workspace::{Workspace, number};
 
 const FRAMES: usize = 16;
 
@@ -118,5 +119,37 @@ fn assert_their_files(folder: &Folder) {
         if !name.ends_with("dcd") && !name.ends_with("pdb") {
             assert_near(&system.state.velocities, &[DVec3::ZERO, 3.0 * DVec3::Y], 1e-5);
         }
+    }
+}
+
+/// What OpenMM reads in each of these PDB files.
+fn read_by_openmm(paths: &[std::path::PathBuf]) -> Vec<Value> {
+    common::json_lines(common::python_script("read_back.py").args(paths))
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn openmm_builds_a_system_from_written_water() {
+    let system = "version: 1, units: Real, particles: [Water(model: Tip3p, count: 60)]";
+    let workspace = Workspace::new(system, "Nve(steps: 2, dt: 1)", r#"Trajectory(path: "a.pdb", every: 2)"#);
+    workspace.run("");
+    let seen = &read_by_openmm(&[workspace.path("a.pdb")])[0];
+    assert_eq!((&seen["particles"], &seen["atoms"][179]), (&json!(180), &json!(["H2", "H", "HOH", "60", "A"])));
+    assert!((number(&seen["longest bond"]) - 0.9572).abs() < 2e-3, "{}", seen["longest bond"]);
+}
+
+#[test]
+#[ignore = "needs Python and the samples"]
+fn openmm_reads_all_of_the_samples_villin_back() {
+    let (folder, original) = (Folder::new(), common::sample("villin_water.pdb"));
+    let mut system = formats::read_openmm(common::sample("villin_amber14.xml"), &original, Units::Md).unwrap().system;
+    // As a run gives them back, with the protein across a side of the box.
+    let state = &mut system.state;
+    (state.positions, state.images) = state.positions.iter().map(|&at| state.bounds.wrap(at + 2.0)).unzip();
+    common::stdout(common::jostle().arg("convert").args([&original, &folder.path("converted.pdb")]));
+    let seen = read_by_openmm(&[original, folder.write("run.pdb", &[system]), folder.path("converted.pdb")]);
+    for copy in &seen[1..] {
+        assert!(copy["atoms"] == seen[0]["atoms"] && copy["bonds"] == seen[0]["bonds"]);
+        assert!(copy["particles"] == 8867 && number(&copy["longest bond"]) < 2.0, "{}", copy["longest bond"]);
     }
 }
