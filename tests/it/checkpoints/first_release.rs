@@ -126,6 +126,14 @@ fn a_run_goes_on_from_files_that_are_read_otherwise_today() {
 }
 
 #[test]
+fn a_run_keeps_the_particles_and_the_box_that_were_read_for_it() {
+    for folder in ["data-in-other-units", "xyz-with-vel", "pdb-elements", "pdb-alternates", "gsd-moments", "dcd-cell"] {
+        println!("{folder}");
+        assert_as_then(&resumed(folder), &["thermo.csv"], 1e-9);
+    }
+}
+
+#[test]
 fn a_run_that_was_killed_before_its_first_interval_starts_over_in_its_own_folder_only() {
     let workspace = version_1("killed", "reference");
     workspace.copy_files(&workspace.path(""), "other");
