@@ -30,6 +30,10 @@ fn real_max(a: real, b: real) -> real {
     return max(a, b);
 }
 
+fn real_periods(length: real, period: real) -> real {
+    return select(round(length / period), real(0.0), period == 0.0);
+}
+
 // 1/√x, but finite at zero.
 fn real_inverse_root(x: real) -> real {
     return inverseSqrt(x + REAL_TINY);

@@ -3,7 +3,7 @@
 use glam::{DVec3, UVec2, UVec3};
 
 use super::Engine;
-use super::clock::split_words;
+use super::clock::{high_and_low, split_words};
 use super::frame::Fixed;
 use super::layout::WIDTH_LATITUDE;
 use super::shared::shared_struct;
@@ -15,6 +15,9 @@ shared_struct! {
         /// The box's origin, and the frame's middle from there in the frame's edges.
         origin: DVec3,
         middle: DVec3,
+        /// What f32 rounds off each.
+        origin_low: DVec3,
+        middle_low: DVec3,
         /// The frame's edges in terms of the box's.
         basis_a: DVec3,
         basis_b: DVec3,
@@ -106,6 +109,8 @@ impl Engine {
         let mut settings = Settings {
             origin: bounds.origin,
             middle: frame.shift + 0.5,
+            origin_low: high_and_low(bounds.origin, self.blueprint.double()).1,
+            middle_low: high_and_low(frame.shift + 0.5, self.blueprint.double()).1,
             basis_a: frame.basis.x_axis,
             basis_b: frame.basis.y_axis,
             basis_c: frame.basis.z_axis,

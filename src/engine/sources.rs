@@ -89,6 +89,7 @@ impl Blueprint {
             .file(shader!("engine/random.wgsl"))
             .file(shader!("engine/workgroup_sum.wgsl"))
             .file(shader!("engine/forces/sums.wgsl"))
+            .file(shader!("engine/forces/coordinates.wgsl"))
             .generated(self.code.preamble())
             .file(shader!("engine/integrate/motion.wgsl"))
             .file(shader!("engine/integrate/minimize.wgsl"))

@@ -11,6 +11,9 @@ pub(super) fn slope(graph: &mut Graph, root: Id, variable: Id) -> Id {
     let (zero, one) = (graph.number(0.0), graph.number(1.0));
     let mut pass = Pass { graph, zero, slopes: HashMap::from([(variable, one)]) };
     for id in pass.graph.reachable(root) {
+        if pass.graph.is_overworked() {
+            break;
+        }
         if pass.graph.node(id).operands().iter().any(|&operand| pass.of(operand) != zero) {
             let slope = pass.differentiate(id);
             pass.slopes.insert(id, slope);
@@ -51,7 +54,7 @@ impl Pass<'_> {
         let (coefficient, factors) = self.graph.as_product(id);
         let mut terms = Vec::new();
         for (index, &(base, exponent)) in factors.iter().enumerate() {
-            if self.of(base) != self.zero {
+            if self.of(base) != self.zero && !self.graph.is_overworked() {
                 let mut parts = factors.clone();
                 parts.remove(index);
                 parts.extend(self.power(base, exponent));
@@ -126,6 +129,7 @@ impl Pass<'_> {
                 let test = if function == Binary::Max { Test::NotNegative } else { Test::Negative };
                 self.graph.choose(test, excess, slope_a, slope_b)
             }
+            Binary::Periods => self.zero,
             Binary::Atan2 => {
                 let graph = &mut *self.graph;
                 let (rising, falling) = (graph.times(b, slope_a), graph.times(a, slope_b));

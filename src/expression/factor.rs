@@ -9,7 +9,7 @@ pub(super) fn factored(graph: &mut Graph, root: Id) -> Id {
     let mut done: HashMap<Id, Id> = HashMap::new();
     for id in graph.reachable(root) {
         let new = match graph.node(id).clone() {
-            _ if graph.level(id) <= Level::Parameter => id,
+            _ if graph.level(id) <= Level::Parameter || graph.is_overworked() => id,
             Node::Parameter(_) | Node::Global(_) | Node::Measure(_) => id,
             Node::Sum(terms) => sum(graph, &terms.iter().map(|term| done[term]).collect::<Vec<_>>()),
             Node::Product(coefficient, factors) => {

@@ -73,6 +73,8 @@ pub(super) enum Binary {
     Max,
     Atan2,
     Pow,
+    /// The whole number nearest to a/b, or zero if b is.
+    Periods,
 }
 
 impl Binary {
@@ -86,6 +88,7 @@ impl Binary {
             Self::Max => "max",
             Self::Atan2 => "atan2",
             Self::Pow => "pow",
+            Self::Periods => "periods",
         }
     }
 
@@ -95,6 +98,8 @@ impl Binary {
             Self::Max => a.max(b),
             Self::Atan2 => a.atan2(b),
             Self::Pow => a.powf(b),
+            Self::Periods if b == 0.0 => 0.0,
+            Self::Periods => (a / b).round_ties_even(),
         }
     }
 }

@@ -12,6 +12,8 @@ use super::function::{Binary, Number, Test, Unary};
 
 /// The highest power that is taken by multiplying.
 const HIGHEST_POWER: f64 = 64.0;
+/// The most operands that building one graph may handle. A short formula can ask for exponentially many.
+const MOST_WORK: usize = 1_000_000;
 
 /// A node's place in its graph. Operands come before their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,15 +71,18 @@ pub(super) struct Graph {
     /// Each node with its level and depth.
     nodes: IndexMap<Node, (Level, usize)>,
     ratios: Ratios,
+    /// The operands handled so far.
+    work: usize,
 }
 
 impl Graph {
     pub fn new(ratios: Ratios) -> Self {
-        Self { nodes: IndexMap::new(), ratios }
+        Self { nodes: IndexMap::new(), ratios, work: 0 }
     }
 
-    pub fn len(&self) -> usize {
-        self.nodes.len()
+    /// Whether the graph has given up. Nothing that it builds from then on has a meaning.
+    pub fn is_overworked(&self) -> bool {
+        self.work > MOST_WORK
     }
 
     pub fn node(&self, id: Id) -> &Node {
@@ -107,6 +112,7 @@ impl Graph {
     /// Adds a node as it is.
     pub fn insert(&mut self, node: Node) -> Id {
         let operands = node.operands();
+        self.work += 1 + operands.len();
         let level = match node {
             Node::Parameter(_) => Level::Parameter,
             Node::Global(_) => Level::Global,
@@ -154,6 +160,9 @@ impl Graph {
     pub fn sum(&mut self, terms: &[Id]) -> Id {
         let mut gathered: BTreeMap<Id, f64> = BTreeMap::new();
         for term in terms.iter().flat_map(|&term| self.as_sum(term)).collect::<Vec<_>>() {
+            if self.is_overworked() {
+                break;
+            }
             let (coefficient, factors) = self.as_product(term);
             *gathered.entry(self.assemble(1.0, factors)).or_default() += coefficient;
         }
@@ -221,6 +230,10 @@ impl Graph {
     }
 
     fn gather(&mut self, (base, exponent): Factor, coefficient: &mut f64, gathered: &mut BTreeMap<Id, f64>) {
+        self.work += 1;
+        if self.is_overworked() {
+            return;
+        }
         let (inner, factors) = self.as_product(base);
         let is_product = matches!(self.node(base), Node::Product(..));
         // The root of a product is not the product of the roots, where factors are negative.

@@ -14,8 +14,6 @@ use crate::system::{Globals, PairCoefficients, PairForce};
 
 /// The most arguments that a WGSL function can have.
 const MOST_INPUTS: usize = 255;
-/// The most subterms in an energy and its slopes.
-const MOST_NODES: usize = 50_000;
 /// The sizes of constants that leave f32 ample room for the powers of r that go with them.
 const MODERATE: std::ops::Range<f64> = 1e-18..1e18;
 
@@ -103,26 +101,33 @@ impl Law {
         global_count: usize,
         stiffness: Stiffness,
     ) -> Result<Self, FormulaError> {
-        let too_large = |message: String| Err(FormulaError { offset: 0, message });
+        let check_inputs = |inputs: usize| match inputs {
+            ..=MOST_INPUTS => Ok(()),
+            _ => Err(FormulaError {
+                offset: 0,
+                message: format!(
+                    "the formula reads {inputs} measures, constants and globals, but at most {MOST_INPUTS} are allowed"
+                ),
+            }),
+        };
+        check_inputs(measures.len() + global_count)?;
+        // A force that ties one particle to a place has no virial, which is all that the box's slopes are for.
+        let has_virial = measures.iter().any(|measure| matches!(measure, Measure::Coordinate { atom: 1.., .. }));
         // The slopes come first, since most steps need nothing else.
         let mut roots = Vec::new();
         for &measure in &measures {
             let variable = graph.insert(Node::Measure(measure));
-            let slope = slope(&mut graph, energy, variable);
+            let slope = match measure {
+                Measure::Edge { .. } if !has_virial => graph.number(0.0),
+                _ => slope(&mut graph, energy, variable),
+            };
             roots.push(factored(&mut graph, slope));
-            if graph.len() > MOST_NODES {
-                return too_large(format!("the formula and its slopes have more than {MOST_NODES} parts; split it"));
-            }
         }
         roots.push(factored(&mut graph, energy));
-        let (mut tape, constants) = lower(&mut graph, &measures, &roots, stiffness);
+        let lowered = (!graph.is_overworked()).then(|| lower(&mut graph, &measures, &roots, stiffness));
+        let (mut tape, constants) = lowered.filter(|_| !graph.is_overworked()).ok_or_else(FormulaError::too_large)?;
         tape.outputs.rotate_right(1);
-        let inputs = measures.len() + constants.outputs.len() + global_count;
-        if inputs > MOST_INPUTS {
-            return too_large(format!(
-                "the formula reads {inputs} measures, constants and globals, but at most {MOST_INPUTS} are allowed"
-            ));
-        }
+        check_inputs(measures.len() + constants.outputs.len() + global_count)?;
         Ok(Self { measures, global_count, tape, constants })
     }
 
@@ -133,6 +138,26 @@ impl Law {
     /// Whether it depends on where its atoms are, and not only on how they lie to each other.
     pub fn reads_coordinates(&self) -> bool {
         self.measures.iter().any(|measure| matches!(measure, Measure::Coordinate { .. }))
+    }
+
+    /// Whether it reads a distance, an angle or a torsion of its atoms.
+    pub fn reads_separations(&self) -> bool {
+        !self.measures.iter().all(|measure| measure.is_two_float())
+    }
+
+    /// Whether a shader passes its globals as two-float numbers.
+    pub fn has_two_floats(&self) -> bool {
+        self.measures.iter().any(|measure| measure.is_two_float())
+    }
+
+    /// Whether it is made of nothing but sums, products and powers, and so has no kink and no narrow feature.
+    pub fn is_algebraic(&self) -> bool {
+        self.tape.is_algebraic()
+    }
+
+    /// Roughly the instructions that it becomes in a shader.
+    pub fn size(&self) -> usize {
+        self.tape.size()
     }
 
     pub fn constant_count(&self) -> usize {
@@ -180,9 +205,13 @@ impl Law {
     }
 
     /// WGSL for `fn name(each measure, each constant, each global) -> array<real, 1 + measures>`: the energy, then
-    /// the slopes. Every argument is a `real`. It needs [`mathematics`](super::mathematics).
+    /// the slopes. An argument is a `real`, or a `real2` if it is a two-float number. It needs
+    /// [`mathematics`](super::mathematics).
     pub fn wgsl(&self, name: &str) -> String {
-        self.tape.wgsl(name, [self.measures.len(), self.constant_count(), self.global_count])
+        let type_of = |two_float: bool| if two_float { "real2" } else { "real" };
+        let measures = self.measures.iter().map(|measure| type_of(measure.is_two_float())).collect();
+        let globals = vec![type_of(self.has_two_floats()); self.global_count];
+        self.tape.wgsl(name, [measures, vec!["real"; self.constant_count()], globals])
     }
 }
 

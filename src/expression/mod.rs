@@ -3,6 +3,7 @@
 //! Text is cut into `token`s and read by `parse` into a `graph`. `differentiate` adds the slopes, `factor` tidies them,
 //! and `lower` lays them out as a `tape`.
 
+mod budget;
 mod differentiate;
 mod factor;
 mod function;
@@ -11,13 +12,16 @@ mod law;
 mod lower;
 mod mathematics;
 mod parse;
+mod points;
 mod tape;
 #[cfg(test)]
 mod tests;
 mod token;
 
+pub(crate) use budget::Budget;
 pub(crate) use law::Law;
 pub(crate) use mathematics::mathematics;
+pub(crate) use parse::names_in;
 
 /// A mistake in a formula.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +29,12 @@ pub(crate) struct FormulaError {
     /// The byte at which it starts.
     pub offset: usize,
     pub message: String,
+}
+
+impl FormulaError {
+    fn too_large() -> Self {
+        Self { offset: 0, message: "the formula and its slopes are too large to compile; simplify it".into() }
+    }
 }
 
 impl From<FormulaError> for crate::Error {
@@ -44,4 +54,13 @@ pub(crate) enum Measure {
     Dihedral([usize; 4]),
     /// An unwrapped coordinate.
     Coordinate { atom: usize, axis: usize },
+    /// A component of one of the box's edges. It is zero along an open edge.
+    Edge { edge: usize, axis: usize },
+}
+
+impl Measure {
+    /// Whether a shader passes it as a two-float number, since it may be large and yet be needed to many places.
+    pub fn is_two_float(self) -> bool {
+        matches!(self, Self::Coordinate { .. } | Self::Edge { .. })
+    }
 }

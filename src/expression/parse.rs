@@ -1,9 +1,10 @@
 //! Reads a formula into a graph.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::function::{Binary, Test, Unary};
 use super::graph::{Graph, Id, Node};
+use super::points::{self, Image};
 use super::token::{Kind, Token, tokens};
 use super::{FormulaError, Measure};
 use crate::error::suggestion;
@@ -18,6 +19,13 @@ pub(super) struct Scope {
     pub names: IndexMap<String, Id>,
     /// The number of atoms that it can measure between.
     pub arity: usize,
+}
+
+/// The names that `text` mentions, other than those of functions.
+pub(crate) fn names_in(text: &str) -> IndexSet<&str> {
+    let tokens = tokens(text).unwrap_or_default();
+    let names = tokens.array_windows().filter(|[token, next]| token.kind == Kind::Name && next.text != "(");
+    names.map(|[name, _]| name.text).collect()
 }
 
 pub(super) fn parse(graph: &mut Graph, text: &str, scope: &Scope) -> Parsed {
@@ -44,12 +52,44 @@ enum Definition {
 enum Callee {
     Unary(Unary),
     Binary(Binary),
-    Root,
-    Step,
+    /// The argument, or a function of it, to a power.
+    Power(Option<Unary>, f64),
+    Ceil,
+    Guard(Test),
     Select,
     /// A measure between so many atoms.
     Geometry(usize),
+    /// The same between so many points, each given by three coordinates.
+    Points(usize, Image),
 }
+
+/// The functions that only a term with particles has.
+const GEOMETRY: [(&str, Callee); 9] = [
+    ("distance", Callee::Geometry(2)),
+    ("angle", Callee::Geometry(3)),
+    ("dihedral", Callee::Geometry(4)),
+    ("pointdistance", Callee::Points(2, Image::Given)),
+    ("pointangle", Callee::Points(3, Image::Given)),
+    ("pointdihedral", Callee::Points(4, Image::Given)),
+    ("periodicdistance", Callee::Points(2, Image::Nearest)),
+    ("periodicangle", Callee::Points(3, Image::Nearest)),
+    ("periodicdihedral", Callee::Points(4, Image::Nearest)),
+];
+
+/// The functions that are built from others.
+const DERIVED: [(&str, Callee); 11] = [
+    ("sqrt", Callee::Power(None, 0.5)),
+    ("square", Callee::Power(None, 2.0)),
+    ("cube", Callee::Power(None, 3.0)),
+    ("recip", Callee::Power(None, -1.0)),
+    ("sec", Callee::Power(Some(Unary::Cos), -1.0)),
+    ("csc", Callee::Power(Some(Unary::Sin), -1.0)),
+    ("cot", Callee::Power(Some(Unary::Tan), -1.0)),
+    ("ceil", Callee::Ceil),
+    ("step", Callee::Guard(Test::NotNegative)),
+    ("delta", Callee::Guard(Test::Zero)),
+    ("select", Callee::Select),
+];
 
 struct Parser<'a> {
     graph: &'a mut Graph,
@@ -172,6 +212,9 @@ impl<'a> Parser<'a> {
     }
 
     fn checked(&self, value: Id, start: Token<'a>) -> Parsed {
+        if self.graph.is_overworked() {
+            return Err(FormulaError::too_large());
+        }
         // A level of nesting can add a sum, a product and a function.
         if self.graph.depth(value) > 3 * DEEPEST {
             return Err(too_deep(start));
@@ -216,10 +259,8 @@ impl<'a> Parser<'a> {
     }
 
     fn callees(&self) -> impl Iterator<Item = (&'static str, Callee)> + use<> {
-        let geometry = [("distance", 2), ("angle", 3), ("dihedral", 4)];
-        let measured = if self.scope.arity > 0 { geometry.len() } else { 0 };
-        (geometry.into_iter().take(measured).map(|(name, atoms)| (name, Callee::Geometry(atoms))))
-            .chain([("sqrt", Callee::Root), ("step", Callee::Step), ("select", Callee::Select)])
+        let measured = if self.scope.arity > 0 { GEOMETRY.len() } else { 0 };
+        (GEOMETRY.into_iter().take(measured).chain(DERIVED))
             .chain(Unary::NAMED.map(|function| (function.name(), Callee::Unary(function))))
             .chain(Binary::NAMED.map(|function| (function.name(), Callee::Binary(function))))
     }
@@ -232,7 +273,8 @@ impl<'a> Parser<'a> {
         };
         let count = match callee {
             Callee::Geometry(count) => return self.measure(name, count),
-            Callee::Unary(_) | Callee::Root | Callee::Step => 1,
+            Callee::Points(points, _) => 3 * points,
+            Callee::Unary(_) | Callee::Power(..) | Callee::Ceil | Callee::Guard(_) => 1,
             Callee::Binary(_) => 2,
             Callee::Select => 3,
         };
@@ -240,9 +282,19 @@ impl<'a> Parser<'a> {
         Ok(match callee {
             Callee::Unary(function) => self.graph.unary(function, arguments[0]),
             Callee::Binary(function) => self.graph.binary(function, arguments[0], arguments[1]),
-            Callee::Step => self.graph.guard(Test::NotNegative, arguments[0]),
+            Callee::Power(function, exponent) => {
+                let base = function.map_or(arguments[0], |function| self.graph.unary(function, arguments[0]));
+                self.graph.product(1.0, &[(base, exponent)])
+            }
+            Callee::Ceil => {
+                let mirrored = self.graph.scale(-1.0, arguments[0]);
+                let floor = self.graph.unary(Unary::Floor, mirrored);
+                self.graph.scale(-1.0, floor)
+            }
+            Callee::Guard(test) => self.graph.guard(test, arguments[0]),
             Callee::Select => self.graph.choose(Test::NotZero, arguments[0], arguments[1], arguments[2]),
-            _ => self.graph.product(1.0, &[(arguments[0], 0.5)]),
+            Callee::Points(_, image) => points::measure(self.graph, arguments.as_chunks().0, image, self.scope.arity),
+            Callee::Geometry(_) => unreachable!("its arguments are particles"),
         })
     }
 

@@ -34,6 +34,48 @@ pub(super) enum Operation {
     Binary(Binary, Slot, Slot),
     /// The second operand if the first passes the test, else zero.
     Keep(Test, Slot, Slot),
+    /// The nearest `real` to a two-float number.
+    Rounded(Slot),
+    /// A two-float angle as a `real`, less any whole turns.
+    LessTurns(Slot),
+    TwoFloatFloor(Slot),
+    TwoFloat(TwoFloat, Slot, Slot),
+}
+
+/// Arithmetic on numbers that a shader holds as the sum of two f32s, in `shaders/engine/forces/coordinates.wgsl`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum TwoFloat {
+    /// Makes one from two `real`s.
+    Join,
+    Add,
+    Multiply,
+    Divide,
+    Max,
+}
+
+impl TwoFloat {
+    fn definition(self) -> (&'static str, fn(f64, f64) -> f64) {
+        match self {
+            Self::Join => ("join", |a, b| a + b),
+            Self::Add => ("add", |a, b| a + b),
+            Self::Multiply => ("multiply", |a, b| a * b),
+            Self::Divide => ("divide", |a, b| a / b),
+            Self::Max => ("max", f64::max),
+        }
+    }
+}
+
+impl Operation {
+    /// Roughly the instructions that it becomes in a shader.
+    fn size(self) -> usize {
+        match self {
+            Self::Literal(_) | Self::Measure(_) | Self::Constant(_) | Self::Global(_) | Self::Rounded(_) => 0,
+            Self::Unary(Unary::Abs | Unary::Floor | Unary::Sign, _) | Self::Binary(Binary::Min | Binary::Max, ..) => 1,
+            Self::Unary(..) | Self::Binary(..) | Self::LessTurns(_) => 20,
+            Self::TwoFloat(..) | Self::TwoFloatFloor(_) => 10,
+            _ => 1,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +112,9 @@ impl Tape {
                     Operation::Binary(function, a, b) => function.apply(results[a], results[b]),
                     Operation::Keep(test, x, value) if test.holds(results[x]) => results[value],
                     Operation::Keep(..) => 0.0,
+                    Operation::Rounded(x) | Operation::LessTurns(x) => results[x],
+                    Operation::TwoFloatFloor(x) => results[x].floor(),
+                    Operation::TwoFloat(function, a, b) => function.definition().1(results[a], results[b]),
                 };
             }
             self.outputs.iter().enumerate().for_each(|(index, &slot)| receive(index, results[slot]));
@@ -92,11 +137,25 @@ impl Tape {
         self.outputs.iter().all(|&slot| zero[slot])
     }
 
-    /// A WGSL function of so many measures, constants and globals, which returns the outputs as an array.
-    pub fn wgsl(&self, name: &str, [measures, constants, globals]: [usize; 3]) -> String {
-        let arguments: Vec<String> = [("measure", measures), ("constant", constants), ("global", globals)]
-            .into_iter()
-            .flat_map(|(kind, count)| (0..count).map(move |index| format!("{kind}_{index}: real")))
+    /// Roughly the instructions that it becomes in a shader.
+    pub fn size(&self) -> usize {
+        self.operations.iter().map(|operation| operation.size()).sum()
+    }
+
+    /// Whether the measures pass through nothing but sums, products and powers.
+    pub fn is_algebraic(&self) -> bool {
+        self.operations.iter().all(|operation| match *operation {
+            Operation::Unary(..) => false,
+            Operation::Binary(function, ..) => function == Binary::Pow,
+            Operation::Keep(_, x, _) => matches!(self.operations[x], Operation::Constant(_)),
+            _ => true,
+        })
+    }
+
+    /// A WGSL function of measures, constants and globals of these types, which returns the outputs as an array.
+    pub fn wgsl(&self, name: &str, types: [Vec<&str>; 3]) -> String {
+        let arguments: Vec<String> = (["measure", "constant", "global"].into_iter().zip(types))
+            .flat_map(|(kind, types)| (0..).zip(types).map(move |(index, of)| format!("{kind}_{index}: {of}")))
             .collect();
         let result = format!("array<real, {}>", self.outputs.len());
         let mut text = format!("fn {name}({}) -> {result} {{\n", arguments.join(", "));
@@ -134,6 +193,12 @@ fn expression(operation: Operation, names: &[String]) -> String {
         Operation::Binary(function, a, b) => format!("real_{}({}, {})", function.name(), names[a], names[b]),
         Operation::Keep(test, x, value) => {
             format!("select(real(0.0), {}, {} {} 0.0)", names[value], names[x], test.operator())
+        }
+        Operation::Rounded(x) => format!("{}.x", names[x]),
+        Operation::LessTurns(x) => format!("two_float_less_turns({})", names[x]),
+        Operation::TwoFloatFloor(x) => format!("two_float_floor({})", names[x]),
+        Operation::TwoFloat(function, a, b) => {
+            format!("two_float_{}({}, {})", function.definition().0, names[a], names[b])
         }
     }
 }

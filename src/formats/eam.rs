@@ -1,9 +1,11 @@
 //! Embedded-atom potentials in DYNAMO's funcfl and setfl formats, interpolated as LAMMPS does.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::elements::{element_named, element_numbered};
 use super::limits;
 use super::text::{Line, Lines, parse_number, quoted};
+use super::units_tag::Scale;
 use crate::error::suggestion;
 use crate::system::{EamForce, SpeciesPairs, Spline, Units};
 use crate::{Error, Result};
@@ -13,42 +15,13 @@ const CHARGE_ENERGY: f64 = 27.2 * 0.529;
 /// The differences that give the slopes need this many points.
 const FEWEST_POINTS: usize = 5;
 
-/// Reads a funcfl or setfl file, for species that are these `elements`. A funcfl file ignores their names.
+/// Reads a funcfl or setfl file, for species that are these `elements`. A funcfl file serves any name but the symbol
+/// of another element.
 ///
-/// The file's electronvolts and ångströms are converted to `units`, unless those are reduced.
+/// The file's units are converted to `units`. They are those of its `UNITS:` tag, or else electronvolts and ångströms,
+/// which reduced units take as they are.
 pub fn read_eam(path: impl AsRef<Path>, elements: &[impl AsRef<str>], units: Units) -> Result<EamForce> {
-    let mut lines = Lines::open(path.as_ref())?;
-    let mut opening = Vec::new();
-    while opening.len() < 5
-        && let Some(line) = lines.next()?
-    {
-        opening.push(line.text.to_owned());
-    }
-    let is_grid = |number: usize| {
-        opening.get(number).is_some_and(|text| Grid::read(Line::new(path.as_ref(), number, text)).is_ok())
-    };
-    // Three lines of comments come before a setfl file's list of elements, and one before a funcfl file's element.
-    let lists_elements =
-        opening.get(3).is_some_and(|text| text.split_whitespace().any(|word| parse_number(word).is_none()));
-    let single = is_grid(2) && !is_grid(4) || !lists_elements && !is_grid(4);
-    let mut values = Values { lines: Lines::open(path.as_ref())?, waiting: Vec::new() };
-    for _ in 0..if single { 1 } else { 3 } {
-        values.lines.next()?;
-    }
-    let potential = if single { Potential::read_funcfl(&mut values)? } else { Potential::read_setfl(&mut values)? };
-    let find = |element: &str| match &potential.names {
-        None => Ok(0),
-        Some(names) => names.iter().position(|name| name.eq_ignore_ascii_case(element)).ok_or_else(|| {
-            let advice = suggestion(element, names.iter().map(String::as_str));
-            Error::input(format!("the file has no element {}{advice}", quoted(element))).at(
-                path.as_ref(),
-                Some(4),
-                None,
-            )
-        }),
-    };
-    let chosen: Vec<usize> = elements.iter().map(|element| find(element.as_ref())).collect::<Result<_>>()?;
-    Ok(potential.force(&chosen, units))
+    EamFile::read(path.as_ref())?.force(elements, units)
 }
 
 struct Grid {
@@ -71,24 +44,53 @@ impl Grid {
         if grid.densities.min(grid.distances) <= FEWEST_POINTS {
             return Err(line.error(format!("a table needs more than {FEWEST_POINTS} points")));
         }
+        // `eam/he` names the highest density, and counts the table back from it to below zero.
+        let span = (grid.densities - 1) as f64 * grid.density_step;
+        if line.next().and_then(parse_number).is_some_and(|highest| highest > 0.0 && highest < span - grid.density_step)
+        {
+            return Err(line.error("this is a file for `eam/he`, whose densities start below zero, which jostle lacks"));
+        }
         Ok(grid)
     }
+}
+
+/// What becomes of the numbers that follow a table on its last line.
+#[derive(Clone, Copy, PartialEq)]
+enum Leftovers {
+    /// They are padding, as LAMMPS takes them.
+    Dropped,
+    /// They start the next table, as some Fortran programs write them.
+    Kept,
 }
 
 /// Numbers that run on from line to line.
 struct Values {
     lines: Lines,
+    leftovers: Leftovers,
     /// The rest of the present line, backwards.
     waiting: Vec<f64>,
 }
 
 impl Values {
+    /// Starts after the file's lines of `comments`.
+    fn open(path: &Path, comments: usize, leftovers: Leftovers) -> Result<Self> {
+        let mut lines = Lines::open(path)?;
+        for _ in 0..comments {
+            lines.next()?;
+        }
+        Ok(Self { lines, leftovers, waiting: Vec::new() })
+    }
+
     fn take(&mut self, count: usize, what: &str) -> Result<Vec<f64>> {
+        if self.leftovers == Leftovers::Dropped {
+            self.waiting.clear();
+        }
         let mut values = Vec::new();
         while values.len() < count {
             if self.waiting.is_empty() {
                 let line = self.lines.expect(format_args!("value {} of the {count} of {what}", values.len() + 1))?;
-                self.waiting = line.map(|word| line.read_number(word, what)).collect::<Result<_>>()?;
+                let wanted = if self.leftovers == Leftovers::Dropped { count - values.len() } else { usize::MAX };
+                self.waiting = line.take(wanted).map(|word| line.read_number(word, what)).collect::<Result<_>>()?;
                 self.waiting.reverse();
             }
             values.extend(self.waiting.pop());
@@ -96,28 +98,85 @@ impl Values {
         Ok(values)
     }
 
-    /// Passes an element's number, mass and lattice.
-    fn skip_element(&mut self) -> Result<()> {
-        const ADVICE: &str = "an element's atomic number (Finnis-Sinclair files are not supported)";
+    /// An element's atomic number and mass. Its lattice is passed over.
+    fn element(&mut self) -> Result<(usize, f64)> {
         self.waiting.clear();
         let mut line = self.lines.expect("an element's atomic number and mass")?;
-        line.integer::<u32>(ADVICE)?;
-        line.number("the mass").map(drop)
+        Ok((line.integer("an element's atomic number")?, line.number("the mass")?))
+    }
+
+    /// Refuses what extensions of setfl add after its tables, which have so many `points`.
+    fn finish(&mut self, points: usize) -> Result<()> {
+        let (mut count, mut polynomial) = (self.waiting.len(), None);
+        while let Some(line) = self.lines.next_filled()? {
+            let Some(numbers) = line.map(parse_number).collect::<Option<Vec<f64>>>() else { continue };
+            count += numbers.len();
+            if count >= points {
+                let message = "there are more tables than a setfl file has; jostle lacks the angular terms of ADP";
+                return Err(line.error(message));
+            }
+            // A degree, and then one coefficient more than that.
+            let fits = numbers.len() > 2 && numbers[0] == (numbers.len() - 2) as f64;
+            let message = "this polynomial makes the potential depend on concentration (`eam/cd`), which jostle lacks; \
+                           remove it to run plain `eam/alloy`";
+            polynomial = fits.then(|| line.error(message));
+        }
+        polynomial.map_or(Ok(()), Err)
     }
 }
 
-struct Potential {
-    /// Of a setfl file.
-    names: Option<Vec<String>>,
+/// The tables of a file, as it has them.
+pub(crate) struct EamFile {
+    path: PathBuf,
+    elements: Elements,
+    masses: Vec<f64>,
     grid: Grid,
     embedding: Vec<Vec<f64>>,
     density: Vec<Vec<f64>>,
     scaled_pair: SpeciesPairs<Vec<f64>>,
 }
 
-impl Potential {
-    fn read_funcfl(values: &mut Values) -> Result<Self> {
-        values.skip_element()?;
+enum Elements {
+    /// The symbol of a funcfl file's one element, if its atomic number and its mass agree on one.
+    Funcfl(Option<&'static str>),
+    Setfl(Vec<String>),
+}
+
+impl EamFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut lines = Lines::open(path)?;
+        let mut opening = Vec::new();
+        while opening.len() < 5
+            && let Some(line) = lines.next()?
+        {
+            opening.push(line.text.to_owned());
+        }
+        let is_grid =
+            |number: usize| opening.get(number).is_some_and(|text| Grid::read(Line::new(path, number, text)).is_ok());
+        // Three lines of comments come before a setfl file's list of elements, and one before a funcfl file's element.
+        let lists_elements =
+            opening.get(3).is_some_and(|text| text.split_whitespace().any(|word| parse_number(word).is_none()));
+        let single = !lists_elements && (is_grid(2) || !is_grid(4)) || is_grid(2) && !is_grid(4);
+        let read = |leftovers| match single {
+            true => Self::read_funcfl(Values::open(path, 1, leftovers)?),
+            false => Self::read_setfl(Values::open(path, 3, leftovers)?, false),
+        };
+        // Dropping numbers that are not padding leaves a file short, so the two readings cannot be confused.
+        read(Leftovers::Dropped).or_else(|error| read(Leftovers::Kept).map_err(|_| error)).map_err(|error| {
+            match Values::open(path, 3, Leftovers::Dropped).and_then(|values| Self::read_setfl(values, true)) {
+                Ok(_) => {
+                    let message = "this is a Finnis-Sinclair alloy (`eam/fs`), with a density for each pair of elements, \
+                                   which jostle lacks; use a setfl (`eam/alloy`) file";
+                    Error::input(message).at(path, Some(4), None)
+                }
+                Err(_) => error,
+            }
+        })
+    }
+
+    fn read_funcfl(mut values: Values) -> Result<Self> {
+        let (number, mass) = values.element()?;
+        let element = element_numbered(number).filter(|element| (element.mass - mass).abs() < 1.0);
         let grid = Grid::read(values.lines.expect("the sizes of the tables")?)?;
         let mut embedding = values.take(grid.densities, "the embedding energy")?;
         let mut charge = values.take(grid.distances, "the effective charge")?;
@@ -126,11 +185,19 @@ impl Potential {
         for table in [&mut embedding, &mut charge, &mut density] {
             table.pop();
         }
-        let scaled_pair = SpeciesPairs::from_fn(1, |_, _| charge.iter().map(|z| CHARGE_ENERGY * z * z).collect());
-        Ok(Self { names: None, grid, embedding: vec![embedding], density: vec![density], scaled_pair })
+        Ok(Self {
+            path: values.lines.path().into(),
+            elements: Elements::Funcfl(element.map(|element| element.symbol)),
+            masses: vec![mass],
+            grid,
+            embedding: vec![embedding],
+            density: vec![density],
+            scaled_pair: SpeciesPairs::from_fn(1, |_, _| charge.iter().map(|z| CHARGE_ENERGY * z * z).collect()),
+        })
     }
 
-    fn read_setfl(values: &mut Values) -> Result<Self> {
+    /// With `finnis_sinclair`, each element has a density for every element. That serves only to know such a file.
+    fn read_setfl(mut values: Values, finnis_sinclair: bool) -> Result<Self> {
         let mut line = values.lines.expect("the list of elements")?;
         let count = line.at_most("the number of elements", limits::SPECIES)?;
         let names: Vec<String> = line.map(Into::into).collect();
@@ -138,39 +205,76 @@ impl Potential {
             return Err(line.error(format!("expected the names of {count} elements, but found {}", names.len())));
         }
         let grid = Grid::read(values.lines.expect("the sizes of the tables")?)?;
-        let (mut embedding, mut density) = (Vec::new(), Vec::new());
+        let (mut masses, mut embedding, mut density) = (Vec::new(), Vec::new(), Vec::new());
         for name in &names {
-            values.skip_element()?;
+            masses.push(values.element()?.1);
             embedding.push(values.take(grid.densities, &format!("the embedding energy of {}", quoted(name)))?);
-            density.push(values.take(grid.distances, &format!("the density of {}", quoted(name)))?);
+            for _ in 0..if finnis_sinclair { count } else { 1 } {
+                density.push(values.take(grid.distances, &format!("the density of {}", quoted(name)))?);
+            }
         }
         let scaled_pair = SpeciesPairs::try_from_fn(count, |_, _| values.take(grid.distances, "a pair energy"))?;
-        if values.take(grid.distances, "").is_ok() {
-            return Err(values
-                .lines
-                .error("there are more tables than a setfl file has; ADP and other extensions are not supported"));
-        }
-        Ok(Self { names: Some(names), grid, embedding, density, scaled_pair })
+        values.finish(grid.distances)?;
+        let (path, elements) = (values.lines.path().into(), Elements::Setfl(names));
+        Ok(Self { path, elements, masses, grid, embedding, density, scaled_pair })
     }
 
-    fn force(&self, elements: &[usize], units: Units) -> EamForce {
-        let length = units.angstrom().unwrap_or(1.0);
-        let energy = match units {
-            Units::Lj | Units::Metal => 1.0,
-            Units::Real => 23.060_549,
-            Units::Md => 96.485_332_123_31,
+    /// The element of a funcfl file, if it is known.
+    pub fn only_element(&self) -> Option<&'static str> {
+        if let Elements::Funcfl(symbol) = self.elements { symbol } else { None }
+    }
+
+    pub fn mass(&self, element: &str) -> Result<f64> {
+        Ok(self.masses[self.find(element)?])
+    }
+
+    fn find(&self, element: &str) -> Result<usize> {
+        let refuse = |advice: String, line| {
+            Error::input(format!("the file has no element {}{advice}", quoted(element))).at(
+                &self.path,
+                Some(line),
+                None,
+            )
         };
-        let (step, cutoff) = (self.grid.distance_step * length, self.grid.cutoff * length);
-        let embedding = |&element: &usize| interpolate(&self.embedding[element], self.grid.density_step, energy);
-        let radial = |values: &[f64], scale| held_to(cutoff, interpolate(values, step, scale));
-        EamForce {
-            cutoff,
+        match &self.elements {
+            Elements::Funcfl(Some(own))
+                if element != *own && element_named(element).is_some_and(|named| named.symbol == element) =>
+            {
+                Err(refuse(
+                    format!(
+                        ", only `{own}`; for an alloy use a setfl file, or else say in `elements` that the species is `{own}`"
+                    ),
+                    2,
+                ))
+            }
+            Elements::Funcfl(_) => Ok(0),
+            Elements::Setfl(names) => (names.iter().position(|name| name == element))
+                .or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(element)))
+                .ok_or_else(|| refuse(suggestion(element, names.iter().map(String::as_str)), 4)),
+        }
+    }
+
+    /// The force among species that are these `elements`.
+    pub fn force(&self, elements: &[impl AsRef<str>], units: Units) -> Result<EamForce> {
+        let elements: Vec<usize> = elements.iter().map(|element| self.find(element.as_ref())).collect::<Result<_>>()?;
+        let Scale { length, energy } = Scale::of_file(&self.path, Some("metal"), units)?;
+        let Grid { densities, density_step, distance_step, cutoff, .. } = self.grid;
+        let embedding = |&element: &usize| Spline {
+            held_until: Some((densities - 1) as f64 * density_step),
+            ..interpolate(&self.embedding[element], density_step, energy)
+        };
+        let radial = |values: &[f64], scale| Spline {
+            held_until: Some(f64::MAX),
+            ..interpolate(values, distance_step * length, scale)
+        };
+        Ok(EamForce {
+            cutoff: cutoff * length,
             embedding: elements.iter().map(embedding).collect(),
             density: elements.iter().map(|&element| radial(&self.density[element], 1.0)).collect(),
             scaled_pair: SpeciesPairs::from_fn(elements.len(), |a, b| {
                 radial(self.scaled_pair.get(elements[a], elements[b]), energy * length)
             }),
-        }
+        })
     }
 }
 
@@ -184,13 +288,4 @@ fn interpolate(values: &[f64], spacing: f64, scale: f64) -> Spline {
     };
     let knots: Vec<[f64; 2]> = (0..=last).map(|at| [scale * values[at], scale * rise(at) / spacing]).collect();
     Spline::hermite(0.0, spacing, &knots)
-}
-
-/// Keeps the last value where the table ends before the cutoff, as LAMMPS does.
-fn held_to(cutoff: f64, mut spline: Spline) -> Spline {
-    let end = spline.spacing * spline.pieces.len() as f64;
-    if end < cutoff {
-        spline.pieces.push([spline.evaluate(end)[0], 0.0, 0.0, 0.0]);
-    }
-    spline
 }

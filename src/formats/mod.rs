@@ -27,23 +27,26 @@ mod structure;
 mod table;
 mod text;
 mod units;
+mod units_tag;
 mod whole;
 mod writer;
 mod xyz;
 
+pub(crate) use eam::EamFile;
 pub use eam::read_eam;
 pub(crate) use elements::{
     element_named, element_of_mass, element_of_species, elements_of_masses, elements_of_particles,
 };
 pub use frame::Frame;
 pub use openmm::read_openmm;
+pub(crate) use openmm::read_openmm_with;
 pub(crate) use reader::read_with;
 pub use reader::{Frames, read};
 pub(crate) use source::decoded;
 pub(crate) use structure::FIXED;
 use structure::{Asked, Details, Unread};
 pub use structure::{AtomStyle, CoefficientKind, CoefficientRow, CoefficientSection, ReadOptions, Structure};
-pub use table::read_table;
+pub use table::{read_table, read_table_in};
 pub(crate) use units::units_named;
 pub(crate) use writer::write_whole;
 pub use writer::{Mark, TrajectoryWriter, write};

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use super::limits;
-use super::text::{Line, Lines, quoted};
+use super::text::{Line, Lines, parse_number, quoted};
+use super::units_tag::Scale;
 use crate::Result;
 use crate::error::suggestion;
-use crate::system::{Spline, TabulatedPair};
+use crate::system::{Spline, TabulatedPair, Units};
 
 /// Rows at uneven distances are sampled onto this many times as many even ones, within [`SAMPLES`].
 const REFINEMENT: usize = 4;
@@ -15,11 +16,32 @@ const SAMPLES: [usize; 2] = [2048, 16_384];
 /// Reads the section `key` of a LAMMPS pair table. Without `cutoff` it acts up to its last row.
 ///
 /// Energy and force each get a cubic spline, as under `pair_style table spline`. `shift` subtracts the energy at the
-/// cutoff.
+/// cutoff. The numbers stay in the file's own units; [`read_table_in`] converts them.
 pub fn read_table(path: impl AsRef<Path>, key: &str, cutoff: Option<f64>, shift: bool) -> Result<TabulatedPair> {
-    let mut lines = Lines::open(path.as_ref())?;
+    read(path.as_ref(), key, cutoff, shift, Scale::NONE)
+}
+
+/// The same as [`read_table`], converted to `units` from those of the file's `UNITS:` tag, if it has one.
+pub fn read_table_in(
+    path: impl AsRef<Path>,
+    key: &str,
+    cutoff: Option<f64>,
+    shift: bool,
+    units: Units,
+) -> Result<TabulatedPair> {
+    read(path.as_ref(), key, cutoff, shift, Scale::of_file(path.as_ref(), None, units)?)
+}
+
+fn read(path: &Path, key: &str, cutoff: Option<f64>, shift: bool, scale: Scale) -> Result<TabulatedPair> {
+    let mut lines = Lines::open(path)?;
     let layout = find_section(&mut lines, key)?;
-    let [distances, energies, forces] = layout.read_rows(&mut lines)?;
+    let force_unit = scale.energy / scale.length;
+    let mut columns = layout.read_rows(&mut lines)?;
+    for (column, unit) in columns.iter_mut().zip([scale.length, scale.energy, force_unit]) {
+        column.iter_mut().for_each(|value| *value *= unit);
+    }
+    let [distances, energies, forces] = columns;
+    let force_slopes = layout.force_slopes.map(|slopes| slopes.map(|slope| slope * force_unit / scale.length));
     let last = distances.len() - 1;
     let (inner, outer) = (distances[0], distances[last]);
     let cutoff = cutoff.unwrap_or(outer);
@@ -30,7 +52,7 @@ pub fn read_table(path: impl AsRef<Path>, key: &str, cutoff: Option<f64>, shift:
         );
     }
     let secant = |at: usize| (forces[at + 1] - forces[at]) / (distances[at + 1] - distances[at]);
-    let force = Curve::new(&distances, &forces, layout.force_slopes.unwrap_or([secant(0), secant(last - 1)]));
+    let force = Curve::new(&distances, &forces, force_slopes.unwrap_or([secant(0), secant(last - 1)]));
     let mut energy = Curve::new(&distances, &energies, [-forces[0], -forces[last]]).on_even_grid(cutoff);
     if shift {
         let [at_cutoff, _] = energy.evaluate(cutoff);
@@ -39,20 +61,23 @@ pub fn read_table(path: impl AsRef<Path>, key: &str, cutoff: Option<f64>, shift:
     Ok(TabulatedPair { cutoff, energy, force: force.on_even_grid(cutoff) })
 }
 
-/// Reads up to the rows of the section `key`.
+/// Reads up to the rows of the section `key`. As in LAMMPS, what comes before it need not make sense.
 fn find_section(lines: &mut Lines, key: &str) -> Result<Layout> {
-    let mut others = Vec::new();
-    while let Some(mut line) = lines.next_filled()? {
-        let name = line.word("the table's key")?.to_owned();
-        let mut parameters = lines.expect(format_args!("the `N` line of the table {}", quoted(&name)))?;
-        if name == key {
-            return Layout::read(parameters);
+    let (mut others, mut before) = (Vec::new(), String::new());
+    while let Some(line) = lines.next_filled()? {
+        let first = { line }.word("the table's key")?;
+        let has_parameters = { line }.any(|word| word.eq_ignore_ascii_case("n")) && line.count() > 1;
+        // A key that is a number also starts rows.
+        if before == key && (has_parameters || parse_number(key).is_none()) {
+            return Layout::read(line);
         }
-        parameters.find(|word| word.eq_ignore_ascii_case("n"));
-        for _ in 0..parameters.at_most("`N` and the number of rows", limits::POINTS)? {
-            lines.expect(format_args!("the last row of the table {}", quoted(&name)))?;
-        }
-        others.push(name);
+        let name = std::mem::replace(&mut before, first.to_owned());
+        others.extend(has_parameters.then_some(name));
+    }
+    if before == key {
+        return Err(
+            lines.error(format!("the file is cut short: it ends before the `N` line of the table {}", quoted(key)))
+        );
     }
     let advice = suggestion(key, others.iter().map(String::as_str));
     Err(crate::Error::input(format!("the file has no table {}{advice}", quoted(key))).at(lines.path(), None, None))
@@ -76,7 +101,10 @@ impl Layout {
                 "r" => layout.range = Some((line.numbers("a distance")?, 1)),
                 "rsq" => layout.range = Some((line.numbers("a distance")?, 2)),
                 "fprime" => layout.force_slopes = Some(line.numbers("a slope of the force")?),
-                "bitmap" => return Err(line.error_at(word, "jostle cannot honour a `BITMAP` table")),
+                "bitmap" => {
+                    let advice = "write it again with `pair_write` and the style `r` or `rsq`";
+                    return Err(line.error_at(word, format!("jostle cannot honour a `BITMAP` table; {advice}")));
+                }
                 _ => return Err(line.unexpected(word, "`N`, `R`, `RSQ` or `FPRIME`")),
             }
         }
@@ -104,7 +132,6 @@ impl Layout {
             distances.push(distance);
             energies.push(line.number("the energy")?);
             forces.push(line.number("the force")?);
-            line.finish("the force")?;
         }
         Ok([distances, energies, forces])
     }

@@ -31,6 +31,9 @@ pub struct BondedForce {
     /// Whether the law reads coordinates, and so can change the total momentum, which then counts in the temperature.
     /// [`new`](Self::new) sets it for terms of one particle only.
     pub anchored: bool,
+    /// Whether separations go by the nearest image, as they do by default. If not, they are the differences of unwrapped
+    /// positions, and can be longer than half the box.
+    pub periodic: bool,
 }
 
 impl BondedForce {
@@ -50,6 +53,7 @@ impl BondedForce {
             globals: Globals::new(),
             longest: None,
             anchored: arity == 1,
+            periodic: true,
         }
     }
 

@@ -2,7 +2,8 @@
 
 /// A function of one variable, as cubic pieces of equal width.
 ///
-/// Outside its range it goes on as a straight line, with the slope that it has at the nearer end.
+/// Outside its range a pair table goes on as a straight line, with the slope that it has at the nearer end. The tables
+/// of the embedded-atom method go on as they do in LAMMPS.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spline {
     /// Where the first piece starts.
@@ -11,6 +12,9 @@ pub struct Spline {
     pub(crate) spacing: f64,
     /// Each piece as c0 + c1·t + c2·t² + c3·t³, for t from 0 to 1. There is at least one.
     pub(crate) pieces: Vec<[f64; 4]>,
+    /// Set for the embedded-atom method. The first cubic then goes on below the start. Past the end the last slope is
+    /// kept, but so is the last value, which rises with that slope only from here on.
+    pub(crate) held_until: Option<f64>,
 }
 
 impl Spline {
@@ -20,7 +24,12 @@ impl Spline {
             let (rise, first, second) = (ends[1][0] - ends[0][0], ends[0][1] * spacing, ends[1][1] * spacing);
             [ends[0][0], first, 3.0 * rise - 2.0 * first - second, first + second - 2.0 * rise]
         });
-        Self { start, spacing, pieces: pieces.collect() }
+        Self { start, spacing, pieces: pieces.collect(), held_until: None }
+    }
+
+    /// Where the value starts to rise with the last slope.
+    pub(crate) fn straight_from(&self) -> f64 {
+        self.held_until.unwrap_or(self.start + self.spacing * self.pieces.len() as f64)
     }
 
     /// The value and the slope at `x`.
@@ -29,8 +38,11 @@ impl Spline {
         let index = (place as usize).min(self.pieces.len() - 1);
         let [c0, c1, c2, c3] = self.pieces[index];
         let offset = place - index as f64;
-        let t = offset.clamp(0.0, 1.0);
+        let (t, beyond) = match self.held_until {
+            None => (offset.clamp(0.0, 1.0), offset - offset.clamp(0.0, 1.0)),
+            Some(end) => (offset.min(1.0), (x - end).max(0.0) / self.spacing),
+        };
         let slope = c1 + t * (2.0 * c2 + 3.0 * t * c3);
-        [c0 + t * (c1 + t * (c2 + t * c3)) + slope * (offset - t), slope / self.spacing]
+        [c0 + t * (c1 + t * (c2 + t * c3)) + slope * beyond, slope / self.spacing]
     }
 }

@@ -1,4 +1,4 @@
-//! The part of Lennard-Jones that lies beyond the cutoff, for a uniform fluid.
+//! What a cutoff, a shift and a switch take from Lennard-Jones, for a uniform fluid.
 
 use std::f64::consts::PI;
 
@@ -30,6 +30,9 @@ impl System {
         let mut sum = TailCorrection::default();
         for (a, b) in (0..counts.len()).flat_map(|a| (0..counts.len()).map(move |b| (a, b))) {
             let pair = force.pairs.get(a, b);
+            if pair.cutoff == 0.0 {
+                continue;
+            }
             let (total, alike) = (self.len() as f64, f64::from(u8::from(a == b)));
             let partners = match convention {
                 Tail::Lammps => counts[b],
@@ -41,10 +44,13 @@ impl System {
             let beyond = scale * pair.cutoff.powi(3) * sixth;
             let mut energy = beyond * (sixth / 9.0 - 1.0 / 3.0);
             let mut virial = beyond * (4.0 * sixth / 9.0 - 2.0 / 3.0);
-            if let Some(start) = force.switch.filter(|_| convention == Tail::OpenMm) {
-                // What is left out now has no step at the cutoff, so its pressure is just the slope of energy/volume.
+            if let Some(start) = force.switch {
+                // What is left out has no step at the cutoff, so its pressure is just the slope of energy/volume.
                 energy += scale * switched_off(pair.values[sigma], start, pair.cutoff);
                 virial = energy;
+            } else if force.shift {
+                // Each pair inside the cutoff lacks the energy at it.
+                energy += beyond * (sixth - 1.0) / 3.0;
             }
             sum.energy += energy;
             sum.virial += virial;

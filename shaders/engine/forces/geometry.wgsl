@@ -13,6 +13,12 @@ fn add_gradient(role: u32, share: real, tail: u32, head: u32, apart: real3, grad
     add_virial(apart, -share * gradient);
 }
 
+// Adds the virial of an energy that has this `slope` against one component of an edge of the box.
+fn add_edge_gradient(share: real, edge: u32, axis: u32, slope: real) {
+    let arm = real3(periodic_edge(edge, 0u).x, periodic_edge(edge, 1u).x, periodic_edge(edge, 2u).x);
+    add_virial(arm, select(real3(0.0), real3(-share * slope), vec3u(0u, 1u, 2u) == vec3u(axis)));
+}
+
 // 1/x, or zero where a direction is undefined, as at a straight angle.
 fn guarded_inverse(x: real, scale: real) -> real {
     return select(real(0.0), 1.0 / x, x > scale * select(real(1e-12), real(1e-26), DOUBLE));

@@ -59,7 +59,7 @@ fn drift(me: Particle, kind: Kind, opened: Motion) {
     var shift = motion.velocity.high * settings.dt;
 #if REFLECTS
     if !is_frozen(kind) {
-        let beyond = overshoot(from_origin(me) + shift);
+        let beyond = overshoot(me, shift);
         let sense = select(real3(1.0), real3(select(-1.0, 0.0, MINIMIZES)), beyond != real3());
         shift -= beyond * select(real(2.0), real(1.0), MINIMIZES);
         motion.velocity = Wide(motion.velocity.high * sense, motion.velocity.low * sense);

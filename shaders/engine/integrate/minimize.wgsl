@@ -27,7 +27,7 @@ fn downhill_push(me: Particle, kind: Kind, load: Load) -> Motion {
 #if REFLECTS
     // A wall bears the force on a particle that rests against it.
     let probe = sign(push) * (1e-3 * settings.longest_move);
-    push = select(push, real3(), overshoot(from_origin(me) + probe) * probe > real3());
+    push = select(push, real3(), overshoot(me, probe) * probe > real3());
 #end
     return Motion(Wide(push, real3()), capped(load.torque * turn_per_move(kind) * move_per_force(), cap));
 }

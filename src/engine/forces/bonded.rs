@@ -9,6 +9,8 @@ use crate::system::{BondedForce, BondedLaw, ExternalForce, Globals, System};
 /// The code around a law: what it is fed, and what becomes of its slopes.
 #[derive(Default)]
 struct Geometry {
+    /// The WGSL function that gives a separation.
+    separation: &'static str,
     before: String,
     values: Vec<String>,
     after: String,
@@ -16,8 +18,8 @@ struct Geometry {
 
 impl Geometry {
     /// The particles are `p0`, `p1`, ..., and the law's result is `law`.
-    fn new(measures: &[Measure]) -> Self {
-        let mut geometry = Self::default();
+    fn new(measures: &[Measure], periodic: bool) -> Self {
+        let mut geometry = Self { separation: separation(periodic), ..Self::default() };
         for (index, measure) in measures.iter().enumerate() {
             let (name, slope) = (format!("measure_{index}"), format!("law[{}]", index + 1));
             match *measure {
@@ -30,12 +32,16 @@ impl Geometry {
                     geometry.turn("measure_dihedral", &name, &slope, &[[a, b], [b, c], [c, d]])
                 }
                 Measure::Coordinate { atom, axis } => {
-                    geometry.values.push(format!("unwrapped(p{atom})[{axis}]"));
+                    geometry.values.push(format!("coordinate(p{atom}, {axis}u)"));
                     geometry.after += &format!(
                         "var {name} = real3();
                         {name}[{axis}] = {slope};
                         add_gradient(role, share, NONE, {atom}u, unwrapped_separation(p{atom}, p0), {name});\n"
                     );
+                }
+                Measure::Edge { edge, axis } => {
+                    geometry.values.push(format!("periodic_edge({edge}u, {axis}u)"));
+                    geometry.after += &format!("add_edge_gradient(share, {edge}u, {axis}u, {slope});\n");
                 }
             }
         }
@@ -45,7 +51,7 @@ impl Geometry {
     /// Declares the separation from `tail` to `head`, against which the energy has `gradient`.
     fn arm(&mut self, name: &str, tail: usize, head: usize, gradient: &str) -> String {
         let arm = format!("{name}_{tail}_{head}");
-        let declaration = format!("let {arm} = nearest_separation(p{head}, p{tail});\n");
+        let declaration = format!("let {arm} = {}(p{head}, p{tail});\n", self.separation);
         if !self.before.contains(&declaration) {
             self.before += &declaration;
         }
@@ -61,6 +67,11 @@ impl Geometry {
         self.before += &format!("let {name} = {function}({});\n", arms.join(", "));
         self.values.push(format!("{name}.value"));
     }
+}
+
+/// The WGSL function that gives the separation of two particles in a term.
+pub(super) fn separation(periodic: bool) -> &'static str {
+    if periodic { "nearest_separation" } else { "unwrapped_separation" }
 }
 
 impl Generator<'_> {
@@ -84,7 +95,7 @@ impl Generator<'_> {
             BondedLaw::Formula(formula) => {
                 let law = Law::bonded(formula, force.arity, &force.parameters, &force.globals)?;
                 let rows: Vec<_> = force.rows.iter().map(|row| law.constants(row)).collect();
-                self.formula_term(&law, row_index, &rows, &force.globals)
+                self.formula_term(&law, row_index, &rows, &force.globals, force.periodic)
             }
             BondedLaw::Cmap(maps) => {
                 let tables = &mut self.code.tables;
@@ -94,7 +105,8 @@ impl Generator<'_> {
                     .collect();
                 let rows: Vec<_> = force.rows.iter().map(|row| headers[row[0] as usize].clone()).collect();
                 let row = tables.rows("row", row_index, &rows);
-                let geometry = Geometry::new(&[Measure::Dihedral([0, 1, 2, 3]), Measure::Dihedral([4, 5, 6, 7])]);
+                let geometry =
+                    Geometry::new(&[Measure::Dihedral([0, 1, 2, 3]), Measure::Dihedral([4, 5, 6, 7])], force.periodic);
                 let call = format!("cmap({}, real4({}, 0.0, 0.0))", geometry.values.join(", "), row.columns.join(", "));
                 self.term(&row.loads, &geometry, &call)
             }
@@ -113,18 +125,29 @@ impl Generator<'_> {
         let rows: Vec<_> = force.rows.iter().map(|row| vec![row[column] * row[column]]).collect();
         let row = self.code.tables.rows("longest", row_index, &rows);
         format!(
-            "{}let bond = nearest_separation(p1, p0);
+            "{}let bond = {}(p1, p0);
             if dot(bond, bond) >= {} {{
                 fail(OVERSTRETCHED + PER_FORCE * {}u, tag_of(p0.slot), tag_of(p1.slot));
             }}\n",
-            row.loads, row.columns[0], self.index
+            row.loads,
+            separation(force.periodic),
+            row.columns[0],
+            self.index
         )
     }
 
-    fn formula_term(&mut self, law: &Law, row_index: &str, rows: &[Vec<f64>], globals: &Globals) -> String {
+    fn formula_term(
+        &mut self,
+        law: &Law,
+        row_index: &str,
+        rows: &[Vec<f64>],
+        globals: &Globals,
+        periodic: bool,
+    ) -> String {
         let row = self.code.tables.rows("row", row_index, rows);
-        let globals = self.code.tables.globals(globals, self.stage);
-        let geometry = Geometry::new(law.measures());
+        let read = if law.has_two_floats() { Tables::two_float_globals } else { Tables::globals };
+        let globals = read(&mut self.code.tables, globals, self.stage);
+        let geometry = Geometry::new(law.measures(), periodic);
         let call = self.call("law", law, &[&geometry.values[..], &row.columns, &globals].concat());
         self.term(&row.loads, &geometry, &call)
     }
@@ -142,7 +165,7 @@ impl Generator<'_> {
         if rows.is_empty() {
             rows.push(vec![0.0; law.constant_count()]);
         }
-        let body = self.formula_term(&law, "me.kind", &rows, &force.globals);
+        let body = self.formula_term(&law, "me.kind", &rows, &force.globals, true);
         let chosen = force
             .selection
             .map_or("true".into(), |chosen| format!("(kinds[me.kind].selections & {}u) != 0u", chosen.bit()));
@@ -152,16 +175,15 @@ impl Generator<'_> {
     }
 }
 
-/// WGSL for `overshoot`: how far beyond a reflecting wall a point lies, along each axis. The point is measured from
-/// the box's origin, which may be far from zero.
+/// WGSL for `overshoot`: how far beyond a reflecting wall a particle would lie after a shift, along each axis.
 pub(super) fn reflectors(system: &System, tables: &mut Tables) -> String {
     let walls = system.reflectors.iter().map(|wall| {
         let (axis, side) = (wall.axis, if wall.keeps_above { "min" } else { "max" });
-        let position = tables.scalar(wall.position - system.state.bounds.origin[axis]);
-        format!("beyond[{axis}] += {side}(point[{axis}] - {position}, real(0.0));\n")
+        let height = format!("two_float_add(coordinate(me, {axis}u), {}).x", tables.two_float(-wall.position));
+        format!("beyond[{axis}] += {side}({height} + shift[{axis}], real(0.0));\n")
     });
     format!(
-        "fn overshoot(point: real3) -> real3 {{\nvar beyond = real3();\n{}return beyond;\n}}\n",
+        "fn overshoot(me: Particle, shift: real3) -> real3 {{\nvar beyond = real3();\n{}return beyond;\n}}\n",
         walls.collect::<String>()
     )
 }

@@ -18,9 +18,12 @@ use super::kinds::Kinds;
 use super::pme::Ewald;
 use crate::backend::Controls;
 use crate::error::Result;
-use crate::expression::Law;
+use crate::expression::{Budget, Law};
 use crate::gpu::{Source, shader};
 use crate::system::{Interaction, Stage, System};
+
+/// The most instructions for a pair with which the walk over a list is still unrolled.
+const MOST_UNROLLED: usize = 600;
 
 /// The bodies of the three generated functions, and the laws that they call.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,6 +52,8 @@ pub(super) struct ForceCode {
     pub ewald: Option<Ewald>,
     /// Whether a pair costs so much that unrolling the walk over a list would only slow the compiler.
     heavy: bool,
+    /// Roughly the instructions of the pair forces.
+    pair_size: usize,
     /// Whether there are forces with no energy.
     pub drags: bool,
     pub tables: Tables,
@@ -80,12 +85,17 @@ impl Generator<'_> {
     fn call(&mut self, name: &str, law: &Law, arguments: &[String]) -> String {
         let name = format!("{name}_{}", self.index);
         self.code.forces.laws += &law.wgsl(&name);
+        if self.system.forces[self.index].interaction.cutoff() > 0.0 {
+            self.code.pair_size += law.size();
+        }
         format!("{name}({})", arguments.join(", "))
     }
 }
 
 impl ForceCode {
     pub fn new(system: &System, kinds: &Kinds, links: &Links, controls: &Controls, double: bool) -> Result<Self> {
+        let mut budget = Budget::default();
+        system.forces.iter().try_for_each(|force| budget.admit(force))?;
         let mut code = Self::default();
         code.tables.spare_registers =
             system.forces.iter().filter(|force| force.interaction.cutoff() > 0.0).count() == 1;
@@ -94,6 +104,7 @@ impl ForceCode {
             code.tables.append(weights);
         }
         for (index, force) in system.forces.iter().enumerate().filter(|(_, force)| force.is_in(controls.groups)) {
+            code.pair_size += if force.interaction.cutoff() > 0.0 { 40 } else { 0 };
             let mut generator = Generator { code: &mut code, system, kinds, stage: &controls.stage, double, index };
             match &force.interaction {
                 Interaction::Pair(force) => generator.formula_pair(force)?,
@@ -105,6 +116,7 @@ impl ForceCode {
                 Interaction::External(force) => generator.external(force)?,
             }
         }
+        code.heavy |= code.pair_size > MOST_UNROLLED;
         code.walls = bonded::reflectors(system, &mut code.tables);
         code.tables.scalars.resize(code.tables.scalars.len().next_multiple_of(4).max(4), 0.0);
         Ok(code)
@@ -114,7 +126,7 @@ impl ForceCode {
     pub fn compiles_like(&self, other: &Self) -> bool {
         let sizes = |code: &Self| (code.tables.scalars.len(), code.tables.coefficients.len());
         (&self.forces, &self.densities, &self.snippets) == (&other.forces, &other.densities, &other.snippets)
-            && self.ewald == other.ewald
+            && (&self.ewald, &self.walls) == (&other.ewald, &other.walls)
             && sizes(self) == sizes(other)
     }
 
@@ -131,7 +143,8 @@ impl ForceCode {
 
     /// Appends the kernel `embed`.
     pub fn append_densities(&self, source: Source) -> Source {
-        self.append(source, &self.densities).file(shader!("engine/forces/embedding.wgsl"))
+        self.append(source.file(shader!("engine/forces/eam.wgsl")), &self.densities)
+            .file(shader!("engine/forces/embedding.wgsl"))
     }
 
     fn append(&self, source: Source, bodies: &Bodies) -> Source {

@@ -9,6 +9,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::Generator;
+use super::bonded::separation;
 use crate::error::{Error, Result};
 use crate::expression::mathematics;
 use crate::gpu::Source;
@@ -46,8 +47,9 @@ impl Generator<'_> {
         let row = self.code.tables.rows("row", row_index, &force.rows);
         let values = [row.columns, self.code.tables.globals(&force.globals, self.stage)].concat();
         let mut body = row.loads + "let at_0 = real3();\n";
+        let separation = separation(force.periodic);
         for place in 1..arity {
-            body += &format!("let at_{place} = at_{0} + nearest_separation(p{place}, p{0});\n", place - 1);
+            body += &format!("let at_{place} = at_{0} + {separation}(p{place}, p{0});\n", place - 1);
         }
         let positions: Vec<_> = (0..arity).map(|place| format!("at_{place}")).collect();
         let arguments =

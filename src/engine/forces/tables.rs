@@ -103,6 +103,25 @@ impl Tables {
         vec![spline.start, 1.0 / spline.spacing, (spline.pieces.len() - 1) as f64, first as f64]
     }
 
+    /// Stores a number with twice the digits of f32, and gives the expression that reads it as a two-float number.
+    pub fn two_float(&mut self, value: f64) -> String {
+        let high = f64::from(value as f32);
+        let high = if high.is_finite() { high } else { value };
+        format!("two_float_join({})", self.scalar_list(&[high, value - high]))
+    }
+
+    /// The same as [`globals`](Self::globals), in two-float numbers.
+    pub fn two_float_globals(&mut self, globals: &Globals, stage: &Stage) -> Vec<String> {
+        let expression = |(name, &value): (&String, &f64)| match stage.globals.get(name) {
+            Some(ramp) => {
+                let (from, rise) = (self.two_float(ramp.from), self.scalar(ramp.to - ramp.from));
+                format!("two_float_add({from}, real2({rise} * progress(), 0.0))")
+            }
+            None => self.two_float(value),
+        };
+        globals.iter().map(expression).collect()
+    }
+
     /// An expression for each global, which follows the stage's ramp if there is one.
     pub fn globals(&mut self, globals: &Globals, stage: &Stage) -> Vec<String> {
         let expression = |(name, &value): (&String, &f64)| match stage.globals.get(name) {

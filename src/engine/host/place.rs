@@ -68,7 +68,7 @@ impl Engine {
             return Cargo { low: blueprint.has_low_bits(), images: true, orientations: false };
         }
         let reads_coordinates = |interaction: &Interaction| match interaction {
-            Interaction::Bonded(force) if matches!(force.law, BondedLaw::Wgsl { .. }) => true,
+            Interaction::Bonded(force) if matches!(force.law, BondedLaw::Wgsl { .. }) || !force.periodic => true,
             _ => interaction.is_external(),
         };
         Cargo {

@@ -11,10 +11,7 @@ struct Bench {
 
 impl Bench {
     fn all() -> Vec<Self> {
-        let Ok(gpu) = Gpu::open(&GpuOptions::default()) else {
-            eprintln!("skipped: no GPU");
-            return Vec::new();
-        };
+        let gpu = Gpu::open(&GpuOptions::default()).expect("the tests need a GPU adapter");
         let doubles = [false, true].into_iter().filter(|&double| !double || gpu.has(wgpu::Features::SHADER_F64));
         doubles.map(|double| Self { gpu: gpu.clone(), double }).collect()
     }
@@ -115,7 +112,7 @@ fn wgsl_matches_the_tape() {
 
 #[test]
 fn steep_laws_and_zero_distances_stay_within_f32() {
-    let Some(bench) = Bench::all().into_iter().next() else { return };
+    let bench = Bench::all().remove(0);
     let steep = "epsilon*((sigma/r)^50 - (sigma/r)^49)";
     for (formula, sigma) in [(LENNARD_JONES, 0.03), (LENNARD_JONES, 5000.0), (steep, 0.1), (steep, 34.0)] {
         let (law, constants) = compiled(&pair_force(formula, &[("epsilon", 1.0), ("sigma", sigma)], 3.0 * sigma));
@@ -131,7 +128,7 @@ fn steep_laws_and_zero_distances_stay_within_f32() {
 
 #[test]
 fn stiff_laws_have_no_bias_in_f32() {
-    let Some(bench) = Bench::all().into_iter().next() else { return };
+    let bench = Bench::all().remove(0);
     let bias =
         |found: Vec<[f64; 2]>, expected: f64| (found.iter().map(|pair| pair[0]).sum::<f64>() - expected) / 4000.0;
     let steps = || (0..4000).map(|index| f64::from(index) / 4000.0);

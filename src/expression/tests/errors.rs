@@ -52,6 +52,12 @@ fn size_is_limited_before_the_stack_is() {
 }
 
 #[test]
+fn a_formula_that_would_take_long_to_differentiate_is_refused() {
+    let factors: Vec<String> = (1..1500).map(|number| format!("(x1+{number})")).collect();
+    assert!(bonded(&factors.join("*")).unwrap_err().message.contains("too large"));
+}
+
+#[test]
 fn users_names_never_reach_wgsl() {
     let law = Law::bonded("loop*x1^2 + fn", 1, &["loop"], &Globals::from([("fn".into(), 1.0)])).unwrap();
     assert!(!law.wgsl("law").contains("loop") && law.wgsl("law").matches("fn").count() == 1);

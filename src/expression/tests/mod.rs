@@ -10,7 +10,7 @@ use crate::system::{Globals, PairCoefficients, PairForce, SpeciesPairs};
 const LENNARD_JONES: &str = "4*epsilon*((sigma/r)^12 - (sigma/r)^6)";
 
 /// Formulas in `r`, `a` and `b`, which are smooth but for a few kinks, for r from 0.7 to 2 with a = 1.3 and b = 0.9.
-const FORMULAS: [&str; 20] = [
+const FORMULAS: [&str; 21] = [
     "4*a*((b/r)^12 - (b/r)^6)",
     "a*(2*(b/r)^9 - 3*(b/r)^6)",
     "a*(b/(r - 0.2))^12 + (r/b)^-4 + (r/a)^5 + (r/a)^4",
@@ -25,6 +25,7 @@ const FORMULAS: [&str; 20] = [
     "erf(r - b) + erfc(a*r)/r^3",
     "abs(r - a)^1.5 + sqrt(1 + r) + sqrt(a*r)^3 + sqrt((r - 3)^2)",
     "min(r, a)*max(r^2, b) + max(0, r - a)^2.3",
+    "sec(r/2) + csc(r)*cot(r) + square(r - a)*cube(b*r) + recip(r + b) + ceil(r)*r + delta(a - 1.3)*r",
     "wrap(5*r)^2 + floor(r)*r",
     "atan2(r - a, b - r^2)",
     "select(step(r - a), log(r - a + 0.01), sqrt(a + 0.01 - r))",

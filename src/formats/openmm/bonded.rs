@@ -1,74 +1,104 @@
 //! Forces over listed particles.
 
 use indexmap::IndexSet;
+use rayon::prelude::*;
 
+use super::lepton::Translator;
 use super::xml::Element;
-use super::{Scale, bad_formula, formula, globals, parameters, refuse_lists};
+use super::{Lowering, parameters};
 use crate::Result;
 use crate::expression::Law;
+use crate::formats::units_tag::Scale;
 use crate::system::{BondedForce, BondedLaw, CmapGrid};
 
-/// Lowers a force of this `kind` among `count` particles, if it is a bonded one that jostle knows.
-pub(super) fn lower(force: Element, kind: &str, scale: Scale, count: usize) -> Result<Option<BondedForce>> {
-    let Scale { length, energy } = scale;
-    let standard = |list: &str, arity: usize, law: &str, parameters: &[(&str, &str, f64)]| {
-        let names: Vec<&str> = parameters.iter().map(|parameter| parameter.0).collect();
-        let bonded = BondedForce::new(arity, BondedLaw::Formula(law.into()), &names);
-        let values =
-            |term: Element| parameters.iter().map(|&(_, attribute, unit)| Ok(unit * term.number(attribute)?)).collect();
-        fill(bonded, force.child(list)?, &particles(arity), count, values)
-    };
-    let custom = |noun: &str, arity: usize, definitions: &[String]| {
+impl Lowering<'_> {
+    /// Lowers a force of this `kind`, if it is a bonded one that jostle knows.
+    pub(super) fn bonded(&self, force: Element, kind: &str) -> Result<Option<BondedForce>> {
+        let (Scale { length, energy }, count) = (self.scale, self.system.len());
+        let standard = |list: &str, arity: usize, law: &str, parameters: &[(&str, &str, f64)]| {
+            let names: Vec<&str> = parameters.iter().map(|parameter| parameter.0).collect();
+            let bonded =
+                BondedForce { periodic: false, ..BondedForce::new(arity, BondedLaw::Formula(law.into()), &names) };
+            let values = |term: Element| {
+                parameters.iter().map(|&(_, attribute, unit)| Ok(unit * term.number(attribute)?)).collect()
+            };
+            fill(bonded, force.child(list)?, &particles(arity), count, values)
+        };
+        let mut bonded = match kind {
+            "HarmonicBondForce" => {
+                let parameters = [("k", "k", energy / (length * length)), ("r0", "d", length)];
+                standard("Bonds", 2, "0.5*k*(distance(p1, p2) - r0)^2", &parameters)
+            }
+            "HarmonicAngleForce" => standard(
+                "Angles",
+                3,
+                "0.5*k*(angle(p1, p2, p3) - theta0)^2",
+                &[("k", "k", energy), ("theta0", "a", 1.0)],
+            ),
+            "PeriodicTorsionForce" => {
+                let parameters = [("k", "k", energy), ("n", "periodicity", 1.0), ("phase", "phase", 1.0)];
+                standard("Torsions", 4, "k*(1 + cos(n*dihedral(p1, p2, p3, p4) - phase))", &parameters)
+            }
+            "RBTorsionForce" => {
+                let law = "c0 + c*(c1 + c*(c2 + c*(c3 + c*(c4 + c*c5)))); c = -cos(dihedral(p1, p2, p3, p4))";
+                standard("Torsions", 4, law, &["c0", "c1", "c2", "c3", "c4", "c5"].map(|name| (name, name, energy)))
+            }
+            "CMAPTorsionForce" => cmap(force, energy, count),
+            "CustomBondForce" => self.custom(force, "Bond", 2, &[("r", "distance(p1, p2)")]),
+            "CustomAngleForce" => self.custom(force, "Angle", 3, &[("theta", "angle(p1, p2, p3)")]),
+            "CustomTorsionForce" => self.custom(force, "Torsion", 4, &[("theta", "dihedral(p1, p2, p3, p4)")]),
+            "CustomExternalForce" => self.custom(force, "Particle", 1, &[("x", "x1"), ("y", "y1"), ("z", "z1")]),
+            "CustomCompoundBondForce" => {
+                let arity = force.index("particles", BondedForce::MOST_ATOMS + 1)?.max(1) as usize;
+                let names = coordinates(arity);
+                self.custom(force, "Bond", arity, &names.iter().map(|name| (&**name, &**name)).collect::<Vec<_>>())
+            }
+            _ => return Ok(None),
+        }?;
+        bonded.periodic = bonded.periodic
+            || force.flag("usesPeriodic")?
+            || self.stay_close(&bonded, kind == "CustomCompoundBondForce");
+        Ok(Some(bonded))
+    }
+
+    /// Whether each particle of every term stays close to the next, or to `all` the others.
+    pub(super) fn stay_close(&self, force: &BondedForce, all: bool) -> bool {
+        let (ties, system) = (&self.ties, &*self.system);
+        force.atoms.par_chunks(force.arity).all(|atoms| {
+            let partners = |at: usize| atoms[at + 1..].iter().take(if all { atoms.len() } else { 1 });
+            (0..atoms.len()).all(|at| partners(at).all(|&other| ties.keep_close(system, [atoms[at], other])))
+        })
+    }
+
+    /// A force whose terms are each a `noun`. Its formula reads `variables`, each with its meaning in jostle.
+    fn custom(&self, force: Element, noun: &str, arity: usize, variables: &[(&str, &str)]) -> Result<BondedForce> {
+        let mut translator = Translator::new(self, force, coordinates(arity))?;
+        let (names, attributes) = parameters(force, &format!("Per{noun}Parameters"))?;
+        let parameters: Vec<String> = names.iter().map(|name| translator.declare(name)).collect::<Result<_>>()?;
+        for &(name, meaning) in variables {
+            translator.provide(name, if name == "theta" { meaning.into() } else { translator.nanometres(meaning) })?;
+        }
+        let energy = translator.energy(force.text("energy")?)?;
+        let law =
+            Law::bonded(&energy, arity, &parameters, &translator.globals).map_err(|error| translator.refuse(error))?;
+        let bonded = BondedForce {
+            parameters,
+            globals: translator.globals,
+            anchored: law.reads_coordinates(),
+            periodic: !law.reads_separations(),
+            ..BondedForce::new(arity, BondedLaw::Formula(energy), &[])
+        };
         let atoms = if noun == "Particle" { vec!["index".into()] } else { particles(arity) };
-        custom(force, noun, &atoms, formula(force.text("energy")?, scale, definitions), count)
-    };
-    let bonded = match kind {
-        "HarmonicBondForce" => {
-            let parameters = [("k", "k", energy / (length * length)), ("r0", "d", length)];
-            standard("Bonds", 2, "0.5*k*(distance(p1, p2) - r0)^2", &parameters)
-        }
-        "HarmonicAngleForce" => {
-            standard("Angles", 3, "0.5*k*(angle(p1, p2, p3) - theta0)^2", &[("k", "k", energy), ("theta0", "a", 1.0)])
-        }
-        "PeriodicTorsionForce" => {
-            let parameters = [("k", "k", energy), ("n", "periodicity", 1.0), ("phase", "phase", 1.0)];
-            standard("Torsions", 4, "k*(1 + cos(n*dihedral(p1, p2, p3, p4) - phase))", &parameters)
-        }
-        "RBTorsionForce" => {
-            let law = "c0 + c*(c1 + c*(c2 + c*(c3 + c*(c4 + c*c5)))); c = -cos(dihedral(p1, p2, p3, p4))";
-            standard("Torsions", 4, law, &["c0", "c1", "c2", "c3", "c4", "c5"].map(|name| (name, name, energy)))
-        }
-        "CMAPTorsionForce" => cmap(force, energy, count),
-        "CustomBondForce" => custom("Bond", 2, &[format!("r = distance(p1, p2)/{length}")]),
-        "CustomAngleForce" => custom("Angle", 3, &["theta = angle(p1, p2, p3)".into()]),
-        "CustomTorsionForce" => custom("Torsion", 4, &["theta = dihedral(p1, p2, p3, p4)".into()]),
-        "CustomExternalForce" => {
-            custom("Particle", 1, &["x", "y", "z"].map(|axis| format!("{axis} = {axis}1/{length}")))
-        }
-        "CustomCompoundBondForce" if scale != Scale::NONE => {
-            Err(force.error("a `CustomCompoundBondForce` needs `units: Md`"))
-        }
-        "CustomCompoundBondForce" => {
-            custom("Bond", force.index("particles", BondedForce::MOST_ATOMS + 1)?.max(1) as usize, &[])
-        }
-        _ => return Ok(None),
-    };
-    bonded.map(Some)
+        fill(bonded, force.child(&format!("{noun}s"))?, &atoms, self.system.len(), |term| term.numbers(&attributes))
+    }
 }
 
 fn particles(arity: usize) -> Vec<String> {
     (1..=arity).map(|number| format!("p{number}")).collect()
 }
 
-/// A force whose terms are each a `noun` over the particles in the attributes `atoms`.
-fn custom(force: Element, noun: &str, atoms: &[String], energy: String, count: usize) -> Result<BondedForce> {
-    refuse_lists(force, &["Functions"])?;
-    let (names, attributes) = parameters(force, &format!("Per{noun}Parameters"))?;
-    let globals = globals(force)?;
-    let law = Law::bonded(&energy, atoms.len(), &names, &globals).map_err(|error| bad_formula(force, error))?;
-    let anchored = law.reads_coordinates();
-    let bonded = BondedForce { globals, anchored, ..BondedForce::new(atoms.len(), BondedLaw::Formula(energy), &names) };
-    fill(bonded, force.child(&format!("{noun}s"))?, atoms, count, |term| term.numbers(&attributes))
+fn coordinates(arity: usize) -> Vec<String> {
+    (1..=arity).flat_map(|number| ["x", "y", "z"].map(|axis| format!("{axis}{number}"))).collect()
 }
 
 fn cmap(force: Element, energy: f64, count: usize) -> Result<BondedForce> {
@@ -79,7 +109,7 @@ fn cmap(force: Element, energy: f64, count: usize) -> Result<BondedForce> {
     };
     let grids: Vec<CmapGrid> = force.list("Maps").map(grid).collect::<Result<_>>()?;
     let (maps, atoms) = (grids.len(), ["a1", "a2", "a3", "a4", "b1", "b2", "b3", "b4"].map(String::from));
-    let bonded = BondedForce::new(8, BondedLaw::Cmap(grids), &["map"]);
+    let bonded = BondedForce { periodic: false, ..BondedForce::new(8, BondedLaw::Cmap(grids), &["map"]) };
     fill(bonded, force.child("Torsions")?, &atoms, count, |term| Ok(vec![term.index("map", maps)?.into()]))
 }
 

@@ -1,8 +1,9 @@
 //! `CustomNonbondedForce`. What it reads from the two particles becomes coefficients of their pair of species.
 
+use super::lepton::{Scope, Translator};
 use super::nonbonded::Range;
 use super::xml::Element;
-use super::{Lowering, bad_formula, formula, globals, parameters, refuse_lists};
+use super::{Lowering, parameters};
 use crate::Result;
 use crate::expression::Law;
 use crate::formats::text::quoted;
@@ -18,16 +19,13 @@ struct Lookup<'a> {
 }
 
 impl<'a> Lookup<'a> {
-    /// Reads a table, and replaces its calls in `energy`, which has no spaces, with `name`.
-    fn new(function: Element<'a>, names: &[&str], energy: &mut String, name: &str) -> Result<Self> {
+    /// Reads a table that is called in this way, and replaces those calls in `energy`, which has no spaces, with `name`.
+    fn new(function: Element<'a>, names: &[&str], energy: &mut String, name: &str) -> Result<Option<Self>> {
         let called = function.text("name")?;
         let calls = |index: &str| [[1, 2], [2, 1]].map(|[a, b]| format!("{called}({index}{a},{index}{b})"));
         let parameter = names.iter().position(|index| calls(index).iter().any(|call| energy.contains(call)));
         let Some(parameter) = parameter.filter(|_| function.optional("type") == Some("Discrete2DFunction")) else {
-            let message = "only a `Discrete2DFunction` of one parameter of both particles is supported";
-            return Err(
-                function.error(format!("jostle cannot honour the tabulated function {}: {message}", quoted(called)))
-            );
+            return Ok(None);
         };
         calls(names[parameter]).iter().for_each(|call| *energy = replace_word(energy, call, name));
         let values: Vec<f64> = function.list("Values").map(|value| value.number("v")).collect::<Result<_>>()?;
@@ -35,7 +33,7 @@ impl<'a> Lookup<'a> {
         if size * size != values.len() {
             return Err(function.error(format!("the table {} is not square", quoted(called))));
         }
-        Ok(Self { function, parameter, size, values })
+        Ok(Some(Self { function, parameter, size, values }))
     }
 
     fn value(&self, particles: [&[f64]; 2]) -> Result<f64> {
@@ -66,24 +64,35 @@ fn replace_word(text: &str, word: &str, with: &str) -> String {
 
 impl Lowering<'_> {
     pub(super) fn custom_pair(&mut self, force: Element) -> Result<PairForce> {
-        refuse_lists(force, &["InteractionGroups", "ComputedValues"])?;
+        if let Some(group) = force.list("InteractionGroups").next() {
+            return Err(group.error(
+                "jostle lacks <InteractionGroups>; mark the sets by a parameter, and multiply the energy by it",
+            ));
+        }
         let range = self.range(force, "useLongRangeCorrection")?;
         self.exclude(force, "Exclusions")?;
         let (names, attributes) = parameters(force, "PerParticleParameters")?;
         let particles = self.per_particle(force, &attributes)?;
 
         let mut energy: String = force.text("energy")?.split_whitespace().collect();
-        let mut columns: Vec<String> = names.iter().flat_map(|name| [format!("{name}1"), format!("{name}2")]).collect();
+        let mut translator = Translator::new(self, force, ["r", "cutoff"].map(String::from))?;
+        let globals = translator.scope.clone();
+        translator.provide("r", translator.nanometres("r"))?;
+        let both = names.iter().flat_map(|name| [format!("{name}1"), format!("{name}2")]);
+        let mut columns: Vec<String> = both.map(|name| translator.declare(&name)).collect::<Result<_>>()?;
+        for (value, side) in force.list("ComputedValues").flat_map(|value| [(value, 0), (value, 1)]) {
+            let own = names.iter().zip(columns.chunks(2)).map(|(&name, pair)| (name.to_owned(), pair[side].clone()));
+            let scope: Scope = globals.clone().into_iter().chain(own).collect();
+            let formula = translator.translate(value.text("expression")?, scope)?;
+            translator.provide(&format!("{}{}", value.text("name")?, side + 1), formula)?;
+        }
         let mut lookups = Vec::new();
         for function in force.list("Functions") {
-            columns.push(format!("{}_pair", function.text("name")?));
-            lookups.push(Lookup::new(function, &names, &mut energy, &columns[columns.len() - 1])?);
-        }
-        // A pair force has a `cutoff` of its own, and its `r` is in the system's units.
-        let renamed = |name: &str| if name == "cutoff" { "openmm_cutoff".into() } else { name.to_owned() };
-        energy = replace_word(&energy, "cutoff", &renamed("cutoff"));
-        if self.scale.length != 1.0 {
-            energy = replace_word(&energy, "r", &format!("(r/{})", self.scale.length));
+            let name = format!("{}_pair", function.text("name")?);
+            if let Some(lookup) = Lookup::new(function, &names, &mut energy, &name)? {
+                columns.push(translator.declare(&name)?);
+                lookups.push(lookup);
+            }
         }
         let pairs = SpeciesPairs::try_from_fn(self.classes.len(), |a, b| {
             let [a, b] = [a, b].map(|species| particles[self.classes[species]].as_slice());
@@ -93,15 +102,15 @@ impl Lowering<'_> {
         })?;
         let typed = PairForce {
             parameters: columns,
-            globals: globals(force)?.into_iter().map(|(name, value)| (renamed(&name), value)).collect(),
-            ..PairForce::new(formula(&energy, self.scale, &[]), &[], pairs)
+            globals: translator.globals.clone(),
+            ..PairForce::new(translator.energy(&energy)?, &[], pairs)
         };
-        let law = Law::pair(&typed).map_err(|error| bad_formula(force, error))?;
+        let law = Law::pair(&typed).map_err(|error| translator.refuse(error))?;
         match as_lennard_jones(&typed, &law, &range, self.scale.length) {
             Some(plain) => Ok(plain),
             None if range.tail.is_none() => Ok(PairForce { switch: range.switch, ..typed }),
             None => Err(force.error(
-                "jostle cannot honour the long-range correction of a `CustomNonbondedForce` that is not Lennard-Jones",
+                "jostle cannot honour the long-range correction of a `CustomNonbondedForce` that is not Lennard-Jones; turn it off",
             )),
         }
     }
@@ -110,7 +119,8 @@ impl Lowering<'_> {
 /// The same force in `epsilon` and `sigma`, if it is A/r¹² − B/r⁶ for every pair, however that is spelled.
 fn as_lennard_jones(force: &PairForce, law: &Law, range: &Range, nanometre: f64) -> Option<PairForce> {
     const PROBES: u32 = 24;
-    if !force.globals.is_empty() {
+    // A narrow well or a step could lie between the probes.
+    if !force.globals.is_empty() || !law.is_algebraic() {
         return None;
     }
     let pairs = SpeciesPairs::try_from_fn(force.pairs.species(), |a, b| {

@@ -2,74 +2,89 @@
 
 mod bonded;
 mod custom_pair;
+mod lepton;
 mod molecules;
 mod nonbonded;
+mod state;
+mod ties;
 mod xml;
 
 use std::path::Path;
 
-use glam::{DMat3, DVec3};
-
+use self::ties::Ties;
 use self::xml::Element;
-use super::cell::{self, Cell};
 use super::text::quoted;
-use super::{ReadOptions, Structure};
-use crate::system::{Constraint, Force, Globals, Interaction, SpecialBonds, System, Units};
+use super::units_tag::Scale;
+use super::{Structure, cell};
+use crate::expression::Budget;
+use crate::system::{Constraint, Force, Globals, Interaction, SimulationBox, SpecialBonds, System, Units};
 use crate::{Error, Result};
 
-/// Reads an OpenMM system with its forces and constraints, and the `positions` that go with it, usually a PDB file.
+/// Reads an OpenMM system with its forces and constraints, and the `positions` that go with it: any file of particles,
+/// or a serialised `State`. Their box and velocities come with them.
 ///
 /// Its numbers are converted to `units`. Particles of one element and the same van der Waals parameters are one
 /// species. Each of its forces becomes one or more of jostle's, under its own name.
 pub fn read_openmm(system: impl AsRef<Path>, positions: impl AsRef<Path>, units: Units) -> Result<Structure> {
-    let path = system.as_ref();
-    let scale = Scale::new(units).map_err(|error| error.at(path, None, None))?;
+    read_openmm_with(system.as_ref(), positions.as_ref(), units, false)
+}
+
+/// The same. To go on with a run that release 0.1.0 began, `as_first_release` keeps its box and its species.
+pub(crate) fn read_openmm_with(
+    path: &Path,
+    positions: &Path,
+    units: Units,
+    as_first_release: bool,
+) -> Result<Structure> {
+    let Some((angstrom, energy)) = units.angstrom().zip(units.kilojoule()) else {
+        return Err(Error::input("an OpenMM system is not in reduced units; use `units: Md`").at(path, None, None));
+    };
+    let scale = Scale { length: 10.0 * angstrom, energy };
     let text = xml::load(path)?;
     let document = xml::parse(path, &text)?;
-    let root = Element { path, node: document.root_element() };
-    if !root.tag().eq_ignore_ascii_case("System") {
-        return Err(root.error(format!("expected an OpenMM <System>, but found {}", quoted(root.tag()))));
-    }
-    let mut structure = super::read(positions.as_ref(), &ReadOptions { units: Some(units), ..ReadOptions::default() })?;
-    let forces: Vec<Element> = root.child("Forces")?.children().collect();
-    read_particles(root, positions.as_ref(), &mut structure.system)?;
-    read_box(root, &forces, scale, &mut structure)?;
+    let root = Element::root(path, &document, "System")?;
+    let (mut structure, globals) = state::read(positions, units, scale, as_first_release)?;
+    let list = root.child("Forces")?;
+    let forces: Vec<Element> = list.children().collect();
+    Budget::check_count(forces.len()).map_err(|error| list.error(error.message()))?;
+    read_particles(root, positions, &mut structure.system)?;
+    let cell = settle_box(root, &forces, scale, as_first_release, &mut structure)?;
 
     let Structure { system, warnings, .. } = &mut structure;
-    let classes = molecules::classify(system, &forces)?;
     for constraint in root.list("Constraints") {
-        system
-            .constraints
-            .push(Constraint::new(constraint.pair(system.len())?, scale.length * constraint.number("d")?));
+        let atoms = constraint.pair(system.len())?;
+        system.constraints.push(Constraint::new(atoms, scale.length * constraint.number("d")?));
     }
-    let mut lowering = Lowering { system, scale, classes, exclusions: None, warnings };
+    let ties = Ties::new(system, &forces, scale)?;
+    let was_split = ties.join_molecules(system);
+    if was_split {
+        warnings
+            .push("the positions have molecules split by the box, which OpenMM would tear; they are made whole".into());
+    }
+    let bonds = molecules::connect(system, &forces)?;
+    let classes = molecules::classify(system, &forces, (!as_first_release).then_some(&bonds))?;
+    molecules::list_bonds(system, bonds);
+    let mut lowering = Lowering { system, scale, cell, globals, ties, classes, exclusions: None, warnings };
     forces.iter().try_for_each(|&force| lowering.add(force))?;
     system.topology.exclusions = lowering.exclusions.unwrap_or_default();
-    system.special_bonds = SpecialBonds { pair: [1.0; 3], coulomb: [1.0; 3] };
-    molecules::connect(system, &forces)?;
-    Ok(Structure { path: path.into(), unknown_masses: Vec::new(), ..structure })
-}
-
-/// OpenMM's nanometre and kJ/mol in the system's units.
-#[derive(Clone, Copy, PartialEq)]
-struct Scale {
-    length: f64,
-    energy: f64,
-}
-
-impl Scale {
-    const NONE: Self = Self { length: 1.0, energy: 1.0 };
-
-    fn new(units: Units) -> Result<Self> {
-        let reduced = || Error::input("an OpenMM system is not in reduced units; use `units: Md`");
-        let (angstrom, energy) = units.angstrom().zip(units.kilojoule()).ok_or_else(reduced)?;
-        Ok(Self { length: 10.0 * angstrom, energy })
+    if as_first_release && was_split {
+        // The image flags of such a run do not make its molecules whole.
+        for force in &mut system.forces {
+            if let Interaction::Bonded(terms) = &mut force.interaction {
+                terms.periodic = true;
+            }
+        }
     }
+    system.special_bonds = SpecialBonds { pair: [1.0; 3], coulomb: [1.0; 3] };
+    Ok(Structure { path: path.into(), unknown_masses: Vec::new(), ..structure })
 }
 
 fn read_particles(root: Element, positions: &Path, system: &mut System) -> Result<()> {
     let mass = |particle: Element| match (particle.children().next(), particle.number("mass")?) {
-        (Some(site), _) => Err(site.error(format!("jostle cannot honour the virtual site {}", quoted(site.tag())))),
+        (Some(site), _) => Err(site.error(format!(
+            "jostle lacks virtual sites, such as this {}; use a model without them",
+            quoted(site.tag())
+        ))),
         (None, mass) if mass > 0.0 => Ok(mass),
         _ => {
             Err(particle.error("jostle cannot honour a particle without mass; give it one, and freeze it in the stage"))
@@ -87,32 +102,47 @@ fn read_particles(root: Element, positions: &Path, system: &mut System) -> Resul
     Ok(())
 }
 
-fn read_box(root: Element, forces: &[Element], scale: Scale, structure: &mut Structure) -> Result<()> {
-    let vectors = root.child("PeriodicBoxVectors")?;
-    let edge = |tag| Ok::<_, Error>(scale.length * DVec3::from_slice(&vectors.child(tag)?.numbers(&["x", "y", "z"])?));
-    let cell = Cell::new(DMat3::from_cols(edge("A")?, edge("B")?, edge("C")?));
-    let Some((bounds, None)) = cell.upright().filter(|_| !cell.is_left_handed()) else {
-        return Err(vectors.error("the box needs A along x, B in the xy plane, and a volume"));
-    };
+/// Gives the system its box, which is open unless a force is periodic. Returns the periodic one in any case.
+fn settle_box(
+    root: Element,
+    forces: &[Element],
+    scale: Scale,
+    as_first_release: bool,
+    structure: &mut Structure,
+) -> Result<SimulationBox> {
     let mut periodic = false;
     for force in forces {
         periodic |= force.flag("usesPeriodic")? || force.number_or("method", 0.0)? >= 2.0;
     }
-    let state = &mut structure.system.state;
-    if periodic && structure.has_box && (state.bounds.volume(3) / bounds.volume(3) - 1.0).abs() > 2e-3 {
-        structure.warnings.push("the positions come with another box than the system's; the system's is used".into());
-    }
+    // Beside a nonbonded force that is not periodic, such a restraint takes the box into its formula.
+    let restrains =
+        forces.iter().any(|force| force.optional("energy").is_some_and(|text| text.contains("periodicdistance")));
+    periodic |= restrains && forces.iter().all(|force| force.optional("method").is_none());
+
+    let own = state::read_box(root, scale)?;
+    let other = state::other_box(structure, own, scale).filter(|_| periodic || restrains);
+    structure.warnings.extend(other.map(|SimulationBox { lengths, .. }| {
+        let fate = if as_first_release { "only a new run would take" } else { "takes the place of the system's" };
+        format!("the positions have a box of their own, {lengths}, which {fate}")
+    }));
+    let (bounds, state) = (other.filter(|_| !as_first_release).unwrap_or(own), &mut structure.system.state);
     state.positions = (0..state.positions.len()).map(|index| state.unwrapped(index)).collect();
     state.images.fill(glam::IVec3::ZERO);
     state.bounds = if periodic { bounds } else { cell::enclosing(&state.positions) };
     structure.has_box = true;
-    Ok(())
+    Ok(bounds)
 }
 
 /// Adds forces to a system that has its particles.
 struct Lowering<'a> {
     system: &'a mut System,
+    /// OpenMM's nanometre and kJ/mol in the system's units.
     scale: Scale,
+    /// The periodic box, even if the system's is open.
+    cell: SimulationBox,
+    /// The values that take the place of the defaults.
+    globals: Globals,
+    ties: Ties,
     /// One particle of each species.
     classes: Vec<usize>,
     /// Those of the first nonbonded force, ascending.
@@ -124,22 +154,16 @@ impl Lowering<'_> {
     fn add(&mut self, force: Element) -> Result<()> {
         let kind = force.text("type")?;
         let interactions = match kind {
+            _ if is_idle(force, kind) => Vec::new(),
             "CMMotionRemover" => {
                 self.system.remove_drift = true;
                 Vec::new()
             }
             "NonbondedForce" => self.nonbonded(force)?,
             "CustomNonbondedForce" => vec![Interaction::Pair(self.custom_pair(force)?)],
-            _ => match bonded::lower(force, kind, self.scale, self.system.len())? {
-                Some(bonded) if bonded.atoms.is_empty() => Vec::new(),
+            _ => match self.bonded(force, kind)? {
                 Some(bonded) => vec![Interaction::Bonded(bonded)],
-                None => {
-                    return Err(force.error(format!(
-                        "jostle cannot honour the force {}{}",
-                        quoted(kind),
-                        advice(kind)
-                    )));
-                }
+                None => return Err(force.error(format!("jostle lacks the force {}; {}", quoted(kind), advice(kind)))),
             },
         };
         let name = force.optional("name").filter(|name| !name.is_empty()).unwrap_or(kind);
@@ -151,26 +175,26 @@ impl Lowering<'_> {
     }
 }
 
+/// Whether a force does nothing, so that it does not matter what it would do.
+fn is_idle(force: Element, kind: &str) -> bool {
+    let is_empty = |tag| force.child(tag).is_ok_and(|list| list.children().next().is_none());
+    match kind {
+        _ if kind.ends_with("Barostat") => force.optional("frequency") == Some("0"),
+        "CustomExternalForce" => is_empty("Particles"),
+        _ => {
+            !kind.starts_with("Amoeba")
+                && ["Bonds", "Angles", "Torsions", "Donors", "Acceptors"].into_iter().any(is_empty)
+        }
+    }
+}
+
 fn advice(kind: &str) -> &'static str {
     match kind {
-        _ if kind.ends_with("Barostat") => "; remove it, and use an `Npt` stage",
-        "AndersenThermostat" => "; remove it, and use a `Langevin` or `Bussi` stage",
-        _ => "",
+        _ if kind.ends_with("Barostat") => "remove it, and use an `Npt` stage",
+        "AndersenThermostat" => "remove it, and use a `Langevin` or `Bussi` stage",
+        _ if kind.contains("GB") => "use explicit water in place of an implicit solvent",
+        _ => "remove it, or write it as a `CustomCompoundBondForce` or a `CustomNonbondedForce`",
     }
-}
-
-/// Refuses a force that has any of `features`, each a list of elements.
-fn refuse_lists(force: Element, features: &[&str]) -> Result<()> {
-    match features.iter().find_map(|tag| Some((tag, force.list(tag).next()?))) {
-        Some((tag, first)) => {
-            Err(first.error(format!("jostle cannot honour the <{tag}> of {}", quoted(force.text("type")?))))
-        }
-        None => Ok(()),
-    }
-}
-
-fn globals(force: Element) -> Result<Globals> {
-    force.list("GlobalParameters").map(|global| Ok((global.text("name")?.into(), global.number("default")?))).collect()
 }
 
 /// The names in the list `tag`, and the attributes that hold their values.
@@ -180,19 +204,4 @@ fn parameters<'a>(force: Element<'a>, tag: &str) -> Result<(Vec<&'a str>, Vec<St
         .zip(1..)
         .map(|(parameter, number)| Ok((parameter.text("name")?, format!("param{number}"))))
         .collect()
-}
-
-/// A custom force's `energy` in the system's units, with more `definitions`.
-fn formula(energy: &str, scale: Scale, definitions: &[String]) -> String {
-    let mut statements: Vec<String> = energy.split(';').map(|part| part.trim().into()).collect();
-    if scale != Scale::NONE {
-        statements[0] = format!("{:?}*({})", scale.energy, statements[0]);
-    }
-    statements.retain(|statement| !statement.is_empty());
-    [&statements, definitions].concat().join("; ")
-}
-
-fn bad_formula(force: Element, error: crate::expression::FormulaError) -> Error {
-    let name = force.optional("name").or(force.optional("type")).unwrap_or_default();
-    force.error(format!("jostle cannot honour the energy of {}: {}", quoted(name), error.message))
 }

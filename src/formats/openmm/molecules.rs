@@ -8,7 +8,7 @@ use super::parameters;
 use super::xml::Element;
 use crate::Result;
 use crate::formats::pdb::bond_by_element;
-use crate::formats::{element_of_mass, limits};
+use crate::formats::{element_of_mass, elements_of_masses, limits};
 use crate::system::{Species, System};
 
 /// The values that a nonbonded force gives each of `count` particles.
@@ -21,12 +21,13 @@ pub(super) fn per_particle(force: Element, attributes: &[impl AsRef<str>], count
     Ok(values)
 }
 
-fn of_kind<'a>(forces: &[Element<'a>], kind: &str) -> impl Iterator<Item = Element<'a>> {
+pub(super) fn of_kind<'a>(forces: &[Element<'a>], kind: &str) -> impl Iterator<Item = Element<'a>> {
     forces.iter().copied().filter(move |force| force.optional("type") == Some(kind))
 }
 
-/// Makes a species of each element and set of van der Waals parameters, and gives one particle of each.
-pub(super) fn classify(system: &mut System, forces: &[Element]) -> Result<Vec<usize>> {
+/// Makes a species of each element and set of van der Waals parameters, and gives one particle of each. With `bonds`,
+/// elements are told from their masses even where hydrogens have been made heavy.
+pub(super) fn classify(system: &mut System, forces: &[Element], bonds: Option<&[[u32; 2]]>) -> Result<Vec<usize>> {
     let mut tables = Vec::new();
     for force in of_kind(forces, "NonbondedForce") {
         tables.push(per_particle(force, &["eps", "sig"], system.len())?);
@@ -34,10 +35,12 @@ pub(super) fn classify(system: &mut System, forces: &[Element]) -> Result<Vec<us
     for force in of_kind(forces, "CustomNonbondedForce") {
         tables.push(per_particle(force, &parameters(force, "PerParticleParameters")?.1, system.len())?);
     }
+    let weighed = bonds.map(|bonds| elements_of_masses(&system.particles.masses, bonds.iter().copied()));
     let mut classes = IndexMap::new();
     for (index, &mass) in system.particles.masses.iter().enumerate() {
         let given = system.species[system.particles.species[index] as usize].element.as_deref();
-        let element = given.or(element_of_mass(mass).map(|element| element.symbol));
+        let by_mass = || weighed.as_ref().map_or_else(|| element_of_mass(mass), |weighed| weighed[index]);
+        let element = given.or_else(|| by_mass().map(|element| element.symbol));
         let values: Vec<u64> = tables.iter().flat_map(|table| &table[index]).map(|value| value.to_bits()).collect();
         let entry = classes.entry((element, values));
         system.particles.species[index] = entry.index() as u32;
@@ -63,8 +66,8 @@ pub(super) fn classify(system: &mut System, forces: &[Element]) -> Result<Vec<us
     Ok(particles)
 }
 
-/// Lists the chemical bonds, for drawing and for files, and numbers the molecules that they join.
-pub(super) fn connect(system: &mut System, forces: &[Element]) -> Result<()> {
+/// Numbers the molecules, and gives the bonds and constraints that do not span an angle.
+pub(super) fn connect(system: &mut System, forces: &[Element]) -> Result<Vec<[u32; 2]>> {
     let (count, ordered) = (system.len(), |a: u32, b: u32| [a.min(b), a.max(b)]);
     let mut angles = Vec::new();
     for angle in of_kind(forces, "HarmonicAngleForce").flat_map(|force| force.list("Angles")) {
@@ -74,17 +77,22 @@ pub(super) fn connect(system: &mut System, forces: &[Element]) -> Result<()> {
     let ends: HashSet<[u32; 2]> = angles.iter().map(|&[a, _, c]| ordered(a, c)).collect();
     let open = angles.iter().filter(|&&[a, b, _]| !ends.contains(&ordered(a, b)));
     let spans: HashSet<[u32; 2]> = open.map(|&[a, _, c]| ordered(a, c)).collect();
-    let is_hydrogen =
-        |atom: u32| system.species[system.particles.species[atom as usize] as usize].element.as_deref() == Some("H");
 
     let mut pairs: Vec<[u32; 2]> = system.constraints.iter().map(|held| held.atoms).collect();
     for bond in of_kind(forces, "HarmonicBondForce").flat_map(|force| force.list("Bonds")) {
         pairs.push(bond.pair(count)?);
     }
     system.particles.molecules = molecules(count, &pairs);
-    pairs.retain(|&[a, b]| !(spans.contains(&ordered(a, b)) || is_hydrogen(a) && is_hydrogen(b)));
-    bond_by_element(system, pairs);
-    Ok(())
+    pairs.retain(|&[a, b]| !spans.contains(&ordered(a, b)));
+    Ok(pairs)
+}
+
+/// Lists the chemical bonds, for drawing and for files. What holds two hydrogens of rigid water apart is none.
+pub(super) fn list_bonds(system: &mut System, mut bonds: Vec<[u32; 2]>) {
+    let is_hydrogen =
+        |&atom: &u32| system.species[system.particles.species[atom as usize] as usize].element.as_deref() == Some("H");
+    bonds.retain(|atoms| !atoms.iter().all(is_hydrogen));
+    bond_by_element(system, bonds);
 }
 
 /// The molecule of each particle, counted from 1.

@@ -1,8 +1,8 @@
 //! `NonbondedForce`, as Lennard-Jones, Coulomb's force and a bonded force for its exceptions.
 
+use super::Lowering;
 use super::bonded::Terms;
 use super::xml::Element;
-use super::{Lowering, refuse_lists};
 use crate::Result;
 use crate::system::{
     BondedForce, BondedLaw, CoulombForce, CoulombMethod, Interaction, PairCoefficients, PairForce, SpeciesPairs, Tail,
@@ -29,11 +29,19 @@ impl Range {
 
 impl Lowering<'_> {
     pub(super) fn nonbonded(&mut self, force: Element) -> Result<Vec<Interaction>> {
-        refuse_lists(force, &["ParticleOffsets", "ExceptionOffsets"])?;
+        for tag in ["ParticleOffsets", "ExceptionOffsets"] {
+            let is_idle =
+                |offset: &Element| offset.numbers(&["q", "sig", "eps"]).is_ok_and(|scales| scales == [0.0; 3]);
+            if let Some(offset) = force.list(tag).find(|offset| !is_idle(offset)) {
+                return Err(
+                    offset.error(format!("jostle lacks <{tag}>; add them to the parameters before serialising"))
+                );
+            }
+        }
         let second = self.system.forces.iter().any(|force| matches!(force.interaction, Interaction::Coulomb(_)));
         if second || force.number_or("includeDirectSpace", 1.0)? == 0.0 {
             return Err(
-                force.error("jostle cannot honour a second `NonbondedForce`, or one without `includeDirectSpace`")
+                force.error("jostle cannot honour a second `NonbondedForce`, or one without `includeDirectSpace`; put all charges in one whole force")
             );
         }
         let range = self.range(force, "dispersionCorrection")?;
@@ -58,7 +66,11 @@ impl Lowering<'_> {
             interactions.push(Interaction::Coulomb(CoulombForce::new(range.cutoff, method)));
         }
         self.exclude(force, "Exceptions")?;
-        interactions.extend(self.exceptions(force)?.map(Interaction::Bonded));
+        let periodic = force.flag("exceptionsUsePeriodic")?;
+        interactions.extend(self.exceptions(force, periodic)?.map(Interaction::Bonded));
+        if matches!(method, CoulombMethod::Pme { .. }) && !periodic {
+            interactions.extend(self.far_exclusions(force)?.into_iter().map(Interaction::Bonded));
+        }
         Ok(interactions)
     }
 
@@ -75,12 +87,12 @@ impl Lowering<'_> {
                 let tolerance = force.number("ewaldTolerance")?.min(0.5 * (-reach * reach).exp());
                 CoulombMethod::Pme { tolerance: tolerance.max(1e-12) }
             }
-            _ => return Err(force.error("jostle cannot honour the method `LJPME`")),
+            _ => return Err(force.error("jostle lacks the method `LJPME`; use `PME` with the dispersion correction")),
         })
     }
 
     /// The exceptions that do more than exclude their pair. They know no cutoff and no switch.
-    fn exceptions(&self, force: Element) -> Result<Option<BondedForce>> {
+    fn exceptions(&self, force: Element, periodic: bool) -> Result<Option<BondedForce>> {
         let law = "charges/r + 4*epsilon*((sigma/r)^12 - (sigma/r)^6); r = distance(p1, p2)";
         let mut terms =
             Terms::new(BondedForce::new(2, BondedLaw::Formula(law.into()), &["charges", "epsilon", "sigma"]));
@@ -93,7 +105,30 @@ impl Lowering<'_> {
                 terms.add(&exception.pair(self.system.len())?, &values);
             }
         }
+        terms.force.periodic = periodic || self.stay_close(&terms.force, false);
         Ok(Some(terms.force).filter(|force| !force.atoms.is_empty()))
+    }
+
+    /// OpenMM takes an excluded pair out of the sum over waves at its plain separation, and jostle at its nearest image.
+    /// These two forces make up the difference, for the pairs in which there can be one.
+    fn far_exclusions(&self, force: Element) -> Result<Vec<BondedForce>> {
+        let by_hand = force.number_or("alpha", 0.0)?;
+        let usual = (-(2.0 * force.number("ewaldTolerance")?).ln()).sqrt() / force.number("cutoff")?;
+        let alpha = if by_hand > 0.0 && force.index("method", 6)? == 4 { by_hand } else { usual } / self.scale.length;
+        let charges = &self.system.particles.charges;
+        let far: Vec<(&[u32; 2], f64)> = (self.exclusions.iter().flatten())
+            .map(|pair| (pair, self.system.units.coulomb() * charges[pair[0] as usize] * charges[pair[1] as usize]))
+            .filter(|&(&pair, product)| product != 0.0 && !self.ties.keep_close(self.system, pair))
+            .collect();
+        let part = |(periodic, sign): (bool, f64)| {
+            // Two excluded particles may coincide.
+            let law = "excluded_charges*erf(alpha*r)/r; r = max(distance(p1, p2), 1e-4/alpha)";
+            let mut terms =
+                Terms::new(BondedForce::new(2, BondedLaw::Formula(law.into()), &["excluded_charges", "alpha"]));
+            far.iter().for_each(|(pair, product)| terms.add(*pair, &[sign * product, alpha]));
+            BondedForce { periodic, ..terms.force }
+        };
+        Ok([(true, 1.0), (false, -1.0)].into_iter().filter(|_| !far.is_empty()).map(part).collect())
     }
 
     /// The range of a force whose attribute `correction` asks for the long-range correction.
@@ -101,7 +136,7 @@ impl Lowering<'_> {
         let (method, bounds) = (force.index("method", 6)?, self.system.state.bounds);
         if (method >= 2) != bounds.periodic[0] {
             return Err(
-                force.error("jostle cannot honour a nonbonded force that is not periodic among forces that are")
+                force.error("jostle cannot honour a nonbonded force that is not periodic among forces that are; make all periodic, or none")
             );
         }
         if method == 0 {
@@ -131,7 +166,9 @@ impl Lowering<'_> {
             return Err(force.error(format!("the particles {a} and {b} are in <{tag}> twice")));
         }
         if *self.exclusions.get_or_insert_with(|| pairs.clone()) != pairs {
-            return Err(force.error("jostle cannot honour nonbonded forces that exclude different pairs"));
+            return Err(force.error(
+                "jostle cannot honour nonbonded forces that exclude different pairs; give all the same exclusions",
+            ));
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use glam::DVec3;
 use roxmltree::{Document, Node};
 
 use crate::formats::text::{parse_number, quoted};
@@ -10,7 +11,7 @@ use crate::{Error, Result};
 
 pub(super) fn load(path: &Path) -> Result<String> {
     let bytes = source::hold(path, source::open_text(path, limits::HELD_BYTES)?)?;
-    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
+    Ok(String::from_utf8(bytes).expect("the text is decoded"))
 }
 
 pub(super) fn parse<'a>(path: &Path, text: &'a str) -> Result<Document<'a>> {
@@ -71,6 +72,15 @@ pub(super) struct Element<'a> {
 }
 
 impl<'a> Element<'a> {
+    /// The document's outermost element, which must be a `tag`.
+    pub fn root(path: &'a Path, document: &'a Document<'a>, tag: &str) -> Result<Self> {
+        let root = Self { path, node: document.root_element() };
+        if !root.tag().eq_ignore_ascii_case(tag) {
+            return Err(root.error(format!("expected an OpenMM <{tag}>, but found {}", quoted(root.tag()))));
+        }
+        Ok(root)
+    }
+
     pub fn tag(&self) -> &'a str {
         self.node.tag_name().name()
     }
@@ -106,7 +116,11 @@ impl<'a> Element<'a> {
     }
 
     pub fn number(&self, name: &str) -> Result<f64> {
-        let text = self.text(name)?;
+        self.read_number(name, self.text(name)?)
+    }
+
+    /// The finite number that the attribute `name` spells as `text`.
+    pub fn read_number(&self, name: &str, text: &str) -> Result<f64> {
         let number = parse_number(text.trim()).filter(|number| number.is_finite());
         number.ok_or_else(|| self.error(format!("`{name}` is {}, which is not a finite number", quoted(text))))
     }
@@ -117,6 +131,10 @@ impl<'a> Element<'a> {
 
     pub fn numbers(&self, names: &[impl AsRef<str>]) -> Result<Vec<f64>> {
         names.iter().map(|name| self.number(name.as_ref())).collect()
+    }
+
+    pub fn vector(&self) -> Result<DVec3> {
+        Ok(DVec3::from_slice(&self.numbers(&["x", "y", "z"])?))
     }
 
     pub fn flag(&self, name: &str) -> Result<bool> {

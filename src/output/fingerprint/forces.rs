@@ -58,6 +58,7 @@ fn bonded(sum: Sum, force: &BondedForce) -> Sum {
         globals: values,
         longest,
         anchored,
+        periodic,
     } = force;
     let sum = match law {
         BondedLaw::Formula(energy) => sum.text("Formula").code(energy),
@@ -69,7 +70,10 @@ fn bonded(sum: Sum, force: &BondedForce) -> Sum {
         }),
     };
     let terms = term_rows.iter().flat_map(|&row| rows[row as usize].iter().copied());
-    let sum = sum.integers([*arity as u64, (*anchored).into()]).texts(parameters).texts(longest.as_slice());
+    let sum = sum
+        .integers([*arity as u64, (*anchored).into(), (*periodic).into()])
+        .texts(parameters)
+        .texts(longest.as_slice());
     globals(sum.integers(atoms.iter().copied()).numbers(terms), values)
 }
 
@@ -83,6 +87,6 @@ fn globals(sum: Sum, globals: &Globals) -> Sum {
     sum.named(globals, |sum, &value| sum.numbers([value]))
 }
 
-fn spline(sum: Sum, Spline { start, spacing, pieces }: &Spline) -> Sum {
-    sum.numbers([*start, *spacing]).numbers(pieces.as_flattened().iter().copied())
+fn spline(sum: Sum, Spline { start, spacing, pieces, held_until }: &Spline) -> Sum {
+    sum.numbers([*start, *spacing]).numbers(*held_until).numbers(pieces.as_flattened().iter().copied())
 }

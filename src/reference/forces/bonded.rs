@@ -27,6 +27,7 @@ pub(super) struct Terms {
     rows: Vec<Vec<f64>>,
     /// The distance that each row's terms must stay under, if there is one.
     longest: Option<Vec<f64>>,
+    periodic: bool,
 }
 
 impl Terms {
@@ -53,7 +54,7 @@ impl Terms {
         let column = force.parameters.iter().position(|name| Some(name) == force.longest.as_ref());
         let longest = column.map(|column| force.rows.iter().map(|row| row[column]).collect());
         let (atoms, term_rows) = (force.atoms.clone(), force.term_rows.clone());
-        Ok(Self { energy, measures, arity: force.arity, atoms, term_rows, rows, longest })
+        Ok(Self { energy, measures, arity: force.arity, atoms, term_rows, rows, longest, periodic: force.periodic })
     }
 
     /// One term for each particle that feels the force.
@@ -73,7 +74,8 @@ impl Terms {
         let atoms = |term: usize| &self.atoms[term * self.arity..][..self.arity];
         for (term, &row) in self.term_rows.iter().enumerate() {
             if let Some(longest) = &self.longest
-                && gauge(Measure::SquaredDistance([0, 1]), atoms(term), state).value.sqrt() >= longest[row as usize]
+                && gauge(Measure::SquaredDistance([0, 1]), atoms(term), state, self.periodic).value.sqrt()
+                    >= longest[row as usize]
             {
                 let indices = atoms(term).iter().map(|&atom| atom as usize);
                 return Err(Fault::new(Failure::Overstretched(name.to_owned()), indices));
@@ -89,7 +91,8 @@ impl Terms {
 
     /// The share of each of a term's atoms.
     fn term(&self, atoms: &[u32], constants: &[f64], state: &State, globals: &[f64]) -> Vec<Share> {
-        let gauges: Vec<Gauge> = self.measures.iter().map(|&measure| gauge(measure, atoms, state)).collect();
+        let gauges: Vec<Gauge> =
+            self.measures.iter().map(|&measure| gauge(measure, atoms, state, self.periodic)).collect();
         let values: Vec<f64> = gauges.iter().map(|gauge| gauge.value).collect();
         let mut slopes = vec![0.0; values.len()];
         let energy = match &self.energy {
@@ -104,7 +107,9 @@ impl Terms {
         let mut virial = Tensor::default();
         for (gauge, slope) in gauges.iter().zip(slopes) {
             for lever in gauge.levers.iter().filter(|lever| lever.gradient != DVec3::ZERO) {
-                shares[lever.atom].force -= slope * lever.gradient;
+                if let Some(atom) = lever.atom {
+                    shares[atom].force -= slope * lever.gradient;
+                }
                 virial += Tensor::outer(lever.offset, -slope * lever.gradient);
             }
         }
@@ -121,8 +126,8 @@ struct Gauge {
 
 #[derive(Clone, Copy, Default)]
 struct Lever {
-    /// The atom's place in the term.
-    atom: usize,
+    /// The atom's place in the term. An edge of the box has none.
+    atom: Option<usize>,
     /// Its position, relative to a point that the measure's atoms share.
     offset: DVec3,
     gradient: DVec3,
@@ -131,14 +136,19 @@ struct Lever {
 impl Gauge {
     fn new<const N: usize>(value: f64, atoms: [usize; N], offsets: [DVec3; N], gradients: [DVec3; N]) -> Self {
         let mut levers = [Lever::default(); 4];
-        (0..N).for_each(|at| levers[at] = Lever { atom: atoms[at], offset: offsets[at], gradient: gradients[at] });
+        (0..N)
+            .for_each(|at| levers[at] = Lever { atom: Some(atoms[at]), offset: offsets[at], gradient: gradients[at] });
         Self { value, levers }
     }
 }
 
-fn gauge(measure: Measure, atoms: &[u32], state: &State) -> Gauge {
+fn gauge(measure: Measure, atoms: &[u32], state: &State, periodic: bool) -> Gauge {
     let position = |atom: usize| state.positions[atoms[atom] as usize];
-    let from_to = |from: usize, to: usize| state.bounds.nearest(position(to) - position(from));
+    let image = |atom: usize| state.images[atoms[atom] as usize];
+    let from_to = |from: usize, to: usize| match periodic {
+        true => state.bounds.nearest(position(to) - position(from)),
+        false => state.bounds.unwrap(position(to) - position(from), image(to) - image(from)),
+    };
     let is_bent = |normal: DVec3, a: DVec3, b: DVec3| normal.length() > STRAIGHT * a.length() * b.length();
     match measure {
         Measure::SquaredDistance(places @ [a, b]) => {
@@ -169,6 +179,12 @@ fn gauge(measure: Measure, atoms: &[u32], state: &State) -> Gauge {
         Measure::Coordinate { atom, axis } => {
             let [first, own] = [0, atom].map(|atom| state.unwrapped(atoms[atom] as usize));
             Gauge::new(own[axis], [atom], [own - first], [DVec3::AXES[axis]])
+        }
+        Measure::Edge { edge, axis } => {
+            let offset = if state.bounds.periodic[edge] { state.bounds.edges().col(edge) } else { DVec3::ZERO };
+            let mut levers = [Lever::default(); 4];
+            levers[0] = Lever { atom: None, offset, gradient: DVec3::AXES[axis] };
+            Gauge { value: offset[axis], levers }
         }
     }
 }

@@ -22,7 +22,10 @@ pub(super) fn built_in<'a>(
     on: Tuples,
     listed: &mut Listed<'a>,
 ) -> Result<Interaction> {
-    let mut force = BondedForce::new(on.arity(), BondedLaw::Formula(potential.formula()), &potential.names());
+    // A data file's coefficients keep the meaning that they have in LAMMPS.
+    let signed = record.or("signed", record.get("coeffs").is_some(), Node::flag)?;
+    let formula = potential.unsigned_formula().filter(|_| !signed).unwrap_or_else(|| potential.formula());
+    let mut force = BondedForce::new(on.arity(), BondedLaw::Formula(formula), &potential.names());
     force.longest = potential.longest.map(str::to_owned);
     let types = match record.get("coeffs") {
         Some(node) => read_types(draft, node, on, potential.coefficients, potential.series, listed)?,
@@ -49,6 +52,10 @@ pub(super) fn custom<'a>(draft: &Draft, record: &Record<'a>, listed: &mut Listed
     let law = Law::bonded(&energy, force.arity, &force.parameters, &force.globals);
     let law = law.map_err(|error| formula_error(node, error))?;
     force.anchored = law.reads_coordinates();
+    if !force.periodic && !law.reads_separations() {
+        let message = "`periodic` has no effect, since the formula has no `distance`, `angle` or `dihedral`; remove it";
+        return Err(record.place("periodic").error(message));
+    }
     Ok(Interaction::Bonded(force))
 }
 
@@ -84,6 +91,7 @@ fn read_terms<'a>(draft: &Draft, record: &Record<'a>, law: BondedLaw, listed: &m
         _ => return Err(record.node.error("say what this force acts on, with `terms: [...]` or `on: Bonds`")),
     };
     force.globals = record.or("globals", Globals::new(), Node::globals)?;
+    force.periodic = record.or("periodic", true, Node::flag)?;
     Ok(force)
 }
 
@@ -160,6 +168,7 @@ pub(super) fn cmap(draft: &Draft, record: &Record) -> Result<Interaction> {
         CmapGrid::new(energies.len().isqrt(), &energies).map_err(|error| node.blame(error))
     };
     let mut force = BondedForce::new(8, BondedLaw::Cmap(maps.values().map(grid).collect::<Result<_>>()?), &["map"]);
+    force.periodic = record.or("periodic", true, Node::flag)?;
     force.rows = (0..maps.len()).map(|index| vec![index as f64]).collect();
     for node in record.need("terms")?.items()? {
         let term = node.record(&["atoms", "map"])?;

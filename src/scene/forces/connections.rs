@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::UnknownType;
 use super::potentials::POTENTIALS;
+use super::styles::Style;
+use super::{UnknownType, data_file};
 use crate::error::{Result, suggestion};
 use crate::formats::CoefficientKind;
 use crate::scene::constraints::undirected;
@@ -93,6 +94,18 @@ pub(in crate::scene) struct Listed<'a> {
     /// Each with its index.
     pub(super) known: Vec<(Tuples, usize)>,
     pub(super) unknown: Vec<UnknownType<'a>>,
+}
+
+impl Listed<'_> {
+    /// Adds the types to which a data file gives the style `zero` or `none`.
+    pub(super) fn add_idle_types(&mut self, draft: &Draft) {
+        for (_, on) in Tuples::ALL {
+            let section = on.section();
+            let rows = data_file::all_rows(draft, section.as_slice());
+            let idle = rows.filter(|(_, section, row)| Style::of(section, row).is_some_and(|style| style.is_idle()));
+            self.known.extend(idle.map(|(_, _, row)| (on, row.types[0] as usize)));
+        }
+    }
 }
 
 /// Refuses a bond, angle, dihedral or improper that no force acts on and no constraint holds.

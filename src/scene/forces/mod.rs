@@ -1,11 +1,13 @@
 //! The scene's `forces`, lowered to formulas and tables.
 
 mod bonded;
+mod cautions;
 mod connections;
 mod data_file;
 mod external;
 mod pair;
 mod potentials;
+mod styles;
 mod tabulated;
 
 pub(super) use connections::{Listed, Tuples, check_coverage};
@@ -18,7 +20,7 @@ pub(super) use tabulated::absolute;
 use super::draft::Draft;
 use super::syntax::{Document, Node, Record};
 use crate::error::Result;
-use crate::expression::FormulaError;
+use crate::expression::{Budget, FormulaError};
 use crate::system::{Force, Interaction, System};
 
 /// The kinds that are not rows of [`POTENTIALS`], with their fields.
@@ -28,9 +30,9 @@ const OTHER_KINDS: [(&str, &[&str]); 15] = [
     ("GayBerne", &["cutoff", "shift", "mix", "gamma", "upsilon", "mu", "wells", "coeffs"]),
     ("Eam", &["path", "elements"]),
     ("Coulomb", &["cutoff", "method", "shift"]),
-    ("CustomBonded", &["energy", "terms", "on", "coeffs", "globals"]),
-    ("WgslBonded", &["path", "terms", "on", "coeffs", "globals", "buffers", "anchored"]),
-    ("Cmap", &["maps", "terms"]),
+    ("CustomBonded", &["energy", "terms", "on", "coeffs", "globals", "periodic"]),
+    ("WgslBonded", &["path", "terms", "on", "coeffs", "globals", "buffers", "anchored", "periodic"]),
+    ("Cmap", &["maps", "terms", "periodic"]),
     ("Gravity", &["acceleration", "selection"]),
     ("ElectricField", &["field", "selection"]),
     ("Push", &["force", "selection"]),
@@ -50,25 +52,31 @@ struct UnknownType<'a> {
 /// Adds the scene's forces to the system, and gives the bonded types that they list.
 pub(super) fn read<'a>(draft: &mut Draft, scene: &Record<'a>) -> Result<Listed<'a>> {
     let mut listed = Listed::default();
-    for node in scene.items("forces")? {
-        add(draft, node, &mut listed)?;
+    listed.add_idle_types(draft);
+    let (nodes, mut budget) = (scene.items("forces")?, Budget::default());
+    Budget::check_count(nodes.len()).map_err(|error| scene.place("forces").blame(error))?;
+    let brought = draft.system.forces.iter().try_for_each(|force| budget.admit(force));
+    brought.map_err(|error| scene.place("particles").blame(error))?;
+    for &node in &nodes {
+        let before = draft.system.forces.len();
+        add(draft, scene, node, &mut listed)?;
+        draft.system.forces[before..]
+            .iter()
+            .try_for_each(|force| budget.admit(force))
+            .map_err(|error| node.blame(error))?;
     }
     if let Some((water, _)) = draft.water {
-        add_for_water(draft).map_err(|error| water.error(error.message()))?;
+        add_for_water(draft, scene).map_err(|error| water.error(error.message()))?;
     }
-    let charged = draft.system.particles.charges.iter().any(|&charge| charge != 0.0);
-    let has_coulomb = has_force(&draft.system, |interaction| matches!(interaction, Interaction::Coulomb(_)));
-    if charged && !has_coulomb && draft.system.cutoff() > 0.0 {
-        draft.warn(scene.place("forces"), "particles have charges, but there is no `Coulomb` force between them");
-    }
+    data_file::check_pair_styles(draft, &nodes)?;
     if draft.has_force_field {
         draft.system.check().map_err(|error| scene.place("particles").blame(error))?;
     }
-    warn_of_net_charge(draft, scene);
+    cautions::warn(draft, scene, &nodes);
     Ok(listed)
 }
 
-fn add<'a>(draft: &mut Draft, node: Node<'a>, listed: &mut Listed<'a>) -> Result<()> {
+fn add<'a>(draft: &mut Draft, scene: &Record, node: Node<'a>, listed: &mut Listed<'a>) -> Result<()> {
     let kinds = POTENTIALS.iter().map(|potential| potential.kind).chain(OTHER_KINDS.map(|other| other.0));
     let kind = node.kind("force", &kinds.collect::<Vec<_>>())?;
     let potential = Potential::named(kind);
@@ -92,6 +100,14 @@ fn add<'a>(draft: &mut Draft, node: Node<'a>, listed: &mut Listed<'a>) -> Result
     }
     let group = record.or("group", 0, |node| node.whole(0..=31))? as u8;
 
+    if fields.contains(&"cutoff") && kind != "Coulomb" {
+        // A pair's coefficients are held a few times over while they are mixed and laid out.
+        const BYTES_PER_PAIR: f64 = 300.0;
+        let species = draft.system.species.len();
+        let bytes = 0.5 * (species * species) as f64 * BYTES_PER_PAIR;
+        crate::memory::check(bytes, format_args!("the pairs of {species} species"))
+            .map_err(|error| node.blame(error))?;
+    }
     let interaction = match (kind, potential) {
         (_, Some(potential @ Potential { on: None, .. })) => pair::built_in(draft, &record, potential),
         (_, Some(potential @ Potential { on: Some(on), .. })) => {
@@ -101,14 +117,15 @@ fn add<'a>(draft: &mut Draft, node: Node<'a>, listed: &mut Listed<'a>) -> Result
         ("GayBerne", _) => pair::gay_berne(draft, &record),
         ("Coulomb", _) => pair::coulomb(&record),
         ("Table", _) => tabulated::table(draft, &record, &name),
-        ("Eam", _) => tabulated::eam(draft, &record, &name),
+        ("Eam", _) => tabulated::eam(draft, scene, &record, &name),
         ("CustomBonded", _) => bonded::custom(draft, &record, listed),
         ("WgslBonded", _) => bonded::wgsl(draft, &record, listed),
         ("Cmap", _) => bonded::cmap(draft, &record),
         _ => external::read(draft, kind, &record),
     };
-    let system = &mut draft.system;
     let force = Force { name, group, interaction: interaction.map_err(|error| node.blame(error))? };
+    cautions::check_use(draft, &record, &force.interaction)?;
+    let system = &mut draft.system;
     system.check_force(&force).map_err(|error| node.blame(error))?;
     system.forces.push(force);
     system.check_box(&system.state.bounds).map_err(|error| node.blame(error))
@@ -119,7 +136,7 @@ fn has_force(system: &System, is_wanted: fn(&Interaction) -> bool) -> bool {
 }
 
 /// Gives water the customary pair forces, where the scene has none of their kind.
-fn add_for_water(draft: &mut Draft) -> Result<()> {
+fn add_for_water(draft: &mut Draft, scene: &Record) -> Result<()> {
     const CUTOFF_IN_ANGSTROMS: f64 = 9.0;
     let cutoff = CUTOFF_IN_ANGSTROMS * draft.system.units.angstrom().unwrap_or(1.0);
     let closed = draft.system.state.bounds.periodic == [true; 3];
@@ -131,16 +148,9 @@ fn add_for_water(draft: &mut Draft) -> Result<()> {
     if !has_force(&draft.system, |interaction| matches!(interaction, Interaction::Coulomb(_))) {
         wanted.push(format!("Coulomb(cutoff: {cutoff}, method: {method})"));
     }
-    wanted.iter().try_for_each(|text| add(draft, Document { path: "".as_ref(), text }.root()?, &mut Listed::default()))
-}
-
-fn warn_of_net_charge(draft: &mut Draft, scene: &Record) {
-    let net: f64 = draft.system.particles.charges.iter().sum();
-    if net.abs() > 1e-3 && draft.system.pme_force().is_some() {
-        let coulomb = scene.items("forces").unwrap_or_default().into_iter().find(|force| force.word() == "Coulomb");
-        let message = format!("the net charge is {net:.4}; PME neutralises it with a uniform background");
-        draft.warn(coulomb.unwrap_or(scene.place("particles")), message);
-    }
+    wanted
+        .iter()
+        .try_for_each(|text| add(draft, scene, Document { path: "".as_ref(), text }.root()?, &mut Listed::default()))
 }
 
 /// Points at the place inside a formula where it went wrong.

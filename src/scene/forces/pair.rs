@@ -2,18 +2,16 @@
 
 use glam::DVec3;
 
+use super::data_file::PAIR_SECTIONS;
 use super::potentials::GAY_BERNE;
 use super::{Potential, Range, data_file, formula_error, parameter_names, read_values, unrestricted};
 use crate::error::Result;
 use crate::expression::Law;
-use crate::formats::CoefficientKind;
 use crate::scene::draft::Draft;
 use crate::scene::syntax::{Node, Record};
 use crate::system::{
     CoulombForce, CoulombMethod, GayBerneForce, Globals, Interaction, PairCoefficients, PairForce, SpeciesPairs, Tail,
 };
-
-const SECTIONS: [CoefficientKind; 2] = [CoefficientKind::Pair, CoefficientKind::PairIj];
 
 /// What is known so far about each pair of species.
 type Partial<T> = SpeciesPairs<Option<T>>;
@@ -30,6 +28,12 @@ pub(super) fn built_in(draft: &mut Draft, record: &Record, potential: &Potential
     })?;
     if force.tail.is_some() && draft.system.dimensions == 2 {
         return Err(record.place("tail").error("the tail correction is for three dimensions"));
+    }
+    let is_in_core = |start: f64| force.pairs.iter().any(|pair| pair.values[0] > 0.0 && start < 0.8 * pair.values[1]);
+    if force.tail == Some(Tail::Lammps) && force.switch.is_some_and(is_in_core) {
+        let message =
+            "the tail correction takes the fluid to be uniform from `switch` on, so that must not lie inside the core";
+        return Err(record.place("switch").error(message));
     }
     if force.tail.is_some() && draft.system.state.bounds.periodic.contains(&false) {
         draft.warn(record.place("tail"), "the tail correction assumes a uniform fluid, but the box is open");
@@ -66,19 +70,31 @@ fn formula_force(record: &Record, force: PairForce) -> Result<PairForce> {
             Err(node.expected(format_args!("a distance under the cutoff, {shortest}")))
         }
     })?;
-    Ok(PairForce { shift: record.or("shift", false, Node::flag)?, switch, ..force })
+    let shift = record.or("shift", false, Node::flag)?;
+    if shift && switch.is_some() {
+        return Err(record
+            .place("shift")
+            .error("`shift` has no effect, since `switch` ends the energy at zero; remove one"));
+    }
+    Ok(PairForce { shift, switch, ..force })
 }
 
 /// The coefficients of every pair: from the scene or else the data file, then from water, then by mixing.
 fn coefficients(draft: &Draft, record: &Record, potential: &Potential) -> Result<SpeciesPairs<PairCoefficients>> {
     let (cutoff, species) = (record.need("cutoff")?.positive()?, &draft.system.species);
     let mut given = SpeciesPairs::from_fn(species.len(), |_, _| None);
+    // The pairs that a hybrid style gives to other potentials alone.
+    let mut foreign = SpeciesPairs::from_fn(species.len(), |_, _| false);
     if let Some(node) = record.get("coeffs") {
         given = read_coefficients(draft, node, potential.coefficients, cutoff)?;
     } else {
-        for data_file::Converted { row, sets, cutoff: own } in data_file::rows(draft, potential, &SECTIONS)? {
+        for (_, _, row) in data_file::all_rows(draft, &PAIR_SECTIONS) {
+            *foreign.get_mut(row.types[0] as usize, row.types[1] as usize) = true;
+        }
+        for data_file::Converted { row, sets, cutoff: own } in data_file::rows(draft, potential, &PAIR_SECTIONS)? {
             let pair = PairCoefficients::new(own.unwrap_or(cutoff), sets.concat());
             *given.get_mut(row.types[0] as usize, row.types[1] as usize) = Some(pair);
+            *foreign.get_mut(row.types[0] as usize, row.types[1] as usize) = false;
         }
     }
     if let Some((_, water)) = draft.water.filter(|_| potential.kind == "LennardJones") {
@@ -89,18 +105,18 @@ fn coefficients(draft: &Draft, record: &Record, potential: &Potential) -> Result
     }
     let geometric = |a: f64, b: f64| if a == b { a } else { (a * b).sqrt() };
     let rules = [("Arithmetic", f64::midpoint as fn(f64, f64) -> f64), ("Geometric", geometric)];
-    let Some(mean) = record.maybe("mix", |node| node.choice("mixing rule", &rules))? else {
-        let can_mix = potential.names() == ["epsilon", "sigma"];
-        return complete(draft, record, given, if can_mix { ", or add `mix: Arithmetic`" } else { "" });
-    };
-    let mixed = SpeciesPairs::from_fn(species.len(), |a, b| {
-        given.get(a, b).clone().or_else(|| {
-            let (a, b) = (given.get(a, a).as_ref()?, given.get(b, b).as_ref()?);
+    let mean = record.maybe("mix", |node| node.choice("mixing rule", &rules))?;
+    let has_own = given.iter().any(Option::is_some);
+    let filled = SpeciesPairs::from_fn(species.len(), |a, b| {
+        let inert = || (has_own && *foreign.get(a, b)).then(|| PairCoefficients::new(cutoff, potential.inert()));
+        given.get(a, b).clone().or_else(inert).or_else(|| {
+            let (mean, a, b) = (mean?, given.get(a, a).as_ref()?, given.get(b, b).as_ref()?);
             let values = vec![geometric(a.values[0], b.values[0]), mean(a.values[1], b.values[1])];
             Some(PairCoefficients::new(mean(a.cutoff, b.cutoff), values))
         })
     });
-    complete(draft, record, mixed, "")
+    let can_mix = mean.is_none() && potential.names() == ["epsilon", "sigma"];
+    complete(draft, record, filled, if can_mix { ", or add `mix: Arithmetic`" } else { "" })
 }
 
 fn read_coefficients(
@@ -160,7 +176,7 @@ pub(super) fn gay_berne(draft: &Draft, record: &Record) -> Result<Interaction> {
     let pairs = coefficients(draft, record, &GAY_BERNE)?;
     let mut wells = vec![None; system.species.len()];
     if record.get("coeffs").is_none() {
-        for data_file::Converted { row, .. } in data_file::rows(draft, &GAY_BERNE, &SECTIONS)? {
+        for data_file::Converted { row, .. } in data_file::rows(draft, &GAY_BERNE, &PAIR_SECTIONS)? {
             for (species, depths) in row.types.into_iter().zip(row.values[2..8].chunks(3).map(DVec3::from_slice)) {
                 // LAMMPS takes zeros to mean that another row gives them.
                 wells[species as usize] =
@@ -180,13 +196,20 @@ pub(super) fn gay_berne(draft: &Draft, record: &Record) -> Result<Interaction> {
             .place("wells")
             .error(format!("`{name}` has no wells; add `{name:?}: (1, 1, 0.2)` to `wells`")));
     }
+    let shift = record.or("shift", false, Node::flag)?;
+    let is_even = |sizes: DVec3| sizes == DVec3::splat(sizes.x);
+    let is_sphere = |(&shape, &kind): (&DVec3, &u32)| is_even(shape) && wells[kind as usize].is_none_or(is_even);
+    let mut shaped = system.particles.shapes.iter().zip(&system.particles.species);
+    if shift && shaped.len() > 0 && !shaped.any(is_sphere) {
+        return Err(record.place("shift").error("`shift` acts only between spheres, and there are none; remove it"));
+    }
     Ok(Interaction::GayBerne(GayBerneForce {
         gamma: record.need("gamma")?.number()?,
         upsilon: record.need("upsilon")?.number()?,
         mu: record.need("mu")?.number()?,
         wells: wells.into_iter().map(|depths| depths.unwrap_or(DVec3::ONE)).collect(),
         pairs,
-        shift: record.or("shift", false, Node::flag)?,
+        shift,
     }))
 }
 

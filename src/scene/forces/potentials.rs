@@ -29,12 +29,16 @@ pub(in crate::scene) struct Potential {
     pub coefficients: &'static [(&'static str, Range)],
     /// The LAMMPS styles that it can take its coefficients from.
     pub lammps: &'static [(&'static str, Conversion)],
+    /// More of them, whose rows look like those of other styles, and so count only where the file names the style.
+    pub lammps_if_named: &'static [(&'static str, Conversion)],
     /// The fields that it takes besides those of all pair or bonded forces.
     pub options: &'static [&'static str],
     /// Whether a type has a list of sets of coefficients, whose energies add up.
     pub series: bool,
     /// The coefficient that a bond must stay shorter than.
     pub longest: Option<&'static str>,
+    /// The energy where the sign of the torsion does not count, as in the LAMMPS style.
+    pub unsigned: Option<&'static str>,
 }
 
 use Range::{Any, Degrees, NotNegative, Positive, Whole};
@@ -45,9 +49,11 @@ const PAIR: Potential = Potential {
     energy: "",
     coefficients: &[],
     lammps: &[],
+    lammps_if_named: &[],
     options: &[],
     series: false,
     longest: None,
+    unsigned: None,
 };
 const BOND: Potential = Potential { on: Some(Tuples::Bonds), ..PAIR };
 const ANGLE: Potential = Potential { on: Some(Tuples::Angles), ..PAIR };
@@ -59,7 +65,7 @@ pub(in crate::scene) const POTENTIALS: &[Potential] = &[
         kind: "LennardJones",
         energy: "4*epsilon*((sigma/r)^12 - (sigma/r)^6)",
         coefficients: &[("epsilon", NotNegative), ("sigma", NotNegative)],
-        lammps: &[("lj/cut", as_is), ("lj", as_is), ("lj/long", as_is), ("lj/charmm", without_one_four)],
+        lammps: &[("lj/cut", as_is), ("lj", as_is)],
         options: &["mix", "tail"],
         ..PAIR
     },
@@ -126,6 +132,10 @@ pub(in crate::scene) const POTENTIALS: &[Potential] = &[
         energy: "0.5*k*(theta - theta0)^2",
         coefficients: &[("k", Any), ("theta0", Degrees)],
         lammps: &[("harmonic", doubled)],
+        lammps_if_named: &[("charmm", |row| match *row {
+            [k, theta0, 0.0, _] => doubled(&[k, theta0]),
+            _ => None,
+        })],
         ..ANGLE
     },
     Potential {
@@ -141,8 +151,8 @@ pub(in crate::scene) const POTENTIALS: &[Potential] = &[
         coefficients: &[("k", Any), ("n", Whole), ("phase", Degrees)],
         lammps: &[
             ("harmonic", signed_cosine),
-            // The last number weighs a 1-4 pair force, which a dihedral cannot bring.
-            ("charmm", |row| row.strip_suffix(&[0.0]).filter(|rest| rest.len() == 3).map(<[f64]>::to_vec)),
+            ("charmm", without_one_four),
+            ("charmmfsw", without_one_four),
             ("fourier", |row| {
                 row.split_first().filter(|(m, rest)| rest.len() as f64 == **m * 3.0).map(|r| r.1.to_vec())
             }),
@@ -165,6 +175,10 @@ pub(in crate::scene) const POTENTIALS: &[Potential] = &[
             [a1, a2, a3, a4, a5] => Some(vec![a1, -a2, a3, -a4, a5, 0.0]),
             _ => None,
         })],
+        lammps_if_named: &[("nharmonic", |row| {
+            let (_, powers) = row.split_first().filter(|(n, rest)| rest.len() as f64 == **n && **n <= 6.0)?;
+            Some((0..6).map(|n| powers.get(n).map_or(0.0, |a| if n % 2 == 0 { *a } else { -a })).collect())
+        })],
         ..DIHEDRAL
     },
     Potential {
@@ -172,6 +186,8 @@ pub(in crate::scene) const POTENTIALS: &[Potential] = &[
         energy: "0.5*k*wrap(phi - chi0)^2",
         coefficients: &[("k", Any), ("chi0", Degrees)],
         lammps: &[("harmonic", doubled)],
+        options: &["signed"],
+        unsigned: Some("0.5*k*(abs(phi) - chi0)^2"),
         ..IMPROPER
     },
     Potential {
@@ -209,9 +225,9 @@ fn signed_cosine(row: &[f64]) -> Option<Vec<f64>> {
     }
 }
 
-/// CHARMM's separate coefficients for 1-4 pairs are welcome only where they change nothing.
+/// The last number weighs a 1-4 pair force, which a dihedral cannot bring.
 fn without_one_four(row: &[f64]) -> Option<Vec<f64>> {
-    (row.len() == 2 || row.get(..2) == row.get(2..)).then(|| row.iter().copied().take(2).collect())
+    row.strip_suffix(&[0.0]).filter(|rest| rest.len() == 3).map(<[f64]>::to_vec)
 }
 
 impl Range {
@@ -242,8 +258,27 @@ impl Potential {
 
     /// The energy in the language of formulas.
     pub fn formula(&self) -> String {
-        let Some((name, measure)) = self.on.and_then(Tuples::measure) else { return self.energy.to_owned() };
-        let pieces = self.energy.split_inclusive(|letter: char| !letter.is_alphanumeric());
+        self.spelt_out(self.energy)
+    }
+
+    /// The same where the sign of the torsion does not count, if it has such a form.
+    pub fn unsigned_formula(&self) -> Option<String> {
+        self.unsigned.map(|energy| self.spelt_out(energy))
+    }
+
+    /// Whether a force with this formula and these parameters is this potential.
+    pub fn is(&self, formula: &str, parameters: &[String]) -> bool {
+        self.names() == parameters && (self.formula() == formula || self.unsigned_formula().as_deref() == Some(formula))
+    }
+
+    /// Coefficients with which it does nothing.
+    pub fn inert(&self) -> Vec<f64> {
+        self.coefficients.iter().map(|&(_, range)| f64::from(range == Positive)).collect()
+    }
+
+    fn spelt_out(&self, energy: &'static str) -> String {
+        let Some((name, measure)) = self.on.and_then(Tuples::measure) else { return energy.to_owned() };
+        let pieces = energy.split_inclusive(|letter: char| !letter.is_alphanumeric());
         let spell_out = |piece: &'static str| match piece.strip_prefix(name) {
             Some(rest) if !rest.starts_with(char::is_alphanumeric) => [measure, rest],
             _ => [piece, ""],
@@ -255,8 +290,7 @@ impl Potential {
 /// Each parameter of a formula with its range, which is a built-in potential's if the formula is one.
 #[cfg(feature = "viewer")]
 pub(crate) fn coefficient_ranges<'a>(formula: &str, parameters: &'a [String]) -> Vec<(&'a str, Range)> {
-    let built_in =
-        POTENTIALS.iter().find(|potential| potential.names() == parameters && potential.formula() == formula);
+    let built_in = POTENTIALS.iter().find(|potential| potential.is(formula, parameters));
     let range = |index: usize| built_in.map_or(Any, |potential| potential.coefficients[index].1);
     parameters.iter().enumerate().map(|(index, name)| (name.as_str(), range(index))).collect()
 }

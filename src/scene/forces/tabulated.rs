@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::pair::{complete, pair_entries};
 use crate::error::Result;
-use crate::formats::{read_eam, read_table};
+use crate::formats::{EamFile, read_table, read_table_in};
 use crate::scene::draft::Draft;
 use crate::scene::syntax::{Node, Record};
-use crate::system::{Interaction, SpeciesPairs};
+use crate::system::{Interaction, Species, SpeciesPairs, Units};
 
 pub(super) fn table(draft: &mut Draft, record: &Record, name: &str) -> Result<Interaction> {
     let (cutoff, shift) = (record.maybe("cutoff", Node::positive)?, record.or("shift", false, Node::flag)?);
@@ -17,7 +17,16 @@ pub(super) fn table(draft: &mut Draft, record: &Record, name: &str) -> Result<In
         let entry = node.record(&["path", "key", "cutoff"])?;
         let (path, key) = (draft.input(entry.need("path")?)?, entry.need("key")?.string()?);
         let cutoff = entry.maybe("cutoff", Node::positive)?.or(cutoff);
-        let table = read_table(&path, &key, cutoff, shift).map_err(|error| node.blame(error))?;
+        let table = if draft.loading.as_first_release && has_other_lengths(&path, &key, draft.system.units) {
+            draft.warn(
+                node,
+                "this run goes on with the table's numbers as they are; a new one would heed its `UNITS:` tag",
+            );
+            read_table(&path, &key, cutoff, shift)
+        } else {
+            read_table_in(&path, &key, cutoff, shift, draft.system.units)
+        };
+        let table = table.map_err(|error| node.blame(error))?;
         let [first, second] = [a, b].map(|index| &draft.system.species[index].name);
         let (path, cutoff) = (absolute(&path), table.cutoff);
         entries += &format!("({first:?}, {second:?}): (path: {path:?}, key: {key:?}, cutoff: {cutoff:?}), ");
@@ -27,20 +36,51 @@ pub(super) fn table(draft: &mut Draft, record: &Record, name: &str) -> Result<In
     complete(draft, record, given, "").map(Interaction::Table)
 }
 
+/// Whether a table's distances are not in `units`. Release 0.1.0 took them to be, and its runs are built on that.
+fn has_other_lengths(path: &Path, key: &str, units: Units) -> bool {
+    let [own, converted] = [read_table(path, key, None, false), read_table_in(path, key, None, false, units)];
+    own.is_ok_and(|own| !converted.is_ok_and(|converted| converted.cutoff == own.cutoff))
+}
+
 /// A species that `elements` leaves out is its own element, or the one that it is named after.
-pub(super) fn eam(draft: &mut Draft, record: &Record, name: &str) -> Result<Interaction> {
+pub(super) fn eam(draft: &mut Draft, scene: &Record, record: &Record, name: &str) -> Result<Interaction> {
     let path = draft.input(record.need("path")?)?;
-    let species = &draft.system.species;
-    let mut elements: Vec<String> =
-        species.iter().map(|kind| kind.element.as_ref().unwrap_or(&kind.name).clone()).collect();
+    let (file, species) = (EamFile::read(&path)?, &draft.system.species);
+    // A funcfl file has one element, which suits any species that is not known to be another.
+    let default =
+        |kind: &Species| kind.element.clone().or(file.only_element().map(Into::into)).unwrap_or(kind.name.clone());
+    let mut elements: Vec<String> = species.iter().map(default).collect();
     for (key, element) in record.or("elements", Vec::new(), Node::entries)? {
         elements[draft.species(key)?] = element.string()?;
     }
-    let force = read_eam(&path, &elements, draft.system.units)?;
+    let force = file.force(&elements, draft.system.units)?;
     let entries = species.iter().zip(&elements).map(|(species, element)| format!("{:?}: {element:?}", species.name));
     let fields = format!("path: {:?}, elements: {{ {} }}", absolute(&path), entries.collect::<Vec<_>>().join(", "));
     draft.tabulated.insert(name.to_owned(), fields);
+    if draft.system.units != Units::Lj {
+        for (index, element) in elements.iter().enumerate() {
+            settle_mass(draft, scene, record, index, file.mass(element)?);
+        }
+    }
     Ok(Interaction::Eam(force))
+}
+
+/// LAMMPS takes masses from the potential, so a data file that is meant for one often has 1 in their place.
+fn settle_mass(draft: &mut Draft, scene: &Record, record: &Record, index: usize, mass: f64) {
+    let (species, particles) = (&mut draft.system.species[index], &mut draft.system.particles);
+    let stated = scene.get("species").and_then(|all| all.peek(&species.name)?.peek("mass"));
+    if stated.is_some() || mass <= 0.0 || (species.mass / mass - 1.0).abs() < 0.02 {
+        return;
+    }
+    if species.mass == 1.0 && !draft.loading.as_first_release {
+        species.mass = mass;
+        let own = particles.masses.iter_mut().zip(&particles.species).filter(|(_, kind)| **kind as usize == index);
+        own.for_each(|(placeholder, _)| *placeholder = mass);
+    } else {
+        let message =
+            format!("`{}` keeps its mass of {}, but the potential is for one of {mass}", species.name, species.mass);
+        draft.warn(record.node, message);
+    }
 }
 
 /// A path that a scene saved in any folder can use.

@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 
 use super::{AXES, block, ids, joined, quote, selection_field, tuple};
 use crate::error::{Error, Result};
+use crate::expression::names_in;
 use crate::scene::forces::{POTENTIALS, Potential, Range, Tuples, absolute};
 use crate::system::{
-    BondedForce, BondedLaw, CmapGrid, CoulombForce, CoulombMethod, ExternalForce, Force, GayBerneForce, Interaction,
-    PairCoefficients, PairForce, Reflector, Species, SpeciesPairs, System, Tail,
+    BondedForce, BondedLaw, CmapGrid, CoulombForce, CoulombMethod, ExternalForce, Force, GayBerneForce, Globals,
+    Interaction, PairCoefficients, PairForce, Reflector, Species, SpeciesPairs, System, Tail,
 };
 
 /// A force's kind and its fields.
@@ -37,8 +38,11 @@ pub(super) fn all(system: &System, tabulated: &IndexMap<String, String>) -> Resu
                 ("CustomExternal", fields.into_iter().flatten().collect())
             }
         };
-        let globals = force.interaction.globals().filter(|globals| !globals.is_empty());
-        fields.extend(globals.map(|globals| format!("globals: {globals:?}")));
+        let globals = globals_in_use(&force.interaction);
+        fields.extend((!globals.is_empty()).then(|| format!("globals: {globals:?}")));
+        if let Interaction::Bonded(BondedForce { periodic: false, .. }) = force.interaction {
+            fields.push("periodic: false".into());
+        }
         fields.extend((name != kind).then(|| format!("name: {}", quote(&name))));
         fields.extend((force.group != 0).then(|| format!("group: {}", force.group)));
         Ok(format!("{kind}{}", block("()", fields)))
@@ -51,6 +55,19 @@ pub(super) fn all(system: &System, tabulated: &IndexMap<String, String>) -> Resu
         ))
     });
     system.forces.iter().enumerate().map(force).chain(walls).collect()
+}
+
+/// A scene refuses a global that its formula does not read, which an OpenMM system may have.
+fn globals_in_use(interaction: &Interaction) -> Globals {
+    let mut globals = interaction.globals().cloned().unwrap_or_default();
+    if let Interaction::Pair(PairForce { energy, .. })
+    | Interaction::External(ExternalForce { energy, .. })
+    | Interaction::Bonded(BondedForce { law: BondedLaw::Formula(energy), .. }) = interaction
+    {
+        let read = names_in(energy);
+        globals.retain(|name, _| read.contains(name.as_str()));
+    }
+    globals
 }
 
 /// Named values as the inside of a `{ ... }`.
@@ -81,7 +98,7 @@ fn pair(system: &System, force: &PairForce) -> Written {
     let kind = POTENTIALS.iter().find(fits).filter(|_| force.globals.is_empty()).map(|potential| potential.kind);
     let mut fields = pair_fields(system, &force.parameters, &force.pairs);
     fields.extend(kind.is_none().then(|| format!("energy: {}", quote(&force.energy))));
-    fields.extend(force.shift.then(|| "shift: true".to_owned()));
+    fields.extend((force.shift && force.switch.is_none()).then(|| "shift: true".to_owned()));
     fields.extend(force.switch.map(|start| format!("switch: {start:?}")));
     fields.extend(force.tail.map(|tail| format!("tail: {}", if tail == Tail::OpenMm { "OpenMm" } else { "true" })));
     fields.extend(force.dpd_temperature.map(|temperature| format!("temperature: {temperature:?}")));
@@ -119,14 +136,13 @@ fn bonded(system: &System, force: &BondedForce) -> Written {
     let (kind, mut fields) = match &force.law {
         BondedLaw::Cmap(grids) => return cmap(system, force, grids),
         BondedLaw::Formula(energy) => {
-            let fits = |potential: &&Potential| {
-                on.is_some()
-                    && potential.on == on
-                    && potential.formula() == *energy
-                    && potential.names() == force.parameters
-            };
-            if let Some(potential) = POTENTIALS.iter().find(fits).filter(|_| force.globals.is_empty()) {
-                return (potential.kind, vec![coefficients(&|rows| built_in_sets(potential, force, rows))]);
+            let fits =
+                |potential: &&Potential| on.is_some() && potential.on == on && potential.is(energy, &force.parameters);
+            if let Some(potential) = POTENTIALS.iter().find(fits).filter(|_| force.globals.is_empty() && force.periodic)
+            {
+                let mut fields = vec![coefficients(&|rows| built_in_sets(potential, force, rows))];
+                fields.extend((potential.formula() != *energy).then(|| "signed: false".to_owned()));
+                return (potential.kind, fields);
             }
             ("CustomBonded", vec![format!("energy: {}", quote(energy))])
         }

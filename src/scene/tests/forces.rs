@@ -77,7 +77,7 @@ fn a_soft_core_style_does_not_pass_for_its_hard_one() {
         with_section(&section, "LennardJones(cutoff: 2), OplsDihedral")
     };
     assert_eq!(with_style("lj/cut/coul/long/omp").unwrap().system.cutoff(), 0.9);
-    assert!(with_style("lj/cut/coul/long/soft").unwrap_err().message().contains("cannot use Pair Coeffs"));
+    assert!(with_style("lj/cut/coul/long/soft").unwrap_err().message().contains("soft core"));
 }
 
 #[test]

@@ -48,6 +48,12 @@ pub(super) fn cases() -> Vec<Case> {
         ("Coulomb(cutoff: 2.9, method: Cut)".to_owned(), true),
         ("Coulomb(cutoff: 2.9, method: Dsf(alpha: 0.4))".to_owned(), false),
         ("Coulomb(cutoff: 2.9, method: ReactionField(dielectric: 30))".to_owned(), false),
+        (
+            r#"CustomBonded(energy: "periodicdistance(x1, y1, z1, x3, y3, z3)*periodicangle(x1, y1, z1, x2, y2, z2, x4, y4, z4)",
+                terms: [(atoms: [1, 2, 3, 5])])"#
+                .to_owned(),
+            false,
+        ),
         (format!(r#"Cmap(maps: (m: {map:?}), terms: [(atoms: [1, 2, 3, 4, 5], map: "m")])"#), false),
         (
             r#"CustomBonded(energy: "k*distance(p1, p5)*angle(p1, p3, p5)*sin(dihedral(p2, p3, p4, p5))",

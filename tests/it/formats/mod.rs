@@ -1,6 +1,7 @@
 //! Reading and writing the files of other programs.
 
 mod bad_input;
+mod coefficients;
 mod convert;
 mod data;
 mod fields;

@@ -1,5 +1,7 @@
 //! Turns a graph into tapes: one for each evaluation, and one for what depends on parameters alone.
 
+mod two_float;
+
 use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
@@ -21,7 +23,9 @@ pub(super) enum Stiffness {
 ///
 /// A root early in the list gets constants that suit it, and later ones make do with multiples of them.
 pub(super) fn lower(graph: &mut Graph, measures: &[Measure], roots: &[Id], stiffness: Stiffness) -> (Tape, Tape) {
-    let (tape, hoisted) = Lowering { hoists: true, stiffness, ..Lowering::new(graph, measures) }.finish(roots);
+    let two_floats = measures.iter().any(|measure| measure.is_two_float());
+    let (tape, hoisted) =
+        Lowering { hoists: true, stiffness, two_floats, ..Lowering::new(graph, measures) }.finish(roots);
     let constants: Vec<Id> = hoisted.into_iter().map(|(id, coefficient)| graph.scale(coefficient, id)).collect();
     (tape, Lowering::new(graph, measures).finish(&constants).0)
 }
@@ -35,6 +39,11 @@ struct Lowering<'a> {
     hoisted: IndexMap<Id, f64>,
     operations: IndexSet<Operation>,
     slots: HashMap<Id, Slot>,
+    /// Whether the law reads coordinates. Its globals are then two-float numbers as well.
+    two_floats: bool,
+    two_float_slots: HashMap<Id, Slot>,
+    /// What [`Self::is_linear`] has found.
+    linear: HashMap<Id, bool>,
 }
 
 impl<'a> Lowering<'a> {
@@ -47,6 +56,9 @@ impl<'a> Lowering<'a> {
             hoisted: IndexMap::new(),
             operations: IndexSet::new(),
             slots: HashMap::new(),
+            two_floats: false,
+            two_float_slots: HashMap::new(),
+            linear: HashMap::new(),
         }
     }
 
@@ -82,7 +94,7 @@ impl<'a> Lowering<'a> {
                 let key = self.graph.product(1.0, &factors);
                 self.constant(key, coefficient)
             }
-            None => self.compute(id),
+            None => self.by_two_floats(id).unwrap_or_else(|| self.compute(id)),
         };
         self.slots.insert(id, slot);
         slot
@@ -111,9 +123,7 @@ impl<'a> Lowering<'a> {
         let operation = match self.graph.node(id).clone() {
             Node::Parameter(index) => Operation::Constant(index),
             Node::Global(index) => Operation::Global(index),
-            Node::Measure(measure) => {
-                Operation::Measure(self.measures.iter().position(|&known| known == measure).expect("it is listed"))
-            }
+            Node::Measure(measure) => self.measure(measure),
             Node::Sum(terms) => return self.sum(terms),
             Node::Product(..) | Node::Guard(..) => return self.product(id),
             Node::Unary(function, x) => Operation::Unary(function, self.slot(x)),
@@ -122,14 +132,22 @@ impl<'a> Lowering<'a> {
         self.push(operation)
     }
 
+    fn measure(&self, measure: Measure) -> Operation {
+        Operation::Measure(self.measures.iter().position(|&known| known == measure).expect("it is listed"))
+    }
+
+    /// What f32 holds of a constant, and the rest.
+    fn split(&mut self, constant: Id) -> [Id; 2] {
+        let high = self.graph.unary(Unary::Narrow, constant);
+        [high, self.graph.difference(constant, high)]
+    }
+
     fn sum(&mut self, terms: Vec<Id>) -> Slot {
         let (constants, mut terms): (Vec<Id>, Vec<Id>) = terms.into_iter().partition(|&term| self.is_hoisted(term));
         if !constants.is_empty() {
             let constant = self.graph.sum(&constants);
             if self.stiffness == Stiffness::Stiff && matches!(terms[..], [only] if self.is_length_or_angle(only)) {
-                let high = self.graph.unary(Unary::Narrow, constant);
-                let low = self.graph.difference(constant, high);
-                terms.extend([high, low]);
+                terms.extend(self.split(constant));
             } else {
                 terms.insert(0, constant);
             }

@@ -1,0 +1,16 @@
+// The tables of the embedded-atom method, whose ends are those of LAMMPS.
+
+// As `spline`, but the first cubic goes on below the start, and past the end both the value and the slope are held.
+fn eam_spline(header: real4, x: real) -> real2 {
+    let place = (x - header.x) * header.y;
+    let index = clamp(floor(place), real(0.0), header.z);
+    let c = coefficients[u32(header.w) + u32(index)];
+    let t = min(place - index, real(1.0));
+    return real2(c.x + t * (c.y + t * (c.z + t * c.w)), (c.y + t * (2.0 * c.z + 3.0 * t * c.w)) * header.y);
+}
+
+// The embedding energy and its slope. From the `highest` density on, it is a straight line.
+fn eam_embedding(header: real4, highest: real, density: real) -> real2 {
+    let held = eam_spline(header, density);
+    return real2(held.x + held.y * max(density - highest, real(0.0)), held.y);
+}

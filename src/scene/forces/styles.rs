@@ -1,0 +1,69 @@
+//! The names of LAMMPS's styles, and why jostle cannot take some of them.
+
+use crate::formats::{CoefficientKind, CoefficientRow, CoefficientSection};
+
+/// A style's name in its parts, without those that say how it is sped up.
+pub(super) struct Style {
+    /// All but the Coulomb part. Any other part stays: the λ of `lj/cut/coul/long/soft` must not pass for a cutoff.
+    pub plain: String,
+    /// What follows `coul`, such as `long`.
+    pub coulomb: Option<String>,
+}
+
+impl Style {
+    /// The style of a row, unless the file leaves it out.
+    pub fn of(section: &CoefficientSection, row: &CoefficientRow) -> Option<Self> {
+        const ACCELERATORS: [&str; 7] = ["omp", "gpu", "kk", "host", "device", "opt", "intel"];
+        const COULOMB_METHODS: [&str; 9] = ["cut", "long", "debye", "dsf", "msm", "wolf", "charmm", "implicit", "cs"];
+        let name = row.style.as_deref().or(section.style.as_deref())?;
+        let mut parts = name.split('/').filter(|part| !ACCELERATORS.contains(part));
+        let mut plain: Vec<&str> = parts.by_ref().take_while(|&part| part != "coul").collect();
+        let (methods, others): (Vec<&str>, Vec<&str>) = parts.partition(|part| COULOMB_METHODS.contains(part));
+        plain.extend(others);
+        Some(Self { plain: plain.join("/"), coulomb: methods.first().map(|&method| method.to_owned()) })
+    }
+
+    /// Whether it asks for no force, or for none but Coulomb's.
+    pub fn is_idle(&self) -> bool {
+        ["none", "zero", ""].contains(&self.plain.as_str())
+    }
+
+    /// What a pair style does that no built-in potential does.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        const OBSTACLES: [(&[&str], &str); 12] = [
+            (&["tip4p"], "it puts the charge of water on a virtual site"),
+            (&["charmm", "charmmfsw"], "it has CHARMM's switch and separate coefficients for 1-4 pairs"),
+            (&["dipole"], "it has point dipoles"),
+            (&["thole"], "it has Thole's damping of Drude dipoles"),
+            (&["dielectric"], "it gives each atom a dielectric constant"),
+            (&["long"], "it has an Ewald sum of dispersion (for a uniform fluid, `tail: true` comes close)"),
+            (&["soft"], "it has a soft core"),
+            (&["class2", "lj96"], "it is a 9-6 potential"),
+            (&["expand"], "it moves the potential out by a distance"),
+            (&["sphere"], "it takes σ from the atoms' sizes"),
+            (&["smooth", "sf", "gromacs", "mdf", "cubic"], "it fades out by a polynomial of its own"),
+            (&["tstat", "ext", "fdt"], "its thermostat is not plain DPD's"),
+        ];
+        let has = |parts: &[&str]| self.plain.split('/').any(|part| parts.contains(&part));
+        OBSTACLES.iter().find(|(parts, _)| self.plain != "soft" && has(parts)).map(|obstacle| obstacle.1)
+    }
+}
+
+/// Why a row that has the look of CHARMM's cannot be used.
+pub(super) fn charmm_obstacle(kind: CoefficientKind, values: &[f64]) -> Option<&'static str> {
+    match (kind, values.len()) {
+        (CoefficientKind::Pair | CoefficientKind::PairIj, 4) => Some(
+            "jostle lacks CHARMM's switch and its separate coefficients for 1-4 pairs; \
+             to do without them, give the force its `coeffs` in the scene",
+        ),
+        (CoefficientKind::Angle, 4) => Some(
+            "jostle does not read CHARMM's Urey-Bradley terms; give the force its `coeffs` in the scene, and add \
+             `CustomBonded(energy: \"k*(distance(p1, p3) - r0)^2\", on: Angles, coeffs: ...)`",
+        ),
+        (CoefficientKind::Dihedral, 4) if values[3] != 0.0 => Some(
+            "jostle lacks the weighted 1-4 pairs of CHARMM's dihedrals; give the force its `coeffs` in the scene, \
+             and the pairs to a `CustomBonded` `on: Dihedrals`",
+        ),
+        _ => None,
+    }
+}
