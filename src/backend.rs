@@ -47,7 +47,7 @@ impl Request {
 pub(crate) struct Evaluation {
     /// The energy of each of the system's forces, with its self terms but without [`System::tail_corrections`].
     pub energies: Vec<f64>,
-    /// Σ r⊗f of the conservative forces, without the tail.
+    /// Σ r⊗f without the tail: of the conservative forces, DPD's friction and noise, and what holds pinned particles.
     pub virial: [f64; 6],
     /// Σ r⊗f of the constraint forces.
     pub constraint_virial: [f64; 6],
@@ -88,6 +88,10 @@ pub(crate) struct Controls {
     pub stage: Stage,
     /// The step at which the stage began. A new value restarts the thermostat and the minimiser.
     pub stage_start: u64,
+    /// Whether work is done on the system, which the thermostat must carry off.
+    pub driven: bool,
+    /// What the seed is mixed with for the noise.
+    pub salt: u64,
     /// One bit for each force group that acts and is observed.
     pub groups: u32,
     pub spring: Option<Spring>,
@@ -99,7 +103,19 @@ pub(crate) struct Controls {
 impl Controls {
     /// The start of a run with all forces on.
     pub fn new(stage: Stage) -> Self {
-        Self { stage, stage_start: 0, groups: u32::MAX, spring: None, binning: Binning::Auto, profile: false }
+        let (stage_start, driven, salt, spring, binning, profile) = Default::default();
+        Self { stage, stage_start, driven, salt, groups: u32::MAX, spring, binning, profile }
+    }
+
+    /// The key of the thermostats' and the barostat's random numbers.
+    pub fn noise_seed(&self, system: &System) -> u64 {
+        system.seed ^ self.salt
+    }
+
+    /// The thermostats in a Nosé-Hoover chain. The later ones damp the first, which could then keep up the friction
+    /// that steady heating needs only by running hot.
+    pub fn chain_length(&self) -> usize {
+        if self.driven { 1 } else { 3 }
     }
 
     /// Checks the stage and the spring against `system`.

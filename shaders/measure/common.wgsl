@@ -3,9 +3,9 @@
 struct Parameters {
     edges: mat3x3f,
     inverse: mat3x3f,
-    // How the edges and the origin have changed since a reference state.
-    edge_change: mat3x3f,
-    origin_change: vec3f,
+    // Over a leg of the particles' paths: the mean of the edges, and the move of the centre of mass.
+    mean_edges: mat3x3f,
+    drift: vec3f,
     // The longest distance or the highest speed.
     range: f32,
     // 1 along a periodic edge, else 0.

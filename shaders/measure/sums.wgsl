@@ -48,24 +48,31 @@ fn bonds(thread: Thread) {
     add_up(thread, terms);
 }
 
+// A particle at the start of a leg of its path.
 struct Start {
-    position: vec3f,
+    fractions: vec3f,
+    mass: f32,
+    // Its displacement over the earlier legs.
+    earlier: vec3f,
+    // 0 if it stays behind as the box changes, else 1.
+    mobile: f32,
     image: vec3i,
 }
 
 var<storage> starts: array<Start>;
 
-// Positions and images are subtracted apart, so that a far-travelled particle loses no digits.
+// The squares of a displacement, and then this leg's move times the mass, and the mass.
 @compute @workgroup_size(WORKGROUP)
 fn displacements(thread: Thread) {
     let item = item_at(thread_index(thread));
     var terms = mat2x4f();
     if item.x != NONE {
         let start = starts[item.x];
-        let moved = (particles[item.x].position - start.position)
-            + parameters.edges * vec3f(particles[item.x].image - start.image)
-            + parameters.edge_change * vec3f(start.image) + parameters.origin_change;
-        terms[0] = vec4f(moved * moved, 0.0);
+        // Fractions and images are subtracted apart, so that a far-travelled particle loses no digits.
+        let fractions = (parameters.inverse * particles[item.x].position - start.fractions) + vec3f(particles[item.x].image - start.image);
+        let moved = parameters.mean_edges * fractions * start.mobile;
+        let total = start.earlier + (moved - parameters.drift);
+        terms = mat2x4f(vec4f(total * total, 0.0), start.mass * vec4f(moved, 1.0));
     }
     add_up(thread, terms);
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::terminal::{self, significant};
 use crate::error::Result;
-use crate::output::{Estimate, StageSummary};
+use crate::output::{Estimate, Minimization, StageSummary};
 use crate::simulation::{Observation, Simulation};
 
 const COLUMNS: [&str; 7] = ["time", "temperature", "potential", "kinetic", "total", "pressure", "volume"];
@@ -47,6 +47,7 @@ pub(super) struct Summary {
     pub last_step: u64,
     /// Whether the run came to its end, rather than being stopped.
     pub complete: bool,
+    pub minimizations: Vec<Minimization>,
     pub averages: Vec<StageSummary>,
 }
 
@@ -77,9 +78,14 @@ impl Report {
     }
 
     pub fn summary(self, summary: &Summary) -> Result<()> {
+        let missed = |each: &&Minimization| !each.converged && each.tolerance > 0.0;
+        for minimization in summary.minimizations.iter().filter(missed) {
+            terminal::notice(format_args!("warning: {}", outcome(minimization)));
+        }
         if self.json {
             return terminal::print(json!({ "summary": summary }));
         }
+        summary.minimizations.iter().try_for_each(|each| terminal::print(format_args!("\n{}.", outcome(each))))?;
         summary.averages.iter().try_for_each(print_means)?;
         let Performance { device, precision, atoms, steps, seconds, steps_per_second, .. } = &summary.performance;
         let (seconds, rate) = (significant(*seconds, 3), significant(*steps_per_second, 3));
@@ -93,18 +99,34 @@ fn line(step: impl std::fmt::Display, cells: [String; 7]) -> String {
     cells.iter().fold(format!("{step:>10}"), |line, cell| format!("{line} {cell:>14}"))
 }
 
-/// Leaves out what has too few samples for an error.
-fn print_means(stage: &StageSummary) -> Result<()> {
-    let row = |(name, estimate): (&String, &Estimate)| {
-        Some(vec![format!("  {name}"), significant(estimate.mean, 7), format!("± {}", significant(estimate.error?, 2))])
+fn outcome(minimization: &Minimization) -> String {
+    let &Minimization { stage, steps, converged, largest_force, tolerance } = minimization;
+    let (force, limit) = (significant(largest_force, 3), significant(tolerance, 3));
+    let verdict = match converged {
+        true => format!("converged in {steps} steps: the largest force is {force}, under the tolerance of {limit}"),
+        false if tolerance > 0.0 => {
+            format!("has not converged in {steps} steps: the largest force is {force}, over the tolerance of {limit}")
+        }
+        false => format!("has no tolerance to converge to: after {steps} steps the largest force is {force}"),
     };
-    let rows: Vec<_> = stage.means.iter().chain(stage.measurements.values().flatten()).filter_map(row).collect();
-    if rows.is_empty() {
-        return Ok(());
-    }
+    format!("Minimize, stage {stage}, {verdict}")
+}
+
+fn print_means(stage: &StageSummary) -> Result<()> {
+    let estimates = || stage.means.iter().chain(stage.measurements.values().flatten());
+    let row = |(name, estimate): (&String, &Estimate)| {
+        let error = estimate.error.map_or("?".to_owned(), |error| significant(error, 2));
+        let time = estimate.correlation_time.map(|time| format!("correlation time {}", significant(time, 2)));
+        vec![format!("  {name}"), significant(estimate.mean, 7), format!("± {error}"), time.unwrap_or_default()]
+    };
+    let rows: Vec<_> = estimates().map(row).collect();
+    let caveat = match estimates().any(|(_, estimate)| estimate.error.is_none()) {
+        true => "\n  ? The stage is too short to give an error, or the quantity has not settled.",
+        false => "",
+    };
     let StageSummary { stage, dynamics, samples, .. } = stage;
     terminal::print(format_args!(
-        "\nMeans of stage {stage}, {dynamics}, with {samples} rows:\n{}",
+        "\nMeans of stage {stage}, {dynamics}, with {samples} rows:\n{}{caveat}",
         terminal::table(&rows, 1)
     ))
 }

@@ -83,7 +83,8 @@ fn execute(scene: Scene, options: RunOptions, device: &DeviceArguments, report: 
     let last = run.finish()?;
     printed?;
     last.map_or(Ok(()), |row| report.row(&row))?;
-    report.summary(&Summary { performance, last_step, complete: run.is_done(), averages: run.averages() })?;
+    let (minimizations, averages) = (run.minimizations(), run.averages());
+    report.summary(&Summary { performance, last_step, complete: run.is_done(), minimizations, averages })?;
     if run.is_done() || !signalled.load(Ordering::Relaxed) {
         return Ok(());
     }

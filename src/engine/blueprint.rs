@@ -3,7 +3,7 @@
 use super::forces::{ForceCode, Links};
 use super::host::Driver;
 use super::kinds::Kinds;
-use super::layout::{Layout, changes_box};
+use super::layout::Layout;
 use crate::backend::Controls;
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
@@ -66,6 +66,8 @@ pub(super) struct Traits {
     /// Whether a step needs a sum over all particles, or changes the box.
     pub global: bool,
     pub freezes: bool,
+    /// Whether the box changes around the frozen particles.
+    pub pins: bool,
     pub spring: bool,
     pub reflects: bool,
     pub flat: bool,
@@ -91,8 +93,9 @@ impl Traits {
             barostat: matches!(dynamics, Dynamics::Npt { .. }),
             deforms: stage.deform.is_some() && !minimizes,
             removes_drift,
-            global: minimizes || bussi || nose_hoover || removes_drift || changes_box(stage),
+            global: minimizes || bussi || nose_hoover || removes_drift || stage.changes_box(),
             freezes: stage.frozen.is_some(),
+            pins: stage.pinned().is_some(),
             spring: controls.spring.is_some(),
             reflects: !system.reflectors.is_empty(),
             flat: system.dimensions == 2,
@@ -189,8 +192,8 @@ impl Blueprint {
         if purpose == Purpose::Step { self.traits.global } else { self.traits.constrained }
     }
 
-    /// Whether they are also kept without their drag.
+    /// Whether they are also kept without their drag, which a barostat must not feel.
     pub fn holds_drag_apart(&self) -> bool {
-        self.code.drags && self.traits.constrained
+        self.code.drags && self.traits.constrained && self.traits.barostat
     }
 }

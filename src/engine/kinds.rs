@@ -41,7 +41,8 @@ impl Kinds {
         let (mut known, mut examples, mut latest) = (HashMap::new(), Vec::new(), None);
         let labels = (0..system.len()).map(|index| {
             let numbers = [particles.masses[index], particles.charges[index]].map(f64::to_bits);
-            let key = (numbers, shape(index).to_array().map(f64::to_bits), particles.selections[index]);
+            let body = [shape(index), particles.moments.get(index).copied().unwrap_or_default()];
+            let key = (numbers, body.map(|part| part.to_array().map(f64::to_bits)), particles.selections[index]);
             let kind = match latest {
                 Some((same, kind)) if same == key => kind,
                 _ => *known.entry(key).or_insert_with(|| {

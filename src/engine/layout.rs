@@ -52,14 +52,10 @@ pub(super) struct Layout {
     pub neighbors: f64,
 }
 
-pub(super) fn changes_box(stage: &Stage) -> bool {
-    stage.deform.is_some() || matches!(stage.dynamics, Dynamics::Npt { .. })
-}
-
 impl Layout {
     pub fn new(system: &System, stage: &Stage, abilities: Abilities) -> Result<Self> {
         let state = &system.state;
-        let (count, cutoff, elastic) = (system.len(), system.cutoff(), changes_box(stage));
+        let (count, cutoff, elastic) = (system.len(), system.cutoff(), stage.changes_box());
         let frame = Frame::new(state, 2.0 * cutoff);
         let cell = frame.around(&state.bounds);
         let widths = cell.widths();

@@ -46,6 +46,8 @@ shared_struct! {
         frozen: u32,
         bathed: u32,
         isotropic: u32,
+        /// The thermostats in a Nosé-Hoover chain.
+        chain_length: u32,
         /// The rows of `force_sums` and of `motion_sums`.
         force_rows: u32,
         motion_rows: u32,
@@ -124,7 +126,8 @@ impl Engine {
             scan_tiles: self.blueprint.scan_tiles(),
             folds: layout.folds,
             list_chunks: self.lists.chunks,
-            seed: split_words(system.seed),
+            seed: split_words(self.controls.noise_seed(system)),
+            chain_length: self.controls.chain_length() as u32,
             stage_start: split_words(self.controls.stage_start),
             frozen: stage.frozen.map_or(0, |selection| selection.bit()),
             bathed: stage.thermostatted.map_or(0, |selection| selection.bit()),

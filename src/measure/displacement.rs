@@ -1,94 +1,230 @@
 //! The mean squared displacement since the first sample.
+//!
+//! A displacement is the change in a particle's fractions of the edges, times the edges. That leaves out the motion
+//! that a changing box brings, which grows with the image flags. Since the edges must be those at the time of the
+//! move, the path is added up in legs, over each of which the box changes little.
 
-use glam::{DVec3, IVec3};
+use glam::{DMat3, DVec3};
 
 use super::program::{Parameters, columns};
-use super::sampler::Gauge;
 use super::snapshot::{Members, Snapshot, columns_by_part};
-use super::sums::{Sums, Terms};
+use super::sums::{Means, Sums, Terms};
 use crate::error::Result;
-use crate::system::{Selection, SimulationBox, State, System};
+use crate::simulation::Simulation;
+use crate::system::{Selection, SimulationBox, Stage, State, System};
+
+/// The strain of the box after which a leg ends.
+const LEG_STRAIN: f64 = 0.01;
+/// The most steps, and the most strain by `deform`, between two looks at a box that changes. A steady strain is
+/// allowed for to first order, so a tenth costs a thousandth of the result.
+const LOOK_STEPS: f64 = 1000.0;
+const LOOK_STRAIN: f64 = 0.1;
+/// From this many molecules on, their centre of mass has no share to speak of in the diffusion of each.
+const MANY_MOLECULES: usize = 30;
 
 pub(super) struct Displacement {
+    /// Over all particles: a group for each measured species, and a last one for the rest.
     sums: Sums,
     names: Vec<String>,
+    counts: Vec<f64>,
     particles: usize,
-    /// The box, positions and images at the first sample.
-    start: Option<State>,
+    molecules: usize,
+    remove_drift: Option<bool>,
+    /// `None` before the first sample.
+    leg: Option<Leg>,
+    /// Whether the GPU has the present leg.
+    uploaded: bool,
 }
 
-impl Displacement {
-    pub fn new(system: &System, selection: Option<Selection>) -> Result<Self> {
-        let Members { items, names, .. } = Members::new(system, selection)?;
-        let sums = Sums::new(names.len(), items.into_iter().map(|item| (item[1] as usize, item)));
-        Ok(Self { sums, names, particles: system.len(), start: None })
+struct Leg {
+    /// The box, positions and images at its start.
+    start: State,
+    /// Each particle's displacement before it. Empty in the first leg.
+    earlier: Vec<DVec3>,
+}
+
+impl Leg {
+    fn new(state: &State, earlier: Vec<DVec3>) -> Self {
+        let (positions, images) = (state.positions.clone(), state.images.clone());
+        Self { start: State { positions, images, ..State::new(state.bounds) }, earlier }
+    }
+
+    fn mean_edges(&self, bounds: &SimulationBox) -> DMat3 {
+        0.5 * (self.start.bounds.edges() + bounds.edges())
+    }
+
+    fn earlier(&self, index: usize) -> DVec3 {
+        self.earlier.get(index).copied().unwrap_or_default()
+    }
+
+    /// Each particle as the `Start` of `shaders/measure/sums.wgsl`.
+    fn packed(&self, system: &System, stage: &Stage) -> Vec<[[u32; 4]; 3]> {
+        let pack = |index: usize| {
+            let mobile = f64::from(!system.is_pinned(stage, index));
+            let fractions = fractions(&self.start, index).extend(system.particles.masses[index]);
+            let words = |vector: glam::DVec4| bytemuck::cast(vector.as_vec4());
+            [
+                words(fractions),
+                words(self.earlier(index).extend(mobile)),
+                bytemuck::cast(self.start.images[index].extend(0)),
+            ]
+        };
+        (0..system.len()).map(pack).collect()
     }
 }
 
-/// Each particle as the `Start` of `shaders/measure/sums.wgsl`.
-fn packed(start: &State) -> Vec<[[u32; 4]; 2]> {
-    let pack = |(position, image): (&DVec3, &IVec3)| {
-        [bytemuck::cast((position - start.bounds.origin).as_vec3().extend(0.0)), bytemuck::cast(image.extend(0))]
-    };
-    start.positions.iter().zip(&start.images).map(pack).collect()
+fn fractions(state: &State, index: usize) -> DVec3 {
+    state.bounds.fractions(state.positions[index] - state.bounds.origin)
 }
 
-impl Gauge for Displacement {
-    fn columns(&self) -> Vec<String> {
+impl Displacement {
+    pub fn new(system: &System, selection: Option<Selection>, remove_drift: Option<bool>) -> Result<Self> {
+        let Members { items, names, counts } = Members::new(system, selection)?;
+        let mut groups = vec![names.len(); system.len()];
+        items.into_iter().for_each(|[index, species]| groups[index as usize] = species as usize);
+        let sums = Sums::new(names.len() + 1, groups.into_iter().zip((0..).map(|index| [index, 0])));
+        let (particles, molecules) = (system.len(), count_molecules(system));
+        Ok(Self { sums, names, counts, particles, molecules, remove_drift, leg: None, uploaded: false })
+    }
+
+    pub fn columns(&self) -> Vec<String> {
         [columns_by_part("msd", &self.names), ["x_squared", "y_squared", "z_squared"].map(String::from).to_vec()]
             .concat()
     }
 
-    fn averaged_columns(&self) -> usize {
-        0
+    /// Whether displacements are taken relative to the centre of mass. Frozen particles fix a frame of their own, and
+    /// so do a solvent and a field for a few molecules, whose centre then moves in earnest.
+    fn follows_centre(&self, system: &System, stage: &Stage) -> bool {
+        self.remove_drift.unwrap_or_else(|| {
+            let is_free = system.conserves_momentum(stage) && self.particles > 1;
+            stage.frozen.is_none() && (is_free || self.molecules >= MANY_MOLECULES)
+        })
     }
 
-    fn needs_state(&self) -> bool {
-        self.start.is_none()
+    /// Each particle's displacement in `state`.
+    fn displacements(&self, leg: &Leg, state: &State, system: &System, stage: &Stage) -> Vec<DVec3> {
+        let (edges, masses) = (leg.mean_edges(&state.bounds), &system.particles.masses);
+        let moved = |index: usize| {
+            let images = state.images[index].wrapping_sub(leg.start.images[index]).as_dvec3();
+            let moved = edges * (fractions(state, index) - fractions(&leg.start, index) + images);
+            // Its fractions change only because the box does.
+            if system.is_pinned(stage, index) { DVec3::ZERO } else { moved }
+        };
+        let moves: Vec<DVec3> = (0..self.particles).map(moved).collect();
+        let mut drift = DVec3::ZERO;
+        if self.follows_centre(system, stage) {
+            drift =
+                moves.iter().zip(masses).map(|(moved, mass)| moved * mass).sum::<DVec3>() / masses.iter().sum::<f64>();
+        }
+        moves.into_iter().enumerate().map(|(index, moved)| leg.earlier(index) + moved - drift).collect()
     }
 
-    fn read(&mut self, snapshot: &Snapshot) -> Result<Vec<f64>> {
-        let means = match snapshot {
+    pub fn sample(&mut self, simulation: &mut Simulation) -> Result<Vec<f64>> {
+        if self.leg.is_none() {
+            self.begin(&simulation.system()?.state);
+        }
+        let view = Snapshot::prepare(simulation)?;
+        self.read(&Snapshot::with(simulation, view), simulation.description(), simulation.stage())
+    }
+
+    /// Measures from `state` on.
+    pub fn begin(&mut self, state: &State) {
+        (self.leg, self.uploaded) = (Some(Leg::new(state, Vec::new())), false);
+    }
+
+    /// The row of a snapshot of `system` in `stage`.
+    pub fn read(&mut self, snapshot: &Snapshot, system: &System, stage: &Stage) -> Result<Vec<f64>> {
+        let leg = self.leg.as_ref().expect("the first sample begins a leg");
+        let Means { groups, .. } = match snapshot {
             Snapshot::Gpu(snapshot) => {
-                let start = self.start.as_ref().expect("the first sample is of a state");
-                let parameters = Parameters {
-                    edge_change: columns(snapshot.bounds.edges() - start.bounds.edges()),
-                    origin_change: (snapshot.bounds.origin - start.bounds.origin).as_vec3().to_array(),
-                    ..Parameters::new(&snapshot.bounds)
-                };
-                self.sums
-                    .on_gpu(snapshot, parameters, "displacements", |program| program.upload("starts", &packed(start)))?
+                if !std::mem::replace(&mut self.uploaded, true) {
+                    self.sums.program(snapshot)?.upload("starts", &leg.packed(system, stage))?;
+                }
+                let mean_edges = columns(leg.mean_edges(&snapshot.bounds));
+                let mut parameters = Parameters { mean_edges, ..Parameters::new(&snapshot.bounds) };
+                // The drift comes off before squaring, or its square would swamp the rest in f32.
+                if self.follows_centre(system, stage) {
+                    let [.., x, y, z, mass] = self.sums.on_gpu(snapshot, parameters, "displacements", |_| Ok(()))?.all;
+                    parameters.drift = (DVec3::new(x, y, z) / mass).as_vec3().to_array();
+                }
+                self.sums.on_gpu(snapshot, parameters, "displacements", |_| Ok(()))?
             }
             Snapshot::Cpu(state) => {
-                let start = &*self.start.get_or_insert_with(|| State {
-                    positions: state.positions.clone(),
-                    images: state.images.clone(),
-                    ..State::new(state.bounds)
-                });
+                let displacements = self.displacements(leg, state, system, stage);
                 self.sums.on_cpu(|[index, _]| {
-                    let moved = state.unwrapped(index as usize) - start.unwrapped(index as usize);
-                    [moved.x.powi(2), moved.y.powi(2), moved.z.powi(2), 0.0, 0.0, 0.0, 0.0, 0.0]
+                    let DVec3 { x, y, z } = displacements[index as usize];
+                    [x * x, y * y, z * z, 0.0, 0.0, 0.0, 0.0, 0.0]
                 })
             }
         };
-        Ok([means.by_part(|squares: &Terms| squares[..3].iter().sum()), means.all[..3].to_vec()].concat())
+        let by_species = || groups.iter().map(|terms: &Terms| DVec3::from_slice(terms)).zip(&self.counts);
+        let all = by_species().map(|(mean, count)| mean * count).sum::<DVec3>() / self.counts.iter().sum::<f64>();
+        let each = by_species().map(|(mean, _)| mean.element_sum()).filter(|_| self.names.len() > 1);
+        Ok([all.element_sum()].into_iter().chain(each).chain(all.to_array()).collect())
     }
 
-    fn save(&self) -> Vec<f64> {
-        let Some(State { bounds, positions, images, .. }) = &self.start else { return Vec::new() };
+    /// The steps between its looks at the box in `stage`, if it needs any.
+    pub fn look_interval(&self, stage: &Stage) -> Option<u64> {
+        let start = self.leg.as_ref().filter(|_| stage.changes_box())?.start.bounds;
+        Some((LOOK_STRAIN / (largest_strain(stage.edge_rates(), &start) * stage.dt)).clamp(1.0, LOOK_STEPS) as u64)
+    }
+
+    /// Ends the leg if the box has changed much since it began.
+    pub fn look(&mut self, simulation: &mut Simulation) -> Result<()> {
+        let Some(Leg { start, .. }) = &self.leg else { return Ok(()) };
+        let strain = largest_strain(simulation.bounds().edges() - start.bounds.edges(), &start.bounds);
+        if strain > LEG_STRAIN { self.end_leg(simulation) } else { Ok(()) }
+    }
+
+    pub fn end_leg(&mut self, simulation: &mut Simulation) -> Result<()> {
+        let Some(leg) = &self.leg else { return Ok(()) };
+        simulation.system()?;
+        let (system, stage) = (simulation.description(), simulation.stage());
+        let earlier = self.displacements(leg, &system.state, system, stage);
+        (self.leg, self.uploaded) = (Some(Leg::new(&system.state, earlier)), false);
+        Ok(())
+    }
+
+    /// The leg: its box, positions, images and earlier displacements. Checkpoints hold it, so its order stays.
+    pub fn save(&self) -> Vec<f64> {
+        let Some(Leg { start: State { bounds, positions, images, .. }, earlier }) = &self.leg else {
+            return Vec::new();
+        };
         let vectors = [bounds.origin, bounds.lengths, bounds.tilt].into_iter().chain(positions.iter().copied());
-        vectors.chain(images.iter().map(|image| image.as_dvec3())).flat_map(|vector| vector.to_array()).collect()
+        let vectors = vectors.chain(images.iter().map(|image| image.as_dvec3())).chain(earlier.iter().copied());
+        vectors.flat_map(|vector| vector.to_array()).collect()
     }
 
-    fn restore(&mut self, saved: &[f64]) -> bool {
+    /// Takes back what [`save`](Self::save) gave, and says whether it fits.
+    pub fn restore(&mut self, saved: &[f64]) -> bool {
         let vectors: Vec<DVec3> = saved.chunks_exact(3).map(DVec3::from_slice).collect();
         let [origin, lengths, tilt, ref rest @ ..] = vectors[..] else { return saved.is_empty() };
-        let (positions, images) = rest.split_at(rest.len() / 2);
-        self.start = Some(State {
+        if ![2, 3].map(|arrays| arrays * self.particles).contains(&rest.len()) {
+            return false;
+        }
+        let ((positions, images), earlier) =
+            (rest[..2 * self.particles].split_at(self.particles), &rest[2 * self.particles..]);
+        let start = State {
             positions: positions.to_vec(),
             images: images.iter().map(|image| image.as_ivec3()).collect(),
             ..State::new(SimulationBox { origin, tilt, ..SimulationBox::new(lengths) })
-        });
-        rest.len() == 2 * self.particles
+        };
+        (self.leg, self.uploaded) = (Some(Leg { start, earlier: earlier.to_vec() }), false);
+        true
+    }
+}
+
+/// The largest component of the strain that this change of the edges makes in `bounds`.
+fn largest_strain(change: DMat3, bounds: &SimulationBox) -> f64 {
+    (change * bounds.edges().inverse()).to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max)
+}
+
+/// By their ids, or else by the bonds as if there were no rings.
+fn count_molecules(system: &System) -> usize {
+    let ids = &system.particles.molecules;
+    let named: std::collections::HashSet<u64> = ids.iter().copied().filter(|&id| id != 0).collect();
+    match named.len() {
+        0 => system.len().saturating_sub(system.topology.bonds.atoms.len()),
+        named => named + ids.iter().filter(|&&id| id == 0).count(),
     }
 }

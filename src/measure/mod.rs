@@ -17,6 +17,7 @@ mod snapshot;
 #[cfg(any(feature = "viewer", test))]
 mod speeds;
 mod sums;
+mod table;
 #[cfg(test)]
 mod tests;
 
@@ -27,6 +28,7 @@ pub(crate) use sampler::Sampler;
 pub(crate) use snapshot::Snapshot;
 #[cfg(any(feature = "viewer", test))]
 pub(crate) use speeds::Speeds;
+pub(crate) use table::Stages;
 
 /// The order of a symmetric tensor's components.
 pub(crate) const TENSOR_COMPONENTS: [&str; 6] = ["xx", "yy", "zz", "xy", "xz", "yz"];
@@ -40,9 +42,13 @@ pub(crate) enum Measurement {
         cutoff: f64,
         /// The number of bins.
         bins: usize,
+        stages: Stages,
     },
-    /// The mean squared displacement since the first sample, from unwrapped positions.
-    Msd,
+    /// The mean squared displacement since the first sample.
+    Msd {
+        /// Whether the motion of the centre of mass is taken out, if the scene says so.
+        remove_drift: Option<bool>,
+    },
     /// The six components of the pressure tensor.
     PressureTensor,
     /// The mean squared radius of gyration and end-to-end distance of the molecules.
@@ -55,6 +61,7 @@ pub(crate) enum Measurement {
         axis: usize,
         /// The number of slabs.
         bins: usize,
+        stages: Stages,
     },
     /// The mean length of the bonds.
     BondLength,

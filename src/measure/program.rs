@@ -19,8 +19,8 @@ pub(super) const WORKGROUP: usize = 256;
 pub(super) struct Parameters {
     pub edges: [[f32; 4]; 3],
     pub inverse: [[f32; 4]; 3],
-    pub edge_change: [[f32; 4]; 3],
-    pub origin_change: [f32; 3],
+    pub mean_edges: [[f32; 4]; 3],
+    pub drift: [f32; 3],
     pub range: f32,
     pub periodic: [f32; 3],
     pub bins: u32,

@@ -4,7 +4,8 @@ use super::bonds::{Bonds, Nematic};
 use super::displacement::Displacement;
 use super::molecules::Molecules;
 use super::profile::Profile;
-use super::{Histogram, Measurement, Rdf, Snapshot, TENSOR_COMPONENTS, Table};
+use super::table::RunningTable;
+use super::{Measurement, Rdf, Snapshot, Stages, TENSOR_COMPONENTS, Table};
 use crate::backend::Request;
 use crate::error::{Error, Result};
 use crate::simulation::Simulation;
@@ -21,25 +22,16 @@ pub(super) trait Gauge: Send {
         self.columns().len()
     }
 
-    /// Whether the next snapshot must be one on the CPU.
+    /// Whether snapshots must be on the CPU.
     fn needs_state(&self) -> bool {
         false
-    }
-
-    /// What it remembers between samples. Checkpoints hold it, so its order stays.
-    fn save(&self) -> Vec<f64> {
-        Vec::new()
-    }
-
-    /// Takes back what [`save`](Self::save) gave, and says whether it fits.
-    fn restore(&mut self, saved: &[f64]) -> bool {
-        saved.is_empty()
     }
 }
 
 enum Instrument {
     Gauge(Box<dyn Gauge>),
-    Histogram(Box<dyn Histogram>),
+    Displacement(Box<Displacement>),
+    Table(RunningTable),
     PressureTensor,
 }
 
@@ -54,15 +46,18 @@ impl Sampler {
     /// Fails if `system` has nothing of the kind to measure. It needs no device.
     pub fn new(measurement: &Measurement, selection: Option<Selection>, system: &System) -> Result<Self> {
         let (instrument, [kind, first, second]) = match *measurement {
-            Measurement::Rdf { cutoff, bins } => (
-                Instrument::Histogram(Box::new(Rdf::new(system, selection, cutoff, bins)?)),
-                [1.0, cutoff, bins as f64],
-            ),
-            Measurement::DensityProfile { axis, bins } => {
-                let profile = Profile::new(system, selection, axis, bins)?;
-                (Instrument::Histogram(Box::new(profile)), [2.0, axis as f64, bins as f64])
+            Measurement::Rdf { cutoff, bins, stages } => {
+                let table = RunningTable::new(Rdf::new(system, selection, cutoff, bins)?, stages);
+                (Instrument::Table(table), [1.0, cutoff, bins as f64])
             }
-            Measurement::Msd => (Instrument::Gauge(Box::new(Displacement::new(system, selection)?)), [3.0, 0.0, 0.0]),
+            Measurement::DensityProfile { axis, bins, stages } => {
+                let table = RunningTable::new(Profile::new(system, selection, axis, bins)?, stages);
+                (Instrument::Table(table), [2.0, axis as f64, bins as f64])
+            }
+            Measurement::Msd { remove_drift } => {
+                let displacement = Box::new(Displacement::new(system, selection, remove_drift)?);
+                (Instrument::Displacement(displacement), [3.0, 0.0, 0.0])
+            }
             Measurement::Gyration => (Instrument::Gauge(Box::new(Molecules::new(system, selection)?)), [4.0, 0.0, 0.0]),
             Measurement::NematicOrder => {
                 (Instrument::Gauge(Box::new(Nematic::new(system, selection)?)), [5.0, 0.0, 0.0])
@@ -83,7 +78,8 @@ impl Sampler {
     pub fn columns(&self) -> Vec<String> {
         match &self.instrument {
             Instrument::Gauge(gauge) => gauge.columns(),
-            Instrument::Histogram(_) => Vec::new(),
+            Instrument::Displacement(displacement) => displacement.columns(),
+            Instrument::Table(_) => Vec::new(),
             Instrument::PressureTensor => TENSOR_COMPONENTS.map(|component| format!("pressure_{component}")).to_vec(),
         }
     }
@@ -92,6 +88,7 @@ impl Sampler {
     pub fn averaged_columns(&self) -> usize {
         match &self.instrument {
             Instrument::Gauge(gauge) => gauge.averaged_columns(),
+            Instrument::Displacement(_) => 0,
             _ => self.columns().len(),
         }
     }
@@ -99,7 +96,8 @@ impl Sampler {
     /// Measures the present step. Gives its row, unless the samples add up to a [`table`](Self::table).
     pub fn sample(&mut self, simulation: &mut Simulation) -> Result<Option<Vec<f64>>> {
         let row = match &mut self.instrument {
-            Instrument::Histogram(histogram) => return histogram.add(&Snapshot::of(simulation)?).map(|()| None),
+            Instrument::Table(table) => return table.sample(simulation).map(|()| None),
+            Instrument::Displacement(displacement) => displacement.sample(simulation)?,
             Instrument::Gauge(gauge) if gauge.needs_state() => {
                 gauge.read(&Snapshot::Cpu(&simulation.system()?.state))?
             }
@@ -112,10 +110,38 @@ impl Sampler {
         Ok(Some(row))
     }
 
+    /// The first step after the present one at which it must [`look`](Self::look) at the simulation, sample or no.
+    pub fn next_look(&self, simulation: &Simulation) -> Option<u64> {
+        let Instrument::Displacement(displacement) = &self.instrument else { return None };
+        (simulation.step() + 1).checked_next_multiple_of(displacement.look_interval(simulation.stage())?)
+    }
+
+    pub fn look(&mut self, simulation: &mut Simulation) -> Result<()> {
+        match &mut self.instrument {
+            Instrument::Displacement(displacement) => displacement.look(simulation),
+            _ => Ok(()),
+        }
+    }
+
+    /// To be called when a stage is over and another follows.
+    pub fn end_stage(&mut self, simulation: &mut Simulation) -> Result<()> {
+        match &mut self.instrument {
+            Instrument::Displacement(displacement) => displacement.end_leg(simulation)?,
+            Instrument::Table(table) => table.end_stage(),
+            Instrument::Gauge(_) | Instrument::PressureTensor => {}
+        }
+        Ok(())
+    }
+
+    /// Whether it is a table that starts afresh with each stage.
+    pub fn keeps_stages_apart(&self) -> bool {
+        matches!(&self.instrument, Instrument::Table(table) if table.stages == Stages::Latest)
+    }
+
     /// The means so far, if this measurement makes a table.
     pub fn table(&self) -> Option<Table> {
         match &self.instrument {
-            Instrument::Histogram(histogram) => Some(histogram.table()),
+            Instrument::Table(table) => Some(table.table()),
             _ => None,
         }
     }
@@ -123,9 +149,9 @@ impl Sampler {
     /// What it has gathered so far, for a checkpoint.
     pub fn save(&self) -> Vec<u8> {
         let gathered = match &self.instrument {
-            Instrument::Gauge(gauge) => gauge.save(),
-            Instrument::Histogram(histogram) => histogram.sums().to_vec(),
-            Instrument::PressureTensor => Vec::new(),
+            Instrument::Displacement(displacement) => displacement.save(),
+            Instrument::Table(table) => table.save(),
+            Instrument::Gauge(_) | Instrument::PressureTensor => Vec::new(),
         };
         self.identity.into_iter().chain(gathered).flat_map(f64::to_le_bytes).collect()
     }
@@ -135,13 +161,9 @@ impl Sampler {
         let numbers: Vec<f64> = saved.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
         let Some(gathered) = numbers.strip_prefix(&self.identity) else { return false };
         match &mut self.instrument {
-            Instrument::Gauge(gauge) => gauge.restore(gathered),
-            Instrument::Histogram(histogram) if histogram.sums().len() == gathered.len() => {
-                histogram.sums_mut().copy_from_slice(gathered);
-                true
-            }
-            Instrument::Histogram(_) => false,
-            Instrument::PressureTensor => gathered.is_empty(),
+            Instrument::Displacement(displacement) => displacement.restore(gathered),
+            Instrument::Table(table) => table.restore(gathered),
+            Instrument::Gauge(_) | Instrument::PressureTensor => gathered.is_empty(),
         }
     }
 }

@@ -24,10 +24,24 @@ pub(crate) struct GpuSnapshot<'a> {
 impl<'a> Snapshot<'a> {
     /// The present step of `simulation`. On a GPU, nothing is read back.
     pub fn of(simulation: &'a mut Simulation) -> Result<Self> {
-        let Some(view) = simulation.view(false)? else { return Ok(Self::Cpu(&simulation.system()?.state)) };
-        match simulation.device() {
-            Device::Gpu(gpu) => Ok(Self::Gpu(GpuSnapshot { gpu, view, bounds: simulation.bounds() })),
-            Device::Reference => unreachable!("only a GPU gives a view"),
+        let view = Self::prepare(simulation)?;
+        Ok(Self::with(simulation, view))
+    }
+
+    /// The first half of [`of`](Self::of), for a caller that wants to look at the simulation beside the snapshot.
+    pub fn prepare(simulation: &mut Simulation) -> Result<Option<wgpu::Buffer>> {
+        let view = simulation.view(false)?;
+        if view.is_none() {
+            simulation.system()?;
+        }
+        Ok(view)
+    }
+
+    /// The second half.
+    pub fn with(simulation: &'a Simulation, view: Option<wgpu::Buffer>) -> Self {
+        match (simulation.device(), view) {
+            (Device::Gpu(gpu), Some(view)) => Self::Gpu(GpuSnapshot { gpu, view, bounds: simulation.bounds() }),
+            _ => Self::Cpu(&simulation.description().state),
         }
     }
 

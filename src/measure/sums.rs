@@ -36,6 +36,11 @@ impl Sums {
         self.items.is_empty()
     }
 
+    /// The kernels' buffers, for an upload that is repeated.
+    pub fn program(&mut self, snapshot: &GpuSnapshot) -> Result<&mut Program> {
+        Program::get(&mut self.program, snapshot.gpu, &self.items, |_| Ok(()))
+    }
+
     /// The means from the kernel `entry`. `prepare` uploads, once, what else it reads.
     pub fn on_gpu(
         &mut self,
@@ -72,7 +77,7 @@ impl Sums {
 /// The mean terms over all items, and within each group.
 pub(super) struct Means {
     pub all: Terms,
-    groups: Vec<Terms>,
+    pub groups: Vec<Terms>,
 }
 
 impl Means {

@@ -16,7 +16,7 @@ use super::snapshot::GpuSnapshot;
 use super::*;
 use crate::backend::ParticleView;
 use crate::gpu::{Gpu, GpuOptions, read_buffer, storage_buffer_with};
-use crate::system::{Particle, Selection, SimulationBox, Species, State, System, Units};
+use crate::system::{Dynamics, Particle, Selection, SimulationBox, Species, Stage, State, System, Units};
 
 fn gpu() -> &'static Gpu {
     static GPU: OnceLock<Gpu> = OnceLock::new();
@@ -79,8 +79,13 @@ fn add_bonds(system: &mut System, bonds: &[(u32, [u32; 2])]) {
 #[track_caller]
 fn assert_reads(gauge: &mut dyn Gauge, state: &State, expected: &[f64]) {
     assert_eq!(gauge.columns().len(), expected.len());
+    assert_rows(|snapshot| gauge.read(snapshot).unwrap(), state, expected);
+}
+
+#[track_caller]
+fn assert_rows(mut read: impl FnMut(&Snapshot) -> Vec<f64>, state: &State, expected: &[f64]) {
     for (snapshot, tolerance) in snapshots(state).iter().zip([1e-9, 1e-5]) {
-        let found = gauge.read(snapshot).unwrap();
+        let found = read(snapshot);
         let close = |(found, expected): (&f64, &f64)| (found - expected).abs() <= tolerance * expected.abs().max(1.0);
         assert!(found.len() == expected.len() && found.iter().zip(expected).all(close), "{found:?}, not {expected:?}");
     }
@@ -185,22 +190,28 @@ fn a_profile_finds_each_particle_in_its_slab() {
 }
 
 #[test]
-fn displacements_are_unwrapped_and_survive_a_checkpoint() {
+fn displacements_leave_out_the_drift_and_the_strain_and_survive_a_checkpoint() {
     let mut system = gas(tilted_box(), 600);
     system.state.images.fill(IVec3::new(3, -2, 1));
-    let mut first = Displacement::new(&system, None).unwrap();
-    assert_eq!(first.read(&Snapshot::Cpu(&system.state)).unwrap(), [0.0; 6]);
-    let mut gauge = Displacement::new(&system, None).unwrap();
-    assert!(gauge.restore(&first.save()));
-
     let mut later = system.state.clone();
     later.bounds.lengths *= 1.1;
+    later.bounds.tilt *= 1.1;
     later.bounds.origin -= 0.4;
     for index in 0..system.len() {
-        let moved = [DVec3::new(30.0, 0.0, 0.0), DVec3::new(0.0, -20.0, 2.0)][index % 2];
-        (later.positions[index], later.images[index]) = later.bounds.wrap(system.state.unwrapped(index) + moved);
+        // Halfway through, the box is 1.05 times its first size.
+        let moved = [DVec3::new(30.0, 0.0, 0.0), DVec3::new(0.0, -20.0, 2.0)][index % 2] * 1.1 / 1.05;
+        let carried = later.bounds.origin + 1.1 * (system.state.unwrapped(index) - system.state.bounds.origin);
+        (later.positions[index], later.images[index]) = later.bounds.wrap(carried + moved);
     }
-    assert_reads(&mut gauge, &later, &[652.0, 900.0, 404.0, 450.0, 200.0, 2.0]);
+    // The masses are 1 and 3, so the centre of mass moves by (7.5, -15, 1.5).
+    let relative = [407.5, 733.5, 81.5, 281.25, 125.0, 1.25];
+    for (remove_drift, expected) in [(Some(false), [652.0, 900.0, 404.0, 450.0, 200.0, 2.0]), (None, relative)] {
+        let [mut first, mut resumed] = [(); 2].map(|()| Displacement::new(&system, None, remove_drift).unwrap());
+        first.begin(&system.state);
+        assert!(resumed.restore(&first.save()));
+        let stage = Stage::new(Dynamics::Nve, 1, 1.0);
+        assert_rows(|snapshot| resumed.read(snapshot, &system, &stage).unwrap(), &later, &expected);
+    }
 }
 
 #[test]
@@ -277,8 +288,8 @@ fn crystals_have_their_known_bond_order_and_a_gas_has_little() {
 fn what_cannot_be_measured_is_refused_before_the_run() {
     let system = gas(tilted_box(), 10);
     let refusals = [
-        (Measurement::Rdf { cutoff: 50.0, bins: 10 }, "the box's width"),
-        (Measurement::Rdf { cutoff: 1.0, bins: usize::MAX }, "bins"),
+        (Measurement::Rdf { cutoff: 50.0, bins: 10, stages: Stages::All }, "the box's width"),
+        (Measurement::Rdf { cutoff: 1.0, bins: usize::MAX, stages: Stages::All }, "bins"),
         (Measurement::Gyration, "no molecules"),
         (Measurement::BondLength, "no bonds"),
         (Measurement::NematicOrder, "a shape"),
@@ -286,13 +297,14 @@ fn what_cannot_be_measured_is_refused_before_the_run() {
     for (measurement, reason) in refusals {
         assert!(Sampler::new(&measurement, None, &system).is_err_and(|error| error.message().contains(reason)));
     }
-    assert!(Sampler::new(&Measurement::Msd, Some(Selection(3)), &system).is_err());
+    assert!(Sampler::new(&Measurement::Msd { remove_drift: None }, Some(Selection(3)), &system).is_err());
 }
 
 #[test]
 fn saved_sums_go_back_only_into_the_same_measurement() {
     let system = gas(tilted_box(), 10);
-    let sampler = |cutoff| Sampler::new(&Measurement::Rdf { cutoff, bins: 5 }, None, &system).unwrap();
+    let sampler =
+        |cutoff| Sampler::new(&Measurement::Rdf { cutoff, bins: 5, stages: Stages::All }, None, &system).unwrap();
     assert!(sampler(2.0).restore(&sampler(2.0).save()));
     assert!(!sampler(2.5).restore(&sampler(2.0).save()));
 }

@@ -1,4 +1,4 @@
-//! The means of each stage of a run, and its heat capacity.
+//! What each stage of a run found: its means and heat capacity, or how far it minimised.
 
 use std::collections::BTreeMap;
 
@@ -6,11 +6,15 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::series::{Estimate, Moments, Series};
+use crate::error::Result;
 use crate::simulation::{Observation, Simulation};
 use crate::system::{Dynamics, Interaction, Ramp, Stage, System};
 
 /// One atomic mass unit per cubic ångström, in g/cm³.
 const ATOMIC_DENSITY: f64 = 1.660_539_068_92;
+
+/// The rows that a heat capacity needs at the least.
+const FEWEST_ROWS: u64 = 32;
 
 /// The samples of every stage so far, by the stage's index. Checkpoints hold it, so its fields keep their names.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,6 +27,22 @@ struct StageSamples {
     enthalpy: Series,
     /// By file and column.
     measurements: IndexMap<String, IndexMap<String, Series>>,
+    /// See [`Simulation::is_driven`].
+    #[serde(default)]
+    driven: bool,
+    #[serde(default)]
+    minimization: Option<Minimization>,
+}
+
+/// How far a `Minimize` stage came.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Minimization {
+    /// Counted from 1.
+    pub stage: usize,
+    pub steps: u64,
+    pub converged: bool,
+    pub largest_force: f64,
+    pub tolerance: f64,
 }
 
 /// The means of one stage.
@@ -41,8 +61,7 @@ pub(crate) struct StageSummary {
 impl Averages {
     /// The samples of the present stage, unless it is one with no ensemble or has not begun.
     fn present(&mut self, simulation: &Simulation) -> Option<&mut StageSamples> {
-        let moves = simulation.step() > 0 && !matches!(simulation.stage().dynamics, Dynamics::Minimize { .. });
-        moves.then(|| self.0.entry(simulation.stage_index()).or_default())
+        simulation.is_in_dynamics().then(|| self.0.entry(simulation.stage_index()).or_default())
     }
 
     /// Adds a thermo row, for particles of this total `mass`.
@@ -59,18 +78,43 @@ impl Averages {
             ("volume", row.volume),
             ("density", mass / row.volume * density_unit.unwrap_or(1.0)),
         ];
-        values.into_iter().for_each(|(name, value)| samples.thermo.entry(name.to_owned()).or_default().push(value));
+        values
+            .into_iter()
+            .for_each(|(name, value)| samples.thermo.entry(name.to_owned()).or_default().push(row.time, value));
         let work = match simulation.stage().dynamics {
             Dynamics::Npt { pressure, .. } => pressure.from * row.volume / units.pressure(),
             _ => 0.0,
         };
-        samples.enthalpy.push(row.potential + work);
+        samples.enthalpy.push(row.time, row.potential + work);
+        samples.driven = samples.enthalpy.count() >= FEWEST_ROWS && simulation.is_driven();
+    }
+
+    /// Notes how far the present stage has come, if it is a minimisation.
+    pub fn add_minimization(&mut self, simulation: &mut Simulation) -> Result<()> {
+        let Dynamics::Minimize { tolerance } = simulation.stage().dynamics else { return Ok(()) };
+        let (index, largest_force) = (simulation.stage_index(), simulation.largest_force()?);
+        let converged = simulation.has_converged() || largest_force < tolerance;
+        self.0.entry(index).or_default().minimization = Some(Minimization {
+            stage: index + 1,
+            steps: simulation.stage_steps(),
+            converged,
+            largest_force,
+            tolerance,
+        });
+        Ok(())
+    }
+
+    pub fn minimizations(&self) -> Vec<Minimization> {
+        self.0.values().filter_map(|samples| samples.minimization).collect()
     }
 
     pub fn add_measurement(&mut self, simulation: &Simulation, file: String, columns: &[String], values: &[f64]) {
         let Some(samples) = self.present(simulation) else { return };
         let series = samples.measurements.entry(file).or_default();
-        columns.iter().zip(values).for_each(|(name, &value)| series.entry(name.clone()).or_default().push(value));
+        columns
+            .iter()
+            .zip(values)
+            .for_each(|(name, &value)| series.entry(name.clone()).or_default().push(simulation.time(), value));
     }
 
     pub fn summary(&self, simulation: &Simulation) -> Vec<StageSummary> {
@@ -90,7 +134,7 @@ impl Averages {
                 measurements: samples.measurements.iter().map(|(file, series)| (file.clone(), means(series))).collect(),
             })
         };
-        self.0.iter().filter_map(summarise).collect()
+        self.0.iter().filter(|(_, samples)| samples.minimization.is_none()).filter_map(summarise).collect()
     }
 }
 
@@ -98,16 +142,13 @@ impl StageSamples {
     /// From the fluctuations, in Boltzmann's constant a particle: at constant pressure under `Npt`, else at constant
     /// volume. `None` where the stage samples no equilibrium ensemble, or too briefly.
     fn heat_capacity(&self, system: &System, stage: &Stage) -> Option<Estimate> {
-        const FEWEST_SAMPLES: u64 = 32;
-        let is_steady = |ramp: &Ramp| ramp.from == ramp.to;
-        let driven = match stage.dynamics {
-            Dynamics::Npt { pressure, .. } => !is_steady(&pressure),
-            Dynamics::Brownian { propulsion, .. } => propulsion != 0.0,
-            _ => false,
-        };
-        let bath = stage.dynamics.temperature().or_else(|| dpd_temperature(system).map(Ramp::from));
-        let steady = !driven && stage.deform.is_none() && stage.globals.values().chain(&bath).all(is_steady);
-        if !steady || self.enthalpy.count() < FEWEST_SAMPLES {
+        let mut baths = stage.dynamics.temperature().into_iter().chain(dpd_temperatures(system).map(Ramp::from));
+        let bath = baths.next();
+        // Heat flows between two thermostats that differ.
+        let one_temperature = bath.is_none_or(Ramp::is_steady) && baths.all(|other| Some(other) == bath);
+        let one_pressure = !matches!(stage.dynamics, Dynamics::Npt { pressure, .. } if !pressure.is_steady());
+        let settled = self.enthalpy.count() >= FEWEST_ROWS && self.enthalpy.mean().error.is_some();
+        if self.driven || stage.does_work() || !(one_temperature && one_pressure && settled) {
             return None;
         }
         let kinetic_part = system.degrees_of_freedom(stage, None).iter().sum::<f64>() / 2.0;
@@ -122,12 +163,12 @@ impl StageSamples {
                 1.0 / (1.0 / kinetic_part - kinetic.variance() / kinetic.mean.powi(2)) / particles
             }),
         };
-        (capacity.mean.is_finite() && capacity.mean > 0.0).then_some(capacity)
+        (capacity.mean > 0.0 && capacity.error.is_some()).then_some(capacity)
     }
 }
 
-fn dpd_temperature(system: &System) -> Option<f64> {
-    system.forces.iter().find_map(|force| match &force.interaction {
+fn dpd_temperatures(system: &System) -> impl Iterator<Item = f64> {
+    system.forces.iter().filter_map(|force| match &force.interaction {
         Interaction::Pair(pair) => pair.dpd_temperature,
         _ => None,
     })

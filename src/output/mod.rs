@@ -18,7 +18,7 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use averages::{StageSummary, stage_name};
+pub(crate) use averages::{Minimization, StageSummary, stage_name};
 pub(crate) use checkpoint::began_in_first_release;
 pub(crate) use run::Run;
 pub(crate) use series::Estimate;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 
-use super::averages::{Averages, StageSummary};
+use super::averages::{Averages, Minimization, StageSummary};
 use super::checkpoint::{Checkpoint, Header, RELEASE};
 use super::files::{FileMark, Prefix};
 use super::fingerprint::{self, Fingerprint};
@@ -149,8 +149,15 @@ impl Run {
     /// Steps for a fraction of a second at most, writes what is then due, and gives the row if there is one.
     pub fn advance(&mut self) -> Result<Option<Observation>> {
         self.writer.check()?;
+        while self.simulation.is_between_stages() {
+            self.books.averages.add_minimization(&mut self.simulation)?;
+            self.books.samplers.values_mut().try_for_each(|sampler| sampler.end_stage(&mut self.simulation))?;
+            self.simulation.next_stage()?;
+        }
         let step = self.simulation.step();
-        let stop = self.books.outputs.iter().map(|output| output.next(step + 1)).fold(self.last_step(), u64::min);
+        let looks: Vec<_> = self.books.samplers.values().map(|sampler| sampler.next_look(&self.simulation)).collect();
+        let due = self.books.outputs.iter().map(|output| output.next(step + 1));
+        let stop = due.chain(looks.iter().flatten().copied()).fold(self.last_step(), u64::min);
         let started = Instant::now();
         self.simulation.advance_within_stage((stop - step).min(self.stretch))?;
         let taken = self.simulation.step() - step;
@@ -160,6 +167,10 @@ impl Run {
         let fitting = (taken as f64 * STRETCH.div_duration_f64(started.elapsed())) as u64;
         self.stretch = fitting.clamp(1, self.stretch.saturating_mul(8));
 
+        for (sampler, _) in self.books.samplers.values_mut().zip(looks).filter(|(_, look)| *look == Some(step + taken))
+        {
+            sampler.look(&mut self.simulation)?;
+        }
         let row = self.record()?;
         // The last checkpoint is left to `finish`.
         if !self.is_done() {
@@ -182,12 +193,18 @@ impl Run {
         self.log(&row, |output| output.next(step) != step)?;
         self.writer.send(Job::Release)?;
         self.writer.finish()?;
+        self.books.averages.add_minimization(&mut self.simulation)?;
         Ok((self.reported != Some(step)).then_some(row))
     }
 
     /// The means of each stage so far.
     pub fn averages(&self) -> Vec<StageSummary> {
         self.books.averages.summary(&self.simulation)
+    }
+
+    /// How far each minimisation has come.
+    pub fn minimizations(&self) -> Vec<Minimization> {
+        self.books.averages.minimizations()
     }
 
     /// Writes the rows, frames and samples that are due at the present step.

@@ -1,20 +1,25 @@
-//! Means of correlated samples and their errors, by block averaging in constant memory.
+//! Means of correlated samples and their errors, in constant memory.
+//!
+//! Samples are kept as blocks. The error is the jackknife's over the blocks, widened by what correlation is left
+//! between them, which Geyer's initial monotone sequence estimates (Statistical Science 7, 473, 1992).
 
 use serde::{Deserialize, Serialize};
 
-/// When there are this many blocks, neighbors merge. The error from the 16 to 31 that remain is itself known to
-/// about 15%, and holds once a block is longer than the samples' correlation time.
-const MOST_BLOCKS: usize = 32;
+/// When there are this many blocks, neighbors merge.
+const MOST_BLOCKS: usize = 256;
 
-/// Fewer blocks than this say nothing useful about the error.
-const FEWEST_BLOCKS: usize = 4;
+/// A series that holds fewer independent samples than this cannot show how slow its slowest motion is.
+const FEWEST_INDEPENDENT: f64 = 12.0;
 
 /// A mean and its standard error.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) struct Estimate {
     pub mean: f64,
-    /// `None` if there are too few samples.
+    /// `None` if the samples span too few correlation times.
     pub error: Option<f64>,
+    /// The integral of the normalised autocorrelation function. It is never less than half the time between samples.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub correlation_time: Option<f64>,
 }
 
 /// The count, mean and spread of some samples.
@@ -45,10 +50,14 @@ pub(super) struct Series {
     blocks: Vec<Moments>,
     /// The samples that do not fill a block yet.
     rest: Moments,
+    /// The times of the last two samples.
+    #[serde(default)]
+    times: [Option<f64>; 2],
 }
 
 impl Series {
-    pub fn push(&mut self, value: f64) {
+    pub fn push(&mut self, time: f64, value: f64) {
+        self.times = [self.times[1], Some(time)];
         self.rest = self.rest.merge(Moments { count: 1, mean: value, squares: 0.0 });
         if self.rest.count >= self.blocks.first().map_or(1, |block| block.count) {
             self.blocks.push(std::mem::take(&mut self.rest));
@@ -63,19 +72,21 @@ impl Series {
     }
 
     pub fn mean(&self) -> Estimate {
-        self.estimate(|moments| moments.mean)
+        let (estimate, all) = (self.estimate(|moments| moments.mean), self.without(None));
+        let interval = self.times[0].zip(self.times[1]).map(|(before, last)| last - before);
+        // The variance of a mean over a time t is 2·τ·variance / t.
+        let time = |(error, interval): (f64, f64)| {
+            0.5 * interval * (all.count as f64 * error * error / all.variance()).max(1.0)
+        };
+        Estimate { correlation_time: estimate.error.zip(interval).filter(|_| all.squares > 0.0).map(time), ..estimate }
     }
 
-    /// Any function of the mean and variance, with its jackknife error.
+    /// Any function of the mean and variance, with its error.
     pub fn estimate(&self, quantity: impl Fn(Moments) -> f64) -> Estimate {
-        let blocks = self.blocks.len();
-        let mut replicas = Moments::default();
-        for left_out in 0..blocks {
-            replicas = replicas.merge(Moments { count: 1, mean: quantity(self.without(Some(left_out))), squares: 0.0 });
-        }
-        let error = (replicas.squares * (blocks as f64 - 1.0) / blocks as f64).sqrt();
-        let error = (blocks >= FEWEST_BLOCKS && error.is_finite()).then_some(error);
-        Estimate { mean: quantity(self.without(None)), error }
+        let mean = quantity(self.without(None));
+        let replicas: Vec<f64> =
+            (0..self.blocks.len()).map(|left_out| quantity(self.without(Some(left_out))) - mean).collect();
+        Estimate { mean, error: jackknife_error(&replicas), correlation_time: None }
     }
 
     fn without(&self, left_out: Option<usize>) -> Moments {
@@ -84,38 +95,82 @@ impl Series {
     }
 }
 
+/// The standard error of a quantity, from its values with each block left out in turn.
+fn jackknife_error(replicas: &[f64]) -> Option<f64> {
+    let count = replicas.len() as f64;
+    let centre = replicas.iter().sum::<f64>() / count;
+    let deviations: Vec<f64> = replicas.iter().map(|replica| replica - centre).collect();
+    let products = |lag: usize| deviations.iter().skip(lag).zip(&deviations).map(|(a, b)| a * b).sum::<f64>();
+    let squares = products(0);
+    // Sums over two neighboring lags are positive and fall, so where they do not, only noise is left.
+    let (mut sum, mut least) = (0.0, f64::INFINITY);
+    for pair in
+        (0..replicas.len()).step_by(2).map(|lag| products(lag) + products(lag + 1)).take_while(|&pair| pair > 0.0)
+    {
+        least = least.min(pair);
+        sum += least;
+    }
+    let blocks_per_independent = if squares > 0.0 { (2.0 * sum / squares - 1.0).max(1.0) } else { 1.0 };
+    let independent = count / blocks_per_independent;
+    // Deviations from the series' own mean are too small, by one independent sample's worth.
+    let error = (squares * (count - 1.0).powi(2) / count / (independent - 1.0)).sqrt();
+    (independent >= FEWEST_INDEPENDENT && error.is_finite()).then_some(error)
+}
+
 #[cfg(test)]
 mod tests {
     use rand::{Rng, SeedableRng};
 
     use super::*;
 
-    #[test]
-    fn independent_samples_give_the_textbook_error() {
+    fn series_of(values: impl IntoIterator<Item = f64>) -> Series {
         let mut series = Series::default();
-        [1.0, 2.0, 3.0].into_iter().for_each(|value| series.push(1e9 + value));
-        assert_eq!(series.mean(), Estimate { mean: 1e9 + 2.0, error: None });
-        [4.0, 5.0].into_iter().for_each(|value| series.push(1e9 + value));
-        assert!((series.estimate(Moments::variance).mean - 2.5).abs() < 1e-6);
-        assert!((series.mean().error.unwrap() - (2.5_f64 / 5.0).sqrt()).abs() < 1e-6);
+        values.into_iter().enumerate().for_each(|(step, value)| series.push(0.1 * step as f64, value));
+        series
+    }
+
+    /// The means of series of `count` samples of x' = memory·x + noise, and the closed form of their error.
+    fn autoregressive(memory: f64, count: u32, trials: usize) -> (Vec<Estimate>, f64) {
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        let mut value = 0.0;
+        let mut next = |_| {
+            value = memory * value + random.random::<f64>() - 0.5;
+            value
+        };
+        let estimates = (0..trials).map(|_| series_of((0..count).map(&mut next)).mean()).collect();
+        (estimates, (1.0_f64 / 12.0).sqrt() / ((1.0 - memory) * f64::from(count).sqrt()))
     }
 
     #[test]
-    fn the_error_of_correlated_samples_matches_the_closed_form() {
-        // For x' = a·x + noise of variance s², the mean of n samples has the error s / ((1 − a)·√n).
-        let (memory, count, trials) = (0.9, 20_000, 20);
-        let exact = (1.0_f64 / 12.0).sqrt() / ((1.0 - memory) * f64::from(count).sqrt());
-        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
-        let mut errors = 0.0;
-        for _ in 0..trials {
-            let (mut series, mut value) = (Series::default(), 0.0);
-            for _ in 0..count {
-                value = memory * value + random.random::<f64>() - 0.5;
-                series.push(value);
-            }
-            assert_eq!(series.count(), count as u64);
-            errors += series.mean().error.unwrap();
+    fn independent_samples_give_the_textbook_error_and_a_trend_gives_none() {
+        let alternating = |count: u32| series_of((0..count).map(|step| 1e9 + f64::from(step % 2)));
+        assert_eq!(alternating(4).mean(), Estimate { mean: 1e9 + 0.5, error: None, correlation_time: None });
+        assert!((alternating(16).estimate(Moments::variance).mean - 4.0 / 15.0).abs() < 1e-6);
+        assert!((alternating(16).mean().error.unwrap() - (4.0_f64 / 15.0 / 16.0).sqrt()).abs() < 1e-6);
+        assert_eq!(series_of([0.3; 700]).mean(), Estimate { mean: 0.3, error: Some(0.0), correlation_time: None });
+        assert_eq!(series_of((0..700).map(f64::from)).mean().error, None);
+    }
+
+    #[test]
+    fn errors_and_correlation_times_match_the_closed_form_however_long_the_blocks_are() {
+        for (memory, count) in [(0.0, 100), (0.9, 20_000), (0.9, 1_000), (0.99, 8_000)] {
+            let (estimates, exact) = autoregressive(memory, count, 40);
+            let mean = |part: fn(&Estimate) -> Option<f64>| {
+                let values: Vec<f64> = estimates.iter().filter_map(part).collect();
+                assert!(values.len() >= 38, "{memory}, {count}: {} have an error", values.len());
+                values.iter().sum::<f64>() / values.len() as f64
+            };
+            let (error, time) = (mean(|estimate| estimate.error), mean(|estimate| estimate.correlation_time));
+            assert!((error / exact - 1.0).abs() < 0.12, "{memory}, {count}: {error} for {exact}");
+            let exact = 0.05 * (1.0 + memory) / (1.0 - memory);
+            assert!((time / exact - 1.0).abs() < 0.25, "{memory}, {count}: {time} for {exact}");
         }
-        assert!((errors / f64::from(trials) / exact - 1.0).abs() < 0.12);
+    }
+
+    #[test]
+    fn a_series_of_a_few_correlation_times_seldom_claims_an_error() {
+        let (estimates, _) = autoregressive(0.99, 400, 100);
+        let claims = estimates.iter().filter(|estimate| estimate.error.is_some()).count();
+        assert!(claims <= 10, "{claims}");
     }
 }

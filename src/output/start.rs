@@ -158,6 +158,17 @@ impl RunPlan {
                     header.release, header.device, header.precision
                 ));
             }
+            let is_mixed = |key: &&String| books.samplers.get(*key).is_some_and(Sampler::keeps_stages_apart);
+            for key in header
+                .measurements
+                .iter()
+                .filter(is_mixed)
+                .filter(|_| header.is_first_release() && header.progress.stage > 0)
+            {
+                notify(format!(
+                    "{key} keeps the samples of earlier stages that jostle 0.1.0 mixed in, until the next stage"
+                ));
+            }
         }
         for path in &missing {
             notify(format!("{} is missing, so it starts anew after the checkpoint's step", path.display()));

@@ -30,7 +30,8 @@ pub(crate) use pace::Pacer;
 pub(crate) use pace::watchable_steps;
 pub(crate) use renderer::{Quality, Renderer};
 
-use crate::error::{Error, Result};
+use crate::disk;
+use crate::error::Result;
 use crate::gpu::{Gpu, GpuOptions};
 use crate::simulation::Device;
 
@@ -51,15 +52,15 @@ pub(crate) struct Picture {
 
 impl Picture {
     pub fn write_png(&self, path: &Path) -> Result<()> {
-        let write = || -> std::io::Result<()> {
+        let write = |draft: &Path| -> std::io::Result<()> {
             let mut bytes = Vec::new();
             let mut encoder = png::Encoder::new(&mut bytes, self.size.x, self.size.y);
             encoder.set_color(png::ColorType::Rgb);
             let mut writer = encoder.write_header()?;
             writer.write_image_data(self.pixels.as_flattened())?;
             writer.finish()?;
-            std::fs::write(path, bytes)
+            std::fs::write(draft, bytes)
         };
-        write().map_err(|error| Error::run(format!("cannot write {}: {error}", path.display())))
+        disk::replace(path, |draft| write(draft).map_err(disk::cannot_write(path)))
     }
 }

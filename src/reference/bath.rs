@@ -12,7 +12,7 @@ const MOST_STRAIN: f64 = 0.1;
 
 impl Reference {
     pub(super) fn random(&self) -> Random {
-        Random { seed: self.system.seed, step: self.step }
+        Random { seed: self.controls.noise_seed(&self.system), step: self.step }
     }
 
     /// The bath's kT at this step.
@@ -75,6 +75,8 @@ impl Reference {
     pub(super) fn langevin(&mut self) -> Outcome {
         let Stage { dynamics: Dynamics::Langevin { tau, .. }, dt, .. } = self.controls.stage else { return Ok(()) };
         self.randomize_velocities((-dt / tau).exp(), self.random(), self.thermal_energy());
+        // The noise has a momentum of its own, which would otherwise count as heat.
+        self.remove_drift();
         self.constrain_velocities()
     }
 
@@ -112,8 +114,10 @@ impl Reference {
         const PIECES: u32 = 4;
         let (dt, freedom) = (self.controls.stage.dt / f64::from(PIECES), self.freedom);
         let heat_ratio = 2.0 * kinetic / (freedom * self.thermal_energy());
+        let length = self.controls.chain_length();
         let Bath { frictions, integrals, .. } = &mut self.memory.bath;
-        let kick = |frictions: &mut [f64; 3], link: usize, factor: f64| {
+        let frictions = &mut frictions[..length];
+        let kick = |frictions: &mut [f64], link: usize, factor: f64| {
             let drive = match link {
                 0 => heat_ratio * factor * factor,
                 1 => freedom * (tau * frictions[0]).powi(2),
@@ -124,10 +128,10 @@ impl Reference {
         };
         let mut factor = 1.0;
         for _ in 0..PIECES {
-            (0..3).rev().for_each(|link| kick(frictions, link, factor));
+            (0..length).rev().for_each(|link| kick(frictions, link, factor));
             factor *= (-dt * frictions[0]).exp();
-            (0..3).for_each(|link| integrals[link] += dt * frictions[link]);
-            (0..3).for_each(|link| kick(frictions, link, factor));
+            (0..length).for_each(|link| integrals[link] += dt * frictions[link]);
+            (0..length).for_each(|link| kick(frictions, link, factor));
         }
         factor
     }
@@ -142,7 +146,8 @@ impl Reference {
         let tails = system.forces.iter().zip(system.tail_corrections());
         let active = tails.filter(|(force, _)| force.is_in(self.controls.groups));
         let tail: f64 = active.map(|(_, tail)| tail.virial / volume).sum();
-        let stress = (self.kinetic_tensor() + sums.virial() + self.constraint_virial(sums)).diagonal() + tail;
+        // DPD's friction and noise stay out, since no friction on the box would match that noise.
+        let stress = (self.kinetic_tensor() + sums.virial() + self.constraint_virial(sums, &[])).diagonal() + tail;
         let excess = self.flatten(stress / volume - pressure.at(self.progress()) / system.units.pressure());
 
         let softness = compressibility * system.units.pressure() * self.controls.stage.dt / (tau_p * axes);

@@ -1,6 +1,8 @@
 //! What a step asks of the solver for fixed distances.
 
-use super::forces::Sums;
+use glam::DVec3;
+
+use super::forces::{Drag, Sums, holding_virial};
 use super::tensor::Tensor;
 use super::{Outcome, Reference};
 
@@ -22,9 +24,14 @@ impl Reference {
         held
     }
 
-    pub(super) fn constraint_virial(&self, sums: &Sums) -> Tensor {
-        let (lightness, force) = (|index| self.lightness(index), |index: usize| sums.shares[index].force);
-        let tensions = self.constraints.tensions(&self.system.state, lightness, force);
-        tensions.map(|(separation, force)| Tensor::outer(separation, force)).sum()
+    /// The virial of the rods that withstand the forces `sums` and `drags`, of which there may be none.
+    pub(super) fn constraint_virial(&self, sums: &Sums, drags: &[Drag]) -> Tensor {
+        let force = |index: usize| sums.shares[index].force + drags.get(index).map_or(DVec3::ZERO, |drag| drag.force);
+        let tensions = self.constraints.tensions(&self.system.state, |index| self.lightness(index), force);
+        let virial = |([head, tail], separation, force): ([usize; 2], DVec3, DVec3)| {
+            let holding = |end, force| holding_virial(&self.system, &self.controls.stage, end, force);
+            Tensor::outer(separation, force) + holding(head, force) + holding(tail, -force)
+        };
+        tensions.map(virial).sum()
     }
 }

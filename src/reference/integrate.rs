@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-use super::forces::Sums;
+use super::forces::{Drag, Sums};
 use super::random::Purpose;
 use super::{Fault, Outcome, Reference, blame};
 use crate::system::{Dynamics, Failure, SimulationBox};
@@ -25,10 +25,12 @@ impl Reference {
     fn verlet(&mut self, sums: &Sums) -> Outcome<Sums> {
         let dt = self.controls.stage.dt;
         let bounds = self.next_bounds(sums);
-        if self.memory.pair_noise.is_empty() {
-            self.draw_pair_noise();
+        if self.memory.drags.is_empty() {
+            self.memory.drags = self.find_drags();
         }
-        self.remove_drift();
+        if !matches!(self.controls.stage.dynamics, Dynamics::Langevin { .. }) {
+            self.remove_drift();
+        }
         self.rescale();
         if let Some(bounds) = bounds {
             let shrink = self.system.state.bounds.edges() * bounds.edges().inverse();
@@ -53,7 +55,7 @@ impl Reference {
         }
 
         let sums = self.compute_forces(false)?;
-        self.draw_pair_noise();
+        self.memory.drags = self.find_drags();
         self.kick(&sums, 0.5 * dt);
         self.constrain_velocities()?;
         let velocities = &self.system.state.velocities;
@@ -61,11 +63,14 @@ impl Reference {
         Ok(sums)
     }
 
-    /// Finds the DPD thermostat's forces, which join the half kicks on both sides of this instant.
-    fn draw_pair_noise(&mut self) {
+    /// The DPD thermostat's forces, which join the half kicks on both sides of this instant.
+    pub(super) fn find_drags(&self) -> Vec<Drag> {
+        let stage = &self.controls.stage;
+        if matches!(stage.dynamics, Dynamics::Minimize { .. } | Dynamics::Brownian { .. }) || stage.dt == 0.0 {
+            return Vec::new();
+        }
         let gradient = self.flow_gradient();
-        self.memory.pair_noise =
-            self.field.pair_noise(&self.system, &self.controls, self.random(), |separation| gradient * separation);
+        self.field.drags(&self.system, &self.controls, self.random(), |separation| gradient * separation)
     }
 
     /// An Euler-Maruyama step of overdamped motion.
@@ -98,7 +103,7 @@ impl Reference {
         }
         self.randomize_velocities(0.0, random, thermal);
         self.constrain_velocities()?;
-        self.memory.pair_noise.clear();
+        self.memory.drags.clear();
         self.compute_forces(false)
     }
 
@@ -112,8 +117,8 @@ impl Reference {
 
     fn kick(&mut self, sums: &Sums, dt: f64) {
         for index in 0..self.system.len() {
-            let noise = self.flatten(self.memory.pair_noise.get(index).copied().unwrap_or_default());
-            let change = (self.force(sums, index) + noise) * (dt * self.lightness(index));
+            let drag = self.flatten(self.memory.drags.get(index).map_or(DVec3::ZERO, |drag| drag.force));
+            let change = (self.force(sums, index) + drag) * (dt * self.lightness(index));
             self.system.state.velocities[index] += change;
             if self.moves(index) && self.system.moments_of_inertia(index) != DVec3::ZERO {
                 self.system.state.angular_momenta[index] +=
@@ -178,16 +183,23 @@ impl Reference {
         if system.check_box(&bounds).is_err() || around > 1.0 && around * system.len() as f64 > MOST_NEIGHBORS {
             return Err(Fault::new(Failure::Bounds, []));
         }
-        let strain = (bounds.edges() - system.state.bounds.edges()) * system.state.bounds.edges().inverse();
-        system.state.positions.iter_mut().for_each(|position| *position += strain * (*position - bounds.origin));
+        let growth = bounds.edges() - system.state.bounds.edges();
+        let strain = growth * system.state.bounds.edges().inverse();
+        for index in 0..system.len() {
+            let shift = match system.is_pinned(&self.controls.stage, index) {
+                // It is the unwrapped position that stays.
+                true => -growth * system.state.images[index].as_dvec3(),
+                false => strain * (system.state.positions[index] - bounds.origin),
+            };
+            system.state.positions[index] += shift;
+        }
         system.state.bounds = bounds;
         Ok(())
     }
 
     /// The gradient of the streaming velocity of a box that deforms.
     fn flow_gradient(&self) -> DMat3 {
-        let [lx, ly, lz, xy, xz, yz] = self.controls.stage.deform.unwrap_or_default();
-        DMat3::from_cols_array(&[lx, 0.0, 0.0, xy, ly, 0.0, xz, yz, lz]) * self.system.state.bounds.edges().inverse()
+        self.controls.stage.edge_rates() * self.system.state.bounds.edges().inverse()
     }
 
     fn reflect(&mut self) {
@@ -203,7 +215,7 @@ impl Reference {
     }
 
     /// Takes the centre of mass's velocity out of the particles that move, if the system asks for that.
-    fn remove_drift(&mut self) {
+    pub(super) fn remove_drift(&mut self) {
         if self.system.remove_drift {
             let moving: Vec<usize> = (0..self.system.len()).filter(|&index| self.moves(index)).collect();
             let (masses, velocities) = (&self.system.particles.masses, &mut self.system.state.velocities);

@@ -67,7 +67,7 @@ impl Reference {
             return Ok(sums);
         }
         self.step += 1;
-        self.memory.pair_noise.clear();
+        self.memory.drags.clear();
         self.memory.moves.resize(forces.len(), DVec3::ZERO);
         self.memory.fire.steer(&forces, &mut self.memory.moves, self.system.units);
         let before = self.system.state.clone();
@@ -82,27 +82,9 @@ impl Reference {
         self.try_moves()
     }
 
-    /// The forces less what constraints and walls bear, and then the torques as forces on the tips.
     fn free_forces(&self, sums: &Sums) -> Outcome<Vec<DVec3>> {
-        let (state, weight) = (&self.system.state, |index| f64::from(self.moves(index)));
-        let mut forces: Vec<DVec3> =
-            (0..self.system.len()).map(|index| self.force(sums, index) * weight(index)).collect();
-        self.constraints.hold_rates(state, &mut forces, weight)?;
-        for wall in &self.system.reflectors {
-            for (force, position) in forces.iter_mut().zip(&state.positions) {
-                if position[wall.axis] == wall.position && (force[wall.axis] < 0.0) == wall.keeps_above {
-                    force[wall.axis] = 0.0;
-                }
-            }
-        }
-        let shaped = 0..self.system.particles.shapes.len();
-        forces.extend(shaped.map(|index| sums.shares[index].torque * weight(index) * self.turn_per_move(index)));
-        Ok(forces)
-    }
-
-    fn turn_per_move(&self, index: usize) -> f64 {
-        let diameter = self.system.particles.shapes[index].max_element();
-        if diameter > 0.0 { 2.0 / diameter } else { 0.0 }
+        let (force, torque) = (|index| self.force(sums, index), |index: usize| sums.shares[index].torque);
+        self.system.free_forces(&self.controls.stage, &self.constraints, force, torque)
     }
 
     fn try_moves(&mut self) -> Outcome<Sums> {
@@ -120,7 +102,7 @@ impl Reference {
             }
         }
         self.wrap();
-        turns.iter().enumerate().for_each(|(index, turn)| self.turn(index, turn * self.turn_per_move(index)));
+        turns.iter().enumerate().for_each(|(index, turn)| self.turn(index, turn * self.system.turn_per_move(index)));
         let sums = self.compute_forces(false)?;
         self.memory.moves = [moves, turns].concat();
         Ok(sums)

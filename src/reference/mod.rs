@@ -19,7 +19,7 @@ mod tests;
 use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 
-use self::forces::{ForceField, Sums};
+use self::forces::{Drag, ForceField, Sums};
 use self::minimize::Fire;
 use self::tensor::Tensor;
 use crate::backend::{Backend, Controls, Evaluation, Request, Statistics};
@@ -48,7 +48,7 @@ struct Memory {
     /// The minimiser's last move: of each position, then of each orientation. Empty before the first.
     moves: Vec<DVec3>,
     /// The DPD thermostat's forces, from the velocities of the last half step. Empty before a stage's first step.
-    pair_noise: Vec<DVec3>,
+    drags: Vec<Drag>,
 }
 
 type Outcome<T = ()> = Result<T, Fault>;
@@ -222,10 +222,11 @@ impl Backend for Reference {
         let sums = if request.per_atom { self.compute_forces(true) } else { self.take_forces() };
         let sums = sums.map_err(|fault| fault.error(&self.system, self.step))?;
         let turning = (0..self.system.particles.shapes.len()).filter(|&index| self.moves(index));
+        let drags = if self.memory.drags.is_empty() { self.find_drags() } else { self.memory.drags.clone() };
         let mut evaluation = Evaluation {
             energies: sums.energies.clone(),
-            virial: sums.virial().0,
-            constraint_virial: self.constraint_virial(&sums).0,
+            virial: drags.iter().fold(sums.virial(), |sum, drag| sum + drag.virial).0,
+            constraint_virial: self.constraint_virial(&sums, &drags).0,
             kinetic_tensor: self.kinetic_tensor().0,
             rotational_energy: turning.map(|index| self.spin_energies(index).element_sum()).sum(),
             bath_energy: self.bath_energy(),
@@ -237,8 +238,13 @@ impl Backend for Reference {
             evaluation.torques = shaped.map(|share| share.torque).collect();
         }
         if request.per_atom {
-            (evaluation.atom_energy, evaluation.atom_virial) =
-                sums.shares.iter().map(|share| (share.energy, share.virial.0)).unzip();
+            let drags = drags.into_iter().chain(std::iter::repeat(Drag::default()));
+            (evaluation.atom_energy, evaluation.atom_virial) = sums
+                .shares
+                .iter()
+                .zip(drags)
+                .map(|(share, drag)| (share.energy, (share.virial + drag.virial).0))
+                .unzip();
         } else {
             self.sums = Some(sums);
         }

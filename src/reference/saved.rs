@@ -6,7 +6,7 @@ use super::Memory;
 use crate::error::{Error, Result};
 use crate::system::{State, System};
 
-const HEADER: &[u8] = b"jostle reference 1\n";
+const HEADER: &[u8] = b"jostle reference 2\n";
 
 /// A load wraps positions and normalises quaternions, which can change their last bits, so those are kept too.
 pub(super) fn write(state: &State, memory: &Memory) -> Vec<u8> {
@@ -17,7 +17,7 @@ pub(super) fn write(state: &State, memory: &Memory) -> Vec<u8> {
     put(&mut bytes, &[memory.bath]);
     put(&mut bytes, &[memory.fire]);
     put(&mut bytes, &memory.moves);
-    put(&mut bytes, &memory.pair_noise);
+    put(&mut bytes, &memory.drags);
     bytes
 }
 
@@ -36,7 +36,7 @@ pub(super) fn read(bytes: &[u8], system: &System) -> Result<Option<(State, Memor
             bath: take(&mut rest, &[1])?[0],
             fire: take(&mut rest, &[1])?[0],
             moves: take(&mut rest, &[0, count + system.particles.shapes.len()])?,
-            pair_noise: take(&mut rest, &[0, count])?,
+            drags: take(&mut rest, &[0, count])?,
         };
         Some((state, memory))
     };

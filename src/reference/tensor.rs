@@ -3,10 +3,12 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Mul};
 
+use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
 /// xx, yy, zz, xy, xz, yz.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Tensor(pub [f64; 6]);
 
 impl Tensor {

@@ -77,6 +77,9 @@ pub(super) fn build(document: &Document, loading: Loading) -> Result<Scene> {
     let mut draft = Draft::new(document.path, loading, &scene)?;
     builders::build(&mut draft, &scene)?;
     draft.system.check().map_err(|error| scene.place("particles").blame(error))?;
+    if !scene.items("particles")?.iter().any(|builder| ["File", "OpenMm", "List"].contains(&builder.word())) {
+        draft.system.seeded_start = draft.system.state.checksum();
+    }
     draft.system.remove_drift = scene.or("remove_drift", draft.system.remove_drift, Node::flag)?;
     scene.maybe("special_bonds", |node| draft.read_special_bonds(node))?;
     scene.maybe("selections", |node| selection::define_all(&mut draft, node))?;

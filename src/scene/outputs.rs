@@ -7,6 +7,7 @@ use super::selection;
 use super::syntax::{Node, Record};
 use crate::error::Result;
 use crate::formats::TrajectoryWriter;
+use crate::measure::Stages;
 use crate::output::{Measurement, Output, Spacing};
 use crate::system::System;
 
@@ -31,9 +32,10 @@ pub(super) fn default() -> Vec<Output> {
 
 pub(super) fn read(draft: &mut Draft, scene: &Record) -> Result<Vec<Output>> {
     let Some(list) = scene.get("output") else { return Ok(default()) };
+    let stage_count = scene.items("run")?.len();
     let mut outputs: Vec<Output> = Vec::new();
     for node in list.items()? {
-        let output = read_output(draft, node)?;
+        let output = read_output(draft, node, stage_count)?;
         if let Some(path) = output.path().filter(|&path| outputs.iter().any(|other| other.path() == Some(path))) {
             return Err(node.error(format!("two outputs write `{}`; give each its own `path`", path.display())));
         }
@@ -42,13 +44,14 @@ pub(super) fn read(draft: &mut Draft, scene: &Record) -> Result<Vec<Output>> {
     Ok(outputs)
 }
 
-fn read_output(draft: &mut Draft, node: Node) -> Result<Output> {
+fn read_output(draft: &mut Draft, node: Node, stage_count: usize) -> Result<Output> {
     let kind = node.kind("output", &KINDS)?;
     let own: &[&str] = match kind {
         "Thermo" | "Checkpoint" => &[],
         "Trajectory" => &["per_decade", "cycle", "selection", "per_atom"],
-        "Rdf" => &["per_decade", "cycle", "selection", "start", "cutoff", "bins"],
-        "DensityProfile" => &["per_decade", "cycle", "selection", "start", "axis", "bins"],
+        "Rdf" => &["per_decade", "cycle", "selection", "start", "stage", "cutoff", "bins"],
+        "DensityProfile" => &["per_decade", "cycle", "selection", "start", "stage", "axis", "bins"],
+        "Msd" => &["per_decade", "cycle", "selection", "start", "remove_drift"],
         "PressureTensor" => &["per_decade", "cycle", "start"],
         _ => &["per_decade", "cycle", "selection", "start"],
     };
@@ -66,7 +69,7 @@ fn read_output(draft: &mut Draft, node: Node) -> Result<Output> {
             Output::Trajectory { path, spacing: read_spacing(&record)?, selection, per_atom }
         }
         _ => Output::Measurement {
-            measurement: read_measurement(&draft.system, kind, &record)?,
+            measurement: read_measurement(&draft.system, kind, &record, stage_count)?,
             path,
             spacing: read_spacing(&record)?,
             start: record.or("start", 0, Node::natural)?,
@@ -93,15 +96,18 @@ fn read_spacing(record: &Record) -> Result<Spacing> {
     })
 }
 
-fn read_measurement(system: &System, kind: &str, record: &Record) -> Result<Measurement> {
+fn read_measurement(system: &System, kind: &str, record: &Record, stage_count: usize) -> Result<Measurement> {
+    let stages = read_stages(record, stage_count)?;
     let bins = record.or("bins", 100, |node| node.whole(1..=MOST_BINS))? as usize;
     let needs = |holds: bool, what: &str| match holds {
         true => Ok(()),
         false => Err(record.node.error(format!("`{kind}` needs {what}, and the scene has none"))),
     };
     Ok(match kind {
-        "Rdf" => Measurement::Rdf { cutoff: read_range(system, record)?, bins },
-        "DensityProfile" => Measurement::DensityProfile { axis: record.need("axis")?.axis(system.dimensions)?, bins },
+        "Rdf" => Measurement::Rdf { cutoff: read_range(system, record)?, bins, stages },
+        "DensityProfile" => {
+            Measurement::DensityProfile { axis: record.need("axis")?.axis(system.dimensions)?, bins, stages }
+        }
         "Gyration" => {
             needs(system.particles.molecules.iter().any(|&molecule| molecule != 0), "particles with molecule ids")?;
             Measurement::Gyration
@@ -115,8 +121,19 @@ fn read_measurement(system: &System, kind: &str, record: &Record) -> Result<Meas
         }
         "BondLength" => needs(!system.topology.bonds.atoms.is_empty(), "bonds").map(|()| Measurement::BondLength)?,
         "PressureTensor" => Measurement::PressureTensor,
-        _ => Measurement::Msd,
+        _ => Measurement::Msd { remove_drift: record.maybe("remove_drift", Node::flag)? },
     })
+}
+
+/// The stages whose samples make up a table, in a run of `count` stages.
+fn read_stages(record: &Record, count: usize) -> Result<Stages> {
+    let Some(node) = record.get("stage") else {
+        return Ok(if record.get("start").is_some() { Stages::All } else { Stages::Latest });
+    };
+    match node.natural()? as usize {
+        number if (1..=count).contains(&number) => Ok(Stages::Only(number - 1)),
+        _ => Err(node.expected(format_args!("the place of a stage in `run`, which has {count}, counted from 1"))),
+    }
 }
 
 /// How far an `Rdf` looks: by default twice as far as the forces, where the box has room for that.

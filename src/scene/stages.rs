@@ -54,13 +54,18 @@ fn read_stage(draft: &mut Draft, node: Node) -> Result<Stage> {
         "Brownian" => &["dt", "temperature", "friction", "propulsion", "rotational_diffusion", "deform"],
         _ => &["dt", "temperature", "tau", "thermostatted", "deform"],
     };
-    let record = node.arguments(&[&["steps"], own, &["frozen", "globals"]].concat())?;
+    let record = node.arguments(&[&["steps"], own, &["frozen", "remap_frozen", "globals"]].concat())?;
     let steps = record.need("steps")?.natural()?;
     let dt = if kind == "Minimize" { 0.0 } else { record.need("dt")?.positive()? };
     let mut stage = Stage::new(read_dynamics(kind, &record)?, steps, dt);
     stage.frozen = record.maybe("frozen", |node| selection::read(draft, node))?;
     stage.thermostatted = record.maybe("thermostatted", |node| selection::read(draft, node))?;
     stage.deform = record.maybe("deform", read_deformation)?;
+    stage.remap_frozen = record.or("remap_frozen", false, Node::flag)?;
+    if stage.remap_frozen && !(stage.frozen.is_some() && stage.changes_box()) {
+        let message = "`remap_frozen` has no effect without `frozen` and a box that changes, by `Npt` or `deform`";
+        return Err(record.place("remap_frozen").error(message));
+    }
     for (name, (key, value)) in record.maybe("globals", Node::open_record)?.into_iter().flat_map(|ramps| ramps.fields) {
         let globals = draft.system.forces.iter().filter_map(|force| force.interaction.globals()).flatten();
         let known: Vec<&str> = globals.map(|(name, _)| name.as_str()).collect();
@@ -112,7 +117,7 @@ fn read_deformation(node: Node) -> Result<[f64; 6]> {
 fn give_headings(draft: &mut Draft) {
     let system = &mut draft.system;
     if system.state.orientations.is_empty() {
-        let mut stream = Stream::new(system.seed, Purpose::Headings, [0, 0]);
+        let mut stream = Stream::new(system.seed ^ system.salt(), Purpose::Headings, [0, 0]);
         system.state.orientations = (0..system.len()).map(|_| stream.rotation(system.dimensions)).collect();
         system.state.angular_momenta = vec![DVec3::ZERO; system.len()];
     }

@@ -23,7 +23,7 @@ fn thermalize(system: &mut System, stage: &Stage, temperature: f64) {
     let particles = &system.particles;
     let mobility = |index: usize| if system.is_frozen(stage, index) { 0.0 } else { particles.masses[index].recip() };
     let mobilities: Vec<f64> = (0..system.len()).map(mobility).collect();
-    let (seed, dimensions) = (system.seed, system.dimensions);
+    let (seed, dimensions) = (system.seed ^ system.salt(), system.dimensions);
     let batches = system.state.velocities.par_chunks_mut(BATCH).zip(mobilities.par_chunks(BATCH));
     batches.enumerate().for_each(|(batch, (velocities, mobilities))| {
         let mut stream = Stream::new(seed, Purpose::Velocities, [0, batch]);
@@ -36,7 +36,7 @@ fn thermalize(system: &mut System, stage: &Stage, temperature: f64) {
 
     let moving = system.state.velocities.iter().zip(&system.particles.masses);
     let translation: f64 = moving.map(|(velocity, mass)| mass * velocity.length_squared()).sum();
-    let twice_kinetic = (translation + draw_spins(system, &mobilities)) * system.units.inertia();
+    let twice_kinetic = (translation + draw_spins(system, &mobilities, seed)) * system.units.inertia();
     let wanted = system.degrees_of_freedom(stage, None).iter().sum::<f64>() * system.units.boltzmann() * temperature;
     let scale = if twice_kinetic > 0.0 { (wanted / twice_kinetic).sqrt() } else { 0.0 };
     system.state.velocities.iter_mut().chain(&mut system.state.angular_momenta).for_each(|motion| *motion *= scale);
@@ -78,9 +78,9 @@ fn project_on_constraints(system: &mut System, mobilities: &[f64]) {
 }
 
 /// Draws angular momenta about the axes that count, and gives twice their energy.
-fn draw_spins(system: &mut System, mobilities: &[f64]) -> f64 {
+fn draw_spins(system: &mut System, mobilities: &[f64], seed: u64) -> f64 {
     system.state.angular_momenta.fill(DVec3::ZERO);
-    let mut stream = Stream::new(system.seed, Purpose::Spins, [0, 0]);
+    let mut stream = Stream::new(seed, Purpose::Spins, [0, 0]);
     let mut twice_energy = 0.0;
     for index in (0..system.particles.shapes.len()).filter(|&index| mobilities[index] > 0.0) {
         let draw = DVec3::select(system.turning_axes(index).into(), stream.gaussian(3), DVec3::ZERO);

@@ -29,7 +29,7 @@ impl Simulation {
     pub fn edit_coefficients(&mut self, edit: impl FnOnce(&mut [Force])) -> Result<()> {
         let before = self.system.forces.clone();
         edit(&mut self.system.forces);
-        self.constants.take();
+        self.forget_constants();
         let mut forces = self.system.forces.iter().zip(&before);
         let written = match forces.find(|(new, old)| !new.interaction.is_laid_out_like(&old.interaction)) {
             Some((Force { name, .. }, _)) => {
@@ -60,7 +60,7 @@ impl Simulation {
             return Err(error);
         }
         (self.system, self.fresh) = (system, false);
-        self.constants.take();
+        self.forget_constants();
         Ok(outcome)
     }
 }

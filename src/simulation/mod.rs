@@ -1,6 +1,7 @@
 //! A system on a device, moving through its stages.
 
 mod device;
+mod driving;
 mod edit;
 mod observation;
 mod progress;
@@ -18,7 +19,7 @@ use crate::backend::{Backend, Binning, Controls, PendingState, Request, Spring, 
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::reference::Reference;
-use crate::system::{Dynamics, Force, Precision, SimulationBox, Stage, System};
+use crate::system::{Dynamics, Force, Precision, Rattle, SimulationBox, Stage, System};
 
 /// What to say when steps are asked of a simulation that has no stage.
 pub(crate) const NO_STAGE: &str = "there is no stage to run; add one, such as `run: [Nve(steps: 1000, dt: 0.005)]`";
@@ -40,6 +41,8 @@ pub struct Simulation {
     converged: bool,
     /// Cleared when the system or the stage changes.
     constants: OnceLock<Constants>,
+    /// Whether a field pushes the particles round the box. Cleared when the forces or the frozen particles change.
+    pushed: OnceLock<bool>,
 }
 
 impl fmt::Debug for Simulation {
@@ -54,7 +57,8 @@ impl fmt::Debug for Simulation {
 impl Simulation {
     /// Puts `system` on `device`, ready for step 0 of the first of `stages`.
     pub fn new(system: System, stages: Vec<Stage>, device: &Device, precision: Precision) -> Result<Self> {
-        let controls = Controls::new(stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0)));
+        let first = stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0));
+        let controls = Controls { salt: system.salt(), ..Controls::new(first) };
         let (backend, precision): (Box<dyn Backend>, _) = match device {
             Device::Gpu(gpu) => (Box::new(Engine::new(gpu, &system, &controls, precision)?), precision),
             Device::Reference => (Box::new(Reference::new(&system, &controls)?), Precision::Double),
@@ -73,6 +77,7 @@ impl Simulation {
             epoch: (0, 0.0),
             converged: false,
             constants: OnceLock::new(),
+            pushed: OnceLock::new(),
         })
     }
 
@@ -97,8 +102,12 @@ impl Simulation {
         if self.stages.is_empty() {
             return Err(Error::input(NO_STAGE));
         }
-        while !self.is_last_stage() && self.step() >= self.stage_end() {
+        while self.is_between_stages() {
             self.next_stage()?;
+        }
+        let driven = matches!(self.stage().dynamics, Dynamics::NoseHoover { .. }) && self.is_driven();
+        if driven != self.controls.driven {
+            self.set_controls(|controls| controls.driven = driven)?;
         }
         let steps = if self.is_last_stage() { steps } else { steps.min(self.stage_end() - self.step()) };
         let stop = self.step().saturating_add(steps);
@@ -118,6 +127,21 @@ impl Simulation {
         self.converged && self.is_last_stage()
     }
 
+    /// Whether the present stage is over, so that the next step will be of a later one.
+    pub(crate) fn is_between_stages(&self) -> bool {
+        !self.is_last_stage() && self.step() >= self.stage_end()
+    }
+
+    /// Whether the particles are where dynamics has taken them, and not where they started or a minimiser put them.
+    pub(crate) fn is_in_dynamics(&self) -> bool {
+        self.step() > 0 && !matches!(self.stage().dynamics, Dynamics::Minimize { .. })
+    }
+
+    /// The steps that the present stage has taken.
+    pub(crate) fn stage_steps(&self) -> u64 {
+        self.step() - self.controls.stage_start
+    }
+
     fn is_last_stage(&self) -> bool {
         self.stage_index + 1 >= self.stages.len()
     }
@@ -126,7 +150,7 @@ impl Simulation {
         if self.converged { self.step() } else { self.controls.stage_start.saturating_add(self.controls.stage.steps) }
     }
 
-    fn next_stage(&mut self) -> Result<()> {
+    pub(crate) fn next_stage(&mut self) -> Result<()> {
         if !self.stage().globals.is_empty() {
             let ended = self.stage().clone();
             self.edit_coefficients(|forces| settle_globals(forces, &ended))?;
@@ -181,7 +205,7 @@ impl Simulation {
 
     /// How far the present stage's ramps have come, from 0 to 1.
     pub fn stage_progress(&self) -> f64 {
-        self.stage().progress(self.step() - self.controls.stage_start)
+        self.stage().progress(self.stage_steps())
     }
 
     /// Replaces the present stage, which keeps its start: for a new temperature, pressure or time step.
@@ -219,6 +243,10 @@ impl Simulation {
         let mut controls = self.controls.clone();
         change(&mut controls);
         self.backend.set_controls(&controls)?;
+        let (new, old) = (&controls, &self.controls);
+        if (new.groups, new.stage.frozen, &new.stage.globals) != (old.groups, old.stage.frozen, &old.stage.globals) {
+            self.pushed.take();
+        }
         self.controls = controls;
         Ok(())
     }
@@ -231,6 +259,22 @@ impl Simulation {
         let observation = Observation::new(self, evaluation);
         observation.check_finite(&self.system)?;
         Ok(observation)
+    }
+
+    /// The largest force that a minimisation has still to relax: on any particle, less what constraints, walls and
+    /// freezing bear. A torque counts as a force on the particle's tip.
+    pub fn largest_force(&mut self) -> Result<f64> {
+        let Observation { forces, torques, .. } = self.observe(Request::FORCES)?;
+        self.system()?;
+        let (system, constraints) = (&self.system, Rattle::new(&self.system));
+        let free = system.free_forces(self.stage(), &constraints, |index| forces[index], |index| torques[index]);
+        let free = free.map_err(|fault| fault.error(system, self.step()))?;
+        Ok(free.into_iter().map(glam::DVec3::length).fold(0.0, f64::max))
+    }
+
+    /// Whether the present stage is a minimisation that has ended early, with every force under its tolerance.
+    pub fn has_converged(&self) -> bool {
+        self.converged
     }
 
     /// The system with its present state, which is read from the device if it has moved.

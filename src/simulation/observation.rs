@@ -39,7 +39,8 @@ pub struct Observation {
     pub van_der_waals: f64,
     /// The part of `potential` from Coulomb's force.
     pub coulomb: f64,
-    /// Σ r⊗f, in energy: positive when repulsive, without the kinetic part and the constraint forces.
+    /// Σ r⊗f, in energy: positive when repulsive, without the kinetic part and the constraint forces. The friction
+    /// and noise of DPD count.
     pub virial: [f64; 6],
     /// Each particle's force in ascending id, if asked for.
     pub forces: Vec<DVec3>,
@@ -58,6 +59,12 @@ pub(super) struct Constants {
 }
 
 impl Simulation {
+    /// To be called when the system has changed.
+    pub(super) fn forget_constants(&mut self) {
+        self.constants.take();
+        self.pushed.take();
+    }
+
     fn constants(&self) -> &Constants {
         self.constants.get_or_init(|| Constants {
             freedom: self.system.degrees_of_freedom(self.stage(), None).iter().sum(),

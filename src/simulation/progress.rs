@@ -17,6 +17,9 @@ pub(crate) struct Progress {
     epoch_step: u64,
     epoch_time: f64,
     bath: Bath,
+    /// See [`System::salt`](crate::system::System::salt). A run that began without one goes on without.
+    #[serde(default)]
+    salt: u64,
 }
 
 impl Simulation {
@@ -29,6 +32,7 @@ impl Simulation {
             epoch_step: self.epoch.0,
             epoch_time: self.epoch.1,
             bath: self.backend.bath(),
+            salt: self.controls.salt,
         }
     }
 
@@ -39,7 +43,7 @@ impl Simulation {
 
     /// Takes a simulation that has just been made to a later moment, and says whether it will go on bit for bit.
     pub(crate) fn restore(&mut self, progress: Progress, state: State, saved: &[u8]) -> Result<bool> {
-        let Progress { step, stage, stage_start, converged, epoch_step, epoch_time, bath } = progress;
+        let Progress { step, stage, stage_start, converged, epoch_step, epoch_time, bath, salt } = progress;
         let sizes = |state: &State| [state.positions.len(), state.images.len(), state.velocities.len()];
         if stage >= self.stages.len().max(1)
             || stage_start.max(epoch_step) > step
@@ -53,12 +57,12 @@ impl Simulation {
         self.system.state = state;
         // The stage comes first, or the first stage's frozen particles would lose their velocities in the load.
         let present = self.stages.get(stage).unwrap_or(self.stage()).clone();
-        self.set_controls(|controls| controls.stage = present)?;
+        self.set_controls(|controls| (controls.stage, controls.salt) = (present, salt))?;
         self.backend.load(&self.system, step)?;
         self.set_controls(|controls| controls.stage_start = stage_start)?;
         (self.stage_index, self.converged, self.epoch, self.fresh) =
             (stage, converged, (epoch_step, epoch_time), false);
-        self.constants.take();
+        self.forget_constants();
         self.backend.set_bath(bath);
         match self.backend.restore(saved) {
             // The run can do without what the backend cannot read, so that never keeps a checkpoint from opening.

@@ -14,9 +14,11 @@ mod edit;
 pub(crate) mod ewald;
 mod failure;
 mod force;
+mod free_forces;
 mod label;
 mod particles;
 mod rattle;
+mod salt;
 mod spline;
 mod stage;
 mod tail;
@@ -76,7 +78,7 @@ pub struct System {
     pub units: Units,
     /// 2 or 3. In two dimensions nothing moves along z, which is open, and the box's volume is its area.
     pub dimensions: usize,
-    /// Every random number follows from it.
+    /// Every random number follows from it, and from the starting positions where those were given.
     pub seed: u64,
     /// The species, which [`Particles::species`] indexes.
     pub species: Vec<Species>,
@@ -96,8 +98,10 @@ pub struct System {
     pub reflectors: Vec<Reflector>,
     /// The name of each [`Selection`].
     pub selections: Vec<String>,
-    /// Whether the velocity of the centre of mass is removed at the start of every step that has inertia.
+    /// Whether the velocity of the centre of mass is removed in every step that has inertia.
     pub remove_drift: bool,
+    /// The [`State::checksum`] of the start, if builders made all of it from the seed. Otherwise 0.
+    pub(crate) seeded_start: u32,
 }
 
 impl System {
@@ -117,6 +121,7 @@ impl System {
             reflectors: Vec::new(),
             selections: Vec::new(),
             remove_drift: false,
+            seeded_start: 0,
         }
     }
 
@@ -158,6 +163,11 @@ impl System {
         stage.frozen.is_some_and(|frozen| frozen.holds(self.particles.selections[index]))
     }
 
+    /// Whether the box changes around this particle without carrying it along.
+    pub(crate) fn is_pinned(&self, stage: &Stage, index: usize) -> bool {
+        stage.pinned().is_some_and(|pinned| pinned.holds(self.particles.selections[index]))
+    }
+
     /// The translational and the rotational degrees of freedom under `stage`, among the particles in `among`.
     pub(crate) fn degrees_of_freedom(&self, stage: &Stage, among: Option<Selection>) -> [f64; 2] {
         let counts = |index: usize| {
@@ -166,7 +176,10 @@ impl System {
         };
         let moving = (0..self.len()).filter(|&index| counts(index)).count();
         let held = self.constraints.iter().filter(|held| held.atoms.iter().any(|&atom| counts(atom as usize))).count();
-        let centre = usize::from(moving == self.len() && (self.removes_drift(stage) || self.conserves_momentum(stage)));
+        let all_that_move = || (0..self.len()).all(|index| counts(index) || self.is_frozen(stage, index));
+        let centre = usize::from(
+            self.removes_drift(stage) && all_that_move() || self.conserves_momentum(stage) && moving == self.len(),
+        );
         let rotational: usize = (0..self.particles.shapes.len())
             .filter(|&index| counts(index))
             .map(|index| self.turning_axes(index).into_iter().filter(|&turns| turns).count())
@@ -186,7 +199,8 @@ impl System {
         self.remove_drift && !matches!(stage.dynamics, Dynamics::Brownian { .. })
     }
 
-    fn conserves_momentum(&self, stage: &Stage) -> bool {
+    /// Whether nothing acts from outside, leaving frozen particles aside.
+    pub(crate) fn conserves_momentum(&self, stage: &Stage) -> bool {
         !matches!(stage.dynamics, Dynamics::Langevin { .. } | Dynamics::Brownian { .. })
             && stage.thermostatted.is_none()
             && self.reflectors.is_empty()

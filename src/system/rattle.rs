@@ -149,14 +149,14 @@ impl Rattle {
         self.solve(vectors, |cluster, vectors| project(&rods(cluster, state, &weight), vectors, |_| 0.0).0)
     }
 
-    /// What keeps every length's second derivative at zero at this instant: for each rod, the vector from its second
-    /// end to its first, and the force on the first.
+    /// What keeps every length's second derivative at zero at this instant: for each rod, its two particles, the
+    /// vector from the second to the first, and the force on the first.
     pub fn tensions(
         &self,
         state: &State,
         lightness: impl Fn(usize) -> f64 + Sync,
         force: impl Fn(usize) -> DVec3 + Sync,
-    ) -> impl Iterator<Item = (DVec3, DVec3)> {
+    ) -> impl Iterator<Item = ([usize; 2], DVec3, DVec3)> {
         let tensions = self.for_each_cluster(|cluster| {
             let rods = rods(cluster, state, &lightness);
             let mut velocities = gather(cluster, |index| state.velocities[index]);
@@ -165,7 +165,8 @@ impl Rattle {
             // Positions as given may have no exact answer. The nearest one found must do, since they are not wrong.
             let (_, pushes) = project(&rods, &mut accelerations, |rod| -rod.across(&velocities).length_squared());
             let tension = |(rod, push): (&Rod, f64)| {
-                (rod.separation, rod.separation * (push / (rod.weights[0] + rod.weights[1])))
+                let ends = rod.ends.map(|place| cluster.atoms[place] as usize);
+                (ends, rod.separation, rod.separation * (push / (rod.weights[0] + rod.weights[1])))
             };
             rods.iter().zip(pushes).map(tension).collect::<Vec<_>>()
         });

@@ -1,5 +1,6 @@
 //! The stages of a run.
 
+use glam::DMat3;
 use indexmap::IndexMap;
 
 use super::Selection;
@@ -17,6 +18,10 @@ impl Ramp {
     /// The value at `progress`, which runs from 0 to 1.
     pub fn at(self, progress: f64) -> f64 {
         self.from + (self.to - self.from) * progress
+    }
+
+    pub(crate) fn is_steady(self) -> bool {
+        self.from == self.to
     }
 }
 
@@ -57,7 +62,7 @@ pub enum Dynamics {
         /// The time in which a velocity is forgotten.
         tau: f64,
     },
-    /// A Nosé-Hoover chain of three.
+    /// A Nosé-Hoover chain of three, or a single thermostat where the system is driven.
     #[non_exhaustive]
     NoseHoover {
         /// The bath's temperature.
@@ -171,6 +176,8 @@ pub struct Stage {
     pub dt: f64,
     /// Particles that stay where they are, with no velocity.
     pub frozen: Option<Selection>,
+    /// Whether a box that changes carries the frozen particles along.
+    pub remap_frozen: bool,
     /// The particles that the thermostat acts on, if not all.
     pub thermostatted: Option<Selection>,
     /// How fast lx, ly, lz, xy, xz and yz change, in length/time. Velocities are then relative to the flow (SLLOD).
@@ -182,7 +189,30 @@ pub struct Stage {
 impl Stage {
     /// A stage that moves all particles in a fixed box.
     pub fn new(dynamics: Dynamics, steps: u64, dt: f64) -> Self {
-        Self { dynamics, steps, dt, frozen: None, thermostatted: None, deform: None, globals: IndexMap::new() }
+        let (frozen, remap_frozen, thermostatted, deform, globals) = Default::default();
+        Self { dynamics, steps, dt, frozen, remap_frozen, thermostatted, deform, globals }
+    }
+
+    /// How fast `deform` changes the box's edges, as columns.
+    pub(crate) fn edge_rates(&self) -> DMat3 {
+        let [lx, ly, lz, xy, xz, yz] = self.deform.unwrap_or_default();
+        DMat3::from_cols_array(&[lx, 0.0, 0.0, xy, ly, 0.0, xz, yz, lz])
+    }
+
+    pub(crate) fn changes_box(&self) -> bool {
+        self.deform.is_some() || matches!(self.dynamics, Dynamics::Npt { .. })
+    }
+
+    /// The frozen particles, if the box changes around them without carrying them along.
+    pub(crate) fn pinned(&self) -> Option<Selection> {
+        self.frozen.filter(|_| self.changes_box() && !self.remap_frozen)
+    }
+
+    /// Whether it does work on the particles: by deforming the box, ramping a force or propelling them.
+    pub(crate) fn does_work(&self) -> bool {
+        self.deform.is_some_and(|rates| rates != [0.0; 6])
+            || !self.globals.values().all(|ramp| ramp.is_steady())
+            || matches!(self.dynamics, Dynamics::Brownian { propulsion, .. } if propulsion != 0.0)
     }
 
     /// How far the ramps have come after `steps_done` steps of this stage, from 0 to 1.

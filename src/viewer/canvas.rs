@@ -166,7 +166,9 @@ impl Canvas {
         let renderer = self.renderer.as_mut().ok_or_else(|| Error::run("nothing has been drawn yet"))?;
         renderer.draw(simulation, &self.look, &self.camera, Quality::best(self.size))?;
         self.filled = Vec2::ONE;
-        let path = (1..).map(|number| PathBuf::from(format!("jostle-{number:03}.png"))).find(|path| !path.exists());
+        let path = (1..)
+            .map(|number| PathBuf::from(format!("jostle-{number:03}.png")))
+            .find(|path| path.symlink_metadata().is_err());
         self.screenshot = path.map(|path| renderer.picture()?.write_png(&path).map(|()| path)).transpose()?;
         Ok(())
     }

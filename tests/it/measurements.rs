@@ -73,3 +73,157 @@ fn oscillators_have_three_units_of_heat_capacity_within_the_stated_error() {
         assert!((mean - exact).abs() < 3.5 * error && error < 0.04 * exact, "{name}: {mean} ± {error}");
     }
 }
+
+/// The last row's value in `column` of `msd.csv`, on the reference and on the GPU.
+fn last_msd(system: &str, stages: &str, fields: &str, column: &str) -> [f64; 2] {
+    ["reference", common::device_name()].map(|device| {
+        let workspace = Workspace::new(system, stages, &format!(r#"Msd(path: "msd.csv", {fields})"#)).on(device);
+        workspace.run("");
+        *workspace.csv("msd.csv")[column].last().unwrap()
+    })
+}
+
+/// Free particles of masses 1 and 3 with these further fields, in a box of 10.
+fn free_pair(light: &str, heavy: &str) -> String {
+    format!(
+        r#"version: 1, units: Lj, box: (lengths: (10, 10, 10)), species: {{ "A": (mass: 1), "B": (mass: 3) }},
+        particles: [List(particles: [(species: "A", position: (1, 2, 3), {light}), (species: "B", position: (7, 6, 5), {heavy})])]"#
+    )
+}
+
+#[track_caller]
+fn assert_all_near(found: [f64; 2], expected: f64, tolerance: f64) {
+    assert!(found.iter().all(|found| (found - expected).abs() <= tolerance), "{found:?} for {expected}");
+}
+
+#[test]
+fn displacements_are_relative_to_the_centre_of_all_unless_something_fixes_the_frame() {
+    // The centre moves at 2, so the light particle gains 3 on it in a unit of time.
+    let (pair, nve) = (free_pair("velocity: (5, 0, 0)", "velocity: (1, 0, 0)"), "Nve(steps: 10, dt: 0.1)");
+    assert_all_near(last_msd(&pair, nve, "every: 10", "msd"), (9.0 + 1.0) / 2.0, 1e-4);
+    assert_all_near(last_msd(&pair, nve, "every: 10, selection: Ids([1])", "msd"), 9.0, 1e-4);
+    assert_all_near(last_msd(&pair, nve, "every: 10, remove_drift: false", "msd_A"), 25.0, 1e-4);
+    assert_all_near(last_msd(&pair, "Nve(steps: 10, dt: 0.1, frozen: Ids([2]))", "every: 10", "msd_A"), 25.0, 1e-4);
+    let solvent = "Langevin(steps: 10, dt: 0.1, temperature: 0, tau: 1e9)";
+    assert_all_near(last_msd(&pair, solvent, "every: 10", "msd_A"), 25.0, 1e-4);
+}
+
+#[test]
+fn a_box_that_changes_displaces_nothing() {
+    let at_rest = free_pair("image: (20, -20, 3)", "");
+    let deform = "Nve(steps: 100, dt: 0.01, deform: (lx: 5, ly: -2, xy: 30))";
+    assert_all_near(last_msd(&at_rest, deform, "every: 100", "msd"), 0.0, 1e-8);
+
+    // Under a shear rate of 1, a particle that crosses the flow at 1 falls behind it by t²/2.
+    let crossing = free_pair("velocity: (0, 1, 0), image: (0, 9, 0)", "");
+    let (shear, fields) =
+        ("Nve(steps: 2000, dt: 0.002, deform: (xy: 10))", "every: 2000, remove_drift: false, selection: Ids([1])");
+    assert_all_near(last_msd(&crossing, shear, fields, "x_squared"), 64.0, 0.2);
+
+    // A later stage counts in the box that it has.
+    let stages = "Nve(steps: 10, dt: 0.01, deform: (ly: 100)), Nve(steps: 10, dt: 0.1)";
+    let fields = "every: 10, start: 10, remove_drift: false, selection: Ids([1])";
+    assert_all_near(last_msd(&crossing, stages, fields, "y_squared"), 0.25, 1e-5);
+}
+
+#[test]
+fn image_flags_do_not_change_the_displacements_under_a_barostat() {
+    let npt = "Npt(steps: 60, dt: 0.01, temperature: 1, tau: 0.5, pressure: 0.002, tau_p: 9, compressibility: 500)";
+    let [plain, flagged] = ["", "image: (50, 50, -50)"].map(|image| {
+        last_msd(&free_pair(&format!("velocity: (3, 0, 0), {image}"), "velocity: (-1, 0, 0)"), npt, "every: 20", "msd")
+    });
+    assert!(plain[0] > 0.1);
+    assert_all_near(flagged, plain[0], 1e-3 * plain[0]);
+}
+
+#[test]
+fn a_table_is_of_one_stage_unless_it_has_a_start() {
+    let stages = "Minimize(steps: 10), Nve(steps: 20, dt: 0.004), Nve(steps: 20, dt: 0.004, deform: (lx: 20)), Minimize(steps: 10)";
+    let tables = [("latest", ""), ("second", "stage: 2"), ("third", "stage: 3"), ("all", "start: 0")];
+    let outputs = tables
+        .map(|(name, more)| format!(r#"DensityProfile(path: "{name}.csv", every: 10, axis: Y, bins: 1, {more})"#));
+    let outputs = format!(
+        r#"{}, Rdf(path: "a.csv", every: 10), Rdf(path: "b.csv", every: 10, stage: 3), Checkpoint(path: "c", every: 99)"#,
+        outputs.join(",")
+    );
+    let workspace = Workspace::new(FLUID, stages, &outputs);
+    let density = |name: &str| workspace.csv(&format!("{name}.csv"))["density"][0];
+    let edge = 40.0_f64.cbrt();
+    let [half, full] = [0.8, 1.6].map(|stretch| 0.8 * edge / (edge + stretch));
+
+    workspace.run("--steps 30");
+    assert!((density("latest") - 0.8).abs() < 1e-12);
+    workspace.run("--resume c --steps 50");
+    workspace.run("--resume c");
+    let expected = [(half + full) / 2.0, 0.8, (half + full) / 2.0, (4.0 * 0.8 + half + 2.0 * full) / 7.0];
+    for ((name, _), expected) in tables.into_iter().zip(expected) {
+        assert!((density(name) - expected).abs() < 1e-12, "{name}: {} for {expected}", density(name));
+    }
+    assert_eq!(workspace.csv("a.csv"), workspace.csv("b.csv"));
+}
+
+#[test]
+fn only_a_stage_that_can_come_to_equilibrium_has_a_heat_capacity() {
+    let has_one = |forces: &str, more: &str| {
+        let system = format!(
+            r#"version: 1, units: Lj, species: {{ "A": (mass: 1, charge: 1), "B": (mass: 1, charge: -1) }},
+            box: (lengths: (16, 16, 16)), particles: [List(bonds: [(type: "b", atoms: (1, 2))], particles: [
+                (species: "A", position: (1, 1, 1), molecule: 1), (species: "B", position: (2, 1, 1), molecule: 1)])],
+            forces: [HarmonicBond(coeffs: {{ "b": (k: 4, r0: 1) }}), {forces}]"#
+        );
+        let stage = format!("Langevin(steps: 1500, dt: 0.1, temperature: 1, tau: 0.5, {more})");
+        let (_, summary) = Workspace::new(&system, &stage, "Thermo(every: 5)").run("");
+        summary["averages"][0].get("heat_capacity").is_some()
+    };
+    // Too weak to show in the energy of so short a run.
+    let push = "Push(force: (0, -1e-3, 0))";
+    assert!(
+        !has_one(push, "")
+            && !has_one(r#"CustomExternal(energy: "1e-3*z1")"#, "")
+            && !has_one("", "deform: (xy: 0.001)")
+    );
+    assert!(has_one(push, "frozen: Ids([1])") && has_one("ElectricField(field: (1, 0, 0))", ""));
+    assert!(has_one(r#"CustomExternal(energy: "(x1 - 2)^2 + cos(pi*y1/2)")"#, ""));
+}
+
+#[test]
+fn a_stage_that_is_too_short_for_an_error_says_so() {
+    let workspace =
+        Workspace::new(OSCILLATORS, "Langevin(steps: 300, dt: 0.005, temperature: 1, tau: 1)", "Thermo(every: 1)");
+    let stage = &workspace.run("").1["averages"][0];
+    assert!(stage["potential"]["error"].is_null() && stage.get("heat_capacity").is_none(), "{stage}");
+    assert!(common::stdout(&mut workspace.jostle("run scene.ron --device reference")).contains("too short"));
+}
+
+#[test]
+fn a_minimisation_reports_its_largest_free_force() {
+    let system = r#"version: 1, units: Lj, box: (lengths: (9, 9, 9)), species: { "A": (mass: 1) },
+        particles: [List(particles: [(species: "A", position: (1, 1, 1)), (species: "A", position: (2, 1, 1))])],
+        forces: [Push(force: (12, 0, 5), selection: Ids([2]))], constraints: [Distances(length: 1, pairs: [(1, 2)])]"#;
+    let stages = ["steps: 0, tolerance: 1", "steps: 900, tolerance: 0.01"]
+        .map(|fields| format!("Minimize({fields}, frozen: Ids([1]))"));
+    for device in ["reference", common::device_name()] {
+        let stages = format!("{}, Nve(steps: 4, dt: 0.001)", stages.join(","));
+        let workspace = Workspace::new(system, &stages, r#"Checkpoint(path: "c", every: 999)"#).on(device);
+        let output = workspace.command("").output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stderr).contains("stage 1, has not converged"));
+        let (_, summary) = workspace.run("--resume c");
+        let [first, second] = [0, 1].map(|index| &summary["minimizations"][index]);
+        // The rod bears the part of the push that lies along it.
+        assert!(first["converged"] == false && (number(&first["largest_force"]) - 5.0).abs() < 1e-5, "{first}");
+        assert!(second["converged"] == true && number(&second["largest_force"]) < 0.0101, "{second}");
+        assert_eq!(number(&second["steps"]) + 4.0, number(&summary["last_step"]));
+    }
+}
+
+#[test]
+fn velocities_are_drawn_anew_for_other_given_positions() {
+    let velocity = |height: f64| {
+        let fields = format!(
+            r#"units: Lj, box: (lengths: (9, 9, 9)), species: {{ "A": (mass: 1) }}, velocities: Temperature(1),
+            particles: [List(particles: [(species: "A", position: (1, 1, {height})), (species: "A", position: (5, 5, 5))])]"#
+        );
+        common::scene(&fields).system.state.velocities[0]
+    };
+    assert!(velocity(1.0) == velocity(1.0) && velocity(1.0).distance(velocity(1.001)) > 0.01);
+}

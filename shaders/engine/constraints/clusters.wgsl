@@ -210,10 +210,11 @@ fn cluster_virial(cluster: Cluster, rates: Four) -> RodVirial {
     let accelerations = Four(acceleration_of(ends.x), acceleration_of(ends.y), acceleration_of(ends.z), acceleration_of(ends.w));
     let parting = dots(cluster.rods, across(cluster, acceleration_of(cluster.centre), accelerations));
     let pushes = projection(cluster, -parting - dots(rates, rates));
-    var virial = add_rod_virial(RodVirial(), cluster.rods[0], pushes.x);
-    virial = add_rod_virial(virial, cluster.rods[1], pushes.y);
-    virial = add_rod_virial(virial, cluster.rods[2], pushes.z);
-    return add_rod_virial(virial, cluster.rods[3], pushes.w);
+    let third = select(vec2u(ends.z, cluster.centre), ends.yx, cluster.is_triangle);
+    var virial = add_rod_virial(RodVirial(), vec2u(ends.x, cluster.centre), cluster.rods[0], pushes.x);
+    virial = add_rod_virial(virial, vec2u(ends.y, cluster.centre), cluster.rods[1], pushes.y);
+    virial = add_rod_virial(virial, third, cluster.rods[2], pushes.z);
+    return add_rod_virial(virial, vec2u(ends.w, cluster.centre), cluster.rods[3], pushes.w);
 }
 
 // Takes the part along the rods out of the velocities that close a step, and sums what the bath or the host needs.

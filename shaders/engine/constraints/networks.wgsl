@@ -163,7 +163,7 @@ fn hold_network_rates(@builtin(workgroup_id) group: vec3u, @builtin(num_workgrou
     sweep_batch(batch, local, false);
     var virial = RodVirial();
     for (var rod = batch.rods.x + local; rod < batch.rods.y; rod += WORKGROUP) {
-        virial = add_rod_virial(virial, network_rods[rod].rod, network_rods[rod].push);
+        virial = add_rod_virial(virial, end_slots(rod), network_rods[rod].rod, network_rods[rod].push);
     }
     let normal = workgroup_sum(real4(virial.normal, 0.0), local);
     let shear = workgroup_sum(real4(virial.shear, 0.0), local);

@@ -23,7 +23,11 @@ fn rod_between(head: u32, tail: u32) -> real3 {
 
 // What this step would add to a rod if nothing held it.
 fn free_change(head: u32, tail: u32) -> real3 {
-    let change = (next_velocity[head].xyz - next_velocity[tail].xyz) * settings.dt;
+    var change = (next_velocity[head].xyz - next_velocity[tail].xyz) * settings.dt;
+#if PINS
+    change += select(real3(), against_strain(load_particle(head)), is_pinned(kind_in(head)));
+    change -= select(real3(), against_strain(load_particle(tail)), is_pinned(kind_in(tail)));
+#end
     if BAROSTAT || DEFORMS {
         let after = coming();
         return change + along_edges(rod_fractions(head, tail), after.lengths - clock.lengths, after.tilt - clock.tilt);
@@ -80,7 +84,13 @@ struct RodVirial {
     shear: real3,
 }
 
-// Adds a rod whose head feels the force `push` × `rod`.
-fn add_rod_virial(sum: RodVirial, rod: real3, push: real) -> RodVirial {
-    return RodVirial(sum.normal + push * rod * rod, sum.shear + push * rod.xxy * rod.yzz);
+// Adds a rod whose head feels the force `push` × `rod`. `ends` are the slots of its head and its tail.
+fn add_rod_virial(sum: RodVirial, ends: vec2u, rod: real3, push: real) -> RodVirial {
+    var arm = rod;
+#if PINS
+    // What holds a pinned end in place bears the rod's force too.
+    arm -= select(real3(), from_origin(load_particle(ends.x)), is_pinned(kind_in(ends.x)));
+    arm += select(real3(), from_origin(load_particle(ends.y)), is_pinned(kind_in(ends.y)));
+#end
+    return RodVirial(sum.normal + push * rod * arm, sum.shear + push * rod.xxy * arm.yzz);
 }

@@ -1,3 +1,13 @@
+// A particle's velocity relative to the flow of a box that deforms, which streams past a pinned one.
+fn peculiar_velocity(particle: Particle) -> real3 {
+#if PINS
+    if is_pinned(kinds[particle.kind]) {
+        return -flow_across(from_origin(particle));
+    }
+#end
+    return velocity[particle.slot].xyz;
+}
+
 // The pairwise thermostat of dissipative particle dynamics. Both particles draw the same number, so momentum is kept.
 fn add_dpd_thermostat(me: Particle, other: Particle, apart: real3, weight: real, force: u32, cutoff: real, friction: real, noise: real) {
     let squared = dot(apart, apart);
@@ -11,6 +21,11 @@ fn add_dpd_thermostat(me: Particle, other: Particle, apart: real3, weight: real,
     // Two thermostats must not share their noise.
     let seed = settings.seed ^ vec2u(0u, force << 16u);
     let draw = real(gaussian_pair(seeded_uniforms(seed, FOR_PAIR, min(tags.x, tags.y), max(tags.x, tags.y)).xy).x);
-    let approach = dot(direction, velocity[me.slot].xyz - velocity[other.slot].xyz + flow_across(apart));
-    sums.drag += ramp * (sqrt(weight) * noise * draw - weight * friction * ramp * approach) * direction;
+    let approach = dot(direction, peculiar_velocity(me) - peculiar_velocity(other) + flow_across(apart));
+    let drag = ramp * (sqrt(weight) * noise * draw - weight * friction * ramp * approach) * direction;
+    sums.drag += drag;
+    // It is part of the stress. A barostat must not feel it, since no friction on the box would match its noise.
+    if OBSERVES {
+        add_virial(0.5 * apart, drag);
+    }
 }

@@ -11,6 +11,9 @@ fn term_particle(link: vec4u, place: u32) -> Particle {
 fn add_gradient(role: u32, share: real, tail: u32, head: u32, apart: real3, gradient: real3) {
     sums.force += real(i32(role == tail) - i32(role == head)) * gradient;
     add_virial(apart, -share * gradient);
+    if PINS && share == 1.0 {
+        sums.field -= gradient;
+    }
 }
 
 // Adds the virial of an energy that has this `slope` against one component of an edge of the box.

@@ -9,6 +9,8 @@ struct Sums {
     // Σ dE/d(r²) × separation over the central forces, of which the force is −2 times.
     pull: real3,
     force: real3,
+    // The part of `force` from terms of one particle, which have no virial.
+    field: real3,
     // Forces with no energy, which move the particle but are not reported.
     drag: real3,
     torque: real3,

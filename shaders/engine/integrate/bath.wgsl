@@ -73,13 +73,17 @@ fn bussi(kinetic: real) {
 }
 
 fn kick_chain(link: i32, heat_ratio: real, dt: real) {
+    let last = i32(settings.chain_length) - 1;
+    if link > last {
+        return;
+    }
     let inner = settings.tau * next.frictions[max(link - 1, 0)];
     let drive = select(inner * inner * select(real(1.0), settings.freedom, link == 1), heat_ratio, link == 0);
-    let damping = real_exp(-0.25 * dt * select(next.frictions[min(link + 1, 2)], real(0.0), link == 2));
+    let damping = real_exp(-0.25 * dt * select(next.frictions[min(link + 1, 2)], real(0.0), link == last));
     next.frictions[link] = (next.frictions[link] * damping + 0.5 * dt * (drive - 1.0) / (settings.tau * settings.tau)) * damping;
 }
 
-// A chain of three (Martyna, Klein and Tuckerman, 1992), in four pieces.
+// A chain of up to three (Martyna, Klein and Tuckerman, 1992), in four pieces.
 fn nose_hoover(kinetic: real) {
     let dt = 0.25 * settings.dt;
     let heat_ratio = 2.0 * kinetic / (settings.freedom * thermal_energy());
@@ -87,7 +91,7 @@ fn nose_hoover(kinetic: real) {
     for (var turn = 0; turn < 24; turn++) {
         let place = turn % 6;
         if place == 3 {
-            integrals += dt * next.frictions;
+            integrals += dt * select(real3(), next.frictions, vec3u(0u, 1u, 2u) < vec3u(settings.chain_length));
         }
         kick_chain(select(place - 3, 2 - place, place < 3), heat_ratio * real_exp(-2.0 * integrals.x), dt);
     }

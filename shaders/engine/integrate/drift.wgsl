@@ -57,6 +57,11 @@ fn shift_position(slot: u32, fractions: real3) -> vec3u {
 fn drift(me: Particle, kind: Kind, opened: Motion) {
     var motion = opened;
     var shift = motion.velocity.high * settings.dt;
+#if PINS
+    if is_pinned(kind) {
+        shift = against_strain(me);
+    }
+#end
 #if REFLECTS
     if !is_frozen(kind) {
         let beyond = overshoot(me, shift);

@@ -36,6 +36,19 @@ fn coming() -> Clock {
 #end
 }
 
+// Whether the box changes around a particle without carrying it along.
+fn is_pinned(kind: Kind) -> bool {
+    return PINS && is_frozen(kind);
+}
+
+// Positions are fractions of the edges, so a pinned particle stays where it is by moving against this step's strain.
+fn against_strain(me: Particle) -> real3 {
+    let after = coming();
+    let lengths = opaque(after.lengths - clock.lengths) + opaque(after.lengths_low - clock.lengths_low);
+    let tilt = opaque(after.tilt - clock.tilt) + opaque(after.tilt_low - clock.tilt_low);
+    return -along_edges(fractions_of(from_origin(me), clock.lengths, clock.tilt), lengths, tilt);
+}
+
 fn thermal_energy() -> real {
     return settings.thermal + settings.thermal_rise * progress();
 }
@@ -117,6 +130,10 @@ fn langevin(slot: u32, kind: Kind, motion: Motion) -> Motion {
 fn rescale(slot: u32, kind: Kind, closed: Motion) -> Motion {
     let verdict = coming();
     var motion = accelerate(closed, -verdict.drift, real3());
+    if LANGEVIN {
+        // This drift is that of the velocities with their fresh noise, and goes once they have it.
+        motion = closed;
+    }
     if is_bathed(kind) {
         var spin_change = real3();
 #if SHAPED
@@ -175,6 +192,9 @@ fn open_step(slot: u32, kind: Kind, closed: Motion, load: Load) -> Motion {
 #if LANGEVIN
     if is_bathed(kind) {
         motion = langevin(slot, kind, motion);
+    }
+    if REMOVES_DRIFT {
+        motion = accelerate(motion, -coming().drift, real3());
     }
 #end
     return kick(motion, kind, load, 0.5 * settings.dt);

@@ -2,7 +2,7 @@
 
 // The load between kernels: each particle's force, then its torque, and then the force less its drag.
 var<storage, read_write> held_load: array<real4>;
-// The part of it from which the constraints' virial is found, since drag counts in no virial.
+// The part of it from which the constraints' virial is found.
 const UNDRAGGED_PART = select(0u, 1u + u32(SHAPED), DRAGS);
 // For each workgroup: the normal and the shear part of the virial, and then, in an observation, the energies.
 var<storage, read_write> force_sums: array<real4>;
@@ -18,7 +18,7 @@ struct Tally {
     normal: real4,
     // m·vx·vy, m·vx·vz, m·vy·vz, and twice the energy that the thermostat acts on. In a minimisation: the largest push².
     shear: real4,
-    // The momentum and the mass of what can move.
+    // The momentum and the mass of what can move. The momentum is that after a Langevin thermostat has acted.
     momentum: real4,
 }
 
@@ -40,7 +40,11 @@ fn tally_of(slot: u32, kind: Kind, motion: Motion) -> Tally {
 #end
     let bathed = select(real(0.0), dot(momentum, speed) + dot(turning, real3(kind.turning_axes)), is_bathed(kind));
     let mass = select(kind.mass, real(0.0), is_frozen(kind));
-    return Tally(real4(momentum * speed, dot(turning, real3(1.0))), real4(momentum.xxy * speed.yzz, bathed), real4(momentum, mass));
+    var drifting = momentum;
+    if LANGEVIN && REMOVES_DRIFT && !OBSERVES && is_bathed(kind) {
+        drifting = kind.mass * langevin(slot, kind, motion).velocity.high;
+    }
+    return Tally(real4(momentum * speed, dot(turning, real3(1.0))), real4(momentum.xxy * speed.yzz, bathed), real4(drifting, mass));
 #end
 }
 
@@ -143,6 +147,12 @@ fn find_forces(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gro
     let leads = present && thread % LANES == 0u;
     if present {
         gather(me, thread);
+#if PINS
+        if is_pinned(kinds[me.kind]) {
+            // What holds the particle in place bears the forces on it, and so has a virial.
+            add_virial(sums.field - sums.force - select(real3(), sums.drag, OBSERVES), from_origin(me));
+        }
+#end
     }
     var force = lanes_sum3(sums.force + sums.drag, local);
 #if DRAGS

@@ -14,6 +14,7 @@ use self::sum::Sum;
 use super::{Measurement, Output, Spacing, stage_name};
 use crate::error::{Error, Result};
 use crate::formats::TrajectoryWriter;
+use crate::measure::Stages;
 use crate::system::{
     Connections, Constraint, Dynamics, Particles, Reflector, SimulationBox, SpecialBonds, Stage, System, Topology,
 };
@@ -46,6 +47,7 @@ impl Fingerprint {
             reflectors,
             selections: _,
             remove_drift,
+            seeded_start: _,
         } = system;
         let Particles {
             ids,
@@ -128,7 +130,7 @@ fn connections<const N: usize>(sum: Sum, Connections { type_names: _, types, ato
 }
 
 fn stage_checksum(stage: &Stage, system: &System) -> u32 {
-    let Stage { dynamics, steps: _, dt, frozen, thermostatted, deform, globals } = stage;
+    let Stage { dynamics, steps: _, dt, frozen, remap_frozen, thermostatted, deform, globals } = stage;
     let sum = Sum::default().text(stage_name(stage));
     let sum = match *dynamics {
         Dynamics::Minimize { tolerance } => sum.numbers([tolerance]),
@@ -143,7 +145,7 @@ fn stage_checksum(stage: &Stage, system: &System) -> u32 {
             sum.ramp(temperature).numbers([friction, propulsion, rotational_diffusion])
         }
     };
-    let sum = sum.numbers([*dt]).numbers(deform.iter().flatten().copied());
+    let sum = sum.integers(remap_frozen.then_some(true)).numbers([*dt]).numbers(deform.iter().flatten().copied());
     sum.members(*frozen, system).members(*thermostatted, system).named(globals, |sum, &ramp| sum.ramp(ramp)).finish()
 }
 
@@ -163,11 +165,13 @@ pub(super) fn layout(output: &Output, system: &System, step: u64) -> u32 {
         }
         Output::Measurement { measurement, path: _, spacing: _, start, selection } => {
             let sum = match *measurement {
-                Measurement::Rdf { cutoff, bins } => names().text("Rdf").numbers([cutoff]).integers([bins as u64]),
-                Measurement::DensityProfile { axis, bins } => {
-                    names().text("DensityProfile").integers([axis as u64, bins as u64])
+                Measurement::Rdf { cutoff, bins, stages } => {
+                    names().text("Rdf").numbers([cutoff]).integers([bins as u64, stages_number(stages)])
                 }
-                Measurement::Msd => names().text("Msd"),
+                Measurement::DensityProfile { axis, bins, stages } => {
+                    names().text("DensityProfile").integers([axis as u64, bins as u64, stages_number(stages)])
+                }
+                Measurement::Msd { remove_drift } => names().text("Msd").integers(remove_drift),
                 Measurement::PressureTensor => names().text("PressureTensor"),
                 Measurement::Gyration => names().text("Gyration"),
                 Measurement::NematicOrder => names().text("NematicOrder"),
@@ -178,4 +182,12 @@ pub(super) fn layout(output: &Output, system: &System, step: u64) -> u32 {
         }
     };
     sum.finish()
+}
+
+fn stages_number(stages: Stages) -> u64 {
+    match stages {
+        Stages::Latest => 0,
+        Stages::All => 1,
+        Stages::Only(index) => 2 + index as u64,
+    }
 }

@@ -6,8 +6,9 @@ mod gay_berne;
 mod mesh;
 mod pair;
 
-use std::ops::AddAssign;
+use std::ops::{Add, AddAssign};
 
+use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
 use self::bonded::Terms;
@@ -18,7 +19,7 @@ use super::tensor::Tensor;
 use super::{Outcome, blame, for_each_index};
 use crate::backend::Controls;
 use crate::error::{Error, Result};
-use crate::system::{Failure, Force, Interaction, SpecialPair, System};
+use crate::system::{Failure, Force, Interaction, SpecialPair, Stage, System};
 
 /// What the forces do to one particle, and its part of their energy and virial.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,6 +48,32 @@ impl AddAssign for Share {
         self.torque += other.torque;
         self.energy += other.energy;
         self.virial += other.virial;
+    }
+}
+
+/// The friction and noise of DPD on one particle, and its share of their virial.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Drag {
+    pub force: DVec3,
+    pub virial: Tensor,
+}
+
+impl Add for Drag {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { force: self.force + other.force, virial: self.virial + other.virial }
+    }
+}
+
+/// The virial of whatever holds a pinned particle in place against `force`. It is zero for any other particle.
+///
+/// With it, the virial is the work that a strain of the box takes while such particles stay behind.
+pub(super) fn holding_virial(system: &System, stage: &Stage, index: usize, force: DVec3) -> Tensor {
+    match system.is_pinned(stage, index) {
+        true => Tensor::outer(-force, system.state.unwrapped(index) - system.state.bounds.origin),
+        false => Tensor::default(),
     }
 }
 
@@ -108,7 +135,7 @@ impl ForceField {
             let ramped =
                 |(name, &value)| controls.stage.globals.get::<String>(name).map_or(value, |ramp| ramp.at(progress));
             let globals: Vec<f64> = force.interaction.globals().into_iter().flatten().map(ramped).collect();
-            let shares = match (&force.interaction, &self.prepared[number]) {
+            let mut shares = match (&force.interaction, &self.prepared[number]) {
                 (_, Prepared::Pair(law)) => law.shares(pairs, &globals),
                 (_, Prepared::Terms(terms)) => terms.shares(&system.state, &force.name, &globals)?,
                 (Interaction::Table(tables), _) => pair::tabulated(pairs, &force.name, tables)?,
@@ -119,6 +146,14 @@ impl ForceField {
                     unreachable!("every formula is prepared")
                 }
             };
+            // A term of one particle has no virial, so holding a particle against it has none either.
+            let is_field = matches!(force.interaction, Interaction::External(_))
+                || matches!(&force.interaction, Interaction::Bonded(bonded) if bonded.arity == 1);
+            if controls.stage.pinned().is_some() && !is_field {
+                for (index, share) in shares.iter_mut().enumerate() {
+                    share.virial += holding_virial(system, &controls.stage, index, share.force);
+                }
+            }
             sums.energies[number] = shares.iter().map(|share| share.energy).sum();
             sums.shares.iter_mut().zip(shares).for_each(|(sum, share)| *sum += share);
         }
@@ -133,23 +168,33 @@ impl ForceField {
 
     /// The friction and noise of every DPD thermostat, or nothing if there is none. It follows an evaluation.
     /// `flow` gives the difference in streaming velocity across a separation.
-    pub fn pair_noise(
+    pub fn drags(
         &self,
         system: &System,
         controls: &Controls,
         random: Random,
         flow: impl Fn(DVec3) -> DVec3 + Sync,
-    ) -> Vec<DVec3> {
+    ) -> Vec<Drag> {
+        let (stage, state) = (&controls.stage, &system.state);
+        // The flow streams past a pinned particle.
+        let velocity = |index: usize| match system.is_pinned(stage, index) {
+            true => -flow(state.unwrapped(index) - state.bounds.origin),
+            false => state.velocities[index],
+        };
+        let relative = |index: usize, pair: &Pair| velocity(index) - velocity(pair.other) + flow(pair.separation);
         let mut total = Vec::new();
         for (number, force) in active(system, controls) {
             // Two thermostats must not share their noise.
             let random = Random { seed: random.seed ^ (number as u64).rotate_right(16), ..random };
             if let Interaction::Pair(force) = &force.interaction
-                && let Some(forces) = pair::dpd(Pairs { system, field: self }, force, controls.stage.dt, random, &flow)
+                && let Some(drags) = pair::dpd(Pairs { system, field: self }, force, stage.dt, random, &relative)
             {
-                total.resize(system.len(), DVec3::ZERO);
-                total.iter_mut().zip(forces).for_each(|(sum, force)| *sum += force);
+                total.resize(system.len(), Drag::default());
+                total.iter_mut().zip(drags).for_each(|(sum, drag)| *sum = *sum + drag);
             }
+        }
+        for (index, drag) in total.iter_mut().enumerate() {
+            drag.virial += holding_virial(system, stage, index, drag.force);
         }
         total
     }

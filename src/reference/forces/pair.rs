@@ -2,10 +2,11 @@
 
 use glam::DVec3;
 
-use super::{Pairs, Share};
+use super::{Drag, Pair, Pairs, Share};
 use crate::error::Result;
 use crate::expression::Law;
 use crate::reference::random::{Purpose, Random};
+use crate::reference::tensor::Tensor;
 use crate::reference::{Fault, Outcome, for_each_index};
 use crate::system::{EamForce, Failure, PairForce, SpeciesPairs, TabulatedPair};
 
@@ -79,27 +80,28 @@ pub(super) fn embedded(pairs: Pairs, force: &EamForce) -> Vec<Share> {
 }
 
 /// The pairwise friction and noise of Groot and Warren (1997), if `force` has a thermostat.
+/// `relative` gives a particle's velocity less that of the other one in a pair.
 pub(super) fn dpd(
     pairs: Pairs,
     force: &PairForce,
     dt: f64,
     random: Random,
-    flow: &(impl Fn(DVec3) -> DVec3 + Sync),
-) -> Option<Vec<DVec3>> {
+    relative: &(impl Fn(usize, &Pair) -> DVec3 + Sync),
+) -> Option<Vec<Drag>> {
     let thermal = force.dpd_temperature? * pairs.system.units.boltzmann();
     let gamma = force.parameters.iter().position(|name| name == "gamma")?;
-    let velocities = &pairs.system.state.velocities;
     Some(for_each_index(pairs.system.len(), |index| {
         let coefficients = |other| force.pairs.get(pairs.species(index), other);
-        let forces = pairs.within(index, |other| coefficients(other).cutoff).map(|pair| {
+        let drags = pairs.within(index, |other| coefficients(other).cutoff).map(|pair| {
             let (other, direction) = (pair.other, pair.separation.normalize_or_zero());
             let coefficients = coefficients(pairs.species(other));
             let fading = 1.0 - pair.squared.sqrt() / coefficients.cutoff;
             let friction = pair.weight.max(0.0) * coefficients.values[gamma] * fading * fading;
-            let parting = direction.dot(velocities[index] - velocities[other] + flow(pair.separation));
+            let parting = direction.dot(relative(index, &pair));
             let noise = random.normal(Purpose::Pair, [index.min(other), index.max(other)]);
-            direction * ((2.0 * friction * thermal / dt).sqrt() * noise - friction * parting)
+            let force = direction * ((2.0 * friction * thermal / dt).sqrt() * noise - friction * parting);
+            Drag { force, virial: Tensor::outer(0.5 * pair.separation, force) }
         });
-        forces.sum()
+        drags.fold(Drag::default(), |sum, drag| sum + drag)
     }))
 }

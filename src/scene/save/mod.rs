@@ -66,8 +66,7 @@ impl Scene {
             format!("title: {}", quote(&self.title)),
             format!("units: {:?}", system.units),
             format!("dimensions: {}", system.dimensions),
-            // Steps count from 0 again, so the old seed would bring the same noise a second time.
-            format!("seed: {}", system.seed.wrapping_add(step)),
+            format!("seed: {}", system.seed),
             format!("precision: {:?}", self.precision),
             format!("binning: {:?}", self.binning),
             format!(
@@ -88,7 +87,10 @@ impl Scene {
             format!("constraints: {}", block("[]", particles::constraints(system))),
             format!("remove_drift: {}", system.remove_drift),
             format!("run: {}", block("[]", run::stages(simulation))),
-            format!("output: {}", block("[]", self.outputs.iter().map(|output| run::output(output, system, step)))),
+            format!(
+                "output: {}",
+                block("[]", self.outputs.iter().filter_map(|output| run::output(output, simulation)))
+            ),
             format!("view: {}", super::view::write(&self.view)),
         ];
         Ok(format!("{HEADING} {step}.\nScene{}\n", block("()", fields)))

@@ -1,6 +1,7 @@
 //! The rest of a run, and its outputs, as scene text.
 
 use super::{AXES, joined, quote, selection_field, tuple};
+use crate::measure::Stages;
 use crate::output::{Measurement, Output, Spacing};
 use crate::scene::stages::DEFORMATIONS;
 use crate::simulation::Simulation;
@@ -48,6 +49,7 @@ fn stage(system: &System, stage: &Stage, steps: u64, progress: f64) -> String {
         stage.dynamics.temperature().map(|temperature| format!("temperature: {}", ramp(temperature))),
         own,
         selection_field(system, "frozen", stage.frozen),
+        (stage.remap_frozen && stage.frozen.is_some() && stage.changes_box()).then(|| "remap_frozen: true".to_owned()),
         selection_field(system, "thermostatted", stage.thermostatted),
         stage.deform.map(|deform| format!("deform: ({})", rates(deform))),
         (!globals.is_empty()).then(|| format!("globals: {{ {globals} }}")),
@@ -55,8 +57,9 @@ fn stage(system: &System, stage: &Stage, steps: u64, progress: f64) -> String {
     format!("{kind}({})", joined(fields.into_iter().flatten()))
 }
 
-/// An output of a run that has taken `step` steps already.
-pub(super) fn output(output: &Output, system: &System, step: u64) -> String {
+/// An output for the rest of the run, unless it is a table of a stage that is over.
+pub(super) fn output(output: &Output, simulation: &Simulation) -> Option<String> {
+    let system = simulation.description();
     let (kind, own, spacing, selection) = match *output {
         Output::Thermo { every, .. } => ("Thermo", None, Spacing::Every(every), None),
         Output::Checkpoint { every, .. } => ("Checkpoint", None, Spacing::Every(every), None),
@@ -64,8 +67,17 @@ pub(super) fn output(output: &Output, system: &System, step: u64) -> String {
             ("Trajectory", Some(format!("per_atom: {per_atom}")), spacing, selection)
         }
         Output::Measurement { ref measurement, spacing, start, selection, .. } => {
-            let (kind, own) = measurement_fields(measurement);
-            (kind, Some(format!("{own}start: {}", start.saturating_sub(step))), spacing, selection)
+            let (kind, own, stages) = measurement_fields(measurement);
+            let start = format!("start: {}", start.saturating_sub(simulation.step()));
+            let span = match stages {
+                Stages::Latest => None,
+                Stages::All => Some(start),
+                Stages::Only(stage) => {
+                    let left_out = simulation.stages().len() - self::stages(simulation).len();
+                    Some(format!("{start}, stage: {}", stage.checked_sub(left_out)? + 1))
+                }
+            };
+            (kind, Some(joined(own.into_iter().chain(span))).filter(|fields| !fields.is_empty()), spacing, selection)
         }
     };
     let spacing = match spacing {
@@ -74,19 +86,20 @@ pub(super) fn output(output: &Output, system: &System, step: u64) -> String {
     };
     let path = output.path().map(|path| format!("path: {}", quote(&path.to_string_lossy())));
     let fields = [path, Some(spacing), own, selection_field(system, "selection", selection)];
-    format!("{kind}({})", joined(fields.into_iter().flatten()))
+    Some(format!("{kind}({})", joined(fields.into_iter().flatten())))
 }
 
-fn measurement_fields(measurement: &Measurement) -> (&'static str, String) {
+/// Its kind, its own fields, and the stages that it samples.
+fn measurement_fields(measurement: &Measurement) -> (&'static str, Option<String>, Stages) {
     match *measurement {
-        Measurement::Rdf { cutoff, bins } => ("Rdf", format!("cutoff: {cutoff:?}, bins: {bins}, ")),
-        Measurement::DensityProfile { axis, bins } => {
-            ("DensityProfile", format!("axis: {}, bins: {bins}, ", AXES[axis]))
+        Measurement::Rdf { cutoff, bins, stages } => ("Rdf", Some(format!("cutoff: {cutoff:?}, bins: {bins}")), stages),
+        Measurement::DensityProfile { axis, bins, stages } => {
+            ("DensityProfile", Some(format!("axis: {}, bins: {bins}", AXES[axis])), stages)
         }
-        Measurement::Msd => ("Msd", String::new()),
-        Measurement::PressureTensor => ("PressureTensor", String::new()),
-        Measurement::Gyration => ("Gyration", String::new()),
-        Measurement::NematicOrder => ("NematicOrder", String::new()),
-        Measurement::BondLength => ("BondLength", String::new()),
+        Measurement::Msd { remove_drift } => ("Msd", remove_drift.map(|on| format!("remove_drift: {on}")), Stages::All),
+        Measurement::PressureTensor => ("PressureTensor", None, Stages::All),
+        Measurement::Gyration => ("Gyration", None, Stages::All),
+        Measurement::NematicOrder => ("NematicOrder", None, Stages::All),
+        Measurement::BondLength => ("BondLength", None, Stages::All),
     }
 }

@@ -24,6 +24,11 @@ fn version_1(folder: &str, device: &'static str) -> Workspace {
 /// Goes on from a checkpoint of version 1, and holds every table against those of a run that nothing stops.
 fn open_version_1(workspace: &Workspace, checkpoint: &str, step: u64, tolerance: f64) {
     let (rows, resumed) = workspace.run(&format!("--resume {checkpoint}"));
+    // A table that is resumed in the last stage keeps the earlier stages' samples, which the first release mixed in.
+    if step == 20 {
+        let scene = fs::read_to_string(workspace.path("scene.ron")).unwrap();
+        fs::write(workspace.path("scene.ron"), scene.replace(", bins: ", ", start: 0, bins: ")).unwrap();
+    }
     let (_, whole) = workspace.run("--out whole");
     assert_eq!(steps(&rows)[0], step);
     let means = |summary: &Value| -> Vec<f64> {
@@ -101,7 +106,15 @@ fn assert_as_then(workspace: &Workspace, tables: &[&str], tolerance: f64) {
 
 #[test]
 fn scattered_particles_keep_their_selections_noise_and_sums() {
-    let tables = ["thermo.csv", "pressure.csv", "rdf.csv", "profile.csv"];
+    let tables = [
+        "thermo.csv",
+        "pressure.csv",
+        "rdf.csv",
+        "profile.csv",
+        "rdf-without-start.csv",
+        "profile-without-start.csv",
+        "msd.csv",
+    ];
     assert_as_then(&resumed("gas"), &tables, 1e-9);
 }
 

@@ -9,9 +9,13 @@ use crate::common::device;
 
 /// 18 rigid dumbbells with a `force` between them.
 fn dumbbells(force: &str, stages: &str) -> Scene {
+    chains(2, force, stages)
+}
+
+fn chains(length: u32, force: &str, stages: &str) -> Scene {
     scene(&format!(
         r#"units: Lj, species: {{ "A": (mass: 1) }}, velocities: Temperature(1.5), run: [{stages}],
-        particles: [Lattice(kind: Sc, constant: 1, repeat: (3, 3, 4), species: "A", chains: (length: 2, bond: "b"))],
+        particles: [Lattice(kind: Sc, constant: 1, repeat: (3, 3, 4), species: "A", chains: (length: {length}, bond: "b"))],
         forces: [{force}, HarmonicBond(coeffs: {{ "b": (k: 10, r0: 0.9) }})], constraints: [Bonds(["b"])]"#
     ))
 }
@@ -50,11 +54,29 @@ fn dpd_from_the_first_half_kick_of_each_stage() {
 }
 
 #[test]
-fn dpd_friction_on_rigid_molecules_is_no_part_of_the_pressure() {
+fn dpd_friction_on_rigid_molecules_is_part_of_the_pressure_but_not_of_the_barostat() {
     let force = r#"Dpd(cutoff: 1.3, temperature: 1, coeffs: { ("A", "A"): (a: 9, gamma: 4.5) })"#;
     let npt = "Npt(steps: 4, dt: 0.005, temperature: 1, tau: 1, pressure: 2, tau_p: 0.1, compressibility: 0.05)";
     for stage in ["Nve(steps: 4, dt: 0.005)", npt] {
         assert_same_end(dumbbells(force, stage));
+    }
+}
+
+#[test]
+fn rods_that_end_on_frozen_particles_in_a_box_that_changes() {
+    let dpd = r#"Dpd(cutoff: 1.3, temperature: 1, coeffs: { ("A", "A"): (a: 9, gamma: 4.5) })"#;
+    let npt = "Npt(steps: 4, dt: 0.005, temperature: 1, tau: 1, pressure: 2, tau_p: 0.1, compressibility: 0.05";
+    for (force, stage) in [(SOFT, npt), (dpd, "Nve(steps: 4, dt: 0.005, deform: (lx: 1, xy: 2)")] {
+        // Chains of two, three and six go to different solvers.
+        for length in [2, 3, 6] {
+            let mut scene = chains(length, force, &format!("{stage}, frozen: Ids([1, 8, 17, 18, 36]))"));
+            scene.system.constraints.iter_mut().for_each(|held| held.length = 1.0);
+            // A straight chain has no tension that would hold it.
+            for (index, position) in scene.system.state.positions.iter_mut().enumerate() {
+                *position += 0.2 * (DVec3::new(1.0, 2.0, 3.0) * index as f64).map(f64::sin);
+            }
+            assert_same_end(scene);
+        }
     }
 }
 

@@ -5,7 +5,12 @@ use jostle::system::Dynamics;
 
 use super::*;
 
-on_both_devices!(langevin_diffuses, brownian_diffuses, active_particles_swim_in_two_dimensions);
+on_both_devices!(
+    langevin_diffuses,
+    brownian_diffuses,
+    a_run_that_goes_on_from_another_has_new_noise,
+    active_particles_swim_in_two_dimensions
+);
 
 fn argon(stage: &str) -> Scene {
     scene(&format!(
@@ -36,6 +41,22 @@ fn brownian_diffuses(device: &Device) {
         spread(&argon("Brownian(steps: 40, dt: 100, temperature: 300, friction: 0.2)"), device);
     assert_near(squared, 6.0 * THERMAL / 0.2 * 4000.0, 0.05);
     assert_near(temperature, 300.0, 0.05);
+}
+
+fn a_run_that_goes_on_from_another_has_new_noise(device: &Device) {
+    let first = argon("Brownian(steps: 20, dt: 100, temperature: 300, friction: 0.2)");
+    let after = |scene: &Scene| {
+        let mut simulation = start(scene, device);
+        simulation.advance(20).unwrap();
+        let mut next = scene.clone();
+        next.system = simulation.system().unwrap().clone();
+        next
+    };
+    let second = after(&first);
+    let last = after(&second);
+    assert!(last.system == after(&second).system);
+    let moves: Vec<_> = unwrapped(&last.system).into_iter().zip(unwrapped(&first.system)).collect();
+    assert_near(mean(&moves, |(end, start)| end.distance_squared(*start)), 6.0 * THERMAL / 0.2 * 4000.0, 0.05);
 }
 
 fn active_particles_swim_in_two_dimensions(device: &Device) {

@@ -6,6 +6,7 @@ on_both_devices!(
     langevin_is_canonical,
     nose_hoover_is_canonical,
     bussi_is_canonical,
+    langevin_without_drift_keeps_its_temperature,
     thermostats_conserve_their_quantity,
     an_ideal_gas_has_its_distribution_of_volume,
     each_axis_reaches_the_pressure_with_the_tail,
@@ -33,6 +34,18 @@ fn nose_hoover_is_canonical(device: &Device) {
 
 fn bussi_is_canonical(device: &Device) {
     assert_canonical(device, "Bussi", 0.03, 93.0);
+}
+
+/// With four particles, noise that stayed in the centre of mass would add a quarter.
+fn langevin_without_drift_keeps_its_temperature(device: &Device) {
+    for frozen in ["None", "Ids([1])"] {
+        let stage = format!("Langevin(steps: 1, dt: 0.02, temperature: 2, tau: 0.03, frozen: {frozen})");
+        let mut scene = fluid(1, 0.1, "", &stage);
+        scene.system.remove_drift = true;
+        let mut simulation = start(&scene, device);
+        assert_near(mean(&sample(&mut simulation, 1500, 2), |seen| seen.temperature), 2.0, 0.065);
+        assert!(momenta(simulation.system().unwrap()).sum::<DVec3>().length() < 1e-5);
+    }
 }
 
 fn thermostats_conserve_their_quantity(device: &Device) {

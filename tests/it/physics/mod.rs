@@ -15,8 +15,10 @@ macro_rules! on_both_devices {
 mod agreement;
 mod constraints;
 mod diffusion;
+mod driven;
 mod ellipsoids;
 mod ensembles;
+mod frozen;
 mod minimize;
 mod published;
 mod stages;

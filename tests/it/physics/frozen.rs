@@ -1,0 +1,52 @@
+//! Frozen particles in a box that changes.
+
+use jostle::glam::{DMat3, IVec3};
+
+use super::*;
+
+on_both_devices!(they_stay_where_they_are_unless_remapped, the_virial_is_the_work_of_straining_the_box_around_them);
+
+const NPT: &str = "Npt(steps: 150, dt: 0.005, temperature: 1, tau: 0.5, pressure: 9, tau_p: 0.5, compressibility: 0.05";
+
+fn they_stay_where_they_are_unless_remapped(device: &Device) {
+    let sheared = "Langevin(steps: 150, dt: 0.005, temperature: 1, tau: 0.2, deform: (lz: -0.4, xy: 0.5)";
+    for (stage, remap) in [(NPT, false), (NPT, true), (sheared, false), (sheared, true)] {
+        let stage = format!("{stage}, frozen: Ids([54, 108]), remap_frozen: {remap})");
+        let mut scene = fluid(3, 0.7, &lennard_jones(1.5), &stage);
+        scene.system.state.images[53] = IVec3::new(1, -1, 0);
+        let mut simulation = start(&scene, device);
+        simulation.advance(150).unwrap();
+        let (before, after) = (&scene.system.state, &simulation.system().unwrap().state);
+        assert!(after.bounds.lengths.z < 0.97 * before.bounds.lengths.z, "{stage}");
+        let strain = if remap { after.bounds.edges() * before.bounds.edges().inverse() } else { DMat3::IDENTITY };
+        for index in [53, 107] {
+            let (found, expected) = (after.unwrapped(index), strain * before.unwrapped(index));
+            assert!(found.distance(expected) < 1e-6, "{stage}: {found} for {expected}");
+        }
+    }
+}
+
+fn the_virial_is_the_work_of_straining_the_box_around_them(device: &Device) {
+    let forces = format!("{}, Push(force: (3, 2, 1), selection: Ids([5]))", lennard_jones(1.6));
+    let mut scene = fluid(2, 0.8, &forces, &format!("{NPT}, frozen: Ids(from: 3, to: 9))"));
+    for (index, position) in scene.system.state.positions.iter_mut().enumerate() {
+        *position += 0.1 * (DVec3::new(1.0, 2.0, 3.0) * index as f64).map(f64::sin);
+    }
+    let virial = totals(&mut start(&scene, device)).virial;
+    let energy = |[row, column]: [usize; 2], size: f64| {
+        let mut strain = DMat3::IDENTITY;
+        strain.col_mut(column)[row] += size;
+        let mut scene = scene.clone();
+        let state = &mut scene.system.state;
+        let edges = strain * state.bounds.edges();
+        state.bounds.lengths = DVec3::new(edges.x_axis.x, edges.y_axis.y, edges.z_axis.z);
+        state.bounds.tilt = DVec3::new(edges.y_axis.x, edges.z_axis.x, edges.z_axis.y);
+        let moving = state.positions.iter_mut().enumerate().filter(|(index, _)| !(2..9).contains(index));
+        moving.for_each(|(_, position)| *position = strain * *position);
+        totals(&mut start(&scene, &Device::Reference)).potential
+    };
+    for (found, place) in virial.into_iter().zip([[0, 0], [1, 1], [2, 2], [0, 1], [0, 2], [1, 2]]) {
+        let expected = (energy(place, -1e-6) - energy(place, 1e-6)) / 2e-6;
+        assert!((found - expected).abs() < 1e-5 * virial[0].abs(), "{place:?}: {found} for {expected}");
+    }
+}
