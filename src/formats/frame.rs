@@ -90,8 +90,11 @@ impl<'a> Frame<'a> {
         momentum.map_or(DVec3::ZERO, |momentum| momentum / inertia)
     }
 
+    /// Whether every particle's mass is known. That of a species with no particles need not be.
     pub(super) fn has_masses(&self) -> bool {
-        self.source.is_none_or(|source| source.unknown_masses.is_empty())
+        let unknown = self.source.map_or(&[][..], |source| &source.unknown_masses);
+        let is_known = |&species: &u32| unknown.binary_search(&(species as usize)).is_err();
+        unknown.is_empty() || self.system.particles.species.iter().all(is_known)
     }
 
     pub(super) fn has_velocities(&self) -> bool {

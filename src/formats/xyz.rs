@@ -37,7 +37,7 @@ pub(super) fn read(lines: &mut Lines, asked: Asked) -> Result<Option<Structure>>
     if !columns.has_positions() {
         return Err(comment.line.error("`Properties` has no `pos:R:3`"));
     }
-    let comment_line = comment.line.number;
+    let (comment_line, from_lammps) = (comment.line.number, comment.value("timestep").is_some());
     for row in 0..count {
         let mut line = lines.expect(format_args!("atom {} of {count}", row + 1))?;
         columns.read_row(&mut line, &mut draft)?;
@@ -52,7 +52,8 @@ pub(super) fn read(lines: &mut Lines, asked: Asked) -> Result<Option<Structure>>
         properties.iter().find(|(name, width)| matches!(column(name, *width, 0), Column::Real(Quantity::Velocity, ..)));
     let velocities = velocities.map_or("", |(name, _)| name);
     // These names are ASE's and GPUMD's, whose lengths are ångströms. GPUMD's time is in femtoseconds.
-    if ["momenta", "vel"].contains(&velocities) {
+    // LAMMPS writes `vel` too, in whatever units it runs in.
+    if velocities == "momenta" || velocities == "vel" && !from_lammps {
         draft.units.get_or_insert(FileUnits::ANGSTROM);
     }
     if draft.units_of_result(asked.units, Units::Real) != Units::Lj && !has_property("name") {
@@ -77,7 +78,7 @@ pub(super) fn read(lines: &mut Lines, asked: Asked) -> Result<Option<Structure>>
         && is_spaced_in_angstroms(&structure.system)
     {
         let message = "the atoms are as far apart as they would be in ångströms, but Md units would take nanometres; \
-                       add `Units=angstrom` or `Units=md` to this line";
+                       add `Units=real`, `Units=metal` or `Units=md` to this line";
         return Err(crate::Error::input(message).at(lines.path(), Some(comment_line), None));
     }
     Ok(Some(structure))

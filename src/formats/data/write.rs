@@ -195,8 +195,8 @@ impl<'a> Writer<'a> {
     fn write_atoms(&self, text: &mut String) {
         let System { particles, state, .. } = self.frame.system;
         let (style, numbers) = (self.style, &self.types[Kind::Atom as usize].numbers);
-        let shared =
-            |row: usize| DVec3::splat(self.frame.diameter(row).filter(|_| has_spheres(self.frame)).unwrap_or(0.0));
+        let has_spheres = has_spheres(self.frame);
+        let shared = |row: usize| DVec3::splat(self.frame.diameter(row).filter(|_| has_spheres).unwrap_or(0.0));
         let shape = |row: usize| particles.shapes.get(row).copied().unwrap_or_else(|| shared(row));
         let mut rows = Rows::default();
         rows.numbers("id", true, |row| [particles.ids[row]]);

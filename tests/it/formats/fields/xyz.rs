@@ -85,6 +85,7 @@ fn the_properties() {
             ("velo", with("velo:R:3", "2 0 0"), Kept(|found| speed(found) == 2.0)),
             ("velocities", with("velocities:R:3", "2 0 0"), Kept(|found| speed(found) == 2.0)),
             ("vel, in Å/fs", with("vel:R:3", "0.003 0 0"), Kept(|found| near(speed(found), 3.0))),
+            ("LAMMPS's vel", noting("Timestep=0", &with("vel:R:3", "2 0 0")), Kept(|found| speed(found) == 2.0)),
             ("momenta", with("momenta:R:3", "63.546 0 0"), Kept(|found| near(speed(found), 98.226_95))),
             ("masses", with("masses:R:1", "2"), Kept(mass)),
             ("mass", with("mass:R:1", "2"), Kept(mass)),
@@ -149,7 +150,7 @@ fn lengths_in_a_scene_of_nanometres() {
             ),
             ("nanometres", water("", 0.1), Kept(small)),
             ("ångströms that are stated", water("Units=angstrom", 1.0), Kept(small)),
-            ("ångströms that are not", water("", 1.0), Refused("add `Units=angstrom` or `Units=md`")),
+            ("ångströms that are not", water("", 1.0), Refused("add `Units=real`, `Units=metal` or `Units=md`")),
         ],
     );
 }
