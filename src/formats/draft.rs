@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::cell::{self, Cell};
-use super::units::{FileUnits, Sizes};
+use super::units::FileUnits;
 use super::{Asked, Details, FIXED, Structure, element_named, limits};
 use crate::system::{Label, Particles, Species, State, System, Units, index_among};
 use crate::{Error, Result};
@@ -208,27 +208,6 @@ impl Draft {
         if self.masses.is_empty() {
             self.angular_velocities.clear();
         }
-    }
-
-    fn convert(&mut self, sizes: Sizes) {
-        if sizes == Sizes::ONE {
-            return;
-        }
-        let Sizes { length, time, mass, charge } = sizes;
-        let vectors = [
-            (&mut self.positions, length),
-            (&mut self.unwrapped, length),
-            (&mut self.shapes, length),
-            (&mut self.velocities, length / time),
-            (&mut self.angular_velocities, 1.0 / time),
-            (&mut self.angular_momenta, mass * length * length / time),
-        ];
-        vectors.into_iter().for_each(|(column, size)| column.iter_mut().for_each(|vector| *vector *= size));
-        let scalars = [(&mut self.diameters, length), (&mut self.masses, mass), (&mut self.charges, charge)];
-        scalars.into_iter().for_each(|(column, size)| column.iter_mut().for_each(|value| *value *= size));
-        self.species_masses.iter_mut().flatten().for_each(|value| *value *= mass);
-        self.cell = self.cell.map(|cell| Cell { origin: cell.origin * length, edges: cell.edges * length, ..cell });
-        self.time *= time;
     }
 
     /// The name of the selection of fixed atoms, if there are any, and each particle's bit for it.

@@ -1,5 +1,7 @@
 //! The units that a file states, and how its numbers become those of a system.
 
+use super::cell::Cell;
+use super::draft::Draft;
 use crate::system::Units;
 use crate::{Error, Result};
 
@@ -88,5 +90,29 @@ impl FileUnits {
     /// Whether a number of any kind, such as a force's coefficient, means the same in `units`.
     pub fn agree_with(self, units: Units) -> bool {
         units_named(self.name) == Some(units) || self == Self::ANGSTROM && units != Units::Md
+    }
+}
+
+impl Draft {
+    /// Multiplies every number by the size of its unit.
+    pub fn convert(&mut self, sizes: Sizes) {
+        if sizes == Sizes::ONE {
+            return;
+        }
+        let Sizes { length, time, mass, charge } = sizes;
+        let vectors = [
+            (&mut self.positions, length),
+            (&mut self.unwrapped, length),
+            (&mut self.shapes, length),
+            (&mut self.velocities, length / time),
+            (&mut self.angular_velocities, 1.0 / time),
+            (&mut self.angular_momenta, mass * length * length / time),
+        ];
+        vectors.into_iter().for_each(|(column, size)| column.iter_mut().for_each(|vector| *vector *= size));
+        let scalars = [(&mut self.diameters, length), (&mut self.masses, mass), (&mut self.charges, charge)];
+        scalars.into_iter().for_each(|(column, size)| column.iter_mut().for_each(|value| *value *= size));
+        self.species_masses.iter_mut().flatten().for_each(|value| *value *= mass);
+        self.cell = self.cell.map(|cell| Cell { origin: cell.origin * length, edges: cell.edges * length, ..cell });
+        self.time *= time;
     }
 }

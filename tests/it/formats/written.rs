@@ -191,7 +191,8 @@ fn spheres_and_unread_sections_are_passed_on() {
     let copy = through(&format!("{header}Atoms # sphere\n\n1 1 2 3 1 1 1\n{unread}"), &["a.data", "b.data", "c.data"]);
     let uncharged = format!("{header}Atoms # full\n\n1 0 1 0 1 1 1\n{unread}");
     assert!(through(&uncharged, &["a.data", "b.data"]).contains("Atoms # full"));
-    let spare_type = format!("{header}Atoms # sphere\n\n1 1 0 3 1 1 1\n{unread}").replace("1 atom types", "2 atom types");
+    let spare_type =
+        format!("{header}Atoms # sphere\n\n1 1 0 3 1 1 1\n{unread}").replace("1 atom types", "2 atom types");
     assert!(through(&spare_type, &["a.data", "b.gsd", "c.xyz"]).contains("masses"));
     let parts = [
         "1 crossterms",
