@@ -69,7 +69,7 @@ impl Format {
             _ if first.starts_with("ITEM:") => Ok(Self::Dump),
             Some(format) => Ok(format),
             None if text.contains("<STATE") => {
-                refuse("jostle does not read an OpenMM state; write its positions with `PDBFile.writeFile`")
+                refuse("an OpenMM state has no species; give it as the `positions` of `OpenMm` in a scene")
             }
             None if first.starts_with('<') => refuse(
                 "an OpenMM system holds no positions; use `OpenMm(system: \"system.xml\", positions: \"x.pdb\")` in a scene",

@@ -5,7 +5,7 @@ use glam::{DVec3, IVec3};
 use super::text::quoted;
 use super::whole::{Whole, joined};
 use super::{Structure, Unread, limits};
-use crate::system::{Connections, Constraint, Force, Interaction, Label, System};
+use crate::system::{Connections, Constraint, Force, Interaction, Label, State, System};
 use crate::{Error, Result};
 
 impl Structure {
@@ -18,10 +18,15 @@ impl Structure {
         if copies == 1 || self.system.is_empty() {
             return Ok(());
         }
-        self.details.unread.retain(Unread::is_by_type);
-        self.details.unread_counts.clear();
         let system = &mut self.system;
         let tiling = Tiling::new(system, IVec3::from_array(counts.map(|count| count as i32)));
+        if let Some(Force { name, .. }) = system.forces.iter().find(|force| tiling.is_ambiguous(force, &system.state)) {
+            let message =
+                format!("{} measures across more than half the box, so its copies are ambiguous", quoted(name));
+            return Err(Error::input(message).at(&self.path, None, None));
+        }
+        self.details.unread.retain(Unread::is_by_type);
+        self.details.unread_counts.clear();
         tiling.repeat_particles(system);
         tiling.repeat_connections(&mut system.topology.bonds);
         tiling.repeat_connections(&mut system.topology.angles);
@@ -127,6 +132,18 @@ impl Tiling {
     fn new(system: &System, counts: IVec3) -> Self {
         let unwrapped = (0..system.len()).map(|index| system.state.unwrapped(index)).collect();
         Self { counts, whole: Whole::new(system.state.bounds, unwrapped, joined(system)) }
+    }
+
+    /// Whether `force` goes by unwrapped positions, and has a term in which those are not the nearest images.
+    fn is_ambiguous(&self, force: &Force, state: &State) -> bool {
+        let Interaction::Bonded(bonded) = &force.interaction else { return false };
+        let moved = |atom: u32| {
+            let shift = self.whole.positions[atom as usize] - state.unwrapped(atom as usize);
+            state.bounds.fractions(shift).round()
+        };
+        let is_long =
+            |two: &[u32]| moved(two[0]) != moved(two[1]) || self.whole.shift_to_nearest(two[0], two[1]) != IVec3::ZERO;
+        !bonded.periodic && bonded.atoms.chunks(bonded.arity.max(1)).flat_map(|term| term.windows(2)).any(is_long)
     }
 
     /// The place of each copy, with x changing fastest.

@@ -19,7 +19,8 @@ pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Str
     let System { units, dimensions, .. } = draft.system;
     let structure = if kind == "OpenMm" {
         draft.has_force_field = true;
-        formats::read_openmm(draft.input(record.need("system")?)?, draft.input(record.need("positions")?)?, units)
+        let (system, positions) = (draft.input(record.need("system")?)?, draft.input(record.need("positions")?)?);
+        formats::read_openmm_with(&system, &positions, units, draft.loading.as_first_release)
     } else {
         let frame =
             |node: Node| node.parse().ok_or_else(|| node.expected("a frame's number: 0 is the first, -1 the last"));

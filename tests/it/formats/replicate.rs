@@ -79,3 +79,19 @@ fn what_cannot_be_tiled_is_refused() {
     tethered.system.forces.push(Force::new("tether", Interaction::Bonded(tether)));
     assert_refused(tethered.replicate([2, 1, 1]), None, "`tether` reads coordinates");
 }
+
+#[test]
+fn a_term_that_is_not_periodic_must_span_less_than_half_the_box() {
+    let tile = |atoms: [u32; 2]| {
+        let mut structure = chain(6, DVec3::X, false, true);
+        let mut spring = BondedForce::new(2, BondedLaw::Formula("distance(p1, p2)".into()), &[]);
+        (spring.periodic, spring.atoms, spring.rows, spring.term_rows) = (false, atoms.into(), vec![vec![]], vec![0]);
+        structure.system.forces.push(Force::new("spring", Interaction::Bonded(spring)));
+        structure.replicate([2, 1, 1]).map(|()| structure.system)
+    };
+    let system = tile([0, 2]).unwrap();
+    let Interaction::Bonded(spring) = &system.forces[0].interaction else { panic!() };
+    assert_eq!(spring.atoms, [0, 2, 6, 8]);
+    assert!((system.state.unwrapped(6).distance(system.state.unwrapped(8)) - 2.0).abs() < 1e-12);
+    assert_refused(tile([0, 5]), None, "more than half the box");
+}

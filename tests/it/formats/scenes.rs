@@ -31,10 +31,10 @@ fn no_force_takes_coefficients_that_mean_something_else() {
     let cases = [
         (file("units = metal", "3"), "in `metal` units"),
         (file("title", "3\nBondBond Coeffs\n\n1 0 1.5 1.5"), "also has `BondBond Coeffs`"),
-        (file("title", "3 1O.0"), "line 15 has `1O.0`"),
+        (file("title", "3 1O.0"), "line 16 has `1O.0`"),
     ];
     for (text, words) in cases {
-        assert_refused(load(&text, taken), Some(13), words);
+        assert_refused(load(&text, taken), Some(14), words);
         load(&text, given).unwrap();
     }
     assert!(load(&file("title", "3\nIsotopes\n\n1 13\n2 12"), taken).unwrap().warnings[0].contains("`Isotopes`"));
