@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 const MOST_BLOCKS: usize = 256;
 
 /// A series that holds fewer independent samples than this cannot show how slow its slowest motion is.
-const FEWEST_INDEPENDENT: f64 = 12.0;
+const FEWEST_INDEPENDENT: f64 = 16.0;
 
 /// A mean and its standard error.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
