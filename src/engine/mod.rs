@@ -137,13 +137,13 @@ pub(crate) fn wgsl(system: &System, stage: &Stage, precision: Precision) -> Resu
     Ok(lines.join("\n") + "\n")
 }
 
-/// Checks users' WGSL, on no GPU.
+/// Checks users' WGSL and the size of a PME grid, on no GPU.
 pub(crate) fn check(system: &System) -> Result<()> {
     let is_snippet = |interaction: &Interaction| matches!(interaction, Interaction::Bonded(force) if matches!(force.law, BondedLaw::Wgsl { .. }));
     if system.forces.iter().any(|force| is_snippet(&force.interaction)) {
         wgsl(system, &Stage::new(Dynamics::Nve, 0, 0.0), Precision::Mixed)?;
     }
-    Ok(())
+    pme::check(system)
 }
 
 impl Backend for Engine {

@@ -3,6 +3,8 @@
 use std::f64::consts::FRAC_2_SQRT_PI;
 
 use super::{CoulombForce, CoulombMethod};
+use crate::error::{Error, Result};
+use crate::memory;
 
 /// The splitting of an Ewald sum, in 1/length, whose real-space forces are good to `tolerance` at `cutoff`.
 ///
@@ -10,6 +12,23 @@ use super::{CoulombForce, CoulombMethod};
 /// and still leaves the whole error smaller.
 pub(crate) fn alpha(cutoff: f64, tolerance: f64) -> f64 {
     1.04 * (-(2.0 * tolerance).ln()).sqrt() / cutoff
+}
+
+/// Refuses a grid that would keep a CPU at one step for many seconds, though its `particles` would not, or whose
+/// points, of `bytes` each, the host's memory cannot hold.
+pub(crate) fn check_grid_on_cpu(points: f64, bytes: f64, particles: usize) -> Result<()> {
+    const ALWAYS_ALLOWED: f64 = (1 << 25) as f64;
+    /// Twice what water takes at a tolerance of 1e-6.
+    const FOR_A_PARTICLE: f64 = 256.0;
+    let most = ALWAYS_ALLOWED.max(FOR_A_PARTICLE * particles as f64);
+    if points > most {
+        return Err(Error::input(format!(
+            "PME needs a grid of {points:.0} points ({:.0} bytes), over the limit of {most:.0} for {particles} particles on a CPU; \
+             raise the cutoff or the tolerance, or shrink the box",
+            points * bytes
+        )));
+    }
+    memory::check(points * bytes, format_args!("a PME grid of {points:.0} points"))
 }
 
 /// Every method's sum over pairs in one form. In units of Coulomb's constant, two charges of 1 within the cutoff have

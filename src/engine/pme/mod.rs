@@ -17,6 +17,7 @@ use super::blueprint::{Blueprint, Purpose};
 use super::resources::{Dispatch, Resources};
 use super::shared::{encode, encode_reals, shared_struct};
 use crate::error::Result;
+use crate::system::{CoulombForce, CoulombMethod, Interaction, System, ewald};
 use grid::Grid;
 use kernels::Kernels;
 
@@ -55,12 +56,26 @@ enum Virial {
     ByParticle,
 }
 
+/// Refuses a grid that no device can hold.
+pub(super) fn check(system: &System) -> Result<()> {
+    let Some(Interaction::Coulomb(CoulombForce { cutoff, method: CoulombMethod::Pme { tolerance }, .. })) =
+        system.pme_force().map(|force| &force.interaction)
+    else {
+        return Ok(());
+    };
+    let ewald = Ewald { alpha: ewald::alpha(*cutoff, *tolerance), tolerance: *tolerance, coulomb: 1.0 };
+    Grid::new(system.state.bounds.lengths, &ewald, 1, 1 << 20).map(drop)
+}
+
 /// The dispatches that have to come before the forces, if any, with their buffers reserved.
 pub(super) fn program(resources: &mut Resources, blueprint: &Blueprint, purpose: Purpose) -> Result<Vec<Dispatch>> {
     let count = blueprint.count;
     let Some(ewald) = blueprint.code.ewald.filter(|_| count > 0) else { return Ok(Vec::new()) };
     let (limits, real_bytes) = (resources.gpu.device.limits(), blueprint.quad() as u32 / 4);
     let grid = Grid::new(blueprint.layout.edges, &ewald, count, kernels::longest_line(&limits, real_bytes))?;
+    if resources.gpu.info.device_type == wgpu::DeviceType::Cpu {
+        ewald::check_grid_on_cpu(grid.points().into(), (2 * real_bytes).into(), count as usize)?;
+    }
     // One prelude for all purposes lets them share their kernels.
     let prelude = |threads| blueprint.prelude(Purpose::Step, threads);
     let kernels = Kernels { prelude: &prelude, grid, count, real_bytes, limits };

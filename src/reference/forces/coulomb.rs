@@ -10,14 +10,13 @@ use crate::system::ewald::CoulombTerms;
 use crate::system::{CoulombForce, CoulombMethod, Failure, System};
 
 pub(super) fn check(system: &System, force: &CoulombForce) -> Result<()> {
-    match force.method {
-        CoulombMethod::Pme { tolerance }
-            if Mesh::new(&system.state.bounds, force.terms().alpha, tolerance).is_none() =>
-        {
-            Err(Error::input("the PME mesh would be too large; raise the cutoff or the tolerance, or shrink the box"))
-        }
-        _ => Ok(()),
-    }
+    /// The spectrum, the kernel, and two copies in a transform.
+    const POINT_BYTES: f64 = 56.0;
+    let CoulombMethod::Pme { tolerance } = force.method else { return Ok(()) };
+    let too_large =
+        || Error::input("the PME mesh would be too large; raise the cutoff or the tolerance, or shrink the box");
+    let mesh = Mesh::new(&system.state.bounds, force.terms().alpha, tolerance).ok_or_else(too_large)?;
+    crate::system::ewald::check_grid_on_cpu(mesh.points() as f64, POINT_BYTES, system.len())
 }
 
 pub(super) fn shares(pairs: Pairs, force: &CoulombForce, per_atom: bool) -> Outcome<Vec<Share>> {

@@ -40,6 +40,10 @@ impl Mesh {
         })
     }
 
+    pub fn points(&self) -> usize {
+        self.sizes.iter().product()
+    }
+
     /// Each atom's share of the energy is ½qφ. The virial is shared in the same way only if `per_atom` is set.
     pub fn shares(&self, system: &System, per_atom: bool) -> Vec<Share> {
         let (state, charges) = (&system.state, &system.particles.charges);
@@ -148,7 +152,7 @@ impl Mesh {
                 |wave| weights.iter().map(|&(at, weight, _)| Complex64::from_polar(weight, phase(at, wave))).sum();
             (0..size).map(|wave| Complex64::norm_sqr(&sum(wave))).collect::<Vec<f64>>()
         });
-        for_each_index(self.sizes.iter().product(), |place| {
+        for_each_index(self.points(), |place| {
             let (squared, [x, y, z]) = (self.wave(place).length_squared(), self.point(place));
             let screening = (-squared * (PI / self.alpha).powi(2)).exp();
             if place == 0 { 0.0 } else { scale * screening / (squared * blur[0][x] * blur[1][y] * blur[2][z]) }
