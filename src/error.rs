@@ -117,7 +117,9 @@ impl std::error::Error for Error {}
 pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const MOST_LISTED: usize = 24;
     let known: Vec<&str> = known.into_iter().collect();
-    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
+    // Comparing two names takes the product of their lengths.
+    let start = |name: &str| name.chars().take(64).flat_map(char::to_lowercase).collect::<String>();
+    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&start(name), &start(other));
     match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
         None => String::new(),
         Some(nearest) if likeness(nearest) >= 0.5 => format!("; did you mean `{nearest}`?"),

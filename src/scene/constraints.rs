@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::draft::Draft;
 use super::syntax::Node;
 use crate::error::{Result, suggestion};
-use crate::formats::element_of_mass;
+use crate::formats::{element_named, element_of_mass, elements_of_particles};
 use crate::system::{Connections, Constraint, Interaction, System, Units};
 
 const KINDS: [&str; 5] = ["Bonds", "Angles", "HydrogenBonds", "RigidWater", "Distances"];
@@ -21,12 +21,8 @@ pub(super) fn read(draft: &mut Draft, list: Node) -> Result<()> {
     }
     // An angle is held by the distance between its ends, which follows from those of its arms.
     nodes.sort_by_key(|node| node.word() == "Angles");
-    let mut holder = Holder::new(&draft.system);
+    let mut holder = Holder::new(&draft.system, draft.loading.as_first_release);
     for node in nodes {
-        // The nearest name to OpenMM's is `Bonds`, which is another constraint.
-        if node.word() == "HBonds" {
-            return Err(node.error("unknown constraint `HBonds`; did you mean `HydrogenBonds`?"));
-        }
         let before = holder.asked;
         match node.kind("constraint", &KINDS)? {
             "Bonds" => holder.hold_bonds(&draft.system, node)?,
@@ -36,7 +32,11 @@ pub(super) fn read(draft: &mut Draft, list: Node) -> Result<()> {
             _ => holder.hold_distances(draft, node)?,
         }
         if holder.asked == before {
-            draft.warn(node, format!("`{}` finds nothing to hold", node.word()));
+            let advice = match node.word() {
+                "HydrogenBonds" | "RigidWater" => "give the species their `element`, or remove it",
+                _ => "remove it",
+            };
+            draft.refuse_unless_stored(node.error(format!("`{}` finds nothing to hold; {advice}", node.word())))?;
         }
     }
     draft.system.constraints.extend(holder.added);
@@ -60,16 +60,18 @@ struct Holder {
     added: Vec<Constraint>,
     /// How many distances have been asked for, counting those that were held already.
     asked: usize,
+    as_first_release: bool,
 }
 
 impl Holder {
-    fn new(system: &System) -> Self {
+    fn new(system: &System, as_first_release: bool) -> Self {
         Self {
             rest_lengths: rest_values(system, "r0"),
             rest_angles: rest_values(system, "theta0"),
             held: system.constraints.iter().map(|held| (undirected(held.atoms), held.length)).collect(),
             added: Vec::new(),
             asked: 0,
+            as_first_release,
         }
     }
 
@@ -86,6 +88,25 @@ impl Holder {
         Ok(())
     }
 
+    /// The symbol of each particle's element, or nothing.
+    fn elements(&self, system: &System) -> Vec<&'static str> {
+        let known = elements_of_particles(system);
+        let stated: Vec<_> =
+            system.species.iter().map(|species| species.element.as_deref().and_then(element_named)).collect();
+        let symbol = |index: usize| {
+            let (mass, species) = (system.particles.masses[index], system.particles.species[index] as usize);
+            // A run that a checkpoint continues must hold the bonds that it started with.
+            let element = if self.as_first_release { stated[species] } else { known[index] };
+            let is_light = (system.units != Units::Lj && mass < HEAVIEST_HYDROGEN) || (mass - 1.008).abs() < 0.01;
+            match element.or_else(|| element_of_mass(mass).filter(|element| element.symbol != "H")) {
+                Some(element) => element.symbol,
+                None if is_light => "H",
+                None => "",
+            }
+        };
+        (0..system.len()).map(symbol).collect()
+    }
+
     fn length(&self, atoms: [u32; 2]) -> Option<f64> {
         self.held.get(&undirected(atoms)).or(self.rest_lengths.get(&undirected(atoms))).copied()
     }
@@ -99,15 +120,15 @@ impl Holder {
     }
 
     fn hold_bonds(&mut self, system: &System, node: Node) -> Result<()> {
-        for name in node.payload()?.items()? {
-            of_type(&system.topology.bonds, "bond", name)?.try_for_each(|atoms| self.hold_bond(system, name, atoms))?;
+        for (name, bonds) in of_types(&system.topology.bonds, "bond", node)? {
+            bonds.into_iter().try_for_each(|atoms| self.hold_bond(system, name, atoms))?;
         }
         Ok(())
     }
 
     fn hold_angles(&mut self, system: &System, node: Node) -> Result<()> {
-        for name in node.payload()?.items()? {
-            for atoms @ [first, vertex, last] in of_type(&system.topology.angles, "angle", name)? {
+        for (name, angles) in of_types(&system.topology.angles, "angle", node)? {
+            for atoms @ [first, vertex, last] in angles {
                 let refuse = |why: &str| name.error(format!("the angle of particles {} {why}", ids(system, &atoms)));
                 let arm = |end: u32| self.held.get(&undirected([vertex, end])).copied();
                 let arms = arm(first).zip(arm(last));
@@ -127,16 +148,16 @@ impl Holder {
 
     fn hold_hydrogens(&mut self, system: &System, node: Node) -> Result<()> {
         node.arguments(&[])?;
-        let bonds = system.topology.bonds.atoms.iter();
-        let mut light = bonds.filter(|atoms| atoms.iter().any(|&atom| is_element(system, atom, "H")));
+        let (bonds, elements) = (system.topology.bonds.atoms.iter(), self.elements(system));
+        let mut light = bonds.filter(|atoms| atoms.iter().any(|&atom| elements[atom as usize] == "H"));
         light.try_for_each(|&atoms| self.hold_bond(system, node, atoms))
     }
 
     /// Water that no force gives a geometry keeps the mean one that it starts with.
     fn hold_water(&mut self, system: &mut System, node: Node) -> Result<()> {
         node.arguments(&[])?;
-        bond_loose_water(system);
-        let molecules = find_water(system);
+        bond_loose_water(system, &self.elements(system));
+        let molecules = find_water(system, &self.elements(system));
         let mean = |a: usize, b: usize| {
             molecules.iter().map(|atoms| distance(system, atoms[a], atoms[b])).sum::<f64>() / molecules.len() as f64
         };
@@ -179,13 +200,23 @@ fn rest_values<const N: usize>(system: &System, parameter: &str) -> HashMap<[u32
     values
 }
 
-fn of_type<const N: usize>(all: &Connections<N>, what: &str, node: Node) -> Result<std::vec::IntoIter<[u32; N]>> {
-    let (name, known) = (node.string()?, all.type_names.iter().map(String::as_str));
-    let Some(index) = known.clone().position(|known| known == name) else {
-        return Err(node.error(format!("there is no {what} type `{name}`{}", suggestion(&name, known))));
-    };
-    let chosen = all.atoms.iter().zip(&all.types).filter(|(_, kind)| **kind as usize == index);
-    Ok(chosen.map(|(&atoms, _)| atoms).collect::<Vec<_>>().into_iter())
+/// Each name that `node` lists, with the connections of that type.
+fn of_types<'a, const N: usize>(
+    all: &Connections<N>,
+    what: &str,
+    node: Node<'a>,
+) -> Result<Vec<(Node<'a>, Vec<[u32; N]>)>> {
+    let mut by_type = vec![Vec::new(); all.type_names.len()];
+    all.atoms.iter().zip(&all.types).for_each(|(&atoms, &kind)| by_type[kind as usize].push(atoms));
+    let known = all.type_names.iter().map(String::as_str);
+    let indices: HashMap<&str, usize> = known.clone().zip(0..).collect();
+    node.payload()?.list(|node| {
+        let name = node.string()?;
+        match indices.get(name.as_str()) {
+            Some(&index) => Ok((node, std::mem::take(&mut by_type[index]))),
+            None => Err(node.error(format!("there is no {what} type `{name}`{}", suggestion(&name, known.clone())))),
+        }
+    })
 }
 
 /// The third side of a triangle.
@@ -202,17 +233,8 @@ fn distance(system: &System, a: u32, b: u32) -> f64 {
     state.bounds.nearest(state.positions[a as usize] - state.positions[b as usize]).length()
 }
 
-fn is_element(system: &System, atom: u32, symbol: &str) -> bool {
-    let mass = system.particles.masses[atom as usize];
-    match &system.species[system.particles.species[atom as usize] as usize].element {
-        Some(element) => element.eq_ignore_ascii_case(symbol),
-        None if symbol == "H" => (system.units != Units::Lj && mass < HEAVIEST_HYDROGEN) || (mass - 1.008).abs() < 0.01,
-        None => element_of_mass(mass).is_some_and(|element| element.symbol == symbol),
-    }
-}
-
 /// Every oxygen that is bonded to two hydrogens and nothing else, as H, O, H.
-fn find_water(system: &System) -> Vec<[u32; 3]> {
+fn find_water(system: &System, elements: &[&str]) -> Vec<[u32; 3]> {
     let mut links: Vec<[u32; 2]> = system.topology.bonds.atoms.iter().flat_map(|&[a, b]| [[a, b], [b, a]]).collect();
     links.sort_unstable();
     links.dedup();
@@ -220,21 +242,29 @@ fn find_water(system: &System) -> Vec<[u32; 3]> {
         [[oxygen, first], [_, last]] => Some([first, oxygen, last]),
         _ => None,
     };
-    let is_water = |atoms: &[u32; 3]| (0..3).all(|place| is_element(system, atoms[place], ["H", "O", "H"][place]));
+    let is_water = |atoms: &[u32; 3]| atoms.map(|atom| elements[atom as usize]) == ["H", "O", "H"];
     links.chunk_by(|a, b| a[0] == b[0]).filter_map(molecule).filter(is_water).collect()
 }
 
 /// Bonds each O, H, H that follow one another closely and have no bonds, as in an XYZ file.
-fn bond_loose_water(system: &mut System) {
+fn bond_loose_water(system: &mut System, elements: &[&str]) {
     let Some(longest) = system.units.angstrom().map(|angstrom| LONGEST_WATER_BOND * angstrom) else { return };
     let mut bonded = vec![false; system.len()];
     system.topology.bonds.atoms.as_flattened().iter().for_each(|&atom| bonded[atom as usize] = true);
     for oxygen in 0..system.len().saturating_sub(2) as u32 {
-        let loose = |atom: u32, symbol| !bonded[atom as usize] && is_element(system, atom, symbol);
-        let attached = |atom: u32| loose(atom, "H") && distance(system, oxygen, atom) < longest;
-        if loose(oxygen, "O") && attached(oxygen + 1) && attached(oxygen + 2) {
+        let atoms = oxygen as usize..oxygen as usize + 3;
+        let is_water = elements[atoms.clone()] == ["O", "H", "H"]
+            || is_repartitioned_water(&system.particles.masses[atoms.clone()]);
+        let is_close = |atom: u32| distance(system, oxygen, atom) < longest;
+        if is_water && !bonded[atoms].contains(&true) && is_close(oxygen + 1) && is_close(oxygen + 2) {
             system.topology.bonds.push("O-H", [oxygen, oxygen + 1]);
             system.topology.bonds.push("O-H", [oxygen, oxygen + 2]);
         }
     }
+}
+
+/// Whether three masses are those of an oxygen and two hydrogens that have been given some of its own.
+fn is_repartitioned_water(masses: &[f64]) -> bool {
+    const WATER: f64 = 18.015;
+    masses[1] == masses[2] && masses[1] < masses[0] && (masses.iter().sum::<f64>() - WATER).abs() < 0.02
 }

@@ -1,15 +1,16 @@
 //! A scene in the making, and the order in which its fields are read.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
 use super::builders::WaterModel;
 use super::syntax::{Document, Node, Record};
-use super::{Loading, Scene, builders, constraints, forces, outputs, selection, stages, velocities};
+use super::{Loading, Scene, builders, constraints, forces, ineffective, outputs, selection, stages, velocities};
 use crate::backend::Binning;
 use crate::engine;
-use crate::error::{Result, suggestion};
+use crate::error::{Error, Result, suggestion};
 use crate::formats::CoefficientSection;
 use crate::system::{Precision, SimulationBox, SpecialBonds, System, Units};
 
@@ -35,6 +36,8 @@ const FIELDS: [&str; 19] = [
     "view",
 ];
 
+const MOST_OUTPUTS: usize = 1000;
+
 /// What the fields read so far have built, and what the later ones need to know about it.
 pub(super) struct Draft<'a> {
     folder: &'a Path,
@@ -52,6 +55,12 @@ pub(super) struct Draft<'a> {
     pub starts_with_minimize: bool,
     /// See [`Scene::tabulated`].
     pub tabulated: IndexMap<String, String>,
+    /// The index of each species, once they are settled.
+    pub species_indices: HashMap<String, usize>,
+    /// What to say of the first `orientation` on point particles, unless a stage takes it as their heading.
+    pub heading: Option<Error>,
+    /// Whether jostle saved the scene, or a checkpoint depends on it. Such a scene opens as it is.
+    pub is_stored: bool,
 }
 
 /// Reads and builds a whole scene.
@@ -74,7 +83,7 @@ pub(super) fn build(document: &Document, loading: Loading) -> Result<Scene> {
         [("Auto", Binning::Auto), ("Radix", Binning::Radix), ("Bucket", Binning::Bucket), ("Merge", Binning::Merge)];
     let binning = scene.or("binning", Binning::Auto, |node| node.choice("sort", &sorts))?;
 
-    let mut draft = Draft::new(document.path, loading, &scene)?;
+    let mut draft = Draft::new(document, loading, &scene)?;
     builders::build(&mut draft, &scene)?;
     draft.system.check().map_err(|error| scene.place("particles").blame(error))?;
     if !scene.items("particles")?.iter().any(|builder| ["File", "OpenMm", "List"].contains(&builder.word())) {
@@ -88,24 +97,30 @@ pub(super) fn build(document: &Document, loading: Loading) -> Result<Scene> {
     forces::check_coverage(&mut draft, &scene, &unknown_types)?;
     engine::check(&draft.system).map_err(|error| scene.place("forces").blame(error))?;
     let stages = stages::read(&mut draft, &scene)?;
+    ineffective::check(&mut draft, &scene, &stages)?;
+    draft.limit(&scene.items("output")?, MOST_OUTPUTS, "outputs", "each keeps a file open")?;
     let outputs = outputs::read(&mut draft, &scene)?;
     scene.maybe("velocities", |node| velocities::read(&mut draft.system, stages.first(), node))?;
 
-    let view = scene.or("view", Default::default(), |node| super::view::read(node, draft.system.dimensions))?;
+    let view = scene.or("view", Default::default(), |node| super::view::read(&mut draft, node))?;
 
     let Draft { system, warnings, sources, tabulated, .. } = draft;
     Ok(Scene { title, system, stages, outputs, precision, binning, warnings, sources, tabulated, view })
 }
 
+fn no_effect(node: Node, why: &str) -> Error {
+    node.error(format!("{} has no effect: {why}; remove it", node.subject()))
+}
+
 impl<'a> Draft<'a> {
-    fn new(path: &'a Path, loading: Loading<'a>, scene: &Record) -> Result<Self> {
+    fn new(document: &Document<'a>, loading: Loading<'a>, scene: &Record) -> Result<Self> {
         let units = [("Lj", Units::Lj), ("Real", Units::Real), ("Metal", Units::Metal), ("Md", Units::Md)];
         let units = scene.need("units")?.choice("unit system", &units)?;
         let mut system = System::new(units, SimulationBox::new(glam::DVec3::ONE));
         system.dimensions = scene.or("dimensions", 3, |node| node.whole(2..=3))? as usize;
         system.seed = scene.or("seed", 1, Node::natural)?;
         Ok(Self {
-            folder: path.parent().unwrap_or(Path::new("")),
+            folder: document.path.parent().unwrap_or(Path::new("")),
             loading,
             system,
             warnings: Vec::new(),
@@ -115,6 +130,9 @@ impl<'a> Draft<'a> {
             has_force_field: false,
             starts_with_minimize: scene.items("run")?.first().is_some_and(|stage| stage.word() == "Minimize"),
             tabulated: IndexMap::new(),
+            species_indices: HashMap::new(),
+            heading: None,
+            is_stored: loading.as_first_release || document.text.starts_with("// Saved by jostle"),
         })
     }
 
@@ -138,7 +156,39 @@ impl<'a> Draft<'a> {
 
     /// Notes something that is allowed but likely a mistake.
     pub fn warn(&mut self, node: Node, message: impl Into<String>) {
-        self.warnings.push(node.error(message).to_string());
+        // Nobody reads more, and finding each place takes as long as the text is.
+        const MOST_WARNINGS: usize = 100;
+        match self.warnings.len() {
+            ..MOST_WARNINGS => self.warnings.push(node.error(message).to_string()),
+            MOST_WARNINGS => self.warnings.push(node.error("more warnings are left out from here on").to_string()),
+            _ => {}
+        }
+    }
+
+    /// Refuses a field that has no effect, and says `why`.
+    pub fn ineffective(&mut self, node: Node, why: &str) -> Result<()> {
+        self.refuse_unless_stored(no_effect(node, why))
+    }
+
+    /// Refuses a scene for what does no harm to a run, or only warns if it [is stored](Self::is_stored).
+    pub fn refuse_unless_stored(&mut self, error: Error) -> Result<()> {
+        if !self.is_stored {
+            return Err(error);
+        }
+        self.warnings.push(error.to_string());
+        Ok(())
+    }
+
+    /// Refuses a list of more than `most` items. `what` names them.
+    pub fn limit(&mut self, items: &[Node], most: usize, what: &str, advice: &str) -> Result<()> {
+        let Some(node) = items.get(most) else { return Ok(()) };
+        self.refuse_unless_stored(node.error(format!("{} {what} are over the limit of {most}; {advice}", items.len())))
+    }
+
+    /// Notes an `orientation` that is given to particles with no shape.
+    pub fn note_heading(&mut self, node: Node) {
+        let why = "the particles have no `shape`, and no `Brownian` stage has `propulsion` or `rotational_diffusion`";
+        self.heading.get_or_insert_with(|| no_effect(node, why));
     }
 
     /// The input file that `node` names, which must exist.
@@ -158,7 +208,7 @@ impl<'a> Draft<'a> {
     pub fn species(&self, node: Node) -> Result<usize> {
         let name = if node.is_string() || node.word().is_empty() { node.string()? } else { node.word().to_owned() };
         let names = self.system.species.iter().map(|species| species.name.as_str());
-        names.clone().position(|known| known == name).ok_or_else(|| {
+        self.species_indices.get(&name).copied().ok_or_else(|| {
             let advice = match self.system.species.is_empty() {
                 true => format!("; declare it, as in `species: {{ {name:?}: (mass: 1.0) }}`"),
                 false => suggestion(&name, names),

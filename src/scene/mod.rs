@@ -3,8 +3,10 @@
 mod builders;
 mod constraints;
 mod draft;
+mod footprint;
 mod forces;
 mod gallery;
+mod ineffective;
 mod outputs;
 mod random;
 mod region;
@@ -100,10 +102,7 @@ impl Scene {
             return draft::build(&Document { path: format!("scenes/{name}.ron").as_ref(), text }, loading);
         }
         let mut scene = match is_scene_file(path) {
-            true => draft::build(
-                &Document { path, text: read_text(path, LARGEST_SCENE)?.trim_start_matches('\u{feff}') },
-                loading,
-            )?,
+            true => draft::build(&Document { path, text: &read_text(path, LARGEST_SCENE)? }, loading)?,
             false => Self::of_particles(path)?,
         };
         scene.sources.insert(0, path.to_owned());
@@ -133,6 +132,7 @@ impl Scene {
 
     /// Puts a copy of the system on `device`, ready for step 0. The scene's `output` is left to the command line.
     pub fn start(&self, device: &Device) -> Result<Simulation> {
+        footprint::check_start(&self.system, device)?;
         let mut simulation = Simulation::new(self.system.clone(), self.stages.clone(), device, self.precision)?;
         simulation.set_binning(self.binning)?;
         Ok(simulation)
@@ -145,29 +145,29 @@ fn is_scene_file(path: &Path) -> bool {
         return true;
     }
     const LOOKED_AT: u64 = 1 << 16;
-    let mut start = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(LOOKED_AT).read_to_end(&mut start));
-    let start = String::from_utf8_lossy(&start);
-    let start = start.trim_start_matches('\u{feff}').trim_start();
+    let Ok((start, _)) = read_start(path, LOOKED_AT) else { return false };
+    let start = start.trim_start();
     // The title of a data file can be anything, such as ASE's `(written by ASE)`.
     let is_ron = ["(", "//", "/*", "#!["].iter().any(|opening| start.starts_with(opening));
-    read.is_ok() && (start.starts_with("Scene(") || (is_ron && start.contains("version:")))
+    start.starts_with("Scene(") || (is_ron && start.contains("version:"))
 }
 
 /// The text of a file of at most `limit` bytes.
 fn read_text(path: &Path, limit: u64) -> Result<String> {
-    let refuse = |message: String, line| Error::input(message).at(path, line, None);
-    let too_large = || refuse(format!("the file is over the limit of {} MiB", limit >> 20), None);
+    let refuse = |message: String| Error::input(message).at(path, None, None);
+    let too_large = || refuse(format!("the file is over the limit of {} MiB", limit >> 20));
     if path.metadata().is_ok_and(|metadata| metadata.len() > limit) {
         return Err(too_large());
     }
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| refuse(format!("the file cannot be read: {error}"), None))? as u64 > limit {
-        return Err(too_large());
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let lines = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-        refuse("this is not UTF-8 text; save the file in that encoding".to_owned(), Some(lines))
-    })
+    // A pipe has no length until it has been read.
+    let (text, is_cut) =
+        read_start(path, limit + 1).map_err(|error| refuse(format!("the file cannot be read: {error}")))?;
+    if is_cut { Err(too_large()) } else { Ok(text) }
+}
+
+/// The text of a file's first `bytes`, and whether it has that many.
+fn read_start(path: &Path, bytes: u64) -> std::io::Result<(String, bool)> {
+    let mut file = File::open(path)?.take(bytes);
+    let text = std::io::read_to_string(formats::decoded(&mut file))?;
+    Ok((text, file.limit() == 0))
 }

@@ -80,10 +80,14 @@ impl Stream {
         DQuat::from_xyzw(x, y, z * scale, w * scale)
     }
 
+    /// A whole number from 0 up to, but not including, `end`.
+    pub fn below(&mut self, end: usize) -> usize {
+        ((u128::from(self.0.next_u64()) * end as u128) >> 64) as usize
+    }
+
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
-            let other = (u128::from(self.0.next_u64()) * (last as u128 + 1)) >> 64;
-            items.swap(last, other as usize);
+            items.swap(last, self.below(last + 1));
         }
     }
 }

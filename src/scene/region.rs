@@ -70,6 +70,42 @@ impl Region {
         }
     }
 
+    /// Whether it holds all of the upright block that has this `reach` from its `centre`, or none of it, if that is certain.
+    pub fn holds_block(&self, bounds: &SimulationBox, centre: DVec3, reach: DVec3) -> Option<bool> {
+        let verdict = |all: bool, none: bool| (all || none).then_some(all);
+        // One part that gives the `deciding` answer settles it, whatever the others give.
+        let joined = |regions: &[Self], deciding: bool| {
+            let mut joined = Some(!deciding);
+            for region in regions {
+                match region.holds_block(bounds, centre, reach) {
+                    Some(answer) if answer == deciding => return Some(deciding),
+                    answer => joined = joined.and(answer),
+                }
+            }
+            joined
+        };
+        match self {
+            Self::Block(low, high) => {
+                let (from, to) = (centre - reach, centre + reach);
+                verdict(
+                    from.cmpge(*low).all() && to.cmplt(*high).all(),
+                    to.cmplt(*low).any() || from.cmpge(*high).any(),
+                )
+            }
+            Self::Round { center, radius, axes } => {
+                let (apart, slack) =
+                    ((bounds.nearest((centre - center) * axes) * axes).length(), (reach * axes).length());
+                // In a tilted box, `nearest` finds the nearest image only within half a length.
+                let shortest = DVec3::select(bounds.periodic.into(), bounds.lengths, DVec3::INFINITY).min_element();
+                let is_exact = bounds.tilt == DVec3::ZERO || 2.0 * (radius + slack) < shortest;
+                verdict(apart + slack < *radius, apart - slack > *radius).filter(|_| is_exact)
+            }
+            Self::Not(region) => region.holds_block(bounds, centre, reach).map(|holds| !holds),
+            Self::All(regions) => joined(regions, false),
+            Self::Any(regions) => joined(regions, true),
+        }
+    }
+
     /// The corners of an upright block that holds the region's part of the box, in which a builder need look.
     /// A tilted box counts as the upright one of the same lengths, which tiles space in the same way.
     pub fn extent(&self, bounds: &SimulationBox) -> (DVec3, DVec3) {

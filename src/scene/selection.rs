@@ -1,5 +1,7 @@
 //! Sets of particles, settled when the scene is built.
 
+use rayon::prelude::*;
+
 use super::draft::Draft;
 use super::region::Region;
 use super::syntax::Node;
@@ -39,17 +41,22 @@ fn named(draft: &Draft, node: Node) -> Result<Selection> {
 }
 
 fn define(draft: &mut Draft, name: String, node: Node) -> Result<Selection> {
-    if draft.system.selections.len() == Selection::LIMIT {
+    // A file may have brought one of this name, which the scene's own replaces.
+    let known = &draft.system.selections;
+    let index = known.iter().position(|known| *known == name).unwrap_or(known.len());
+    if index == Selection::LIMIT {
         return Err(node.error(format!("a scene can have at most {} selections", Selection::LIMIT)));
     }
     let members = members(draft, node)?;
     if !members.contains(&true) {
         draft.warn(node, "this selection holds no particle");
     }
-    let selection = Selection(draft.system.selections.len() as u8);
-    draft.system.selections.push(name);
-    for (bits, _) in draft.system.particles.selections.iter_mut().zip(members).filter(|(_, member)| *member) {
-        *bits |= selection.bit();
+    let selection = Selection(index as u8);
+    if index == draft.system.selections.len() {
+        draft.system.selections.push(name);
+    }
+    for (bits, member) in draft.system.particles.selections.iter_mut().zip(members) {
+        *bits = if member { *bits | selection.bit() } else { *bits & !selection.bit() };
     }
     Ok(selection)
 }
@@ -65,43 +72,68 @@ fn members(draft: &Draft, node: Node) -> Result<Vec<bool>> {
         "Species" => {
             let names = node.payload()?;
             let read = |name| draft.species(name);
-            let chosen = if names.is_string() { vec![read(names)?] } else { names.list(read)? };
-            Ok(particles.species.iter().map(|&species| chosen.contains(&(species as usize))).collect())
+            let mut chosen = vec![false; draft.system.species.len()];
+            for species in if names.is_string() { vec![read(names)?] } else { names.list(read)? } {
+                chosen[species] = true;
+            }
+            Ok(particles.species.iter().map(|&species| chosen[species as usize]).collect())
         }
-        "Ids" => numbered(node, &particles.ids),
-        "Molecules" => numbered(node, &particles.molecules),
+        "Ids" => Ok(among(read_ranges(node)?, &particles.ids)),
+        "Molecules" => Ok(among(read_ranges(node)?, &particles.molecules)),
         "Not" => Ok(members(draft, node.payload()?)?.into_iter().map(|member| !member).collect()),
         kind @ ("All" | "Any") => {
             let mut joined = vec![kind == "All"; particles.ids.len()];
-            for part in node.payload()?.items()? {
-                for (joined, member) in joined.iter_mut().zip(members(draft, part)?) {
+            let mut join = |members: Vec<bool>| {
+                for (joined, member) in joined.iter_mut().zip(members) {
                     *joined = if kind == "All" { *joined && member } else { *joined || member };
                 }
+            };
+            // A script may write thousands of these, which then share one pass over the particles.
+            let (mut ids, mut molecules) = (Vec::new(), Vec::new());
+            for part in node.payload()?.items()? {
+                match (kind, part.word()) {
+                    ("Any", "Ids") => ids.extend(read_ranges(part)?),
+                    ("Any", "Molecules") => molecules.extend(read_ranges(part)?),
+                    _ => join(members(draft, part)?),
+                }
+            }
+            if kind == "Any" {
+                join(among(ids, &particles.ids));
+                join(among(molecules, &particles.molecules));
             }
             Ok(joined)
         }
         _ => {
             let (region, bounds) = (Region::read(node, draft.system.dimensions)?, &state.bounds);
-            Ok(state.positions.iter().map(|&position| region.holds(bounds, bounds.wrap(position).0)).collect())
+            Ok(state
+                .positions
+                .par_iter()
+                .with_min_len(1 << 12)
+                .map(|&position| region.holds(bounds, bounds.wrap(position).0))
+                .collect())
         }
     }
 }
 
-/// Which `numbers` are among `Kind(from: 1, to: 9)` or `Kind([1, 4, (7, 9)])`.
-fn numbered(node: Node, numbers: &[u64]) -> Result<Vec<bool>> {
+/// The ranges of `Kind(from: 1, to: 9)` or `Kind([1, 4, (7, 9)])`.
+fn read_ranges(node: Node) -> Result<Vec<(u64, u64)>> {
     let range = |from: Node, to: Node| from.natural().and_then(|from| Ok((from, to.whole(from..=u64::MAX)?)));
-    let mut ranges = match node.payload() {
+    match node.lone_value() {
         // `Ids((1, 9))` looks like a range, and must not pass for two ids.
-        Ok(list) if !list.opens_with('[') => return Err(list.expected("ids and ranges in a list, as in `[1, (7, 9)]`")),
-        Ok(list) => list.list(|item| {
+        Some(list) if !list.opens_with('[') => Err(list.expected("ids and ranges in a list, as in `[1, (7, 9)]`")),
+        Some(list) => list.list(|item| {
             let [from, to] = if item.opens_with('(') { item.tuple("a range `(from, to)`")? } else { [item; 2] };
             range(from, to)
-        })?,
-        Err(_) => {
+        }),
+        None => {
             let record = node.arguments(&["from", "to"])?;
-            vec![range(record.need("from")?, record.need("to")?)?]
+            Ok(vec![range(record.need("from")?, record.need("to")?)?])
         }
-    };
+    }
+}
+
+/// Which `numbers` lie in one of the `ranges`.
+fn among(mut ranges: Vec<(u64, u64)>, numbers: &[u64]) -> Vec<bool> {
     ranges.sort_unstable();
     // With the ends in ascending order too, only the last range that starts early enough can hold a number.
     (1..ranges.len()).for_each(|index| ranges[index].1 = ranges[index].1.max(ranges[index - 1].1));
@@ -109,5 +141,5 @@ fn numbered(node: Node, numbers: &[u64]) -> Result<Vec<bool>> {
         let started = &ranges[..ranges.partition_point(|range| range.0 <= number)];
         started.last().is_some_and(|range| number <= range.1)
     };
-    Ok(numbers.iter().map(holds).collect())
+    numbers.iter().map(holds).collect()
 }

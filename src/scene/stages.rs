@@ -7,15 +7,21 @@ use super::random::{Purpose, Stream};
 use super::selection;
 use super::syntax::{Node, Record};
 use crate::error::{Result, suggestion};
-use crate::system::{Coupling, Dynamics, Force, Interaction, Stage};
+use crate::system::{Coupling, Dynamics, Force, Interaction, Ramp, Stage};
 
 /// The fields of `deform`, in the order of [`Stage::deform`].
 pub(super) const DEFORMATIONS: [&str; 6] = ["lx", "ly", "lz", "xy", "xz", "yz"];
 
+/// Each costs a GPU some milliseconds, however few its steps.
+const MOST_STAGES: usize = 10_000;
+
 pub(super) fn read(draft: &mut Draft, scene: &Record) -> Result<Vec<Stage>> {
     let mut lengths = draft.system.state.bounds.lengths;
     let mut stages = Vec::new();
-    for node in scene.items("run")? {
+    let nodes = scene.items("run")?;
+    let advice = "a ramp `(from, to)` changes a temperature, a pressure or a global within one stage";
+    draft.limit(&nodes, MOST_STAGES, "stages", advice)?;
+    for node in nodes {
         let stage = read_stage(draft, node)?;
         if matches!(stage.dynamics, Dynamics::Brownian { propulsion, .. } if propulsion != 0.0) {
             give_headings(draft);
@@ -40,12 +46,6 @@ fn is_thermostat(force: &Force) -> bool {
 }
 
 fn read_stage(draft: &mut Draft, node: Node) -> Result<Stage> {
-    // The nearest name to this common one is `Npt`, which is another ensemble.
-    if node.word().eq_ignore_ascii_case("nvt") {
-        return Err(node.error(
-            "a stage at constant temperature is named for its thermostat: `NoseHoover`, `Bussi` or `Langevin`",
-        ));
-    }
     let kind = node.kind("stage", &["Minimize", "Nve", "Langevin", "NoseHoover", "Bussi", "Npt", "Brownian"])?;
     let own: &[&str] = match kind {
         "Minimize" => &["tolerance"],
@@ -89,7 +89,7 @@ fn read_dynamics(kind: &str, record: &Record) -> Result<Dynamics> {
         "Npt" => Dynamics::Npt {
             temperature: temperature()?,
             tau: positive("tau")?,
-            pressure: record.need("pressure")?.ramp(Node::number)?,
+            pressure: read_pressure(record.need("pressure")?)?,
             tau_p: positive("tau_p")?,
             compressibility: positive("compressibility")?,
             coupling: record.or("coupling", Coupling::Isotropic, |node| node.choice("coupling", &couplings))?,
@@ -101,6 +101,15 @@ fn read_dynamics(kind: &str, record: &Record) -> Result<Dynamics> {
             rotational_diffusion: record.or("rotational_diffusion", 0.0, Node::not_negative)?,
         },
         _ => Dynamics::Nve,
+    })
+}
+
+fn read_pressure(node: Node) -> Result<Ramp> {
+    node.ramp(Node::number).map_err(|error| match node.entries().is_ok() || node.tuple::<3>("").is_ok() {
+        true => {
+            node.error("jostle has no pressure for each axis: `coupling: PerAxis` holds all three at one `pressure`")
+        }
+        false => error,
     })
 }
 

@@ -2,9 +2,10 @@
 
 use clap::ValueEnum;
 
+use super::draft::Draft;
 use super::syntax::Node;
 use crate::error::Result;
-use crate::picture::{Look, Slice};
+use crate::picture::{ColorBy, Look, Slice};
 
 const FIELDS: [&str; 12] = [
     "color_by",
@@ -21,8 +22,8 @@ const FIELDS: [&str; 12] = [
     "steps_per_frame",
 ];
 
-pub(super) fn read(node: Node, dimensions: usize) -> Result<Look> {
-    let (view, usual) = (node.record(&FIELDS)?, Look::default());
+pub(super) fn read(draft: &mut Draft, node: Node) -> Result<Look> {
+    let (view, usual, dimensions) = (node.record(&FIELDS)?, Look::default(), draft.system.dimensions);
     let slice = |node: Node| {
         let slice = node.record(&["normal", "keep"])?;
         Ok(Slice {
@@ -30,7 +31,7 @@ pub(super) fn read(node: Node, dimensions: usize) -> Result<Look> {
             keep: slice.or("keep", 0.5, fraction)?,
         })
     };
-    Ok(Look {
+    let look = Look {
         color_by: view.or("color_by", usual.color_by, |node| node.variant("colouring", ValueEnum::value_variants()))?,
         color_map: view
             .or("color_map", usual.color_map, |node| node.variant("colour map", ValueEnum::value_variants()))?,
@@ -44,7 +45,19 @@ pub(super) fn read(node: Node, dimensions: usize) -> Result<Look> {
         angles: view.or("angles", usual.angles, |node| pair(node, "(azimuth, elevation)"))?,
         zoom: view.or("zoom", usual.zoom, |node| Ok(node.positive()? as f32))?,
         steps_per_frame: view.maybe("steps_per_frame", Node::count)?,
-    })
+    };
+    let (labels, turned) = (!look.color_by.is_scalar(), !draft.system.state.orientations.is_empty());
+    let unscaled = "it needs a `color_by` of `Speed`, `Energy`, `Stress` or `Order`";
+    let ineffective = [
+        ("color_map", labels && look.color_map != usual.color_map, unscaled),
+        ("range", labels && look.range.is_some(), unscaled),
+        ("color_by", look.color_by == ColorBy::Orientation && !turned, "no particle has a shape or a heading"),
+        ("slice", look.slice.is_some_and(|slice| slice.normal == glam::Vec3::ZERO), "its `normal` is zero"),
+    ];
+    for (name, _, why) in ineffective.into_iter().filter(|field| field.1) {
+        draft.ineffective(view.place(name), why)?;
+    }
+    Ok(look)
 }
 
 /// The text that [`read`] takes back.
@@ -64,14 +77,15 @@ pub(super) fn write(look: &Look) -> String {
         steps_per_frame,
     } = look;
     let optional = [
-        range.map(|range| format!(", range: {range:?}")),
+        color_by.is_scalar().then(|| format!(", color_map: {color_map:?}")),
+        range.filter(|_| color_by.is_scalar()).map(|range| format!(", range: {range:?}")),
         slice.map(|Slice { normal, keep }| {
             format!(", slice: (normal: {:?}, keep: {keep})", <(f32, f32, f32)>::from(normal))
         }),
         steps_per_frame.map(|steps| format!(", steps_per_frame: {steps}")),
     ];
     format!(
-        "(color_by: {color_by:?}, color_map: {color_map:?}, scale: {scale}, bonds: {bonds}, box: {outline}, \
+        "(color_by: {color_by:?}, scale: {scale}, bonds: {bonds}, box: {outline}, \
          occlusion: {occlusion}, white: {white}, angles: {angles:?}, zoom: {zoom}{})",
         optional.into_iter().flatten().collect::<String>()
     )

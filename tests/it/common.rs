@@ -97,10 +97,6 @@ pub fn python_script(name: &str) -> Command {
     command
 }
 
-pub fn python() -> Option<Command> {
-    std::env::var_os("JOSTLE_PYTHON").map(Command::new)
-}
-
 /// The scene with these fields.
 pub fn scene(fields: &str) -> Scene {
     Scene::parse(&format!("(version: 1, {fields})"), "test.ron").unwrap_or_else(|error| panic!("{error}"))

@@ -8,7 +8,7 @@ use crate::scene::draft::Draft;
 use crate::scene::syntax::{Node, Record};
 use crate::system::SimulationBox;
 
-pub(super) fn settle(draft: &Draft, scene: &Record, builders: &[Builder]) -> Result<SimulationBox> {
+pub(super) fn settle(draft: &mut Draft, scene: &Record, builders: &[Builder]) -> Result<SimulationBox> {
     let dimensions = draft.system.dimensions;
     let given = scene.maybe("box", |node| node.record(&["lengths", "tilt", "periodic", "origin"]))?;
     let field = |name: &str| given.as_ref().and_then(|given| given.get(name));
@@ -36,6 +36,12 @@ pub(super) fn settle(draft: &Draft, scene: &Record, builders: &[Builder]) -> Res
         bounds.periodic = node.per_axis(dimensions, false, Node::flag)?;
     }
     if dimensions == 2 {
+        // Other programs give a flat box a thickness of 0 or 1, about z = 0, and call it periodic.
+        for (name, z, usual) in [("lengths", bounds.lengths.z, 1.0), ("origin", bounds.origin.z, -0.5)] {
+            if let Some(node) = field(name).filter(|_| z != 0.0 && z != usual) {
+                draft.ineffective(node.items()?[2], "a box of two dimensions has no z")?;
+            }
+        }
         (bounds.origin.z, bounds.lengths.z, bounds.periodic[2]) = (-0.5, 1.0, false);
     }
     draft

@@ -1,5 +1,7 @@
 //! Finds the points near a place in constant time, while more are added.
 
+use std::ops::ControlFlow;
+
 use glam::{DVec3, IVec3};
 
 use crate::system::SimulationBox;
@@ -20,12 +22,21 @@ pub(super) struct Grid {
 impl Grid {
     /// An empty grid for about `expected` points, which looks as far as `reach`.
     pub fn new(bounds: &SimulationBox, dimensions: usize, reach: f64, expected: usize) -> Self {
+        // Only the next images are looked at, which are too few where tilt has made the box narrower than the reach.
+        let is_narrow = bounds.widths().to_array()[..dimensions].iter().any(|&width| width < reach);
+        let bounds = if is_narrow { &bounds.reduced() } else { bounds };
         let mut cells = (bounds.widths() / reach).clamp(DVec3::ONE, DVec3::splat(1e6)).as_ivec3();
         if dimensions == 2 {
             cells.z = 1;
         }
         let lists = cells.as_u64vec3().element_product().min(4 * expected as u64 + 61);
         Self { bounds: *bounds, reach, cells, heads: vec![NONE; lists as usize], points: Vec::with_capacity(expected) }
+    }
+
+    /// Whether it is about as quick as a new grid for so many `points` and this `reach`.
+    pub fn suits(&self, reach: f64, points: usize) -> bool {
+        let has_lists = self.heads.len() as u64 >= self.cells.as_u64vec3().element_product().min(2 * points as u64);
+        has_lists && (reach..=1.5 * reach).contains(&self.reach)
     }
 
     /// The position wrapped into the box, and its cell.
@@ -57,44 +68,65 @@ impl Grid {
         self.heads[list] = self.points.len() as u32 - 1;
     }
 
-    /// Undoes the latest [`insert`](Self::insert).
-    pub fn remove_last(&mut self) {
-        let Some((point, before)) = self.points.pop() else { return };
-        let list = self.list_of(self.cell_of(point));
-        self.heads[list] = before;
+    pub fn points(&self) -> usize {
+        self.points.len()
+    }
+
+    /// Forgets all but the first `count` points.
+    pub fn truncate(&mut self, count: usize) {
+        for number in (count..self.points.len()).rev() {
+            let (point, before) = self.points[number];
+            let list = self.list_of(self.cell_of(point));
+            self.heads[list] = before;
+        }
+        self.points.truncate(count);
     }
 
     /// Calls `visit` with the number of each point within reach, and the vector from it to `position`.
     pub fn visit_near(&self, position: DVec3, mut visit: impl FnMut(usize, DVec3)) {
+        _ = self.search(position, self.reach, [-1, 0, 1], |number, away| {
+            visit(number, away);
+            ControlFlow::Continue(())
+        });
+    }
+
+    /// Whether a point is within `distance`, which is at most the reach.
+    pub fn any_within(&self, position: DVec3, distance: f64) -> bool {
+        // The position's own cell is the likeliest to end the search.
+        distance > 0.0 && self.search(position, distance, [0, -1, 1], |_, _| ControlFlow::Break(())).is_break()
+    }
+
+    /// Visits the points within `distance`, taking the cells along each axis in the order of `steps`.
+    fn search(
+        &self,
+        position: DVec3,
+        distance: f64,
+        steps: [i32; 3],
+        mut visit: impl FnMut(usize, DVec3) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
         let ((wrapped, centre), edges) = (self.locate(position), self.bounds.edges());
         let [xs, ys, zs] = [0, 1, 2].map(|axis| {
-            [-1, 0, 1].map(|step| {
+            steps.map(|step| {
                 let (cell, count) = (centre[axis] + step, self.cells[axis]);
                 let image = i32::from(cell >= count) - i32::from(cell < 0);
                 let exists = image == 0 || self.bounds.periodic[axis];
                 exists.then(|| (cell - image * count, edges.col(axis) * f64::from(image)))
             })
         });
-        for (z, shift_z) in zs.into_iter().flatten() {
-            for (y, shift_y) in ys.into_iter().flatten() {
-                for (x, shift_x) in xs.into_iter().flatten() {
+        for &(z, shift_z) in zs.iter().flatten() {
+            for &(y, shift_y) in ys.iter().flatten() {
+                for &(x, shift_x) in xs.iter().flatten() {
                     let from = wrapped - shift_x - shift_y - shift_z;
                     let mut number = self.heads[self.list_of(IVec3::new(x, y, z))];
                     while let Some(&(point, before)) = self.points.get(number as usize) {
-                        if from.distance_squared(point) < self.reach * self.reach {
-                            visit(number as usize, from - point);
+                        if from.distance_squared(point) < distance * distance {
+                            visit(number as usize, from - point)?;
                         }
                         number = before;
                     }
                 }
             }
         }
-    }
-
-    /// Whether no point is within reach.
-    pub fn is_clear(&self, position: DVec3) -> bool {
-        let mut clear = true;
-        self.visit_near(position, |_, _| clear = false);
-        clear
+        ControlFlow::Continue(())
     }
 }

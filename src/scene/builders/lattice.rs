@@ -3,8 +3,8 @@
 use glam::{DVec3, U64Vec3};
 
 use super::MOST_PARTICLES;
-use super::chains::connect;
-use super::placement::{Placement, check_room};
+use super::chains::{CONNECTION_BYTES, connect};
+use super::placement::{Placement, check_count, check_memory, last_molecule};
 use crate::error::Result;
 use crate::scene::draft::Draft;
 use crate::scene::syntax::{Node, Record};
@@ -83,13 +83,21 @@ pub(super) fn add(draft: &mut Draft, placement: &Placement) -> Result<()> {
     let offset = record.or("offset", DVec3::ZERO, |node| node.vector(dimensions))?;
     let corner = if dimensions == 2 { bounds.origin.with_z(0.0) } else { bounds.origin } + offset;
     let (first, counts) = cell_range(placement, &cell, offset)?;
-    check_room(&draft.system, counts.element_product() * cell.sites.len() as f64)?;
+    let sites = counts.element_product() * cell.sites.len() as f64;
+    check_count(&draft.system, sites)?;
 
     let chains = record.maybe("chains", |node| node.record(&["length", "bond", "angle"]))?;
     if let Some(chains) = chains.as_ref().filter(|_| cell.sites.len() > 1 || record.get("region").is_some()) {
         return Err(chains.node.error("`chains` needs an `Sc` or `Square` lattice with no `region`"));
     }
-    let mut positions = Vec::new();
+    let working = if chains.is_some() { CONNECTION_BYTES } else { 0.0 };
+    // A region may hold few of the sites around it. Few sites in all are not worth measuring it.
+    let in_region = (sites > 1e5)
+        .then(|| placement.volume().unwrap_or(0.0) / cell.edges.to_array()[..dimensions].iter().product::<f64>());
+    let is_whole = record.get("region").is_none();
+    let expected = in_region.filter(|_| !is_whole).map_or(sites, |cells| sites.min(cells * cell.sites.len() as f64));
+    check_memory(&draft.system, expected, working)?;
+    let mut positions = Vec::with_capacity(expected as usize);
     let fills = record.get("region").is_some() || record.get("repeat").is_none();
     for index in cells_in_order(counts.as_u64vec3(), chains.is_some()) {
         let sites = cell.sites.iter().map(|&site| corner + (first + index + DVec3::from_array(site)) * cell.edges);
@@ -99,11 +107,11 @@ pub(super) fn add(draft: &mut Draft, placement: &Placement) -> Result<()> {
         return Err(record.place("region").error("no site of the lattice lies inside the box and the region"));
     }
     let (start, species) = (draft.system.len(), placement.species(draft, positions.len())?);
-    placement.add(&mut draft.system, &positions, &species, false)?;
+    placement.add(draft, &positions, &species, false)?;
     let Some(chains) = chains else { return Ok(()) };
-    let length = chains.need("length")?;
+    let (length, mut molecule) = (chains.need("length")?, last_molecule(&draft.system));
     match length.whole(1..=MOST_PARTICLES)? as usize {
-        beads if positions.len().is_multiple_of(beads) => connect(&mut draft.system, &chains, start, beads),
+        beads if positions.len().is_multiple_of(beads) => connect(draft, &chains, start, beads, &mut molecule),
         _ => Err(length.expected(format_args!("a divisor of the {} sites", positions.len()))),
     }
 }

@@ -1,6 +1,7 @@
 //! The `List` builder.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
+use indexmap::IndexSet;
 
 use super::placement::read_orientation;
 use crate::error::Result;
@@ -61,7 +62,7 @@ fn add_particle(draft: &mut Draft, record: &Record) -> Result<()> {
     if let Some(node) = record.get("shape") {
         particles.shapes.resize(index + 1, DVec3::ZERO);
         particles.shapes[index] = node.per_axis(3, 0.0, Node::not_negative)?.into();
-        state.orientations.resize(index + 1, glam::DQuat::IDENTITY);
+        state.orientations.resize(index + 1, DQuat::IDENTITY);
         state.angular_momenta.resize(index + 1, DVec3::ZERO);
     }
     if let Some(node) = record.get("angular_momentum") {
@@ -69,6 +70,11 @@ fn add_particle(draft: &mut Draft, record: &Record) -> Result<()> {
             return Err(node.error("only a particle that has a `shape` can spin"));
         }
         state.angular_momenta[index] = node.vector(3)?;
+    }
+    // Where some particles have a shape, a saved scene gives the others an orientation that turns nothing.
+    let is_turned = particle.orientation.is_some_and(|turn| turn != DQuat::IDENTITY || !draft.is_stored);
+    if is_turned && particles.shapes.get(index).is_none_or(|&shape| shape == DVec3::ZERO) {
+        draft.note_heading(record.place("orientation"));
     }
     Ok(())
 }
@@ -78,10 +84,17 @@ fn connect<const N: usize>(
     nodes: Vec<Node>,
     connections: fn(&mut Topology) -> &mut Connections<N>,
 ) -> Result<()> {
+    if nodes.is_empty() {
+        return Ok(());
+    }
+    let mut names: IndexSet<String> = connections(&mut draft.system.topology).type_names.drain(..).collect();
     for node in nodes {
         let record = node.record(&["type", "atoms"])?;
         let atoms = draft.particles(record.need("atoms")?)?;
-        connections(&mut draft.system.topology).push(&record.need("type")?.string()?, atoms);
+        let connections = connections(&mut draft.system.topology);
+        connections.types.push(names.insert_full(record.need("type")?.string()?).0 as u32);
+        connections.atoms.push(atoms);
     }
+    connections(&mut draft.system.topology).type_names.extend(names);
     Ok(())
 }

@@ -12,6 +12,11 @@ use crate::scene::random::{Purpose, Stream};
 const SHARPEST_TURN: f64 = -0.45;
 const MOST_TRIES: usize = 100_000;
 const MOST_SWEEPS: usize = 200;
+/// Up to this many beads, all the sweeps take a second or so.
+const LARGEST_SMALL_MELT: usize = 20_000;
+/// Crowded beads count as knots once they are as rare as this, and [`PATIENCE`] sweeps have not cleared a quarter.
+const BEADS_TO_A_KNOT: usize = 1000;
+const PATIENCE: usize = 6;
 /// How much further than needed the pushes aim, which clears the last few overlaps much sooner.
 const OVERREACH: f64 = 1.2;
 /// The part of an overlap by which a bead moves in a sweep.
@@ -55,13 +60,17 @@ impl<'p> Melt<'p> {
     }
 
     /// Random walks. In a plane they keep `distance` as they grow, since no push can undo a crossing there.
-    pub fn grow(&self, obstacles: &[DVec3], distance: f64) -> Result<Vec<DVec3>> {
+    pub fn grow(&self, obstacles: &[DVec3], distance: f64, progress: &dyn Fn(&'static str, f64)) -> Result<Vec<DVec3>> {
         let mut positions = vec![DVec3::ZERO; self.beads()];
         let chains = self.chains(&mut positions);
         if self.walkers[0].placement.dimensions == 2 && distance > 0.0 {
             let mut grid = self.grid(distance, obstacles);
             obstacles.iter().for_each(|&position| grid.insert(position));
-            chains.into_iter().try_for_each(|(walker, number, chain)| walker.grow_apart(number, chain, &mut grid))?;
+            let count = chains.len();
+            for (done, (walker, number, chain)) in chains.into_iter().enumerate() {
+                progress("Chains", done as f64 / count as f64);
+                walker.grow_apart(number, chain, &mut grid, distance)?;
+            }
         } else {
             chains.into_par_iter().try_for_each(|(walker, number, chain)| {
                 let mut stream = walker.placement.stream(Purpose::Positions, number);
@@ -73,19 +82,37 @@ impl<'p> Melt<'p> {
     }
 
     /// Pushes beads apart until none is within `distance` of another or of an obstacle. Gives how far it got.
-    pub fn separate(&self, positions: &mut [DVec3], obstacles: &[DVec3], distance: f64) -> Result<f64> {
+    ///
+    /// A large melt always has a few knots that no push undoes. Unless it must `persist`, it stops when only those are
+    /// left, which takes about as many sweeps at any size.
+    pub fn separate(
+        &self,
+        positions: &mut [DVec3],
+        obstacles: &[DVec3],
+        distance: f64,
+        persist: bool,
+        progress: &dyn Fn(&'static str, f64),
+    ) -> Result<f64> {
         if distance == 0.0 || positions.is_empty() {
             return Ok(distance);
         }
         let mut follows = vec![true; positions.len()];
         self.chains(&mut follows).into_iter().for_each(|(_, _, chain)| chain[0] = false);
         let mut moves = vec![DVec3::ZERO; positions.len()];
-        let mut sweep = 0;
+        let knotted =
+            if persist || positions.len() <= LARGEST_SMALL_MELT { 0 } else { positions.len() / BEADS_TO_A_KNOT };
+        let (mut sweep, mut fewest, mut last_gain) = (0, positions.len(), 0);
         loop {
-            let closest = self.add_pushes(positions, obstacles, &follows, OVERREACH * distance, &mut moves);
-            if closest >= distance || sweep == MOST_SWEEPS {
+            let (closest, crowded) = self.add_pushes(positions, obstacles, &follows, distance, &mut moves);
+            if 4 * crowded <= 3 * fewest {
+                (fewest, last_gain) = (crowded, sweep);
+            }
+            if crowded == 0 || sweep == MOST_SWEEPS || (crowded <= knotted && sweep >= last_gain + PATIENCE) {
                 return Ok(closest);
             }
+            // The crowded beads thin out about exponentially.
+            let cleared = 1.0 - (1.0 + fewest as f64).ln() / (1.0 + positions.len() as f64).ln();
+            progress("Chains", cleared.max(sweep as f64 / MOST_SWEEPS as f64));
             let work = self.chains(positions).into_par_iter().zip(self.chains(&mut moves));
             work.try_for_each(|((walker, number, chain), (_, _, moves))| {
                 walker.shift(
@@ -98,16 +125,17 @@ impl<'p> Melt<'p> {
         }
     }
 
-    /// Turns each bead's last move into its next, away from all within `reach` but the bead that it `follows` and the
-    /// one that follows it. Gives the least distance.
+    /// Turns each bead's last move into its next, away from all that are near but the bead that it `follows` and the one
+    /// that follows it. Gives the least distance, and how many beads have another within `distance`.
     fn add_pushes(
         &self,
         beads: &[DVec3],
         obstacles: &[DVec3],
         follows: &[bool],
-        reach: f64,
+        distance: f64,
         moves: &mut [DVec3],
-    ) -> f64 {
+    ) -> (f64, usize) {
+        let reach = OVERREACH * distance;
         let point = |index: usize| beads.get(index).copied().unwrap_or_else(|| obstacles[index - beads.len()]);
         let mut grid = self.grid(reach, obstacles);
         let keyed = |index: usize| (grid.list(point(index)) as u64) << 32 | index as u64;
@@ -131,9 +159,9 @@ impl<'p> Melt<'p> {
             (index, push, closest)
         };
         let looks: Vec<_> = sorted.par_iter().filter(|(index, _)| *index < beads.len()).map(look).collect();
-        looks.into_iter().fold(reach, |least, (index, push, closest)| {
+        looks.into_iter().fold((reach, 0), |(least, crowded), (index, push, closest)| {
             moves[index] = MOMENTUM * moves[index] + push;
-            least.min(closest)
+            (least.min(closest), crowded + usize::from(closest < distance))
         })
     }
 }
@@ -147,7 +175,8 @@ impl Walker<'_> {
     fn next(&self, grown: &[DVec3], stream: &mut Stream) -> Result<DVec3> {
         let placement = self.placement;
         let Some(&last) = grown.last() else {
-            let start = (0..MOST_TRIES).map(|_| placement.candidate(stream)).find(|&start| placement.allows(start));
+            let start =
+                (0..MOST_TRIES).map(|_| placement.likely_candidate(stream)).find(|&start| placement.allows(start));
             return start.ok_or_else(|| self.cramped());
         };
         let heading = (last - grown[grown.len().saturating_sub(2)]) / self.bond;
@@ -157,13 +186,13 @@ impl Walker<'_> {
     }
 
     /// Grows a chain clear of `grid`, backing out of dead ends for as long as its patience lasts.
-    fn grow_apart(&self, number: usize, chain: &mut [DVec3], grid: &mut Grid) -> Result<()> {
+    fn grow_apart(&self, number: usize, chain: &mut [DVec3], grid: &mut Grid, distance: f64) -> Result<()> {
         const TRIES_AT_AN_END: usize = 12;
         let mut stream = self.placement.stream(Purpose::Positions, number);
         let (mut grown, mut failures, mut patience) = (0, 0, 500 * chain.len());
         while grown < chain.len() {
             chain[grown] = self.next(&chain[..grown], &mut stream)?;
-            if patience == 0 || grid.is_clear(chain[grown]) {
+            if patience == 0 || !grid.any_within(chain[grown], distance) {
                 grid.insert(chain[grown]);
                 (grown, failures) = (grown + 1, 0);
                 continue;
@@ -172,7 +201,7 @@ impl Walker<'_> {
             if failures == TRIES_AT_AN_END {
                 // Mostly a bead or two, but now and then far enough to leave any pocket.
                 let back = ((1.0 / (1.0 - stream.uniform())) as usize).min(grown);
-                (0..back).for_each(|_| grid.remove_last());
+                grid.truncate(grid.points() - back);
                 (grown, failures) = (grown - back, 0);
             }
         }

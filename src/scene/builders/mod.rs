@@ -2,6 +2,7 @@
 
 mod bounds;
 mod chains;
+mod cover;
 mod file;
 mod grid;
 mod lattice;
@@ -12,6 +13,7 @@ mod scatter;
 mod species;
 mod water;
 
+pub(super) use scatter::packing;
 pub(super) use water::WaterModel;
 
 use self::placement::Placement;
@@ -58,15 +60,16 @@ pub(super) fn build<'a>(draft: &mut Draft<'a>, scene: &Record<'a>) -> Result<()>
     draft.system.state.bounds = bounds::settle(draft, scene, &builders)?;
     let from_files = species::in_files(&builders);
     let overrides = species::settle(draft, scene, &builders, &from_files)?;
+    draft.species_indices = draft.system.species.iter().map(|species| species.name.clone()).zip(0..).collect();
     let structures: Vec<_> = builders.iter_mut().map(|builder| builder.structure.take()).collect();
-    let mut chains = Vec::new();
+    let (mut chains, mut obstacles) = (Vec::new(), scatter::Obstacles::default());
     for (number, (Builder { kind, record, .. }, structure)) in builders.iter().zip(structures).enumerate() {
         let placement = Placement::read(draft, record, number)?;
         placement.warn_of_unused_density(draft)?;
         match (*kind, structure) {
             (_, Some(structure)) => file::add(draft, &placement, structure, &overrides),
             ("Lattice", _) => lattice::add(draft, &placement),
-            ("Random", _) => scatter::add(draft, &placement),
+            ("Random", _) => scatter::add(draft, &placement, &mut obstacles),
             ("Chains", _) => {
                 chains.push(placement);
                 let more = builders.get(number + 1).is_some_and(|next| next.kind == "Chains");
@@ -77,7 +80,16 @@ pub(super) fn build<'a>(draft: &mut Draft<'a>, scene: &Record<'a>) -> Result<()>
         }
         .map_err(|error| record.node.blame(error))?;
     }
+    warn_of_replaced_velocity(draft, scene, &builders);
+    file::warn_of_unfrozen(draft, scene)?;
     species::warn_of_strays(draft, scene, &from_files)
+}
+
+fn warn_of_replaced_velocity(draft: &mut Draft, scene: &Record, builders: &[Builder]) {
+    let velocity = builders.iter().find_map(|builder| builder.record.get("velocity"));
+    if let Some(node) = velocity.filter(|_| scene.get("velocities").is_some()) {
+        draft.warn(node, "`velocity` has no effect: the scene's `velocities` replaces it; remove one of the two");
+    }
 }
 
 impl Builder<'_> {

@@ -1,10 +1,15 @@
 //! What the builders share: where particles may go, their species, and how they are turned.
 
-use glam::{DQuat, DVec3};
+use std::sync::OnceLock;
+
+use glam::{DMat3, DQuat, DVec3};
 
 use super::MOST_PARTICLES;
+use super::cover::Cover;
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::scene::draft::Draft;
+use crate::scene::footprint::{PARTICLE_BYTES, SHAPE_BYTES};
 use crate::scene::random::{Purpose, Stream};
 use crate::scene::region::Region;
 use crate::scene::syntax::{Node, Record};
@@ -21,6 +26,16 @@ pub(super) struct Placement<'r, 'a> {
     seed: u64,
     /// Its place among the builders.
     number: usize,
+    as_first_release: bool,
+    survey: OnceLock<Result<Survey>>,
+}
+
+/// What random points have shown of a region.
+struct Survey {
+    /// The share of the extent that it holds.
+    share: f64,
+    /// Cells around it, if it is too small to be found by chance.
+    cover: Option<Cover>,
 }
 
 impl<'r, 'a> Placement<'r, 'a> {
@@ -32,7 +47,17 @@ impl<'r, 'a> Placement<'r, 'a> {
         if dimensions == 2 {
             (extent.0.z, extent.1.z) = (0.0, 0.0);
         }
-        Ok(Self { record, bounds, dimensions, region, extent, seed, number })
+        Ok(Self {
+            record,
+            bounds,
+            dimensions,
+            region,
+            extent,
+            seed,
+            number,
+            as_first_release: draft.loading.as_first_release,
+            survey: OnceLock::new(),
+        })
     }
 
     pub fn stream(&self, purpose: Purpose, part: usize) -> Stream {
@@ -59,15 +84,64 @@ impl<'r, 'a> Placement<'r, 'a> {
         }
     }
 
+    /// The same, but drawn from close around a region that candidates would seldom hit.
+    pub fn likely_candidate(&self, stream: &mut Stream) -> DVec3 {
+        match self.survey.get() {
+            Some(Ok(Survey { cover: Some(cover), .. })) => cover.point(stream),
+            _ => self.candidate(stream),
+        }
+    }
+
+    /// One cell that holds all candidates.
+    pub fn whole(&self) -> Cover {
+        let (low, high) = self.extent;
+        Cover::new(low, self.bounds.edges() * DMat3::from_diagonal((high - low) / self.bounds.lengths))
+    }
+
+    /// Whether the region may hold a part of the block that has this `reach` from its `centre`.
+    pub fn may_allow(&self, centre: DVec3, reach: DVec3) -> bool {
+        self.region.holds_block(&self.bounds, centre, reach) != Some(false)
+    }
+
     /// The volume or area that it allows: exact for a block, and else estimated to a few parts in a thousand.
     pub fn volume(&self) -> Result<f64> {
-        const SAMPLES: usize = 100_000;
         let around: f64 = (self.extent.1 - self.extent.0).to_array()[..self.dimensions].iter().product();
         let Some(region) = self.record.get("region") else { return Ok(around) };
-        let mut stream = Stream::new(0, Purpose::Positions, [0, 0]);
-        let hits = (0..SAMPLES).filter(|_| self.allows(self.candidate(&mut stream))).count();
-        let volume = around * (hits as f64 / SAMPLES as f64);
-        if volume > 0.0 { Ok(volume) } else { Err(region.error("this region lies outside the box")) }
+        let volume = around * self.survey.get_or_init(|| self.survey()).as_ref().map_err(Clone::clone)?.share;
+        if volume > 0.0 { Ok(volume) } else { Err(region.error("this region holds no part of the box")) }
+    }
+
+    fn survey(&self) -> Result<Survey> {
+        const SAMPLES: usize = 100_000;
+        /// With fewer hits than this share, the estimate errs by more than half a percent.
+        const ENOUGH_HITS: f64 = 0.25;
+        const SELDOM: f64 = 0.001;
+        if matches!(self.region, Region::Block(..)) && self.bounds.tilt == DVec3::ZERO {
+            return Ok(Survey { share: 1.0, cover: None });
+        }
+        let hits = |point: &dyn Fn(&mut Stream) -> DVec3| {
+            let mut stream = Stream::new(0, Purpose::Positions, [0, 0]);
+            (0..SAMPLES).filter(|_| self.allows(point(&mut stream))).count() as f64 / SAMPLES as f64
+        };
+        let share = hits(&|stream| self.candidate(stream));
+        if share >= ENOUGH_HITS || self.as_first_release {
+            return Ok(Survey { share, cover: None });
+        }
+        let mut cover = self.whole();
+        let (mut within, mut cells) = (0.0, 1 << 12);
+        while within < ENOUGH_HITS && cells <= 1 << 20 {
+            while cover.cells() < cells && cover.halve(|centre, reach| self.may_allow(centre, reach))? {}
+            within = if cover.cells() == 0 { 0.0 } else { hits(&|stream| cover.point(stream)) };
+            cells *= 16;
+        }
+        Ok(Survey { share: within * cover.share(), cover: (share < SELDOM && within > 0.0).then_some(cover) })
+    }
+
+    /// The most volume that spheres of this `diameter` can take up, with their centres where it allows.
+    pub fn room(&self, diameter: f64) -> f64 {
+        let (size, lengths) = (self.extent.1 - self.extent.0 + diameter, self.bounds.lengths);
+        let size = DVec3::select(self.bounds.periodic.into(), size.min(lengths.max(DVec3::splat(diameter))), size);
+        size.to_array()[..self.dimensions].iter().product()
     }
 
     /// How many things of `size` particles each to make: its `count`, or else as many as its `density` asks for.
@@ -76,7 +150,7 @@ impl<'r, 'a> Placement<'r, 'a> {
             (None, Some(density)) => (density * self.volume()? / size as f64).round(),
             _ => self.record.need("count")?.whole(0..=MOST_PARTICLES)? as f64,
         };
-        check_room(system, count * size as f64)?;
+        check_count(system, count * size as f64)?;
         Ok(count as usize)
     }
 
@@ -117,8 +191,14 @@ impl<'r, 'a> Placement<'r, 'a> {
     }
 
     /// Appends particles, wrapped into the box. Shapes with no `orientation` are turned at random if `disordered`.
-    pub fn add(&self, system: &mut System, positions: &[DVec3], species: &[u32], disordered: bool) -> Result<()> {
+    pub fn add(&self, draft: &mut Draft, positions: &[DVec3], species: &[u32], disordered: bool) -> Result<()> {
         let given = self.record.get("orientation");
+        let is_point = |&species: &u32| draft.system.species[species as usize].shape.is_none();
+        if let Some(node) = given.filter(|_| !species.is_empty() && species.iter().all(is_point)) {
+            draft.note_heading(node);
+        }
+        let system = &mut draft.system;
+        reserve(system, positions.len());
         let fixed = given.filter(|node| node.word() != "Random").map(|node| read_orientation(node, self.dimensions));
         let (fixed, mut stream) = (fixed.transpose()?, self.stream(Purpose::Orientations, 0));
         let velocity = self.record.or("velocity", DVec3::ZERO, |node| node.vector(self.dimensions))?;
@@ -136,8 +216,8 @@ impl<'r, 'a> Placement<'r, 'a> {
     }
 }
 
-/// Refuses `more` particles if they are too many, before anything is allocated for them.
-pub(super) fn check_room(system: &System, more: f64) -> Result<()> {
+/// Refuses `more` particles if they are over the limit.
+pub(super) fn check_count(system: &System, more: f64) -> Result<()> {
     let total = system.len() as f64 + more;
     match total <= MOST_PARTICLES as f64 {
         true => Ok(()),
@@ -145,11 +225,45 @@ pub(super) fn check_room(system: &System, more: f64) -> Result<()> {
     }
 }
 
-/// Makes molecules of `size` particles each out of those from index `first` on.
-pub(super) fn number_molecules(system: &mut System, first: usize, size: usize) {
-    let (before, new) = system.particles.molecules.split_at_mut(first);
-    let highest = before.iter().copied().max().unwrap_or(0);
-    new.chunks_mut(size).zip(1..).for_each(|(molecule, number)| molecule.fill(highest.saturating_add(number)));
+/// Refuses `more` particles if they are over the limit or too many for the memory.
+pub(super) fn check_room(system: &System, more: f64) -> Result<()> {
+    check_memory(system, more, 0.0)
+}
+
+/// The same, where the builder needs `working` bytes for each beyond its position and species.
+pub(super) fn check_memory(system: &System, more: f64, working: f64) -> Result<()> {
+    const POSITION_AND_SPECIES: f64 = 28.0;
+    check_count(system, more)?;
+    let has_shapes = system.species.iter().any(|species| species.shape.is_some());
+    let each = PARTICLE_BYTES + if has_shapes { SHAPE_BYTES } else { 0.0 } + POSITION_AND_SPECIES + working;
+    memory::check(more * each, format_args!("{more:.0} particles"))
+}
+
+/// Makes room for `more` particles, since arrays that grow by doubling ask for up to twice as much.
+fn reserve(system: &mut System, more: usize) {
+    let System { particles, state, .. } = system;
+    particles.ids.reserve(more);
+    particles.species.reserve(more);
+    particles.masses.reserve(more);
+    particles.charges.reserve(more);
+    particles.molecules.reserve(more);
+    particles.selections.reserve(more);
+    state.positions.reserve(more);
+    state.images.reserve(more);
+    state.velocities.reserve(more);
+}
+
+/// The highest id of a molecule so far.
+pub(super) fn last_molecule(system: &System) -> u64 {
+    system.particles.molecules.iter().copied().max().unwrap_or(0)
+}
+
+/// Makes molecules of `size` particles each out of those from index `first` on, counting on from `last`.
+pub(super) fn number_molecules(system: &mut System, first: usize, size: usize, last: &mut u64) {
+    for molecule in system.particles.molecules[first..].chunks_mut(size) {
+        *last = last.saturating_add(1);
+        molecule.fill(*last);
+    }
 }
 
 /// A quaternion `(w, x, y, z)`, or `Turn(axis, degrees)`.

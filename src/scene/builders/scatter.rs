@@ -1,58 +1,188 @@
-//! The `Random` builder.
+//! The `Random` builder: random sequential addition.
+//!
+//! Tries fall anywhere while enough of them succeed. Then they fall only in cells that may still have room, and those
+//! shrink until none is left (Zhang and Torquato, 2013). Either way each particle lands anywhere free with equal chance.
 
 use std::f64::consts::PI;
 
+use glam::DVec3;
+use rayon::prelude::*;
+
 use super::grid::Grid;
-use super::placement::Placement;
+use super::placement::{Placement, check_memory};
 use crate::error::Result;
 use crate::scene::draft::Draft;
-use crate::scene::random::Purpose;
+use crate::scene::random::{Purpose, Stream};
 use crate::scene::syntax::Node;
 
 pub(super) const FIELDS: &[&str] =
     &["count", "density", "species", "min_distance", "region", "orientation", "velocity"];
 
 /// The share of space that spheres cover, one `diameter` across, at a number `density`.
-pub(super) fn packing(dimensions: usize, density: f64, diameter: f64) -> f64 {
+pub(in crate::scene) fn packing(dimensions: usize, density: f64, diameter: f64) -> f64 {
     density * diameter * diameter * if dimensions == 2 { PI / 4.0 } else { PI / 6.0 * diameter }
 }
 
-pub(super) fn add(draft: &mut Draft, placement: &Placement) -> Result<()> {
-    // Enough to come within a few hundredths of the packing at which random addition jams.
-    const TRIES_EACH: usize = 200;
-    const SPARE_TRIES: usize = 1_000_000;
+/// The particles of earlier builders. It is kept, so that a long list of builders does not sort them again for each.
+#[derive(Default)]
+pub(super) struct Obstacles {
+    grid: Option<Grid>,
+    /// How many of the grid's points are particles of the system.
+    known: usize,
+}
+
+impl Obstacles {
+    /// A grid of `positions` with room for `more`, which looks at least as far as `distance`.
+    fn grid(&mut self, placement: &Placement, positions: &[DVec3], more: usize, distance: f64) -> &mut Grid {
+        let total = positions.len() + more;
+        // A second grid is likely not the last, so it leaves a margin.
+        let reach = if self.grid.is_some() { 1.2 * distance } else { distance };
+        if self.grid.take_if(|grid| !grid.suits(distance, total)).is_some() {
+            self.known = 0;
+        }
+        let grid = self.grid.get_or_insert_with(|| Grid::new(&placement.bounds, placement.dimensions, reach, total));
+        grid.truncate(self.known);
+        positions[self.known..].iter().for_each(|&position| grid.insert(position));
+        self.known = positions.len();
+        grid
+    }
+}
+
+pub(super) fn add(draft: &mut Draft, placement: &Placement, obstacles: &mut Obstacles) -> Result<()> {
+    const GRID_BYTES: f64 = 48.0;
     let (record, dimensions) = (placement.record, placement.dimensions);
     let count = placement.count(&draft.system, 1)?;
-    let species = placement.species(draft, count)?;
     let distance = record.or("min_distance", 0.0, Node::not_negative)?;
     let crowded = |why: String| {
         let advice = "lower `min_distance` and start the run with `Minimize`, or use a `Lattice`";
         record.place("min_distance").error(format!("{why}; {advice}"))
     };
-    // A handful of particles can reach out of the space that their centres are confined to.
-    let covered = packing(dimensions, count as f64 / placement.volume()?, distance);
+    // A handful of particles can be luckier than many.
+    let covered = packing(dimensions, count as f64 / placement.room(distance), distance);
     let jammed = if dimensions == 2 { 0.547 } else { 0.384 };
-    if count > 1000 && covered > jammed && placement.record.get("region").is_none() {
-        return Err(crowded(format!("these particles would cover {covered:.2} of the box, but jam at {jammed}")));
+    if count > 1000 && covered > jammed {
+        return Err(crowded(format!("these particles would cover {covered:.3} of their space, but jam at {jammed}")));
     }
+    check_memory(&draft.system, count as f64, if distance > 0.0 { GRID_BYTES } else { 0.0 })?;
+    let species = placement.species(draft, count)?;
 
     let others = &draft.system.state.positions;
-    let mut grid = (distance > 0.0).then(|| Grid::new(&placement.bounds, dimensions, distance, others.len() + count));
-    grid.iter_mut().for_each(|grid| others.iter().for_each(|&position| grid.insert(position)));
-    let mut stream = placement.stream(Purpose::Positions, 0);
-    let mut positions = Vec::with_capacity(count);
-    let mut tries = SPARE_TRIES;
-    while positions.len() < count {
-        let position = placement.candidate(&mut stream);
-        if placement.allows(position) && grid.as_ref().is_none_or(|grid| grid.is_clear(position)) {
-            grid.iter_mut().for_each(|grid| grid.insert(position));
-            positions.push(position);
-            tries = (tries + TRIES_EACH).min(SPARE_TRIES);
-        } else if tries == 0 {
-            return Err(crowded(format!("there is room for only {} of the {count} particles", positions.len())));
-        } else {
-            tries -= 1;
+    let mut scatter = Scatter {
+        placement,
+        grid: (distance > 0.0).then(|| obstacles.grid(placement, others, count, distance)),
+        distance,
+        stream: placement.stream(Purpose::Positions, 0),
+        positions: Vec::with_capacity(count),
+        count,
+        progress: draft.loading.progress,
+    };
+    let placed = scatter.fill(others.len())?;
+    if placed < count {
+        placement.volume()?;
+        return Err(crowded(format!("there is room for only {placed} of the {count} particles")));
+    }
+    let positions = scatter.positions;
+    placement.add(draft, &positions, &species, true)
+}
+
+struct Scatter<'s> {
+    placement: &'s Placement<'s, 's>,
+    /// All particles so far, if they keep a distance.
+    grid: Option<&'s mut Grid>,
+    distance: f64,
+    stream: Stream,
+    positions: Vec<DVec3>,
+    count: usize,
+    progress: &'s dyn Fn(&'static str, f64),
+}
+
+impl Scatter<'_> {
+    /// Places the particles among so many `others`, and gives the most that it had room for.
+    fn fill(&mut self, others: usize) -> Result<usize> {
+        self.try_anywhere();
+        self.try_in_gaps(others)?;
+        // Where a few particles jam is a matter of luck, so a near miss is tried afresh.
+        let mut most = self.positions.len();
+        for _ in 0..200_000 / (others + self.count + 200) {
+            if most == self.count || (self.count - most).pow(2) > self.count {
+                break;
+            }
+            self.positions.clear();
+            self.grid.iter_mut().for_each(|grid| grid.truncate(others));
+            self.try_in_gaps(others)?;
+            most = most.max(self.positions.len());
+        }
+        Ok(most)
+    }
+
+    /// Its numbers decide where the particles of a seed go, and cannot change.
+    fn try_anywhere(&mut self) {
+        const TRIES_EACH: usize = 200;
+        const SPARE_TRIES: usize = 1_000_000;
+        let (mut tries, mut tried) = (SPARE_TRIES, 0);
+        while self.positions.len() < self.count {
+            let size = self.batch(tried);
+            let batch: Vec<DVec3> = (0..size).map(|_| self.placement.candidate(&mut self.stream)).collect();
+            tried += size;
+            for position in self.screened(batch) {
+                if position.is_some_and(|position| self.take(position)) {
+                    tries = (tries + TRIES_EACH).min(SPARE_TRIES);
+                } else if tries == 0 {
+                    return;
+                } else {
+                    tries -= 1;
+                }
+            }
         }
     }
-    placement.add(&mut draft.system, &positions, &species, true)
+
+    fn try_in_gaps(&mut self, others: usize) -> Result<()> {
+        // Real gaps take under half of this. Only a space with no volume, such as a surface, takes ever more.
+        let most_cells = 32 * (self.count + others) + (1 << 20);
+        let mut cover = self.placement.whole();
+        while self.positions.len() < self.count && cover.cells() <= most_cells {
+            let (before, tries) = (self.positions.len(), cover.cells() / 2 + 16);
+            let mut left = tries;
+            while left > 0 && self.positions.len() < self.count {
+                let batch: Vec<DVec3> =
+                    (0..self.batch(left).min(left)).map(|_| cover.point(&mut self.stream)).collect();
+                left -= batch.len();
+                self.screened(batch).into_iter().flatten().for_each(|position| _ = self.take(position));
+            }
+            let pays = 20 * (self.positions.len() - before) > tries;
+            let (placement, grid, distance) = (self.placement, self.grid.as_deref(), self.distance);
+            let may_have_room = |centre: DVec3, reach: DVec3| {
+                let is_taken = grid.is_some_and(|grid| grid.any_within(centre, distance - reach.length()));
+                !is_taken && placement.may_allow(centre, reach)
+            };
+            if !pays && self.positions.len() < self.count && !cover.halve(may_have_room)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// How many tries to make at once: few enough that not many are wasted.
+    fn batch(&self, tries: usize) -> usize {
+        (self.count - self.positions.len()).max(tries / 4).min(1 << 15)
+    }
+
+    /// Strikes out, on all cores, the tries that fail already.
+    fn screened(&self, batch: Vec<DVec3>) -> Vec<Option<DVec3>> {
+        (self.progress)("Random", self.positions.len() as f64 / self.count as f64);
+        let (placement, grid, distance) = (self.placement, self.grid.as_deref(), self.distance);
+        let is_free = |&at: &DVec3| placement.allows(at) && grid.is_none_or(|grid| !grid.any_within(at, distance));
+        batch.into_par_iter().with_min_len(1024).map(|position| Some(position).filter(is_free)).collect()
+    }
+
+    /// Adds a particle, unless there are enough or one is in its way.
+    fn take(&mut self, position: DVec3) -> bool {
+        let is_taken = self.positions.len() < self.count
+            && self.grid.as_ref().is_none_or(|grid| !grid.any_within(position, self.distance));
+        if is_taken {
+            self.grid.iter_mut().for_each(|grid| grid.insert(position));
+            self.positions.push(position);
+        }
+        is_taken
+    }
 }

@@ -1,10 +1,11 @@
 //! The `Water` builder: rigid three-site molecules, turned at random on a grid, around whatever is there.
 
 use glam::{DVec3, U64Vec3};
+use rayon::prelude::*;
 
 use super::MOST_PARTICLES;
 use super::grid::Grid;
-use super::placement::{Placement, check_room, number_molecules};
+use super::placement::{Placement, check_memory, last_molecule, number_molecules};
 use crate::error::Result;
 use crate::scene::constraints::opposite_side;
 use crate::scene::draft::Draft;
@@ -98,8 +99,14 @@ pub(super) fn lengths(draft: &Draft, record: &Record) -> Result<Option<DVec3>> {
 }
 
 pub(super) fn add(draft: &mut Draft, placement: &Placement) -> Result<()> {
-    let (model, system) = (placement.record.need("model")?.choice("water model", &MODELS)?, &mut draft.system);
-    let oxygens = choose_sites(system, placement)?;
+    if let Some(node) = placement.record.get("min_distance").filter(|_| draft.system.is_empty()) {
+        draft.warn(
+            node,
+            "`min_distance` has no effect: it keeps water from earlier builders' particles, and there are none",
+        );
+    }
+    let (model, system) = (placement.record.need("model")?.choice("water model", &MODELS)?, &draft.system);
+    let oxygens = choose_sites(system, placement, draft.loading.progress)?;
     let (arm, angle) = (model.bond * angstrom(system), model.angle.to_radians());
     let shape = [DVec3::ZERO, DVec3::X * arm, DVec3::new(libm::cos(angle), libm::sin(angle), 0.0) * arm];
     let mut stream = placement.stream(Purpose::Orientations, 0);
@@ -110,8 +117,9 @@ pub(super) fn add(draft: &mut Draft, placement: &Placement) -> Result<()> {
     let positions: Vec<DVec3> = oxygens.iter().flat_map(molecule).collect();
     let named = |name| system.species.iter().position(|species| species.name == name).unwrap_or_default() as u32;
     let (first, species) = (system.len(), ["OW", "HW", "HW"].map(named).repeat(oxygens.len()));
-    placement.add(system, &positions, &species, false)?;
-    number_molecules(system, first, 3);
+    placement.add(draft, &positions, &species, false)?;
+    let (mut molecule, system) = (last_molecule(&draft.system), &mut draft.system);
+    number_molecules(system, first, 3, &mut molecule);
 
     let span = opposite_side(arm, arm, angle);
     for oxygen in (first as u32..system.len() as u32).step_by(3) {
@@ -126,29 +134,32 @@ pub(super) fn add(draft: &mut Draft, placement: &Placement) -> Result<()> {
 }
 
 /// Where the oxygens go: the free sites of the coarsest grid that has enough, less a random few.
-fn choose_sites(system: &System, placement: &Placement) -> Result<Vec<DVec3>> {
+fn choose_sites(system: &System, placement: &Placement, progress: &dyn Fn(&'static str, f64)) -> Result<Vec<DVec3>> {
+    /// An atom's share of the sites, bonds, angles and constraints.
+    const WORKING_BYTES: f64 = 50.0;
     let (record, (low, high)) = (placement.record, placement.extent);
     let asked = record.maybe("count", |node| node.whole(1..=MOST_PARTICLES))?;
     let volume = placement.volume()?;
     let density = asked.map_or_else(|| density(system, record), |count| Ok(count as f64 / volume))?;
-    check_room(system, 3.0 * density * volume)?;
+    check_memory(system, 3.0 * density * volume, WORKING_BYTES)?;
     let clearance = record.or("min_distance", CLEARANCE * angstrom(system), Node::positive)?;
     let mut others = Grid::new(&placement.bounds, 3, clearance, system.len());
     system.state.positions.iter().for_each(|&position| others.insert(position));
 
+    let crowded = || record.place("count").error("there is no room for so much water; a molecule needs about 30 Å³");
     let size = high - low;
     let mut counts = (size * libm::cbrt(density) + 1e-6).floor().max(DVec3::ONE);
     loop {
         let spacing = size / counts;
         if spacing.min_element() < FINEST_GRID * angstrom(system) || counts.element_product() > MOST_PARTICLES as f64 {
-            return Err(record
-                .place("count")
-                .error("there is no room for so much water; a molecule needs about 30 Å³"));
+            return Err(crowded());
         }
         let cells = counts.as_u64vec3();
         let cell = |index: u64| U64Vec3::new(index / cells.z / cells.y, index / cells.z % cells.y, index % cells.z);
-        let sites = (0..cells.element_product()).map(|index| low + (cell(index).as_dvec3() + 0.5) * spacing);
-        let sites: Vec<DVec3> = sites.filter(|&site| placement.allows(site) && others.is_clear(site)).collect();
+        let sites =
+            (0..cells.element_product()).into_par_iter().map(|index| low + (cell(index).as_dvec3() + 0.5) * spacing);
+        let sites: Vec<DVec3> =
+            sites.filter(|&site| placement.allows(site) && !others.any_within(site, clearance)).collect();
         let free_volume = sites.len() as f64 * spacing.element_product();
         let wanted = asked.map_or((density * free_volume).round() as usize, |count| count as usize);
         if wanted <= sites.len() {
@@ -156,6 +167,12 @@ fn choose_sites(system: &System, placement: &Placement) -> Result<Vec<DVec3>> {
             kept[..wanted].fill(true);
             placement.stream(Purpose::Positions, 0).shuffle(&mut kept);
             return Ok(sites.into_iter().zip(kept).filter_map(|(site, kept)| kept.then_some(site)).collect());
+        }
+        progress("Water", sites.len() as f64 / wanted as f64);
+        // With this margin for the luck of a grid, no finer one can have enough.
+        let finest = free_volume / libm::pow(FINEST_GRID * angstrom(system), 3.0);
+        if sites.len() > 10_000 && 1.5 * finest < wanted as f64 {
+            return Err(crowded());
         }
         counts[spacing.max_position()] += 1.0;
     }

@@ -3,7 +3,9 @@
 //! A [`Node`] is a slice of the scene's text. The `ron` crate splits it into its children, or reads it, on demand.
 
 mod diagnosis;
+mod foreign;
 mod record;
+mod unknown;
 mod values;
 
 use std::fmt::{self, Debug, Display};
@@ -14,7 +16,7 @@ use serde::de::{self, Deserialize, Deserializer, IgnoredAny};
 
 pub(super) use record::Record;
 
-use crate::error::{Error, Result, suggestion};
+use crate::error::{Error, Result};
 
 /// The text of a scene, and the path that errors name.
 pub(super) struct Document<'a> {
@@ -45,7 +47,7 @@ pub(super) struct Node<'a> {
 impl<'a> Node<'a> {
     fn new(document: &'a Document<'a>, text: &'a str, label: &'a str) -> Self {
         let node = Self { document, text: without_comments(text), label };
-        if node.word() == "Some" { node.payload().unwrap_or(node) } else { node }
+        if node.word() == "Some" { node.lone_value().unwrap_or(node) } else { node }
     }
 
     /// The value as it is written.
@@ -80,8 +82,12 @@ impl<'a> Node<'a> {
         let source = self.source();
         let quote: String = source.lines().next().unwrap_or_default().chars().take(LONGEST_QUOTE).collect();
         let more = if quote.len() < source.len() { "..." } else { "" };
-        let subject = if self.label.contains(' ') { self.label.to_owned() } else { format!("`{}`", self.label) };
-        self.error(format!("{subject} takes {what}, not `{quote}{more}`"))
+        self.error(format!("{} takes {what}, not `{quote}{more}`", self.subject()))
+    }
+
+    /// What messages call this value.
+    pub fn subject(self) -> String {
+        if self.label.contains(' ') { self.label.to_owned() } else { format!("`{}`", self.label) }
     }
 
     /// Gives `error` this value's place, unless it has a more exact one.
@@ -117,12 +123,12 @@ impl<'a> Node<'a> {
         let word = self.word();
         kinds.iter().copied().find(|&kind| kind == word).ok_or_else(|| match self.string() {
             Ok(text) => {
-                let advice = suggestion(&text, kinds.iter().copied());
+                let advice = unknown::advice(&text, kinds);
                 self.error(format!("the {what} is written without quotes{advice}"))
             }
             _ if word.is_empty() && kinds.len() == 1 => self.expected(format_args!("`{}(...)`", kinds[0])),
             _ if word.is_empty() => self.expected(format_args!("one of `{}`", kinds.join("`, `"))),
-            _ => self.error(format!("unknown {what} `{word}`{}", suggestion(word, kinds.iter().copied()))),
+            _ => self.error(format!("unknown {what} `{word}`{}", unknown::advice(word, kinds))),
         })
     }
 
@@ -162,10 +168,14 @@ impl<'a> Node<'a> {
 
     /// The `x` of `Kind(x)`.
     pub fn payload(self) -> Result<Self> {
-        match self.children() {
-            Some(Children { keys, values }) if keys.is_empty() && values.len() == 1 => Ok(self.child(values[0])),
-            _ => Err(self.error(format!("`{0}` takes one value with no name, as in `{0}(...)`", self.word()))),
-        }
+        let refuse = || self.error(format!("`{0}` takes one value with no name, as in `{0}(...)`", self.word()));
+        self.lone_value().ok_or_else(refuse)
+    }
+
+    /// The [`payload`](Self::payload), if it has one. Finding the place of an error takes as long as the text is.
+    pub fn lone_value(self) -> Option<Self> {
+        let Children { keys, values } = self.children()?;
+        (keys.is_empty() && values.len() == 1).then(|| self.child(values[0]))
     }
 
     /// The keys and values of `{ key: value }` or `(key: value)`.

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::Node;
-use crate::error::{Result, suggestion};
+use super::{Node, unknown};
+use crate::error::Result;
 
 /// The fields of `Kind(a: 1)`, `(a: 1)` or `{ "a": 1 }`.
 pub(in crate::scene) struct Record<'a> {
@@ -73,8 +73,7 @@ impl<'a> Record<'a> {
         let Some((name, (key, _))) = self.fields.iter().find(|(name, _)| !known.contains(&name.as_str())) else {
             return Ok(self);
         };
-        let advice = if known.is_empty() { "; it has none".into() } else { suggestion(name, known.iter().copied()) };
-        Err(key.error(format!("unknown field `{name}` in {}{advice}", self.title())))
+        Err(key.error(format!("unknown field `{name}` in {}{}", self.title(), unknown::advice(name, known))))
     }
 
     fn title(&self) -> String {

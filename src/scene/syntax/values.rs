@@ -1,16 +1,28 @@
 //! Numbers, vectors and text, each checked as it is read.
 
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use glam::DVec3;
 
 use super::Node;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::system::{Globals, Ramp};
 
 impl Node<'_> {
     fn number_that(self, holds: impl Fn(f64) -> bool, what: &str) -> Result<f64> {
-        self.parse().filter(|&number: &f64| number.is_finite() && holds(number)).ok_or_else(|| self.expected(what))
+        let number = self.parse().filter(|&number: &f64| number.is_finite() && holds(number));
+        number.ok_or_else(|| self.expected_number(what))
+    }
+
+    fn expected_number(self, what: impl Display) -> Error {
+        let error = self.expected(what);
+        match self.string().is_ok_and(|text| text.trim().parse::<f64>().is_err()) {
+            true => {
+                self.error(format!("{}; jostle has no parameters or formulas in place of numbers", error.message()))
+            }
+            false => error,
+        }
     }
 
     pub fn number(self) -> Result<f64> {
@@ -30,8 +42,8 @@ impl Node<'_> {
         let exact = |number: &f64| number.fract() == 0.0 && (0.0..9e15).contains(number);
         let number = self.parse().or_else(|| self.parse().filter(exact).map(|number| number as u64));
         number.filter(|number| range.contains(number)).ok_or_else(|| match range.into_inner() {
-            (least, u64::MAX) => self.expected(format_args!("a whole number of at least {least}")),
-            (least, most) => self.expected(format_args!("a whole number from {least} to {most}")),
+            (least, u64::MAX) => self.expected_number(format_args!("a whole number of at least {least}")),
+            (least, most) => self.expected_number(format_args!("a whole number from {least} to {most}")),
         })
     }
 

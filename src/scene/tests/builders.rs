@@ -17,7 +17,7 @@ fn distance(system: &System, atoms: [u32; 2]) -> f64 {
     system.state.bounds.nearest(a - b).length()
 }
 
-fn closest(system: &System) -> f64 {
+pub(super) fn closest(system: &System) -> f64 {
     distances(system).fold(f64::INFINITY, f64::min)
 }
 

@@ -156,6 +156,97 @@ fn wrong_stages_and_outputs() {
 }
 
 #[test]
+fn what_other_programs_have_is_called_by_its_name() {
+    let npt = "steps: 1, dt: 0.1, temperature: 1, tau: 1, tau_p: 1, compressibility: 1";
+    assert_all_refused(&[
+        (&format!("run: [Npt({npt}, pressure: 1, coupling: ¦SemiIsotropic)]"), "has no semi-isotropic coupling"),
+        (&format!(r#"run: [Npt({npt}, pressure: 1, coupling: ¦"semi-isotropic")]"#), "has no semi-isotropic coupling"),
+        (&format!("run: [Npt({npt}, pressure: 1, coupling: ¦Anisotropic)]"), "calls that `PerAxis`"),
+        (&format!("run: [Npt({npt}, pressure: ¦(x: 0, y: 0))]"), "has no pressure for each axis"),
+        (&format!("run: [Npt({npt}, pressure: 1, ¦tau_t: 1)]"), "calls that `tau`"),
+        (&format!(r#"run: [Npt({npt}, pressure: ¦"2*P")]"#), "has no parameters"),
+        ("run: [¦Berendsen()]", "has no Berendsen thermostat or barostat: `Bussi`"),
+        ("run: [¦Andersen()]", "has no Andersen thermostat"),
+        ("run: [¦Nph()]", "has no stage at constant enthalpy"),
+        ("¦rigid: All", "has no rigid bodies"),
+        ("¦replicas: (count: 4)", "has no replicas"),
+        ("constraints: [¦Rigid]", "has no rigid bodies"),
+        ("units: Md, particles: [Water(model: ¦Tip4p2005)]", "has no four- or five-site water"),
+        ("forces: [¦Tersoff()]", "has no Tersoff potential"),
+        ("forces: [¦Meam()]", "only many-body potential"),
+        ("forces: [¦Granular()]", "has no granular contacts"),
+        // Near names that are other physics get the list, and no guess.
+        ("run: [¦Nvu()]", "known: `Minimize`"),
+        ("units: Md, particles: [Water(model: ¦Tip6p)]", "known: `Spce`"),
+        ("forces: [¦HarmonicDihedral()]", "known: `"),
+        ("run: [¦Npe()]", "known: `"),
+        ("run: [¦Nev()]", "did you mean `Nve`?"),
+    ]);
+}
+
+#[test]
+fn a_field_with_no_effect_is_refused_unless_the_scene_was_saved() {
+    let random = |more: &str| format!(r#"particles: [Random(count: 9, density: 0.1, species: "A", {more})]"#);
+    let brownian = |more: &str| format!("run: [Brownian(steps: 1, dt: 1, temperature: 1, friction: 1, {more})]");
+    let listed = r#"List(particles: [(species: "A", position: (0, 0, 0), orientation: ¦(0, 1, 0, 0))])"#;
+    let dimers = r#"Chains(count: 1, length: 2, density: 0.01, species: "A", bond: "b", bond_length: 1, angle: ¦"a")"#;
+    let cases = [
+        (random("orientation: ¦Random"), "`orientation` has no effect: the particles have no `shape`"),
+        (format!("{}, {}", random("orientation: ¦Random"), brownian("")), "`orientation` has no effect"),
+        (format!("box: (lengths: (9, 9, 9)), particles: [{listed}]"), "`orientation` has no effect"),
+        (format!("particles: [{dimers}]"), "`angle` has no effect"),
+        (brownian("rotational_diffusion: ¦1"), "`rotational_diffusion` has no effect"),
+        (format!("remove_drift: ¦true, {}", brownian("")), "`remove_drift` has no effect"),
+        (format!("dimensions: 2, box: (lengths: (9, 10, ¦9)), {}", random("")), "has no z"),
+        ("special_bonds: ¦(pair: (0, 1, 1))".into(), "`special_bonds` has no effect"),
+        ("constraints: [¦HydrogenBonds]".into(), "nothing to hold"),
+        ("view: (range: ¦(0, 1))".into(), "`range` has no effect"),
+        ("view: (color_map: ¦Lagoon)".into(), "`color_map` has no effect"),
+        ("view: (color_by: ¦Orientation)".into(), "`color_by` has no effect"),
+        ("view: (slice: ¦(normal: (0, 0, 0)))".into(), "`slice` has no effect"),
+    ];
+    for (fields, words) in cases {
+        assert_refused(&text(&fields), words);
+        let saved = format!("// Saved by jostle at step 9.\n{}", text(&fields).replace('¦', ""));
+        let warnings = Scene::parse(&saved, "saved.ron").unwrap().warnings;
+        assert!(warnings.iter().any(|warning| warning.contains(words)), "{warnings:?}");
+    }
+    for more in ["propulsion: 1", "rotational_diffusion: 1"] {
+        assert_eq!(scene(&format!("{}, {}", random("orientation: Random"), brownian(more))).warnings, [""; 0]);
+    }
+    let replaced = scene(&format!("{}, velocities: Temperature(1)", random("velocity: (1, 0, 0)")));
+    assert!(replaced.warnings[0].contains("`velocity` has no effect"));
+}
+
+#[test]
+fn what_would_stall_is_refused() {
+    let stages = "Nve(steps: 1, dt: 1), ".repeat(10_000);
+    let outputs = "Thermo(every: 1), ".repeat(1000);
+    let chains = r#"count: 1e4, length: 10, density: 1, species: "A", bond: "b", bond_length: 1"#;
+    let corner = r#"count: 1e6, species: "A", region: Block(x: (0, 9))"#;
+    assert_all_refused(&[
+        (&format!("run: [{stages}¦Nve(steps: 1, dt: 1)]"), "10001 stages are over the limit of 10000"),
+        (&format!("output: [{outputs}¦Thermo(every: 1)]"), "1001 outputs are over the limit"),
+        (&format!("particles: [Chains({chains}, min_distance: ¦20)]"), "no room"),
+        (&format!("box: (lengths: (999, 99, 99)), particles: [Random({corner}, min_distance: ¦1)]"), "jam"),
+    ]);
+}
+
+#[test]
+fn a_scene_file_reads_alike_in_any_usual_encoding() {
+    let (folder, plain) = (tempfile::tempdir().unwrap(), text(r#"title: "Å""#));
+    let marked = format!("\u{feff}{plain}");
+    let wide: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin_comment = [b"// \xc5\n", plain.as_bytes()].concat();
+    for (name, bytes) in
+        [("a.ron", marked.into_bytes()), ("b.ron", wide.clone()), ("c", wide), ("d.ron", latin_comment)]
+    {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+        assert_eq!(Scene::load(folder.path().join(name)).unwrap().title, "Å");
+    }
+}
+
+#[test]
 fn a_mistake_in_a_snippet_is_placed_in_its_own_file() {
     let snippet = &super::documents::blocks("docs/forces.md".as_ref(), "wgsl")[0];
     let folder = tempfile::tempdir().unwrap();

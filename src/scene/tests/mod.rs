@@ -1,7 +1,9 @@
 mod builders;
+mod constraints;
 mod documents;
 mod errors;
 mod forces;
+mod packing;
 mod potentials;
 mod saving;
 
