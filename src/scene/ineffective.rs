@@ -24,7 +24,7 @@ pub(super) fn check(draft: &mut Draft, scene: &Record, stages: &[Stage]) -> Resu
         && !stages.is_empty()
         && !stages.iter().any(has_momentum)
     {
-        draft.ineffective(node, "`Brownian` and `Minimize` have no velocity of the centre of mass to remove")?;
+        draft.warn(node, "`remove_drift` has no effect: `Brownian` and `Minimize` ignore it");
     }
     if let Some(node) = scene.get("special_bonds")
         && draft.system.special_bonds != SpecialBonds::default()

@@ -196,7 +196,6 @@ fn a_field_with_no_effect_is_refused_unless_the_scene_was_saved() {
         (format!("box: (lengths: (9, 9, 9)), particles: [{listed}]"), "`orientation` has no effect"),
         (format!("particles: [{dimers}]"), "`angle` has no effect"),
         (brownian("rotational_diffusion: ¦1"), "`rotational_diffusion` has no effect"),
-        (format!("remove_drift: ¦true, {}", brownian("")), "`remove_drift` has no effect"),
         (format!("dimensions: 2, box: (lengths: (9, 10, ¦9)), {}", random("")), "has no z"),
         ("special_bonds: ¦(pair: (0, 1, 1))".into(), "`special_bonds` has no effect"),
         ("constraints: [¦HydrogenBonds]".into(), "nothing to hold"),
@@ -214,6 +213,8 @@ fn a_field_with_no_effect_is_refused_unless_the_scene_was_saved() {
     for more in ["propulsion: 1", "rotational_diffusion: 1"] {
         assert_eq!(scene(&format!("{}, {}", random("orientation: Random"), brownian(more))).warnings, [""; 0]);
     }
+    let ignored = scene(&format!("remove_drift: true, {}", brownian("")));
+    assert!(ignored.warnings[0].contains("`remove_drift` has no effect"));
     let replaced = scene(&format!("{}, velocities: Temperature(1)", random("velocity: (1, 0, 0)")));
     assert!(replaced.warnings[0].contains("`velocity` has no effect"));
 }
