@@ -75,8 +75,9 @@ pub(crate) fn table(rows: &[Vec<String>], text_columns: usize) -> String {
     let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
     let line = |row: &Vec<String>| {
         let cells = row.iter().enumerate().map(|(column, cell)| {
-            let width = widths[column];
-            if column < text_columns { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
+            // A width in a format string panics past 65,535.
+            let padding = " ".repeat(widths[column] - cell.chars().count());
+            if column < text_columns { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
         });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };

@@ -71,13 +71,14 @@ fn copy_into(draft: &Path, target: &Path) -> io::Result<()> {
     sync(&file)
 }
 
+/// Whether there are hard links to the file.
 #[cfg(unix)]
-fn has_other_names(path: &Path) -> bool {
+pub(crate) fn has_other_names(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| std::os::unix::fs::MetadataExt::nlink(&found) > 1)
 }
 
 #[cfg(not(unix))]
-fn has_other_names(_: &Path) -> bool {
+pub(crate) fn has_other_names(_: &Path) -> bool {
     false
 }
 

@@ -1,5 +1,6 @@
 //! The files that a scene's outputs write, and the names that they may not have.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Output, checkpoint};
@@ -15,20 +16,21 @@ pub(super) fn written(output: &Output, folder: &Path) -> Vec<PathBuf> {
 
 /// Fails if two outputs share a file, or if one is among the `inputs`.
 pub(super) fn check(outputs: &[Output], folder: &Path, inputs: &[PathBuf]) -> Result<()> {
-    let mut earlier: Vec<(PathBuf, bool)> = Vec::new();
+    let (mut places, mut linked) = (HashSet::new(), Vec::<(PathBuf, bool)>::new());
     for output in outputs {
         let is_checkpoint = matches!(output, Output::Checkpoint { .. });
         for path in written(output, folder) {
             disk::refuse_input(&path, inputs)?;
-            // Checkpoints are replaced by renaming, and a kill can leave one as a hard link to its previous one.
-            let is_shared = |(other, both): &(PathBuf, bool)| match is_checkpoint && *both {
-                true => disk::resolve(other) == disk::resolve(&path),
-                false => disk::is_same_file(other, &path),
-            };
-            if earlier.iter().any(is_shared) {
+            let mut is_shared = !places.insert(disk::resolve(&path));
+            if disk::has_other_names(&path) {
+                // Checkpoints are replaced by renaming, and a kill can leave one as a hard link to its previous one.
+                let mut others = linked.iter().filter(|(_, is_one_too)| !(is_checkpoint && *is_one_too));
+                is_shared |= others.any(|(other, _)| disk::is_same_file(other, &path));
+                linked.push((path.clone(), is_checkpoint));
+            }
+            if is_shared {
                 return Err(Error::input(format!("two outputs write `{}`", path.display())));
             }
-            earlier.push((path, is_checkpoint));
         }
     }
     Ok(())

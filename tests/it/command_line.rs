@@ -189,6 +189,13 @@ fn the_scene_that_new_writes_passes_check_on_no_gpu() {
 }
 
 #[test]
+fn check_prints_a_line_of_any_length() {
+    let title = "long ".repeat(20_000) + "title";
+    let workspace = Workspace::new(&format!("title: {title:?}, {FLUID}"), NVE, "");
+    assert!(stdout(&mut workspace.jostle("check scene.ron")).contains(&title));
+}
+
+#[test]
 fn the_printed_wgsl_is_a_whole_module() {
     let workspace = Workspace::new(&pair(1.0), NVE, "");
     let text = stdout(without_gpu(&mut workspace.jostle("check scene.ron --print-wgsl --precision double")));

@@ -173,6 +173,18 @@ fn no_other_output_may_write_a_checkpoints_files() {
         let outputs = format!(r#"Checkpoint(path: "run", every: 5), Thermo(every: 5, path: "{path}")"#);
         assert!(failure(&mut Workspace::new(FLUID, STAGES, &outputs).command(""), 2).contains("two outputs write"));
     }
+    let workspace =
+        Workspace::new(FLUID, STAGES, r#"Checkpoint(path: "run", every: 5), Thermo(every: 5, path: "log")"#);
+    workspace.run("--steps 0");
+    // As a kill can leave them.
+    fs::hard_link(workspace.path("run"), workspace.path("run.previous")).unwrap();
+    workspace.run("--resume run --steps 5");
+    #[cfg(unix)]
+    {
+        fs::remove_file(workspace.path("log")).unwrap();
+        fs::hard_link(workspace.path("run"), workspace.path("log")).unwrap();
+        workspace.assert_refused(workspace.command("--overwrite"), "two outputs write");
+    }
 }
 
 #[test]
