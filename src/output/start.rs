@@ -138,7 +138,7 @@ impl RunPlan {
             return Ok(());
         }
         let (whose, way_on) = match self.books.checkpoint_paths(None).iter().find(|path| path.is_file()) {
-            _ if self.checkpoint.is_some() => (" that is not the checkpoint's run's", String::new()),
+            _ if self.checkpoint.is_some() => (" that the checkpoint does not account for", String::new()),
             Some(path) => ("", format!("`--resume {}` to go on, ", path.display())),
             None => ("", String::new()),
         };

@@ -19,7 +19,7 @@ const SCENE: &str = r#"Scene(
     )],
     selections: { "pushed": Ids([1, 6]), "held": Ids([2, 5]), "seen": Ids([1, 4]) },
     forces: [
-        CustomPair(energy: "a*exp(-r/w) + g/r", cutoff: 4, globals: { "g": 0.01, "h": 0.02 },
+        CustomPair(energy: "a*exp(-r/w) + g/r + h", cutoff: 4, globals: { "g": 0.01, "h": 0.02 },
             coeffs: { ("Cu", "Cu"): (a: 1, w: 0.5), ("Cu", "B"): (a: 2, w: 0.5), ("B", "B"): (a: 3, w: 0.5) }),
         Table(coeffs: { ("Cu", "Cu"): (path: "soft.table", key: "SOFT"), ("Cu", "B"): (path: "soft.table", key: "SOFT"),
             ("B", "B"): (path: "soft.table", key: "SOFT") }),
@@ -87,7 +87,7 @@ fn assert_each_refused(workspace: &Workspace, changes: &[(&str, &str, &str, &str
 fn every_change_to_the_physics_is_refused_by_name() {
     let scene = "scene.ron";
     let changes = [
-        (scene, "a*exp(-r/w) + g/r", "a*exp(-r/w) - g/r", "the forces"),
+        (scene, "a*exp(-r/w) + g/r + h", "a*exp(-r/w) - g/r + h", "the forces"),
         (scene, r#"(a: 1, w: 0.5), ("Cu", "B"): (a: 2"#, r#"(a: 2, w: 0.5), ("Cu", "B"): (a: 1"#, "the forces"),
         (scene, r#""g": 0.01, "h": 0.02"#, r#""h": 0.01, "g": 0.02"#, "the forces"),
         (scene, "(k: 7)", "(k: 7.00000001)", "the forces"),
@@ -148,7 +148,7 @@ fn what_leaves_the_past_as_it_was_may_change() {
     let workspace = begun(SCENE, "reference");
     for (file, old, new) in [
         ("scene.ron", "radius: 1", "radius: 2"),
-        ("scene.ron", "a*exp(-r/w) + g/r", "a * exp(-r/w)+g/r"),
+        ("scene.ron", "a*exp(-r/w) + g/r + h", "a * exp(-r/w)+g/r+h"),
         ("scene.ron", "selections: {", r#"selections: { "first": Ids([3]),"#),
         ("scene.ron", "held", "still"),
         ("scene.ron", "steps: 6", "steps: 7"),

@@ -125,7 +125,7 @@ fn chains_keep_their_selections() {
 
 #[test]
 fn water_impropers_tables_and_metals_go_on_as_they_would_have() {
-    for folder in ["water", "improper", "metal"] {
+    for folder in ["water", "improper", "metal", "metal-without-mass"] {
         assert_as_then(&resumed(folder), &["thermo.csv"], 1e-8);
     }
 }
