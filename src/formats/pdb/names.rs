@@ -70,7 +70,7 @@ struct Namer<'a> {
 impl<'a> Namer<'a> {
     fn new(system: &'a System, elements: &'a [Option<&'a str>], given: &[Label]) -> Self {
         let mut taken = HashSet::from([Tag::default()]);
-        let names = system.species.iter().map(|species| Tag::new(&species.name));
+        let names = (0..elements.len()).map(|species| stem_of(system, elements, species));
         let plain = names.map(|name| taken.insert(name).then_some(name)).collect();
         taken.extend(given.iter().map(|label| label.atom));
         Self { system, elements, plain, taken, series: HashMap::new(), residue: 0, counts: vec![0; elements.len()] }
@@ -109,7 +109,7 @@ impl<'a> Namer<'a> {
         let place = if series.taken.0 == self.residue { series.taken.1 } else { 0 };
         series.taken = (self.residue, place + 1);
         while series.names.len() <= place {
-            let stem = if stem.is_empty() { Tag::new(&self.system.species[species as usize].name) } else { stem };
+            let stem = if stem.is_empty() { stem_of(self.system, self.elements, species as usize) } else { stem };
             series.tried += 1;
             let name = candidate(stem.as_str(), series.tried);
             // Four characters run out in a residue of over a million atoms.
@@ -119,6 +119,12 @@ impl<'a> Namer<'a> {
         }
         series.names[place]
     }
+}
+
+/// The name of a species, or its element if that name is only the number of a type.
+fn stem_of(system: &System, elements: &[Option<&str>], species: usize) -> Tag {
+    let name = &system.species[species].name;
+    Tag::new(elements[species].filter(|_| name.parse::<u32>().is_ok()).unwrap_or(name))
 }
 
 /// As much of `stem` as leaves room for `number`, and past 999 a count in base 36 from its first letter on.

@@ -91,6 +91,8 @@ fn heavy_hydrogens_and_their_partners_are_written_as_their_elements() {
             written(&system, name).species.into_iter().filter_map(|species| species.element).collect();
         assert_eq!(elements, ["C", "N", "H"], "{name}");
     }
+    let text = fs::read_to_string(Folder::new().write("a.pdb", &[system])).unwrap();
+    assert_eq!(atom_names(&text)[1..4], [" N   MOL A   1", " H1  MOL A   1", " H2  MOL A   1"]);
 }
 
 #[test]
