@@ -29,6 +29,9 @@ pub(super) fn read(draft: &mut Draft, kind: &str, record: &Record) -> Result<Str
         read_particles(&draft.input(record.need("path")?)?, &options, draft.loading.as_first_release)
     };
     let mut structure = structure.map_err(|error| record.node.blame(error))?;
+    if let Some(node) = record.get("style").filter(|_| structure.details.columns.is_none()) {
+        draft.ineffective(node, "only a LAMMPS data file has an atom style")?;
+    }
     if let Some(unhonoured) = &structure.details.unhonoured {
         return Err(Error::input(unhonoured).at(&structure.path, None, None));
     }

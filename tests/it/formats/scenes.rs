@@ -140,3 +140,11 @@ fn a_saved_scene_keeps_the_names_and_spares_its_inputs() {
     formats::write(folder.path("b.pdb"), &Scene::load(folder.path("b.ron")).unwrap().system).unwrap();
     assert_eq!(atom_names(&fs::read_to_string(folder.path("b.pdb")).unwrap()), atom_names(NAMED));
 }
+
+#[test]
+fn only_a_data_file_has_a_style() {
+    let folder = Folder::new();
+    folder.put("a.pdb", NAMED);
+    let scene = r#"(version: 1, units: Md, particles: [File(path: "a.pdb", style: Full)])"#;
+    assert_refused(Scene::parse(scene, folder.path("a.ron")), Some(1), "only a LAMMPS data file");
+}
