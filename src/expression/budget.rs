@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::system::{BondedLaw, ExternalForce, Force, Interaction};
 
 /// The most instructions for all forces together.
-const MOST_INSTRUCTIONS: usize = 30_000;
+const MOST_INSTRUCTIONS: usize = 24_000;
 /// What any force adds: its loads, its energy and its branch.
 const PER_FORCE: usize = 40;
 
@@ -54,7 +54,8 @@ fn instructions(interaction: &Interaction) -> Result<usize> {
     Ok(match interaction {
         Interaction::Pair(force) => Law::pair(force)?.size(),
         Interaction::External(force) => {
-            term(Law::bonded(&force.energy, 1, &ExternalForce::PARAMETERS, &force.globals)?)
+            // These forces share their coordinates.
+            Law::bonded(&force.energy, 1, &ExternalForce::PARAMETERS, &force.globals)?.size()
         }
         Interaction::Bonded(force) => match &force.law {
             BondedLaw::Formula(energy) => term(Law::bonded(energy, force.arity, &force.parameters, &force.globals)?),

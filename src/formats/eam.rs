@@ -105,8 +105,8 @@ impl Values {
         Ok((line.integer("an element's atomic number")?, line.number("the mass")?))
     }
 
-    /// Refuses what extensions of setfl add after its tables, which have so many `points`.
-    fn finish(&mut self, points: usize) -> Result<()> {
+    /// Refuses more tables of so many `points`, and gives the refusal of a polynomial if the file ends with one.
+    fn finish(&mut self, points: usize) -> Result<Option<Error>> {
         let (mut count, mut polynomial) = (self.waiting.len(), None);
         while let Some(line) = self.lines.next_filled()? {
             let Some(numbers) = line.map(parse_number).collect::<Option<Vec<f64>>>() else { continue };
@@ -121,7 +121,7 @@ impl Values {
                            remove it to run plain `eam/alloy`";
             polynomial = fits.then(|| line.error(message));
         }
-        polynomial.map_or(Ok(()), Err)
+        Ok(polynomial)
     }
 }
 
@@ -134,6 +134,8 @@ pub(crate) struct EamFile {
     embedding: Vec<Vec<f64>>,
     density: Vec<Vec<f64>>,
     scaled_pair: SpeciesPairs<Vec<f64>>,
+    /// Why these tables are not the whole potential.
+    refusal: Option<Error>,
 }
 
 enum Elements {
@@ -189,6 +191,7 @@ impl EamFile {
             path: values.lines.path().into(),
             elements: Elements::Funcfl(element.map(|element| element.symbol)),
             masses: vec![mass],
+            refusal: None,
             grid,
             embedding: vec![embedding],
             density: vec![density],
@@ -214,14 +217,22 @@ impl EamFile {
             }
         }
         let scaled_pair = SpeciesPairs::try_from_fn(count, |_, _| values.take(grid.distances, "a pair energy"))?;
-        values.finish(grid.distances)?;
+        let refusal = values.finish(grid.distances)?;
         let (path, elements) = (values.lines.path().into(), Elements::Setfl(names));
-        Ok(Self { path, elements, masses, grid, embedding, density, scaled_pair })
+        Ok(Self { path, elements, masses, grid, embedding, density, scaled_pair, refusal })
     }
 
     /// The element of a funcfl file, if it is known.
     pub fn only_element(&self) -> Option<&'static str> {
         if let Elements::Funcfl(symbol) = self.elements { symbol } else { None }
+    }
+
+    /// Lets the tables serve as they did in release 0.1.0: for any element if there is one, and whatever follows them.
+    pub fn relax(&mut self) -> Option<Error> {
+        if let Elements::Funcfl(symbol) = &mut self.elements {
+            *symbol = None;
+        }
+        self.refusal.take()
     }
 
     pub fn mass(&self, element: &str) -> Result<f64> {
@@ -256,6 +267,10 @@ impl EamFile {
 
     /// The force among species that are these `elements`.
     pub fn force(&self, elements: &[impl AsRef<str>], units: Units) -> Result<EamForce> {
+        self.refusal.clone().map_or(Ok(()), Err)?;
+        // Each pair of species gets its own cubic pieces, which the engine then copies.
+        let bytes = (elements.len() * elements.len() * self.grid.distances * size_of::<[f64; 4]>()) as f64;
+        crate::memory::check(bytes, format_args!("the tables of {} species", elements.len()))?;
         let elements: Vec<usize> = elements.iter().map(|element| self.find(element.as_ref())).collect::<Result<_>>()?;
         let Scale { length, energy } = Scale::of_file(&self.path, Some("metal"), units)?;
         let Grid { densities, density_step, distance_step, cutoff, .. } = self.grid;

@@ -168,6 +168,7 @@ fn what_has_no_effect_or_would_stall_is_refused() {
         (format!("LennardJones({LENNARD_JONES}, tail: true, switch: 0.5)"), "inside the core"),
         (r#"CustomExternal(energy: "x1", globals: { "k": 1 })"#.into(), "`k` has no effect"),
         (r#"CustomBonded(energy: "x1", on: Particles, periodic: false)"#.into(), "`periodic` has no effect"),
+        (r#"CustomBonded(energy: "x1", terms: [(atoms: [1], params: (k: 1))])"#.into(), "`k` has no effect"),
         (many, "limit of 256 forces"),
         (format!(r#"CustomPair(energy: "{}", cutoff: 2)"#, waves.join("+")), "instructions, over the limit"),
     ];
@@ -185,6 +186,4 @@ fn likely_mistakes_get_a_warning() {
     assert!(warnings(&pairs, "").contains("special_bonds: (pair: (0, 1, 1))"));
     assert_eq!(warnings(&pairs, "special_bonds: (pair: (0, 0, 0))") + &warnings("", ""), "");
     assert!(warnings("ElectricField(field: (1, 0, 0))", "").contains("no particle has a charge"));
-    let unread = r#"CustomBonded(energy: "x1", terms: [(atoms: [1], params: (k: 1))])"#;
-    assert!(warnings(unread, "").contains("does not read the parameter `k`"));
 }

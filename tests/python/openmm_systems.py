@@ -113,12 +113,17 @@ def with_formulas(system):
     well = mm.CustomNonbondedForce("1e-5/r^12 - 1e-3/r^6 - h1*h2*step(r-0.6)*step(0.605-r)")
     well.addPerParticleParameter("w")
     well.addComputedValue("h", "3*u; u = sqrt(w)")
-    for index in range(8):
-        well.addParticle([1 + index % 2])
-    for index in range(nonbonded.getNumExceptions()):
-        well.addExclusion(*nonbonded.getExceptionParameters(index)[:2])
-    well.setNonbondedMethod(nonbonded.getNonbondedMethod())
-    system.addForce(well)
+    grouped = mm.CustomNonbondedForce("w1*w2*u; u = 1/r")
+    grouped.addPerParticleParameter("w")
+    grouped.addInteractionGroup([0, 2, 6, 7], range(2, 8))
+    grouped.addInteractionGroup([6], [1, 7])
+    for force in well, grouped:
+        for index in range(8):
+            force.addParticle([1 + index % 2])
+        for index in range(nonbonded.getNumExceptions()):
+            force.addExclusion(*nonbonded.getExceptionParameters(index)[:2])
+        force.setNonbondedMethod(nonbonded.getNonbondedMethod())
+        system.addForce(force)
     return system
 
 

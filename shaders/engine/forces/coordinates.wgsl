@@ -26,7 +26,7 @@ fn two_float_less_turns(angle: real2) -> real {
 #else
 // Makes the compiler round here, where it would otherwise regroup a sum and lose its rounding error.
 fn rounded(x: real) -> real {
-    return opaque(real3(x)).x;
+    return bitcast<f32>(bitcast<u32>(x) ^ settings.zero);
 }
 
 // `high` must be the larger in size.

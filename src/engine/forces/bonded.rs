@@ -11,6 +11,8 @@ use crate::system::{BondedForce, BondedLaw, ExternalForce, Globals, System};
 struct Geometry {
     /// The WGSL function that gives a separation.
     separation: &'static str,
+    /// The statements that find coordinates, which fields and walls share.
+    coordinates: Vec<String>,
     before: String,
     values: Vec<String>,
     after: String,
@@ -32,11 +34,13 @@ impl Geometry {
                     geometry.turn("measure_dihedral", &name, &slope, &[[a, b], [b, c], [c, d]])
                 }
                 Measure::Coordinate { atom, axis } => {
-                    geometry.values.push(format!("coordinate(p{atom}, {axis}u)"));
+                    geometry.coordinates.push(format!("let p{atom}_{axis} = coordinate(p{atom}, {axis}u);\n"));
+                    geometry.values.push(format!("p{atom}_{axis}"));
+                    let arm = if atom == 0 { "real3()".into() } else { format!("unwrapped_separation(p{atom}, p0)") };
                     geometry.after += &format!(
                         "var {name} = real3();
                         {name}[{axis}] = {slope};
-                        add_gradient(role, share, NONE, {atom}u, unwrapped_separation(p{atom}, p0), {name});\n"
+                        add_gradient(role, share, NONE, {atom}u, {arm}, {name});\n"
                     );
                 }
                 Measure::Edge { edge, axis } => {
@@ -95,7 +99,8 @@ impl Generator<'_> {
             BondedLaw::Formula(formula) => {
                 let law = Law::bonded(formula, force.arity, &force.parameters, &force.globals)?;
                 let rows: Vec<_> = force.rows.iter().map(|row| law.constants(row)).collect();
-                self.formula_term(&law, row_index, &rows, &force.globals, force.periodic)
+                let geometry = Geometry::new(law.measures(), force.periodic);
+                geometry.coordinates.concat() + &self.formula_term(&law, row_index, &rows, &force.globals, &geometry)
             }
             BondedLaw::Cmap(maps) => {
                 let tables = &mut self.code.tables;
@@ -142,14 +147,13 @@ impl Generator<'_> {
         row_index: &str,
         rows: &[Vec<f64>],
         globals: &Globals,
-        periodic: bool,
+        geometry: &Geometry,
     ) -> String {
         let row = self.code.tables.rows("row", row_index, rows);
         let read = if law.has_two_floats() { Tables::two_float_globals } else { Tables::globals };
         let globals = read(&mut self.code.tables, globals, self.stage);
-        let geometry = Geometry::new(law.measures(), periodic);
         let call = self.call("law", law, &[&geometry.values[..], &row.columns, &globals].concat());
-        self.term(&row.loads, &geometry, &call)
+        self.term(&row.loads, geometry, &call)
     }
 
     fn term(&self, loads: &str, geometry: &Geometry, call: &str) -> String {
@@ -165,12 +169,18 @@ impl Generator<'_> {
         if rows.is_empty() {
             rows.push(vec![0.0; law.constant_count()]);
         }
-        let body = self.formula_term(&law, "me.kind", &rows, &force.globals, true);
+        let geometry = Geometry::new(law.measures(), true);
+        let body = self.formula_term(&law, "me.kind", &rows, &force.globals, &geometry);
+        let single = &mut self.code.forces.single;
+        for statement in ["let p0 = me;\n".to_owned()].iter().chain(&geometry.coordinates) {
+            if !single.contains(statement) {
+                *single += statement;
+            }
+        }
         let chosen = force
             .selection
             .map_or("true".into(), |chosen| format!("(kinds[me.kind].selections & {}u) != 0u", chosen.bit()));
-        self.code.forces.single +=
-            &format!("if {chosen} {{\nlet p0 = me;\nlet role = 0u;\nlet share = real(1.0);\n{body}}}\n");
+        *single += &format!("if {chosen} {{\nlet role = 0u;\nlet share = real(1.0);\n{body}}}\n");
         Ok(())
     }
 }

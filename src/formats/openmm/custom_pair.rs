@@ -1,6 +1,7 @@
 //! `CustomNonbondedForce`. What it reads from the two particles becomes coefficients of their pair of species.
 
 use super::lepton::{Scope, Translator};
+use super::molecules::memberships;
 use super::nonbonded::Range;
 use super::xml::Element;
 use super::{Lowering, parameters};
@@ -8,6 +9,9 @@ use crate::Result;
 use crate::expression::Law;
 use crate::formats::text::quoted;
 use crate::system::{PairCoefficients, PairForce, SpeciesPairs};
+
+/// The parameter that holds [`shared_groups`]. No name in Lepton has an equals sign.
+const GROUP_COUNT: &str = "groups=";
 
 /// A call such as `acoef(type1, type2)` of a `Discrete2DFunction`, as NBFIX tables are written.
 struct Lookup<'a> {
@@ -64,11 +68,6 @@ fn replace_word(text: &str, word: &str, with: &str) -> String {
 
 impl Lowering<'_> {
     pub(super) fn custom_pair(&mut self, force: Element) -> Result<PairForce> {
-        if let Some(group) = force.list("InteractionGroups").next() {
-            return Err(group.error(
-                "jostle lacks <InteractionGroups>; mark the sets by a parameter, and multiply the energy by it",
-            ));
-        }
         let range = self.range(force, "useLongRangeCorrection")?;
         self.exclude(force, "Exclusions")?;
         let (names, attributes) = parameters(force, "PerParticleParameters")?;
@@ -94,10 +93,19 @@ impl Lowering<'_> {
                 lookups.push(lookup);
             }
         }
+        let sets = memberships(force, self.system.len())?;
+        if !sets.is_empty() {
+            let count = translator.declare(GROUP_COUNT)?;
+            let (first, rest) = energy.split_once(';').unwrap_or((&energy, ""));
+            energy = format!("select({GROUP_COUNT},{GROUP_COUNT}*({first}),0);{rest}");
+            columns.push(count);
+        }
         let pairs = SpeciesPairs::try_from_fn(self.classes.len(), |a, b| {
+            let groups = sets.first().map(|_| Ok(shared_groups(&sets[self.classes[a]], &sets[self.classes[b]])));
             let [a, b] = [a, b].map(|species| particles[self.classes[species]].as_slice());
             let own = a.iter().zip(b).flat_map(|(&first, &second)| [Ok(first), Ok(second)]);
-            let values = own.chain(lookups.iter().map(|lookup| lookup.value([a, b]))).collect::<Result<_>>()?;
+            let values =
+                own.chain(lookups.iter().map(|lookup| lookup.value([a, b]))).chain(groups).collect::<Result<_>>()?;
             Ok::<_, crate::Error>(PairCoefficients::new(range.cutoff, values))
         })?;
         let typed = PairForce {
@@ -106,14 +114,20 @@ impl Lowering<'_> {
             ..PairForce::new(translator.energy(&energy)?, &[], pairs)
         };
         let law = Law::pair(&typed).map_err(|error| translator.refuse(error))?;
-        match as_lennard_jones(&typed, &law, &range, self.scale.length) {
+        match as_lennard_jones(&typed, &law, &range, self.scale.length).filter(|_| sets.is_empty()) {
             Some(plain) => Ok(plain),
             None if range.tail.is_none() => Ok(PairForce { switch: range.switch, ..typed }),
             None => Err(force.error(
-                "jostle cannot honour the long-range correction of a `CustomNonbondedForce` that is not Lennard-Jones; turn it off",
+                "jostle cannot honour the long-range correction of a `CustomNonbondedForce` that is not Lennard-Jones \
+                 among all particles; turn it off",
             )),
         }
     }
+}
+
+/// The number of interaction groups that hold a pair, from the [`memberships`] of its particles.
+fn shared_groups(a: &[f64], b: &[f64]) -> f64 {
+    a.chunks(2).zip(b.chunks(2)).map(|(a, b)| (a[0] * b[1]).max(a[1] * b[0])).sum()
 }
 
 /// The same force in `epsilon` and `sigma`, if it is A/r¹² − B/r⁶ for every pair, however that is spelled.

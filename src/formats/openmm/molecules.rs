@@ -21,6 +21,21 @@ pub(super) fn per_particle(force: Element, attributes: &[impl AsRef<str>], count
     Ok(values)
 }
 
+/// For each of `count` particles, 1 for each set of the force's interaction groups that it is in, else 0. A force with
+/// no groups gives nothing.
+pub(super) fn memberships(force: Element, count: usize) -> Result<Vec<Vec<f64>>> {
+    let groups = force.list("InteractionGroups").count();
+    crate::memory::check((16 * groups * count) as f64, format_args!("{groups} interaction groups"))?;
+    let mut sets = vec![vec![0.0; 2 * groups]; if groups == 0 { 0 } else { count }];
+    let lists = force.list("InteractionGroups").flat_map(|group| ["Set1", "Set2"].map(|tag| group.list(tag)));
+    for (set, members) in lists.enumerate() {
+        for member in members {
+            sets[member.index("index", count)? as usize][set] = 1.0;
+        }
+    }
+    Ok(sets)
+}
+
 pub(super) fn of_kind<'a>(forces: &[Element<'a>], kind: &str) -> impl Iterator<Item = Element<'a>> {
     forces.iter().copied().filter(move |force| force.optional("type") == Some(kind))
 }
@@ -34,6 +49,7 @@ pub(super) fn classify(system: &mut System, forces: &[Element], bonds: Option<&[
     }
     for force in of_kind(forces, "CustomNonbondedForce") {
         tables.push(per_particle(force, &parameters(force, "PerParticleParameters")?.1, system.len())?);
+        tables.extend(Some(memberships(force, system.len())?).filter(|sets| !sets.is_empty()));
     }
     let weighed = bonds.map(|bonds| elements_of_masses(&system.particles.masses, bonds.iter().copied()));
     let mut classes = IndexMap::new();

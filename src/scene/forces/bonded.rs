@@ -45,7 +45,7 @@ pub(super) fn built_in<'a>(
     Ok(Interaction::Bonded(force))
 }
 
-pub(super) fn custom<'a>(draft: &Draft, record: &Record<'a>, listed: &mut Listed<'a>) -> Result<Interaction> {
+pub(super) fn custom<'a>(draft: &mut Draft, record: &Record<'a>, listed: &mut Listed<'a>) -> Result<Interaction> {
     let node = record.need("energy")?;
     let energy = node.string()?;
     let mut force = read_terms(draft, record, BondedLaw::Formula(energy.clone()), listed)?;
@@ -53,8 +53,7 @@ pub(super) fn custom<'a>(draft: &Draft, record: &Record<'a>, listed: &mut Listed
     let law = law.map_err(|error| formula_error(node, error))?;
     force.anchored = law.reads_coordinates();
     if !force.periodic && !law.reads_separations() {
-        let message = "`periodic` has no effect, since the formula has no `distance`, `angle` or `dihedral`; remove it";
-        return Err(record.place("periodic").error(message));
+        draft.ineffective(record.place("periodic"), "the formula has no `distance`, `angle` or `dihedral`")?;
     }
     Ok(Interaction::Bonded(force))
 }

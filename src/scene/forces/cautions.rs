@@ -1,28 +1,46 @@
 //! What a scene's forces may say that is unlikely to be meant.
 
+use glam::DVec3;
+
 use super::has_force;
 use crate::error::Result;
 use crate::expression::names_in;
 use crate::scene::draft::Draft;
 use crate::scene::syntax::{Node, Record};
-use crate::system::{BondedForce, Interaction, PairForce};
+use crate::system::{GayBerneForce, Interaction, System};
 
-/// Refuses a global that a custom force's formula does not read, since a stage would change it to no effect. A
-/// parameter gets only a warning: the scenes that jostle saves from OpenMM systems keep all of theirs.
+/// Refuses the fields of a force that have no effect.
 pub(super) fn check_use(draft: &mut Draft, record: &Record, interaction: &Interaction) -> Result<()> {
-    let Some(energy) = record.maybe("energy", Node::string)? else { return Ok(()) };
-    let read = names_in(&energy);
-    let globals = record.maybe("globals", Node::open_record)?.map(|globals| globals.fields).unwrap_or_default();
-    if let Some((name, (key, _))) = globals.iter().find(|(name, _)| !read.contains(name.as_str())) {
-        return Err(key.error(format!("`{name}` has no effect, since the formula does not read it; remove it")));
+    match interaction {
+        Interaction::Pair(force) if force.shift && force.switch.is_some() => {
+            draft.ineffective(record.place("shift"), "`switch` ends the energy at zero")?;
+        }
+        Interaction::GayBerne(force) if force.shift && !may_have_spheres(&draft.system, force) => {
+            draft.ineffective(record.place("shift"), "it acts only between spheres, and there are none")?;
+        }
+        _ => {}
     }
-    if let Interaction::Pair(PairForce { parameters, .. }) | Interaction::Bonded(BondedForce { parameters, .. }) =
-        interaction
-        && let Some(name) = parameters.iter().find(|name| !read.contains(name.as_str()))
-    {
-        draft.warn(record.place("energy"), format!("the formula does not read the parameter `{name}`"));
+    let Some(energy) = record.maybe("energy", Node::string)? else { return Ok(()) };
+    // The first set of values names the parameters.
+    let by_type = record.or("coeffs", Vec::new(), Node::entries)?.first().map(|entry| entry.1);
+    let by_term = record.items("terms")?.first().and_then(|term| term.peek("params"));
+    let read = names_in(&energy);
+    for values in [record.get("globals"), by_type, by_term].into_iter().flatten() {
+        for (name, (key, _)) in values.open_record()?.fields {
+            let is_range = name == "cutoff" && matches!(interaction, Interaction::Pair(_));
+            if !read.contains(name.as_str()) && !is_range {
+                let message = format!("`{name}` has no effect: the formula does not read it; remove it");
+                draft.refuse_unless_stored(key.error(message))?;
+            }
+        }
     }
     Ok(())
+}
+
+fn may_have_spheres(system: &System, force: &GayBerneForce) -> bool {
+    let is_even = |sizes: DVec3| sizes == DVec3::splat(sizes.x);
+    let mut shaped = system.particles.shapes.iter().zip(&system.particles.species);
+    system.is_empty() || shaped.any(|(&shape, &species)| is_even(shape) && is_even(force.wells[species as usize]))
 }
 
 /// Warns of what shows only once all `forces` are known.

@@ -5,6 +5,7 @@ mod cautions;
 mod connections;
 mod data_file;
 mod external;
+mod first_release;
 mod pair;
 mod potentials;
 mod styles;
@@ -52,6 +53,9 @@ struct UnknownType<'a> {
 /// Adds the scene's forces to the system, and gives the bonded types that they list.
 pub(super) fn read<'a>(draft: &mut Draft, scene: &Record<'a>) -> Result<Listed<'a>> {
     let mut listed = Listed::default();
+    if draft.loading.as_first_release {
+        first_release::relax_sections(draft);
+    }
     listed.add_idle_types(draft);
     let (nodes, mut budget) = (scene.items("forces")?, Budget::default());
     Budget::check_count(nodes.len()).map_err(|error| scene.place("forces").blame(error))?;
@@ -68,7 +72,7 @@ pub(super) fn read<'a>(draft: &mut Draft, scene: &Record<'a>) -> Result<Listed<'
     if let Some((water, _)) = draft.water {
         add_for_water(draft, scene).map_err(|error| water.error(error.message()))?;
     }
-    data_file::check_pair_styles(draft, &nodes)?;
+    data_file::check_pair_styles(draft, &nodes).or_else(|error| draft.refuse_unless_stored(error))?;
     if draft.has_force_field {
         draft.system.check().map_err(|error| scene.place("particles").blame(error))?;
     }

@@ -33,7 +33,7 @@ pub(super) fn built_in(draft: &mut Draft, record: &Record, potential: &Potential
     if force.tail == Some(Tail::Lammps) && force.switch.is_some_and(is_in_core) {
         let message =
             "the tail correction takes the fluid to be uniform from `switch` on, so that must not lie inside the core";
-        return Err(record.place("switch").error(message));
+        draft.refuse_unless_stored(record.place("switch").error(message))?;
     }
     if force.tail.is_some() && draft.system.state.bounds.periodic.contains(&false) {
         draft.warn(record.place("tail"), "the tail correction assumes a uniform fluid, but the box is open");
@@ -70,13 +70,7 @@ fn formula_force(record: &Record, force: PairForce) -> Result<PairForce> {
             Err(node.expected(format_args!("a distance under the cutoff, {shortest}")))
         }
     })?;
-    let shift = record.or("shift", false, Node::flag)?;
-    if shift && switch.is_some() {
-        return Err(record
-            .place("shift")
-            .error("`shift` has no effect, since `switch` ends the energy at zero; remove one"));
-    }
-    Ok(PairForce { shift, switch, ..force })
+    Ok(PairForce { shift: record.or("shift", false, Node::flag)?, switch, ..force })
 }
 
 /// The coefficients of every pair: from the scene or else the data file, then from water, then by mixing.
@@ -89,7 +83,7 @@ fn coefficients(draft: &Draft, record: &Record, potential: &Potential) -> Result
         given = read_coefficients(draft, node, potential.coefficients, cutoff)?;
     } else {
         for (_, _, row) in data_file::all_rows(draft, &PAIR_SECTIONS) {
-            *foreign.get_mut(row.types[0] as usize, row.types[1] as usize) = true;
+            *foreign.get_mut(row.types[0] as usize, row.types[1] as usize) = !draft.loading.as_first_release;
         }
         for data_file::Converted { row, sets, cutoff: own } in data_file::rows(draft, potential, &PAIR_SECTIONS)? {
             let pair = PairCoefficients::new(own.unwrap_or(cutoff), sets.concat());
@@ -196,20 +190,13 @@ pub(super) fn gay_berne(draft: &Draft, record: &Record) -> Result<Interaction> {
             .place("wells")
             .error(format!("`{name}` has no wells; add `{name:?}: (1, 1, 0.2)` to `wells`")));
     }
-    let shift = record.or("shift", false, Node::flag)?;
-    let is_even = |sizes: DVec3| sizes == DVec3::splat(sizes.x);
-    let is_sphere = |(&shape, &kind): (&DVec3, &u32)| is_even(shape) && wells[kind as usize].is_none_or(is_even);
-    let mut shaped = system.particles.shapes.iter().zip(&system.particles.species);
-    if shift && shaped.len() > 0 && !shaped.any(is_sphere) {
-        return Err(record.place("shift").error("`shift` acts only between spheres, and there are none; remove it"));
-    }
     Ok(Interaction::GayBerne(GayBerneForce {
         gamma: record.need("gamma")?.number()?,
         upsilon: record.need("upsilon")?.number()?,
         mu: record.need("mu")?.number()?,
         wells: wells.into_iter().map(|depths| depths.unwrap_or(DVec3::ONE)).collect(),
         pairs,
-        shift,
+        shift: record.or("shift", false, Node::flag)?,
     }))
 }
 

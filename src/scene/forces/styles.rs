@@ -15,7 +15,13 @@ impl Style {
     pub fn of(section: &CoefficientSection, row: &CoefficientRow) -> Option<Self> {
         const ACCELERATORS: [&str; 7] = ["omp", "gpu", "kk", "host", "device", "opt", "intel"];
         const COULOMB_METHODS: [&str; 9] = ["cut", "long", "debye", "dsf", "msm", "wolf", "charmm", "implicit", "cs"];
-        let name = row.style.as_deref().or(section.style.as_deref())?;
+        // People also put the names of the columns in that comment, which LAMMPS lets pass.
+        const COLUMNS: [&str; 12] =
+            ["type", "id", "i", "epsilon", "eps", "sigma", "k", "kb", "k1", "r0", "theta0", "a"];
+        let is_style = |name: &&str| {
+            !COLUMNS.contains(name) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'/')
+        };
+        let name = row.style.as_deref().or(section.style.as_deref().filter(is_style))?;
         let mut parts = name.split('/').filter(|part| !ACCELERATORS.contains(part));
         let mut plain: Vec<&str> = parts.by_ref().take_while(|&part| part != "coul").collect();
         let (methods, others): (Vec<&str>, Vec<&str>) = parts.partition(|part| COULOMB_METHODS.contains(part));

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::first_release::has_other_lengths;
 use super::pair::{complete, pair_entries};
 use crate::error::Result;
 use crate::formats::{EamFile, read_table, read_table_in};
@@ -36,16 +37,15 @@ pub(super) fn table(draft: &mut Draft, record: &Record, name: &str) -> Result<In
     complete(draft, record, given, "").map(Interaction::Table)
 }
 
-/// Whether a table's distances are not in `units`. Release 0.1.0 took them to be, and its runs are built on that.
-fn has_other_lengths(path: &Path, key: &str, units: Units) -> bool {
-    let [own, converted] = [read_table(path, key, None, false), read_table_in(path, key, None, false, units)];
-    own.is_ok_and(|own| !converted.is_ok_and(|converted| converted.cutoff == own.cutoff))
-}
-
 /// A species that `elements` leaves out is its own element, or the one that it is named after.
 pub(super) fn eam(draft: &mut Draft, scene: &Record, record: &Record, name: &str) -> Result<Interaction> {
     let path = draft.input(record.need("path")?)?;
-    let (file, species) = (EamFile::read(&path)?, &draft.system.species);
+    let (mut file, mut units) = (EamFile::read(&path)?, draft.system.units);
+    if draft.loading.as_first_release {
+        draft.warnings.extend(file.relax().map(|error| error.to_string()));
+        units = if units == Units::Lj { Units::Metal } else { units };
+    }
+    let species = &draft.system.species;
     // A funcfl file has one element, which suits any species that is not known to be another.
     let default =
         |kind: &Species| kind.element.clone().or(file.only_element().map(Into::into)).unwrap_or(kind.name.clone());
@@ -53,7 +53,7 @@ pub(super) fn eam(draft: &mut Draft, scene: &Record, record: &Record, name: &str
     for (key, element) in record.or("elements", Vec::new(), Node::entries)? {
         elements[draft.species(key)?] = element.string()?;
     }
-    let force = file.force(&elements, draft.system.units)?;
+    let force = file.force(&elements, units)?;
     let entries = species.iter().zip(&elements).map(|(species, element)| format!("{:?}: {element:?}", species.name));
     let fields = format!("path: {:?}, elements: {{ {} }}", absolute(&path), entries.collect::<Vec<_>>().join(", "));
     draft.tabulated.insert(name.to_owned(), fields);

@@ -4,11 +4,10 @@ use indexmap::IndexMap;
 
 use super::{AXES, block, ids, joined, quote, selection_field, tuple};
 use crate::error::{Error, Result};
-use crate::expression::names_in;
 use crate::scene::forces::{POTENTIALS, Potential, Range, Tuples, absolute};
 use crate::system::{
-    BondedForce, BondedLaw, CmapGrid, CoulombForce, CoulombMethod, ExternalForce, Force, GayBerneForce, Globals,
-    Interaction, PairCoefficients, PairForce, Reflector, Species, SpeciesPairs, System, Tail,
+    BondedForce, BondedLaw, CmapGrid, CoulombForce, CoulombMethod, ExternalForce, Force, GayBerneForce, Interaction,
+    PairCoefficients, PairForce, Reflector, Species, SpeciesPairs, System, Tail,
 };
 
 /// A force's kind and its fields.
@@ -38,8 +37,8 @@ pub(super) fn all(system: &System, tabulated: &IndexMap<String, String>) -> Resu
                 ("CustomExternal", fields.into_iter().flatten().collect())
             }
         };
-        let globals = globals_in_use(&force.interaction);
-        fields.extend((!globals.is_empty()).then(|| format!("globals: {globals:?}")));
+        let globals = force.interaction.globals().filter(|globals| !globals.is_empty());
+        fields.extend(globals.map(|globals| format!("globals: {globals:?}")));
         if let Interaction::Bonded(BondedForce { periodic: false, .. }) = force.interaction {
             fields.push("periodic: false".into());
         }
@@ -55,19 +54,6 @@ pub(super) fn all(system: &System, tabulated: &IndexMap<String, String>) -> Resu
         ))
     });
     system.forces.iter().enumerate().map(force).chain(walls).collect()
-}
-
-/// A scene refuses a global that its formula does not read, which an OpenMM system may have.
-fn globals_in_use(interaction: &Interaction) -> Globals {
-    let mut globals = interaction.globals().cloned().unwrap_or_default();
-    if let Interaction::Pair(PairForce { energy, .. })
-    | Interaction::External(ExternalForce { energy, .. })
-    | Interaction::Bonded(BondedForce { law: BondedLaw::Formula(energy), .. }) = interaction
-    {
-        let read = names_in(energy);
-        globals.retain(|name, _| read.contains(name.as_str()));
-    }
-    globals
 }
 
 /// Named values as the inside of a `{ ... }`.
@@ -98,7 +84,7 @@ fn pair(system: &System, force: &PairForce) -> Written {
     let kind = POTENTIALS.iter().find(fits).filter(|_| force.globals.is_empty()).map(|potential| potential.kind);
     let mut fields = pair_fields(system, &force.parameters, &force.pairs);
     fields.extend(kind.is_none().then(|| format!("energy: {}", quote(&force.energy))));
-    fields.extend((force.shift && force.switch.is_none()).then(|| "shift: true".to_owned()));
+    fields.extend(force.shift.then(|| "shift: true".to_owned()));
     fields.extend(force.switch.map(|start| format!("switch: {start:?}")));
     fields.extend(force.tail.map(|tail| format!("tail: {}", if tail == Tail::OpenMm { "OpenMm" } else { "true" })));
     fields.extend(force.dpd_temperature.map(|temperature| format!("temperature: {temperature:?}")));

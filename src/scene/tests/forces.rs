@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::{assert_close, observe, scene, text};
-use crate::scene::Scene;
+use crate::scene::{Loading, Scene};
 use crate::system::Interaction;
 
 fn force_on_one(units: &str, force: &str) -> (f64, DVec3) {
@@ -78,6 +78,44 @@ fn a_soft_core_style_does_not_pass_for_its_hard_one() {
     };
     assert_eq!(with_style("lj/cut/coul/long/omp").unwrap().system.cutoff(), 0.9);
     assert!(with_style("lj/cut/coul/long/soft").unwrap_err().message().contains("soft core"));
+}
+
+#[test]
+fn a_run_of_the_first_release_goes_on_with_the_force_field_that_it_had() {
+    let folder = tempfile::tempdir().unwrap();
+    let tables = format!("26 55.8\n{}2 2 0 0\n", "0 0 0 0 0 0\n".repeat(3));
+    std::fs::write(folder.path().join("a.cdeam"), format!("UNITS: metal\n\n\n1 Fe\n6 1 6 1 2\n{tables}")).unwrap();
+    let cases = [
+        ("# lj/charmm/coul/long\n1 1 1 1 1", "LennardJones(cutoff: 2)"),
+        ("# lj/long/coul/long\n1 1 1", "LennardJones(cutoff: 2)"),
+        ("# lj/cut/coul/debye\n1 1 1", "LennardJones(cutoff: 2)"),
+        ("\n1 1 1", "LennardJones(cutoff: 2, shift: true, switch: 1)"),
+        ("\n1 1 1", r#"Eam(path: "a.cdeam", elements: { "1": "Fe" })"#),
+    ];
+    for (section, force) in cases {
+        let data = format!("title\n1 atoms\n1 atom types\nPair Coeffs {section}\nAtoms # charge\n1 1 1 0 0 0\n");
+        std::fs::write(folder.path().join("a.data"), data).unwrap();
+        let path = folder.path().join("test.ron");
+        std::fs::write(&path, text(&format!(r#"species: {{}}, particles: [File(path: "a.data")], forces: [{force}]"#)))
+            .unwrap();
+        assert!(Scene::load(&path).is_err(), "{section}");
+        let old = Scene::load_with(&path, Loading { as_first_release: true, ..Loading::default() }).unwrap();
+        // One warning is of the charge.
+        assert_eq!((old.system.cutoff(), old.warnings.len()), (2.0, 2), "{:?}", old.warnings);
+    }
+}
+
+#[test]
+fn only_spheres_can_be_shifted_under_gay_berne() {
+    let shifted = |shape: &str| {
+        let fields = format!(
+            r#"species: {{ "A": (mass: 1, shape: {shape}) }}, particles: [Lattice(kind: Sc, constant: 3, repeat: (2, 2, 2), species: "A")],
+            forces: [GayBerne(cutoff: 2, gamma: 1, upsilon: 1, mu: 2, shift: true, wells: {{ "A": (1, 1, 1) }},
+                coeffs: {{ ("A", "A"): (epsilon: 1, sigma: 1) }})]"#
+        );
+        Scene::parse(&text(&fields), "test.ron")
+    };
+    assert!(shifted("(1, 1, 1)").is_ok() && shifted("(1, 1, 2)").unwrap_err().message().contains("has no effect"));
 }
 
 #[test]

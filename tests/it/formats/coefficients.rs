@@ -118,6 +118,7 @@ fn each_part_of_a_pair_style_has_its_fate() {
     let refused = |style: &'static str, more, words| (style, styled(style, more), Fate::Refused(words));
     let rows = [
         ("no style", styled("", ""), Fate::Ignored),
+        ("the names of the columns", styled("epsilon sigma", ""), Fate::Ignored),
         ("omp, gpu, opt, intel", styled("lj/cut/omp", ""), Fate::Ignored),
         ("kk", styled("lj/cut/kk/host", ""), Fate::Ignored),
         ("coul/cut, with that method", styled("lj/cut/coul/cut", ""), Fate::Ignored),
@@ -145,7 +146,7 @@ fn each_part_of_a_pair_style_has_its_fate() {
         refused("lj/cut/dipole/cut", "", "dipoles"),
         refused("lj/cut/thole/long", "1", "Thole"),
         refused("lj/cut/sphere", "", "sizes"),
-        refused("lj/long/coul/long", "", "sums dispersion"),
+        refused("lj/long/coul/long", "", "Ewald sum of dispersion"),
         refused("lj/charmm/coul/long", "", "CHARMM's switch"),
         refused("lj/charmmfsw/coul/long", "", "CHARMM's switch"),
         refused("lj/class2", "", "9-6"),

@@ -169,8 +169,17 @@ fn each_field_of_a_system_has_its_fate() {
         ),
         (
             "InteractionGroups",
-            custom("<InteractionGroups><Set/></InteractionGroups>"),
-            Fate::Refused("<InteractionGroups>"),
+            custom(
+                r#"<InteractionGroups><G><Set1><P index="2"/></Set1><Set2><P index="3"/></Set2></G></InteractionGroups>"#,
+            ),
+            Fate::Kept(|system| {
+                pair(system, system.forces.len() - 1)
+                    .pairs
+                    .iter()
+                    .map(|pair| pair.values.get(3).unwrap_or(&0.0))
+                    .sum::<f64>()
+                    == 1.0
+            }),
         ),
         (
             "GlobalParameters",
