@@ -32,11 +32,9 @@ impl Reference {
             self.remove_drift();
         }
         self.rescale();
-        if let Some(bounds) = bounds {
-            let shrink = self.system.state.bounds.edges() * bounds.edges().inverse();
-            self.system.state.velocities.iter_mut().for_each(|velocity| *velocity = shrink * *velocity);
-        }
-        // Fresh noise comes after the flow, which would otherwise skew it.
+        let shrink = bounds.map(|bounds| self.system.state.bounds.edges() * bounds.edges().inverse());
+        let deforms = self.controls.stage.deform.is_some();
+        self.transform_velocities(shrink.filter(|_| !deforms));
         self.langevin()?;
         self.step += 1;
         self.kick(sums, 0.5 * dt);
@@ -47,6 +45,8 @@ impl Reference {
             *velocity += (held[index] - free[index]) / dt;
         }
         self.reflect();
+        // Each particle has moved to where the flow is another, and keeps its velocity in the laboratory.
+        self.transform_velocities(shrink.filter(|_| deforms));
         self.wrap();
         for index in 0..self.system.particles.shapes.len() {
             if self.moves(index) {
@@ -61,6 +61,12 @@ impl Reference {
         let velocities = &self.system.state.velocities;
         blame(Failure::NotFinite, velocities.len(), |index| velocities[index].length_squared().is_finite())?;
         Ok(sums)
+    }
+
+    fn transform_velocities(&mut self, matrix: Option<DMat3>) {
+        if let Some(matrix) = matrix {
+            self.system.state.velocities.iter_mut().for_each(|velocity| *velocity = matrix * *velocity);
+        }
     }
 
     /// The DPD thermostat's forces, which join the half kicks on both sides of this instant.

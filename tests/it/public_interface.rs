@@ -1,6 +1,5 @@
-//! A program that uses the library from outside. Every later release must compile and pass it as it stands, so it
-//! only grows, and it takes nothing from the other tests but the device. Its modules name every item outside
-//! the viewer.
+//! A program that uses the library from outside. A change that breaks it needs an upgrade step in the changelog. It
+//! takes nothing from the other tests but the device, and its modules name every item outside the viewer.
 
 mod device;
 mod formats;

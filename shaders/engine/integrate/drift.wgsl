@@ -80,6 +80,12 @@ fn drift(me: Particle, kind: Kind, opened: Motion) {
     if dot(moved, moved) > after.squared_leeway {
         status.stale = clock.tick + 1u;
     }
+#if DEFORMS
+    // The particle has moved to where the flow is another, and keeps its velocity in the laboratory. Doing this before
+    // the move would skew the move, and lower a viscosity by density × kT × dt.
+    let flow = along_edges(fractions_of(motion.velocity.high, after.lengths, after.tilt), settings.length_rates, settings.tilt_rates);
+    motion = accelerate(motion, -settings.dt * flow, real3());
+#end
 #if ORIENTED
     drift_orientation(me.slot, kind, motion.spin);
 #end

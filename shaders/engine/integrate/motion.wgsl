@@ -141,13 +141,7 @@ fn rescale(slot: u32, kind: Kind, closed: Motion) -> Motion {
 #end
         motion = accelerate(motion, verdict.growth * motion.velocity.high, spin_change);
     }
-    let velocity = motion.velocity.high;
-    var change = verdict.squeeze * velocity;
-#if DEFORMS
-    // With fractions of the coming box this is exact for a steady stretch, where a velocity falls as 1/length.
-    change -= settings.dt * along_edges(fractions_of(velocity, verdict.lengths, verdict.tilt), settings.length_rates, settings.tilt_rates);
-#end
-    return accelerate(motion, change, real3());
+    return accelerate(motion, verdict.squeeze * motion.velocity.high, real3());
 }
 
 // Overdamped motion, as the velocity and the angular velocity that would make this step's move.

@@ -63,14 +63,16 @@ fn shear_carries_a_free_particle_in_a_straight_line(device: &Device) {
     let mut simulation = start(&lone("(0, 1, 0)", "run: [Nve(steps: 1, dt: 0.004, deform: (xy: 5))]"), device);
     let (position, velocity) = first_after(&mut simulation, 1000);
     assert_near(simulation.bounds().tilt.x, 20.0, 1e-6);
-    assert!(position.distance(DVec3::new(15.0, 9.0, 5.0)) < 0.02, "{position}");
+    assert!(position.distance(DVec3::new(15.0, 9.0, 5.0)) < 1e-4, "{position}");
     assert!(velocity.distance(DVec3::new(-2.0, 1.0, 0.0)) < 1e-4, "{velocity}");
 }
 
 /// Its velocity in the laboratory stays, so the part that is relative to the flow halves as the box doubles.
 fn a_stretch_slows_a_free_particle_in_proportion(device: &Device) {
     let mut simulation = start(&lone("(1, 0, 0)", "run: [Nve(steps: 1, dt: 0.05, deform: (lx: 10))]"), device);
-    assert_near(first_after(&mut simulation, 20).1.x, 0.5, 1e-6);
+    let (position, velocity) = first_after(&mut simulation, 20);
+    assert_near(velocity.x, 0.5, 1e-6);
+    assert_near(position.x, 5.0 + (5.0 + 1.0), 1e-6);
 }
 
 fn stages_are_checked_at_once_and_may_come_later(device: &Device) {
