@@ -191,3 +191,24 @@ fn stages_number(stages: Stages) -> u64 {
         Stages::Only(index) => 2 + index as u64,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::Scene;
+
+    /// A change to a built-in formula, a reader or a sum would have stored checkpoints refused as another scene's.
+    #[test]
+    fn the_checksums_of_version_2_stay() {
+        let names = ["vocabulary", "water", "gas/scene", "improper/scene", "metal/scene", "openmm/scene"];
+        let of = |name: &str| {
+            let Scene { system, stages, outputs, .. } =
+                Scene::load(format!("tests/data/version-1/{name}.ron")).unwrap();
+            let layouts: Vec<u32> = outputs.iter().map(|output| layout(output, &system, 20)).collect();
+            serde_json::json!({ "name": name, "scene": Fingerprint::new(&system, &stages), "layouts": layouts })
+        };
+        let found = names.map(|name| format!("{}\n", of(name))).concat();
+        let kept = include_str!("../../../tests/data/version-2/checksums.jsonl");
+        assert!(found.lines().eq(kept.lines()), "{found}");
+    }
+}
