@@ -1,4 +1,4 @@
-//! Checks at sizes that need a real GPU, where the engine chooses other kernels: `cargo test -- --ignored`.
+//! Checks at sizes that need a real GPU, where the engine chooses other kernels: `cargo test -- --ignored engine::large`.
 
 use jostle::Request;
 use jostle::glam::DVec3;
