@@ -59,6 +59,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     refuse_to_replace(output, arguments.overwrite)?;
     let options = ReadOptions { style: *style, frame: frame.unwrap_or(0), units: *units };
     let (mut frames, mut atoms, mut warnings) = (0_u64, 0, IndexSet::new());
+    let mut has_times = false;
     let structures: Box<dyn Iterator<Item = Result<Structure>>> = match frame {
         Some(_) => Box::new(std::iter::once(formats::read(input, &options))),
         None if single => {
@@ -78,11 +79,15 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
             }
             writer.write(&Frame::of(&structure))?;
             (frames, atoms) = (frames + 1, structure.system.len());
+            has_times |= structure.time != 0.0;
             warnings.extend(structure.warnings);
         }
         if frames == 0 { Err(Error::input("the file holds no particles").at(input, None, None)) } else { Ok(()) }
     })?;
     lock.release();
+    if frames > 1 && !has_times && TrajectoryWriter::is_dcd(output) {
+        warnings.insert("its frames have no times, so those of the DCD file are all 0".into());
+    }
     warnings.iter().for_each(|warning| terminal::notice(format_args!("warning: {}: {warning}", input.display())));
     if arguments.json {
         return terminal::print(serde_json::json!({ "frames": frames, "atoms": atoms }));

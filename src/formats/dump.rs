@@ -10,7 +10,7 @@ use super::columns::{Column, Columns, Quantity};
 use super::draft::Draft;
 use super::names::{escaped, type_numbers, unescaped};
 use super::rows::{Rows, put, spaced};
-use super::text::{Line, Lines, quoted};
+use super::text::{Line, Lines, parse_number, quoted};
 use super::units::FileUnits;
 use super::{Asked, Frame, Structure, limits};
 use crate::Result;
@@ -20,6 +20,8 @@ use crate::system::{System, Units};
 const LEGEND: &str = "i_type=";
 /// Starts the heading of a column of zeros, which names the units. MDAnalysis cannot read a dump with `ITEM: UNITS`.
 const UNITS: &str = "i_units=";
+/// The same for the frame's time, since MDAnalysis cannot read `ITEM: TIME` either.
+const TIME: &str = "i_time=";
 
 pub(super) struct Reader {
     lines: Lines,
@@ -64,6 +66,8 @@ impl Reader {
                     let legend = line.filter_map(|word| word.strip_prefix(LEGEND)).last().map(String::from);
                     let stated = words.iter().find_map(|word| FileUnits::named(word.strip_prefix(UNITS)?));
                     self.units = stated.or(self.units);
+                    let time = words.iter().find_map(|word| parse_number(word.strip_prefix(TIME)?));
+                    draft.time = time.filter(|time| time.is_finite()).unwrap_or(draft.time);
                     read_atoms(lines, &words[1..], count, &mut draft)?;
                     name_types(&mut draft, &legend.unwrap_or_default());
                     break;
@@ -250,6 +254,7 @@ fn rows<'a>(frame: &'a Frame) -> Rows<'a> {
     rows.words("element", elements.is_some(), elements.unwrap_or_default(), &particles.species);
     let legend = format!("{LEGEND}{}", names().map(|name| escaped(name, ",")).collect::<Vec<_>>().join(","));
     rows.numbers(&legend, labelled, |row| [particles.species[row] + 1]);
+    rows.numbers(&format!("{TIME}{:?}", frame.time), true, |_| [0]);
     let units = frame.units_name();
     rows.numbers(&format!("{UNITS}{}", units.as_deref().unwrap_or_default()), units.is_some(), |_| [0]);
     rows

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::elements::{element_named, element_numbered};
-use super::limits;
 use super::text::{Line, Lines, parse_number, quoted};
 use super::units_tag::Scale;
+use super::{kept_fault, limits};
 use crate::error::suggestion;
 use crate::system::{EamForce, SpeciesPairs, Spline, Units};
 use crate::{Error, Result};
@@ -136,6 +136,7 @@ pub(crate) struct EamFile {
     scaled_pair: SpeciesPairs<Vec<f64>>,
     /// Why these tables are not the whole potential.
     refusal: Option<Error>,
+    as_first_release: bool,
 }
 
 enum Elements {
@@ -192,6 +193,7 @@ impl EamFile {
             elements: Elements::Funcfl(element.map(|element| element.symbol)),
             masses: vec![mass],
             refusal: None,
+            as_first_release: false,
             grid,
             embedding: vec![embedding],
             density: vec![density],
@@ -219,7 +221,7 @@ impl EamFile {
         let scaled_pair = SpeciesPairs::try_from_fn(count, |_, _| values.take(grid.distances, "a pair energy"))?;
         let refusal = values.finish(grid.distances)?;
         let (path, elements) = (values.lines.path().into(), Elements::Setfl(names));
-        Ok(Self { path, elements, masses, grid, embedding, density, scaled_pair, refusal })
+        Ok(Self { path, elements, masses, grid, embedding, density, scaled_pair, refusal, as_first_release: false })
     }
 
     /// The element of a funcfl file, if it is known.
@@ -227,12 +229,27 @@ impl EamFile {
         if let Elements::Funcfl(symbol) = self.elements { symbol } else { None }
     }
 
-    /// Lets the tables serve as they did in release 0.1.0: for any element if there is one, and whatever follows them.
-    pub fn relax(&mut self) -> Option<Error> {
+    /// Lets the tables serve as they did in release 0.1.0: for any element if there is one, whatever follows them, in
+    /// electronvolts and with its ends. Gives a warning for each of these that can change the force in `units`.
+    pub fn relax(&mut self, units: Units) -> Vec<String> {
+        self.as_first_release = true;
+        let mut ends_differ = self.ends_early(&self.density[0]);
         if let Elements::Funcfl(symbol) = &mut self.elements {
-            *symbol = None;
+            (*symbol, ends_differ) = (None, true);
         }
-        self.refusal.take()
+        let is_tagged = Scale::of_file(&self.path, Some("metal"), units).ok() != Some(Scale::of_metal(units));
+        let faults = [
+            is_tagged.then_some("ignored this file's `UNITS:` tag"),
+            ends_differ.then_some("went past the ends of these tables otherwise than LAMMPS"),
+        ];
+        let faults =
+            faults.into_iter().flatten().map(|fault| format!("{}: {}", self.path.display(), kept_fault(fault)));
+        faults.chain(self.refusal.take().map(|error| error.to_string())).collect()
+    }
+
+    /// Whether a table over distances ends before the cutoff.
+    fn ends_early(&self, values: &[f64]) -> bool {
+        self.grid.distance_step * ((values.len() - 1) as f64) < self.grid.cutoff
     }
 
     pub fn mass(&self, element: &str) -> Result<f64> {
@@ -272,15 +289,23 @@ impl EamFile {
         let bytes = (elements.len() * elements.len() * self.grid.distances * size_of::<[f64; 4]>()) as f64;
         crate::memory::check(bytes, format_args!("the tables of {} species", elements.len()))?;
         let elements: Vec<usize> = elements.iter().map(|element| self.find(element.as_ref())).collect::<Result<_>>()?;
-        let Scale { length, energy } = Scale::of_file(&self.path, Some("metal"), units)?;
+        let Scale { length, energy } = match self.as_first_release {
+            true => Scale::of_metal(units),
+            false => Scale::of_file(&self.path, Some("metal"), units)?,
+        };
         let Grid { densities, density_step, distance_step, cutoff, .. } = self.grid;
         let embedding = |&element: &usize| Spline {
-            held_until: Some((densities - 1) as f64 * density_step),
+            held_until: (!self.as_first_release).then_some((densities - 1) as f64 * density_step),
             ..interpolate(&self.embedding[element], density_step, energy)
         };
-        let radial = |values: &[f64], scale| Spline {
-            held_until: Some(f64::MAX),
-            ..interpolate(values, distance_step * length, scale)
+        let radial = |values: &[f64], scale: f64| {
+            let mut spline = interpolate(values, distance_step * length, scale);
+            if !self.as_first_release {
+                spline.held_until = Some(f64::MAX);
+            } else if self.ends_early(values) {
+                spline.pieces.push([scale * values[values.len() - 1], 0.0, 0.0, 0.0]);
+            }
+            spline
         };
         Ok(EamForce {
             cutoff: cutoff * length,

@@ -177,3 +177,8 @@ pub struct CoefficientRow {
     /// All that follows the types in such a row.
     pub(crate) words: Option<String>,
 }
+
+/// The warning for a run that keeps a force although release 0.1.0, which began it, did what `fault` says.
+pub(crate) fn kept_fault(fault: &str) -> String {
+    format!("jostle 0.1.0 {fault}, and its run goes on with that force; start anew for the right one")
+}

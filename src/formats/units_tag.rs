@@ -24,7 +24,7 @@ const STYLES: [(&str, f64, f64); 8] = [
 ];
 
 /// One system's length and energy in the units of another.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Scale {
     pub length: f64,
     pub energy: f64,
@@ -32,6 +32,12 @@ pub(super) struct Scale {
 
 impl Scale {
     pub const NONE: Self = Self { length: 1.0, energy: 1.0 };
+
+    /// From electronvolts and ångströms to `units`. Reduced units take them as they are.
+    pub fn of_metal(units: Units) -> Self {
+        let style = STYLES.iter().find(|style| format!("{units:?}").eq_ignore_ascii_case(style.0));
+        style.map_or(Self::NONE, |style| Self { length: 1.0 / style.1, energy: 1.0 / style.2 })
+    }
 
     /// From the units that a file states to `units`. One that states none is in the `usual` ones, if there are any.
     pub fn of_file(path: &Path, usual: Option<&str>, units: Units) -> Result<Self> {

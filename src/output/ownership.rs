@@ -12,12 +12,13 @@ use indexmap::IndexMap;
 
 use super::checkpoint::{self, Header};
 use super::files::{FileMark, Prefix};
+use super::fingerprint::Fingerprint;
 use super::locks::Locks;
 use super::run::Books;
 use super::{Output, paths};
 use crate::disk;
 use crate::error::{Error, Result};
-use crate::system::System;
+use crate::system::{Stage, System};
 
 /// What a run finds where it is to write.
 #[derive(Default)]
@@ -28,6 +29,8 @@ pub(super) struct Survey {
     pub kept: IndexMap<String, FileMark>,
     /// The step of each of its checkpoints that is not past the one that it resumes.
     pub checkpoints: HashMap<PathBuf, u64>,
+    /// The step of its latest checkpoint, if it goes back past that.
+    pub undone: Option<u64>,
 }
 
 impl Survey {
@@ -38,9 +41,18 @@ impl Survey {
     }
 
     /// For a run that goes on from `resumed`, which was read at `from`. `books` holds its sums already.
-    pub fn resumed(books: &Books, system: &System, locks: &Locks, resumed: &Header, from: &Path) -> Result<Self> {
+    pub fn resumed(
+        books: &Books,
+        system: &System,
+        stages: &[Stage],
+        locks: &Locks,
+        resumed: &Header,
+        from: &Path,
+    ) -> Result<Self> {
         let mut survey = Self::default();
         let mut evidence = Evidence::new(books, locks, resumed, from);
+        evidence.old_scene =
+            resumed.lineage().begins_in_first_release().then(|| Fingerprint::of_first_release(system, stages));
         evidence.read_checkpoints(&mut survey);
 
         let files = books.records().filter(|(_, _, path)| path.is_file());
@@ -119,6 +131,8 @@ struct Evidence<'a> {
     books: &'a Books,
     locks: &'a Locks,
     resumed: &'a Header,
+    /// The scene as checkpoints of version 1 describe it, if the run has had any.
+    old_scene: Option<Fingerprint>,
     /// Whether the checkpoint lies in the folder, under any name.
     is_at_home: bool,
     /// Whether a growing file is proven by its content to be the one that the checkpoint marks.
@@ -145,15 +159,18 @@ impl<'a> Evidence<'a> {
         let is_copy = |path: PathBuf| path.is_file() && fs::read(path).ok() == fs::read(from).ok();
         let mut pairs = places.iter().flat_map(|path| [path.clone(), checkpoint::previous(path)]);
         let is_tied = is_at_home || is_continued || pairs.any(is_copy);
-        let (witnesses, has_damaged, went_on) = Default::default();
-        Self { books, locks, resumed, is_at_home, is_continued, is_tied, witnesses, has_damaged, went_on }
+        let (old_scene, witnesses, has_damaged, went_on) = Default::default();
+        Self { books, locks, resumed, old_scene, is_at_home, is_continued, is_tied, witnesses, has_damaged, went_on }
     }
 
     fn is_own(&self, header: &Header) -> bool {
-        // A copy of a run's folder that has gone through other stages has become another run.
-        let agrees =
-            || header.is_first_release() || header.scene.check(&self.books.fingerprint, header.progress.stage).is_ok();
-        self.is_tied && header.lineage().is_same_run(&self.resumed.lineage()) && (self.is_at_home || agrees())
+        let (theirs, ours) = (header.lineage(), self.resumed.lineage());
+        // What has gone on from the same checkpoint through other stages has become another run.
+        let scene = if header.is_first_release() { self.old_scene.as_ref() } else { Some(&self.books.fingerprint) };
+        let agrees = scene.is_some_and(|scene| header.scene.check(scene, header.progress.stage).is_ok());
+        // So has what a later call has taken further in another folder than the checkpoint's.
+        let is_ahead = !theirs.leads_to(&ours) && header.progress.step > self.resumed.progress.step;
+        self.is_tied && theirs.is_same_run(&ours) && agrees && (self.is_at_home || !is_ahead)
     }
 
     fn read_checkpoints(&mut self, survey: &mut Survey) {
@@ -168,6 +185,7 @@ impl<'a> Evidence<'a> {
                         if header.lineage().leads_to(&lineage) && header.progress.step <= step {
                             survey.checkpoints.insert(path, header.progress.step);
                         }
+                        survey.undone = survey.undone.max(Some(header.progress.step).filter(|&later| later > step));
                         self.witnesses.push(header);
                     }
                     // A damaged checkpoint goes by the other of its pair.

@@ -112,7 +112,7 @@ impl RunPlan {
                 let checkpoint = open(from, system, stages, options.steps)?;
                 check_layouts(&books, system, &checkpoint.header)?;
                 restore_books(&mut books, &checkpoint).map_err(|error| error.at(from, None, None))?;
-                let survey = Survey::resumed(&books, system, &locks, &checkpoint.header, from)?;
+                let survey = Survey::resumed(&books, system, stages, &locks, &checkpoint.header, from)?;
                 (Some(checkpoint), survey)
             }
         };
@@ -150,6 +150,10 @@ impl RunPlan {
     pub fn start(self, mut simulation: Simulation, mut notify: impl FnMut(String)) -> Result<Run> {
         let Self { books, options, checkpoint, survey, mut locks, missing } = self;
         if let Some((Checkpoint { header, state, backend, .. }, from)) = checkpoint.zip(options.resume.as_deref()) {
+            if let Some(later) = survey.undone {
+                let step = header.progress.step;
+                notify(format!("going back to step {step} drops the checkpoint of step {later}, and the output since"));
+            }
             let exact =
                 simulation.restore(header.progress, state, &backend).map_err(|error| error.at(from, None, None))?;
             if !exact || header.device != simulation.device().name() {

@@ -120,6 +120,19 @@ fn a_copied_folder_that_has_gone_through_other_stages_is_another_run() {
     workspace.run("--out b --resume b/run.checkpoint");
     workspace.write_scene(FLUID, &format!("{STAGE}, {STAGE}"), &every_kind());
     workspace.assert_refused(workspace.command("--out b --resume a/run.checkpoint"), "b/run.checkpoint");
+    fs::copy(workspace.path("a/run.checkpoint"), workspace.path("b/kept")).unwrap();
+    workspace.assert_refused(workspace.command("--out b --resume b/kept"), "b/run.checkpoint");
+    workspace.run("--out b --resume b/kept --overwrite");
+    assert_eq!(workspace.csv("b/thermo.csv")["step"], [0.0, 5.0, 10.0, 15.0, 20.0, 25.0, 30.0, 35.0, 40.0]);
+}
+
+#[test]
+fn a_copied_folder_that_has_gone_further_is_another_run() {
+    let workspace = Workspace::new(FLUID, STAGE, &every_kind());
+    workspace.run("--out a --steps 10");
+    workspace.copy_files(&workspace.path("a"), "b");
+    workspace.run("--out b --resume b/run.checkpoint");
+    workspace.assert_refused(workspace.command("--out b --resume a/run.checkpoint --steps 15"), "b/run.checkpoint");
 }
 
 #[test]
@@ -136,13 +149,15 @@ fn a_checkpoint_in_another_runs_folder_proves_nothing() {
 fn a_run_goes_back_to_a_copy_of_an_earlier_checkpoint() {
     let workspace = Workspace::new(FLUID, STAGE, &every_kind());
     workspace.run("--out a --steps 7");
-    fs::copy(workspace.path("a/run.checkpoint"), workspace.path("copy")).unwrap();
+    fs::copy(workspace.path("a/run.checkpoint"), workspace.path("a/copy")).unwrap();
     workspace.run("--out a --resume a/run.checkpoint");
     let results =
         || KINDS[..7].iter().map(|kind| fs::read(workspace.path("a").join(kind.1)).unwrap()).collect::<Vec<_>>();
     let whole = results();
-    assert_eq!(steps(&workspace.run("--out a --resume copy").0)[0], 7);
-    fs::copy(workspace.path("copy"), workspace.path("a/run.checkpoint")).unwrap();
+    let output = workspace.command("--out a --resume a/copy").output().unwrap();
+    let notice = "going back to step 7 drops the checkpoint of step 20";
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains(notice), "{output:?}");
+    fs::copy(workspace.path("a/copy"), workspace.path("a/run.checkpoint")).unwrap();
     assert_eq!(steps(&workspace.run("--out a --resume a/run.checkpoint").0)[0], 7);
     assert!(results() == whole);
 }

@@ -6,6 +6,7 @@ use glam::{DQuat, DVec3};
 
 use super::atoms::Reading;
 use super::header::Kind;
+use super::masses::join_types;
 use super::style::Style;
 use super::types::Types;
 use super::{ById, Sections, Tuples, volume};
@@ -26,6 +27,11 @@ impl Sections {
         draft.cell = header.cell().map_err(|error| error.at(path, header.cell_line, None))?;
         (draft.cell_line, draft.units, draft.step) = (header.cell_line, header.units, header.step);
         (draft.species_masses, draft.warnings) = (self.masses, self.warnings);
+        // Other sections may tell the types apart by more than their masses.
+        let has_pairs = self.coefficients.iter().any(|section| Kind::of(section.kind) == Kind::Atom);
+        if !has_pairs && self.unread.is_empty() && !style.is_finite() {
+            join_types(&mut draft, &self.types[Kind::Atom as usize].species);
+        }
         // LAMMPS writes 0 for every id of a system that has none.
         if draft.ids.iter().all(|&id| id == 0) {
             draft.ids.clear();

@@ -3,6 +3,7 @@
 mod assemble;
 mod atoms;
 mod header;
+mod masses;
 mod style;
 mod types;
 mod unread;
@@ -177,6 +178,7 @@ impl Sections {
             Section::Coefficients(kind) => self.read_coefficients(kind, line),
             Section::Masses => {
                 let [index, _] = self.take_types(Kind::Atom, false, &mut line)?;
+                self.types[Kind::Atom as usize].note_species(index, line.text);
                 self.masses[index as usize] = Some(line.positive("the mass")?);
                 line.finish("the mass")
             }

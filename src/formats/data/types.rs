@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::header::Kind;
+use super::masses::SPECIES_COMMENT;
 use crate::Result;
 use crate::formats::names::unescaped;
 use crate::formats::text::{Line, quoted};
@@ -19,11 +20,13 @@ pub(super) struct Types {
     labels: HashMap<String, u32>,
     /// The names that comments give.
     names: HashMap<u32, String>,
+    /// For each type that is only another mass of a species, that species' first type.
+    pub species: HashMap<u32, u32>,
 }
 
 impl Types {
     pub fn new(kind: Kind, count: usize) -> Self {
-        Self { kind, count, labels: HashMap::new(), names: HashMap::new() }
+        Self { kind, count, labels: HashMap::new(), names: HashMap::new(), species: HashMap::new() }
     }
 
     /// Takes a type from `line`, and gives its index.
@@ -54,6 +57,13 @@ impl Types {
         }
         self.names.extend(line.text.split_once(NAME_COMMENT).map(|(_, name)| (index, unescaped(name.trim()).into())));
         line.finish("the label")
+    }
+
+    /// Heeds the comment in the `row` of `Masses` for type `index`.
+    pub fn note_species(&mut self, index: u32, row: &str) {
+        let first =
+            row.split_once(SPECIES_COMMENT).and_then(|(_, number)| number.trim().parse::<u32>().ok()?.checked_sub(1));
+        self.species.extend(first.map(|first| (index, first)));
     }
 
     pub fn has_label(&self, word: &str) -> bool {

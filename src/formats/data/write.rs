@@ -3,6 +3,7 @@
 use glam::{DQuat, DVec3};
 
 use super::header::{Kind, Section};
+use super::masses::{MassTypes, SPECIES_COMMENT};
 use super::style::Style;
 use super::types::NAME_COMMENT;
 use super::volume;
@@ -24,8 +25,7 @@ pub(in crate::formats) fn write(frame: &Frame, text: &mut String) {
     }
     // Under a hybrid style LAMMPS asks for masses by type as well, though it does not use them.
     if frame.has_masses() && (!writer.style.is_finite() || writer.second.is_some()) {
-        put!(text, "\nMasses\n");
-        writer.masses().iter().zip(1..).for_each(|(mass, number)| put!(text, "{number} {mass:?}"));
+        writer.write_masses(text);
     }
     writer.write_coefficients(text);
     if !particles.ids.is_empty() {
@@ -76,17 +76,27 @@ struct Writer<'a> {
     second: Option<AtomStyle>,
     /// By [`Kind`].
     types: [Numbering; 5],
+    masses: MassTypes,
     /// The particles, by index, that are ellipsoids.
     ellipsoids: Vec<usize>,
 }
 
 impl<'a> Writer<'a> {
     fn new(frame: &'a Frame<'a>) -> Self {
-        let System { species, particles, state, topology, .. } = frame.system;
+        let System { particles, state, topology, .. } = frame.system;
         let Topology { bonds, angles, dihedrals, impropers, .. } = topology;
         let names = [&bonds.type_names, &angles.type_names, &dihedrals.type_names, &impropers.type_names];
         let [bond, angle, dihedral, improper] = names.map(|names| Numbering::new(names.iter().map(String::as_str)));
-        let atom = Numbering::new(species.iter().map(|species| species.name.as_str()));
+        // Further types would lack the rows of the source's sections.
+        let has_rows = frame.source.is_some_and(|source| {
+            !source.details.unread.is_empty()
+                || source.coefficients.iter().any(|section| Kind::of(section.kind) == Kind::Atom)
+        });
+        let may_split = particles.shapes.is_empty() && frame.has_masses() && !has_spheres(frame) && !has_rows;
+        let masses = may_split.then(|| MassTypes::by_mass(frame.system)).flatten();
+        let masses = masses.unwrap_or_else(|| MassTypes::by_species(frame.system));
+        let has_own_mass = |index| masses.of_particle(frame.system, index).is_none();
+        let atom = Numbering::new(masses.names(frame.system).iter().map(String::as_str));
         // A data file keeps its style, which its user's input script names.
         let [molecular, charged] = frame.source.and_then(|source| source.details.columns).unwrap_or_default();
         let bonded = molecular || frame.has_molecules() || names.iter().any(|names| !names.is_empty());
@@ -101,7 +111,7 @@ impl<'a> Writer<'a> {
         let finite = match particles.shapes.is_empty() {
             false if !round => Some(AtomStyle::Ellipsoid),
             false => Some(AtomStyle::Sphere),
-            true => (has_spheres(frame) || !masses_by_species(frame.system).1).then_some(AtomStyle::Sphere),
+            true => (has_spheres(frame) || (0..frame.system.len()).any(has_own_mass)).then_some(AtomStyle::Sphere),
         };
         let sized = (0..particles.shapes.len()).filter(|&index| !round && particles.shapes[index] != DVec3::ZERO);
         Self {
@@ -109,6 +119,7 @@ impl<'a> Writer<'a> {
             style: finite.unwrap_or(plain),
             second: Some(plain).filter(|&plain| finite.is_some() && plain != AtomStyle::Atomic),
             types: [atom, bond, angle, dihedral, improper],
+            masses,
             ellipsoids: sized.collect(),
         }
     }
@@ -158,13 +169,16 @@ impl<'a> Writer<'a> {
         all.filter(move |unread| is_whole || unread.is_by_type())
     }
 
-    /// By type number.
-    fn masses(&self) -> Vec<f64> {
+    fn write_masses(&self, text: &mut String) {
         let types = &self.types[Kind::Atom as usize];
-        let (by_species, _) = masses_by_species(self.frame.system);
-        let mut masses = vec![1.0; types.count().max(1) as usize];
-        types.numbers.iter().zip(by_species).for_each(|(&number, mass)| masses[number as usize - 1] = mass);
-        masses
+        let mut rows = vec!["1.0".to_owned(); types.count().max(1) as usize];
+        for (&number, (species, mass)) in types.numbers.iter().zip(self.masses.iter()) {
+            let first = types.numbers[species];
+            let comment = if first == number { String::new() } else { format!("{SPECIES_COMMENT}{first}") };
+            rows[number as usize - 1] = format!("{mass:?}{comment}");
+        }
+        put!(text, "\nMasses\n");
+        rows.iter().zip(1..).for_each(|(row, number)| put!(text, "{number} {row}"));
     }
 
     fn write_coefficients(&self, text: &mut String) {
@@ -201,7 +215,9 @@ impl<'a> Writer<'a> {
         let mut rows = Rows::default();
         rows.numbers("id", true, |row| [particles.ids[row]]);
         rows.numbers("molecule", style.has_molecule(), |row| [particles.molecules[row]]);
-        rows.numbers("type", true, |row| [numbers[particles.species[row] as usize]]);
+        rows.numbers("type", true, |row| {
+            [numbers[self.masses.of_particle(self.frame.system, row).unwrap_or(particles.species[row] as usize)]]
+        });
         rows.numbers("charge", style.has_charge(), |row| [particles.charges[row]]);
         rows.numbers("position", self.second.is_some(), |row| state.positions[row].to_array());
         rows.numbers("diameter", style == AtomStyle::Sphere, |row| [shape(row).x]);
@@ -264,13 +280,4 @@ fn section(heading: &str, rows: &Rows, count: usize, text: &mut String) {
         put!(text, "\n{heading}\n");
         rows.write(count, text);
     }
-}
-
-/// A mass for each species, and whether all its particles have it.
-fn masses_by_species(system: &System) -> (Vec<f64>, bool) {
-    let mut masses: Vec<f64> = system.species.iter().map(|species| species.mass).collect();
-    let particles = || system.particles.species.iter().map(|&species| species as usize).zip(&system.particles.masses);
-    particles().for_each(|(species, &mass)| masses[species] = mass);
-    let shared = particles().all(|(species, &mass)| masses[species] == mass);
-    (masses, shared)
 }

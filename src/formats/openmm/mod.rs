@@ -15,7 +15,7 @@ use self::ties::Ties;
 use self::xml::Element;
 use super::text::quoted;
 use super::units_tag::Scale;
-use super::{Structure, cell};
+use super::{Structure, cell, kept_fault};
 use crate::expression::Budget;
 use crate::system::{Constraint, Force, Globals, Interaction, SimulationBox, SpecialBonds, System, Units};
 use crate::{Error, Result};
@@ -29,7 +29,7 @@ pub fn read_openmm(system: impl AsRef<Path>, positions: impl AsRef<Path>, units:
     read_openmm_with(system.as_ref(), positions.as_ref(), units, false)
 }
 
-/// The same. To go on with a run that release 0.1.0 began, `as_first_release` keeps its box and its species.
+/// The same. To go on with a run that release 0.1.0 began, `as_first_release` keeps its box, species and forces.
 pub(crate) fn read_openmm_with(
     path: &Path,
     positions: &Path,
@@ -67,13 +67,15 @@ pub(crate) fn read_openmm_with(
     let mut lowering = Lowering { system, scale, cell, globals, ties, classes, exclusions: None, warnings };
     forces.iter().try_for_each(|&force| lowering.add(force))?;
     system.topology.exclusions = lowering.exclusions.unwrap_or_default();
-    if as_first_release && was_split {
-        // The image flags of such a run do not make its molecules whole.
+    if as_first_release {
+        let mut differs = false;
         for force in &mut system.forces {
             if let Interaction::Bonded(terms) = &mut force.interaction {
-                terms.periodic = true;
+                differs |= !std::mem::replace(&mut terms.periodic, true);
             }
         }
+        let fault = "measured to the nearest image in bonded terms and exceptions that are not periodic";
+        warnings.extend(differs.then(|| kept_fault(fault)));
     }
     system.special_bonds = SpecialBonds { pair: [1.0; 3], coulomb: [1.0; 3] };
     Ok(Structure { path: path.into(), unknown_masses: Vec::new(), ..structure })

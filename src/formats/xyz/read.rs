@@ -1,5 +1,7 @@
 //! Frames, whose columns have the names that other programs give them.
 
+use glam::DVec3;
+
 use super::comment::Comment;
 use crate::formats::columns::{Column, Columns, Quantity};
 use crate::formats::draft::Draft;
@@ -70,16 +72,40 @@ pub(in crate::formats) fn read(lines: &mut Lines, asked: Asked) -> Result<Option
 /// Whether the first atoms' nearest neighbors are all where chemistry would have them if the numbers were ångströms.
 fn is_spaced_in_angstroms(system: &System) -> bool {
     const LOOKED_AT: usize = 64;
-    let positions = &system.state.positions;
+    let (positions, bounds) = (&system.state.positions, system.state.bounds);
+    // Only in a small cell are the images of atoms likely to be their only neighbors.
+    let [xs, ys, zs] =
+        bounds.periodic.map(|periodic| if periodic && positions.len() <= LOOKED_AT { -2..=2 } else { 0..=0 });
+    let (DVec3 { x: xy, y: xz, z: yz }, lengths) = (bounds.tilt, bounds.lengths);
+    let mut shifts = Vec::new();
+    for x in xs.map(f64::from) {
+        for y in ys.clone().map(f64::from) {
+            let shift = |z: f64| DVec3::new(x, y, z) * lengths + DVec3::new(y * xy + z * xz, z * yz, 0.0);
+            shifts.extend(zs.clone().map(f64::from).map(shift));
+        }
+    }
+    let distances = |from: usize, to: usize| {
+        let counted = shifts.iter().filter(move |&&shift| from != to || shift != DVec3::ZERO);
+        counted.map(move |&shift| positions[from].distance(positions[to] + shift))
+    };
     let fits = |index: usize| {
-        let others = positions.iter().enumerate().filter(|&(other, _)| other != index);
-        let nearest = others.map(|(_, other)| other.distance_squared(positions[index])).fold(f64::MAX, f64::min).sqrt();
+        let nearest = (0..positions.len()).flat_map(|other| distances(index, other)).fold(f64::MAX, f64::min);
         match system.species[system.particles.species[index] as usize].element.as_deref() {
             Some("He" | "Ne" | "Ar" | "Kr" | "Xe") => (2.0..6.0).contains(&nearest),
             element => element.is_some() && (0.7..6.0).contains(&nearest),
         }
     };
-    positions.len() > 2 && (0..positions.len().min(LOOKED_AT)).all(fits)
+    // One or two atoms in a box of a few nanometres have such distances too, but not the symmetry of a crystal.
+    let is_telling = match positions.len() {
+        0 => false,
+        1 => bounds.tilt != DVec3::ZERO,
+        2 => {
+            let shell = 1.1 * distances(0, 1).fold(f64::INFINITY, f64::min);
+            distances(0, 1).filter(|&distance| distance < shell).count() >= 3
+        }
+        _ => true,
+    };
+    is_telling && (0..positions.len().min(LOOKED_AT)).all(fits)
 }
 
 /// Makes sure that what follows a frame is another frame, not more atoms.

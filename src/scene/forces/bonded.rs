@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{Listed, Potential, Range, Tuples, UnknownType};
-use super::{data_file, formula_error, parameter_names, read_values, unrestricted};
+use super::{data_file, first_release, formula_error, parameter_names, read_values, unrestricted};
 use crate::error::{Result, suggestion};
 use crate::expression::Law;
 use crate::scene::draft::Draft;
@@ -16,14 +16,18 @@ const LONGEST_SNIPPET: u64 = 1 << 20;
 type TypeRows = IndexMap<String, Vec<Vec<f64>>>;
 
 pub(super) fn built_in<'a>(
-    draft: &Draft,
+    draft: &mut Draft,
     record: &Record<'a>,
     potential: &Potential,
     on: Tuples,
     listed: &mut Listed<'a>,
 ) -> Result<Interaction> {
     // A data file's coefficients keep the meaning that they have in LAMMPS.
-    let signed = record.or("signed", record.get("coeffs").is_some(), Node::flag)?;
+    let mut signed = record.or("signed", record.get("coeffs").is_some(), Node::flag)?;
+    if draft.loading.as_first_release && !signed && potential.unsigned.is_some() {
+        first_release::warn(draft, record.node, "gave these impropers' angles a sign, which LAMMPS does not");
+        signed = true;
+    }
     let formula = potential.unsigned_formula().filter(|_| !signed).unwrap_or_else(|| potential.formula());
     let mut force = BondedForce::new(on.arity(), BondedLaw::Formula(formula), &potential.names());
     force.longest = potential.longest.map(str::to_owned);

@@ -1,12 +1,10 @@
 //! The force fields of a run that release 0.1.0 began. Its checkpoints fit no others, so it goes on with them.
 
-use std::path::Path;
-
 use super::data_file::PAIR_SECTIONS;
 use super::styles::Style;
-use crate::formats::{read_table, read_table_in};
+use crate::formats::kept_fault;
 use crate::scene::draft::Draft;
-use crate::system::Units;
+use crate::scene::syntax::Node;
 
 /// Takes the Coeffs sections as that release did: in any units, and `lj/charmm` and `lj/long` as plainly cut.
 pub(super) fn relax_sections(draft: &mut Draft) {
@@ -25,15 +23,13 @@ pub(super) fn relax_sections(draft: &mut Draft) {
         }
         if is_cut {
             let place = format!("{}:{}", path.display(), section.line);
-            draft.warnings.push(format!(
-                "{place}: this run goes on with plainly cut Lennard-Jones, which is not the file's style"
-            ));
+            let warning = kept_fault("cut Lennard-Jones plainly, which is not the file's style");
+            draft.warnings.push(format!("{place}: {warning}"));
         }
     }
 }
 
-/// Whether a table's distances are not in `units`, as that release took them to be.
-pub(super) fn has_other_lengths(path: &Path, key: &str, units: Units) -> bool {
-    let [own, converted] = [read_table(path, key, None, false), read_table_in(path, key, None, false, units)];
-    own.is_ok_and(|own| !converted.is_ok_and(|converted| converted.cutoff == own.cutoff))
+/// Warns that the run keeps a force in spite of its `fault`.
+pub(super) fn warn(draft: &mut Draft, node: Node, fault: &str) {
+    draft.warn(node, kept_fault(fault));
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::first_release::has_other_lengths;
+use super::first_release;
 use super::pair::{complete, pair_entries};
 use crate::error::Result;
 use crate::formats::{EamFile, read_table, read_table_in};
@@ -18,15 +18,13 @@ pub(super) fn table(draft: &mut Draft, record: &Record, name: &str) -> Result<In
         let entry = node.record(&["path", "key", "cutoff"])?;
         let (path, key) = (draft.input(entry.need("path")?)?, entry.need("key")?.string()?);
         let cutoff = entry.maybe("cutoff", Node::positive)?.or(cutoff);
-        let table = if draft.loading.as_first_release && has_other_lengths(&path, &key, draft.system.units) {
-            draft.warn(
-                node,
-                "this run goes on with the table's numbers as they are; a new one would heed its `UNITS:` tag",
-            );
-            read_table(&path, &key, cutoff, shift)
-        } else {
-            read_table_in(&path, &key, cutoff, shift, draft.system.units)
-        };
+        let mut table = read_table_in(&path, &key, cutoff, shift, draft.system.units);
+        if draft.loading.as_first_release {
+            let converted = std::mem::replace(&mut table, read_table(&path, &key, cutoff, shift));
+            if converted.as_ref().ok() != table.as_ref().ok() {
+                first_release::warn(draft, node, "ignored this table's `UNITS:` tag");
+            }
+        }
         let table = table.map_err(|error| node.blame(error))?;
         let [first, second] = [a, b].map(|index| &draft.system.species[index].name);
         let (path, cutoff) = (absolute(&path), table.cutoff);
@@ -40,10 +38,9 @@ pub(super) fn table(draft: &mut Draft, record: &Record, name: &str) -> Result<In
 /// A species that `elements` leaves out is its own element, or the one that it is named after.
 pub(super) fn eam(draft: &mut Draft, scene: &Record, record: &Record, name: &str) -> Result<Interaction> {
     let path = draft.input(record.need("path")?)?;
-    let (mut file, mut units) = (EamFile::read(&path)?, draft.system.units);
+    let (mut file, units) = (EamFile::read(&path)?, draft.system.units);
     if draft.loading.as_first_release {
-        draft.warnings.extend(file.relax().map(|error| error.to_string()));
-        units = if units == Units::Lj { Units::Metal } else { units };
+        draft.warnings.extend(file.relax(units));
     }
     let species = &draft.system.species;
     // A funcfl file has one element, which suits any species that is not known to be another.

@@ -139,6 +139,23 @@ fn a_run_goes_on_from_files_that_are_read_otherwise_today() {
 }
 
 #[test]
+fn a_run_keeps_a_wrong_force_and_says_so() {
+    for (folder, fault) in [
+        ("table-energies", "`UNITS:` tag"),
+        ("improper-sign", "a sign"),
+        ("openmm-long-bond", "not periodic"),
+        ("funcfl-ends", "the ends"),
+    ] {
+        let workspace = version_1(folder, "reference");
+        let output = workspace.command(&format!("{RESUME} --steps 30")).output().unwrap();
+        let warnings = String::from_utf8_lossy(&output.stderr);
+        assert!(warnings.lines().any(|line| line.contains(fault) && line.contains("start anew")), "{output:?}");
+        workspace.run(RESUME);
+        assert_as_then(&workspace, &["thermo.csv"], 1e-9);
+    }
+}
+
+#[test]
 fn a_run_keeps_the_particles_and_the_box_that_were_read_for_it() {
     for folder in ["data-in-other-units", "xyz-with-vel", "pdb-elements", "pdb-alternates", "gsd-moments", "dcd-cell"] {
         println!("{folder}");

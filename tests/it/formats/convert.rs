@@ -57,3 +57,17 @@ fn a_selection_is_written_with_its_own_ids_and_bonds() {
     let part = formats::read(workspace.path("b.gsd"), &ReadOptions::default()).unwrap().system;
     assert_eq!((part.particles.ids, part.topology.bonds.atoms), (vec![2, 3], vec![[0, 1]]));
 }
+
+#[test]
+fn times_pass_through_a_dump_into_dcd_or_are_missed_aloud() {
+    let workspace = Workspace::new(FLUID, "Nve(steps: 10, dt: 0.004)", r#"Trajectory(path: "a.dump", every: 5)"#);
+    workspace.run("");
+    fs::write(workspace.path("b.xyz"), "1\n\nC 0 0 0\n".repeat(2)).unwrap();
+    for (files, is_missed) in [("a.dump a.dcd", false), ("b.xyz b.dcd", true)] {
+        let output = workspace.jostle(&format!("convert {files}")).output().unwrap();
+        let warns = String::from_utf8_lossy(&output.stderr).contains("no times");
+        assert!(output.status.success() && warns == is_missed, "{output:?}");
+    }
+    let last = formats::read(workspace.path("a.dcd"), &super::options(jostle::system::Units::Lj, -1)).unwrap();
+    assert!((last.time - 0.04).abs() < 1e-8, "{}", last.time);
+}

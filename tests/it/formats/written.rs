@@ -251,3 +251,19 @@ fn serial_numbers_past_their_columns_keep_the_bonds() {
     let bonds = super::parse("a.pdb", text).unwrap().system.topology.bonds.atoms;
     assert_eq!(bonds, (0..200).map(|pair| [2 * pair, 2 * pair + 1]).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_species_of_a_few_masses_takes_a_lammps_type_for_each() {
+    for (name, count, style) in [("H", 3, "full"), ("2", 3, "full"), ("H", 300, "hybrid sphere full")] {
+        let mut system = row(&vec![(1, 1.0); count + 1]);
+        system.species[0].name = name.into();
+        system.particles.charges[0] = 0.5;
+        system.particles.masses = (0..=count).map(|index| 1.008 + (index % count) as f64).collect();
+        let folder = Folder::new();
+        let text = fs::read_to_string(folder.write("a.data", std::slice::from_ref(&system))).unwrap();
+        assert!(text.contains(&format!("Atoms # {style}\n")), "{text}");
+        let found = written(&system, "a.data");
+        assert_eq!(found.particles.masses, system.particles.masses);
+        assert_eq!(super::species_names(&found), vec![name; count + 1]);
+    }
+}

@@ -73,6 +73,7 @@ fn the_units() {
         ("micro", stated("micro"), Kept(|found| sizes(found, [1e4, 1e-5, 6.022_141e11, 6.241_509e6]))),
         ("cgs", stated("cgs"), Kept(|found| sizes(found, [1e8, 1e-7, 6.022_141e23, 2.081_943e9]))),
         ("si", stated("si"), Kept(|found| sizes(found, [1e10, 1e-5, 6.022_141e26, 6.241_509e18]))),
+        ("i_time", with("i_time=2.5e-1", "0"), Kept(|found| found.time == 0.25)),
         ("i_units", with("vx mass q i_units=md", "1 1 1 0"), Kept(|found| sizes(found, [10.0, 0.01, 1.0, 1.0]))),
         ("lj", stated("lj"), Refused("read it in Lj units")),
         ("others", stated("imperial"), Refused("LAMMPS's units")),

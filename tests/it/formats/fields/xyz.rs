@@ -134,6 +134,7 @@ fn the_properties() {
 #[test]
 fn lengths_in_a_scene_of_nanometres() {
     let water = |comment: &str, size: f64| format!("3\n{comment}\nO 0 0 0\nH {size} 0 0\nH 0 {size} 0\n");
+    let cell = |edges: &str, atoms: &[&str]| format!("{}\nLattice=\"{edges}\"\n{}\n", atoms.len(), atoms.join("\n"));
     let small: fn(&Found) -> bool = |found| near(found.system.state.positions.last().unwrap().y, 0.1);
     check(
         Units::Md,
@@ -148,6 +149,15 @@ fn lengths_in_a_scene_of_nanometres() {
                 with("momenta:R:3", "63.546 0 0"),
                 Kept(|found| near(speed(found), 9.822_695) && near(found.system.state.positions[0].x, 0.1)),
             ),
+            ("fcc", cell("0 1.805 1.805 1.805 0 1.805 1.805 1.805 0", &["Cu 0 0 0"]), Refused("add `Units=")),
+            ("bcc", cell("2.87 0 0 0 2.87 0 0 0 2.87", &["Fe 0 0 0", "Fe 1.435 1.435 1.435"]), Refused("add `Units=")),
+            (
+                "diamond",
+                cell("0 2.7 2.7 2.7 0 2.7 2.7 2.7 0", &["Si 0 0 0", "Si 1.35 1.35 1.35"]),
+                Refused("add `Units="),
+            ),
+            ("an atom in nanometres", cell("3 0 0 0 3 0 0 0 3", &["C 1 0.1 1"]), Kept(small)),
+            ("a pair in nanometres", cell("3 0 0 0 3 0 0 0 3", &["C 1 1.6 1", "C 1 0.1 1"]), Kept(small)),
             ("nanometres", water("", 0.1), Kept(small)),
             ("ångströms that are stated", water("Units=angstrom", 1.0), Kept(small)),
             ("ångströms that are not", water("", 1.0), Refused("add `Units=real`, `Units=metal` or `Units=md`")),
