@@ -100,8 +100,10 @@ fn a_run_of_the_first_release_goes_on_with_the_force_field_that_it_had() {
             .unwrap();
         assert!(Scene::load(&path).is_err(), "{section}");
         let old = Scene::load_with(&path, Loading { as_first_release: true, ..Loading::default() }).unwrap();
-        // One warning is of the charge.
-        assert_eq!((old.system.cutoff(), old.warnings.len()), (2.0, 2), "{:?}", old.warnings);
+        // One warning is of the charge, and one of a tag that reduced units cannot heed.
+        let tags = old.warnings.iter().filter(|warning| warning.contains("`UNITS:` tag")).count();
+        assert_eq!(tags, usize::from(force.starts_with("Eam")));
+        assert_eq!((old.system.cutoff(), old.warnings.len() - tags), (2.0, 2), "{:?}", old.warnings);
     }
 }
 
