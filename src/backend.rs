@@ -90,6 +90,8 @@ pub(crate) struct Controls {
     pub stage_start: u64,
     /// Whether work is done on the system, which the thermostat must carry off.
     pub driven: bool,
+    /// See [`System::pin`].
+    pub pin: Option<DVec3>,
     /// What the seed is mixed with for the noise.
     pub salt: u64,
     /// One bit for each force group that acts and is observed.
@@ -103,8 +105,13 @@ pub(crate) struct Controls {
 impl Controls {
     /// The start of a run with all forces on.
     pub fn new(stage: Stage) -> Self {
-        let (stage_start, driven, salt, spring, binning, profile) = Default::default();
-        Self { stage, stage_start, driven, salt, groups: u32::MAX, spring, binning, profile }
+        let (stage_start, driven, pin, salt, spring, binning, profile) = Default::default();
+        Self { stage, stage_start, driven, pin, salt, groups: u32::MAX, spring, binning, profile }
+    }
+
+    /// Whether the box changes around this particle without carrying it along.
+    pub fn is_pinned(&self, system: &System, index: usize) -> bool {
+        self.pin.is_some() && system.is_frozen(&self.stage, index)
     }
 
     /// The key of the thermostats' and the barostat's random numbers.

@@ -51,6 +51,7 @@ fn bonds(thread: Thread) {
 // A particle at the start of a leg of its path.
 struct Start {
     fractions: vec3f,
+    // Its weight in the centre.
     mass: f32,
     // Its displacement over the earlier legs.
     earlier: vec3f,

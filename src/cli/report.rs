@@ -113,14 +113,21 @@ fn outcome(minimization: &Minimization) -> String {
 }
 
 fn print_means(stage: &StageSummary) -> Result<()> {
-    let estimates = || stage.means.iter().chain(stage.measurements.values().flatten());
-    let row = |(name, estimate): (&String, &Estimate)| {
+    // Two files may have columns of the same name.
+    let label =
+        |file: &str, name: &str| if stage.measurements.len() > 1 { format!("{file}: {name}") } else { name.to_owned() };
+    let measured = stage
+        .measurements
+        .iter()
+        .flat_map(|(file, means)| means.iter().map(move |(name, mean)| (label(file, name), mean)));
+    let estimates: Vec<_> = stage.means.iter().map(|(name, mean)| (name.clone(), mean)).chain(measured).collect();
+    let row = |(name, estimate): &(String, &Estimate)| {
         let error = estimate.error.map_or("?".to_owned(), |error| significant(error, 2));
         let time = estimate.correlation_time.map(|time| format!("correlation time {}", significant(time, 2)));
         vec![format!("  {name}"), significant(estimate.mean, 7), format!("± {error}"), time.unwrap_or_default()]
     };
-    let rows: Vec<_> = estimates().map(row).collect();
-    let caveat = match estimates().any(|(_, estimate)| estimate.error.is_none()) {
+    let rows: Vec<_> = estimates.iter().map(row).collect();
+    let caveat = match estimates.iter().any(|(_, estimate)| estimate.error.is_none()) {
         true => "\n  ? The stage is too short to give an error, or the quantity has not settled.",
         false => "",
     };

@@ -83,6 +83,7 @@ fn execute(scene: Scene, options: RunOptions, device: &DeviceArguments, report: 
     let last = run.finish()?;
     printed?;
     last.map_or(Ok(()), |row| report.row(&row))?;
+    run.warnings().iter().for_each(|warning| terminal::notice(format_args!("warning: {warning}")));
     let (minimizations, averages) = (run.minimizations(), run.averages());
     report.summary(&Summary { performance, last_step, complete: run.is_done(), minimizations, averages })?;
     if run.is_done() || !signalled.load(Ordering::Relaxed) {

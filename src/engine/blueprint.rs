@@ -95,7 +95,7 @@ impl Traits {
             removes_drift,
             global: minimizes || bussi || nose_hoover || removes_drift || stage.changes_box(),
             freezes: stage.frozen.is_some(),
-            pins: stage.pinned().is_some(),
+            pins: controls.pin.is_some(),
             spring: controls.spring.is_some(),
             reflects: !system.reflectors.is_empty(),
             flat: system.dimensions == 2,

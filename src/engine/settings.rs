@@ -24,6 +24,8 @@ shared_struct! {
         basis_c: DVec3,
         /// The frame's widths when the layout was chosen, from which they may stray by `latitude`.
         widths: DVec3,
+        /// The middle of the pinned particles, from the box's origin.
+        pin: DVec3,
         /// 1 along each axis on which particles move.
         moving: DVec3,
         /// How fast the frame deforms.
@@ -117,6 +119,7 @@ impl Engine {
             basis_b: frame.basis.y_axis,
             basis_c: frame.basis.z_axis,
             widths: layout.widths,
+            pin: self.controls.pin.unwrap_or_default(),
             moving: DVec3::new(1.0, 1.0, f64::from(system.dimensions == 3)),
             length_rates: rate.lengths,
             tilt_rates: rate.tilt,

@@ -4,23 +4,24 @@
 //! that a changing box brings, which grows with the image flags. Since the edges must be those at the time of the
 //! move, the path is added up in legs, over each of which the box changes little.
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 
 use super::program::{Parameters, columns};
 use super::snapshot::{Members, Snapshot, columns_by_part};
 use super::sums::{Means, Sums, Terms};
+use crate::backend::Controls;
 use crate::error::Result;
 use crate::simulation::Simulation;
-use crate::system::{Selection, SimulationBox, Stage, State, System};
+use crate::system::{Dynamics, Selection, SimulationBox, Stage, State, System};
 
 /// The strain of the box after which a leg ends.
 const LEG_STRAIN: f64 = 0.01;
-/// The most steps, and the most strain by `deform`, between two looks at a box that changes. A steady strain is
-/// allowed for to first order, so a tenth costs a thousandth of the result.
+/// The most steps between two looks at a box that changes, and the most strain by `deform` or share of a barostat's
+/// time. A steady strain is allowed for to first order, so a tenth costs a thousandth of the result.
 const LOOK_STEPS: f64 = 1000.0;
 const LOOK_STRAIN: f64 = 0.1;
 /// From this many molecules on, their centre of mass has no share to speak of in the diffusion of each.
-const MANY_MOLECULES: usize = 30;
+const MANY_MOLECULES: f64 = 30.0;
 
 pub(super) struct Displacement {
     /// Over all particles: a group for each measured species, and a last one for the rest.
@@ -28,7 +29,8 @@ pub(super) struct Displacement {
     names: Vec<String>,
     counts: Vec<f64>,
     particles: usize,
-    molecules: usize,
+    /// How many equal molecules would share the centre as these do: by mass, and by particles.
+    molecules: [f64; 2],
     remove_drift: Option<bool>,
     /// `None` before the first sample.
     leg: Option<Leg>,
@@ -58,10 +60,10 @@ impl Leg {
     }
 
     /// Each particle as the `Start` of `shaders/measure/sums.wgsl`.
-    fn packed(&self, system: &System, stage: &Stage) -> Vec<[[u32; 4]; 3]> {
+    fn packed(&self, system: &System, controls: &Controls) -> Vec<[[u32; 4]; 3]> {
         let pack = |index: usize| {
-            let mobile = f64::from(!system.is_pinned(stage, index));
-            let fractions = fractions(&self.start, index).extend(system.particles.masses[index]);
+            let mobile = f64::from(!controls.is_pinned(system, index));
+            let fractions = fractions(&self.start, index).extend(weight(system, &controls.stage, index));
             let words = |vector: glam::DVec4| bytemuck::cast(vector.as_vec4());
             [
                 words(fractions),
@@ -83,7 +85,7 @@ impl Displacement {
         let mut groups = vec![names.len(); system.len()];
         items.into_iter().for_each(|[index, species]| groups[index as usize] = species as usize);
         let sums = Sums::new(names.len() + 1, groups.into_iter().zip((0..).map(|index| [index, 0])));
-        let (particles, molecules) = (system.len(), count_molecules(system));
+        let (particles, molecules) = (system.len(), effective_molecules(system));
         Ok(Self { sums, names, counts, particles, molecules, remove_drift, leg: None, uploaded: false })
     }
 
@@ -92,29 +94,29 @@ impl Displacement {
             .concat()
     }
 
-    /// Whether displacements are taken relative to the centre of mass. Frozen particles fix a frame of their own, and
-    /// so do a solvent and a field for a few molecules, whose centre then moves in earnest.
-    fn follows_centre(&self, system: &System, stage: &Stage) -> bool {
-        self.remove_drift.unwrap_or_else(|| {
-            let is_free = system.conserves_momentum(stage) && self.particles > 1;
-            stage.frozen.is_none() && (is_free || self.molecules >= MANY_MOLECULES)
-        })
+    /// Whether displacements are taken relative to the centre of mass. Frozen particles, fields and walls fix a frame
+    /// of their own, and so does a solvent for a few molecules, whose centre then diffuses in earnest.
+    fn follows_centre(&self, system: &System, Controls { stage, .. }: &Controls) -> bool {
+        let is_free = stage.frozen.is_none() && system.is_isolated() && self.particles > 1;
+        let molecules = self.molecules[usize::from(is_overdamped(stage))];
+        self.remove_drift.unwrap_or(is_free && (system.conserves_momentum(stage) || molecules >= MANY_MOLECULES))
     }
 
     /// Each particle's displacement in `state`.
-    fn displacements(&self, leg: &Leg, state: &State, system: &System, stage: &Stage) -> Vec<DVec3> {
-        let (edges, masses) = (leg.mean_edges(&state.bounds), &system.particles.masses);
+    fn displacements(&self, leg: &Leg, state: &State, system: &System, controls: &Controls) -> Vec<DVec3> {
+        let edges = leg.mean_edges(&state.bounds);
         let moved = |index: usize| {
             let images = state.images[index].wrapping_sub(leg.start.images[index]).as_dvec3();
             let moved = edges * (fractions(state, index) - fractions(&leg.start, index) + images);
             // Its fractions change only because the box does.
-            if system.is_pinned(stage, index) { DVec3::ZERO } else { moved }
+            if controls.is_pinned(system, index) { DVec3::ZERO } else { moved }
         };
         let moves: Vec<DVec3> = (0..self.particles).map(moved).collect();
         let mut drift = DVec3::ZERO;
-        if self.follows_centre(system, stage) {
-            drift =
-                moves.iter().zip(masses).map(|(moved, mass)| moved * mass).sum::<DVec3>() / masses.iter().sum::<f64>();
+        if self.follows_centre(system, controls) {
+            let weights = || (0..self.particles).map(|index| weight(system, &controls.stage, index));
+            drift = moves.iter().zip(weights()).map(|(moved, weight)| moved * weight).sum::<DVec3>()
+                / weights().sum::<f64>();
         }
         moves.into_iter().enumerate().map(|(index, moved)| leg.earlier(index) + moved - drift).collect()
     }
@@ -124,7 +126,7 @@ impl Displacement {
             self.begin(&simulation.system()?.state);
         }
         let view = Snapshot::prepare(simulation)?;
-        self.read(&Snapshot::with(simulation, view), simulation.description(), simulation.stage())
+        self.read(&Snapshot::with(simulation, view), simulation.description(), simulation.controls())
     }
 
     /// Measures from `state` on.
@@ -132,25 +134,25 @@ impl Displacement {
         (self.leg, self.uploaded) = (Some(Leg::new(state, Vec::new())), false);
     }
 
-    /// The row of a snapshot of `system` in `stage`.
-    pub fn read(&mut self, snapshot: &Snapshot, system: &System, stage: &Stage) -> Result<Vec<f64>> {
+    /// The row of a snapshot of `system` under `controls`.
+    pub fn read(&mut self, snapshot: &Snapshot, system: &System, controls: &Controls) -> Result<Vec<f64>> {
         let leg = self.leg.as_ref().expect("the first sample begins a leg");
         let Means { groups, .. } = match snapshot {
             Snapshot::Gpu(snapshot) => {
                 if !std::mem::replace(&mut self.uploaded, true) {
-                    self.sums.program(snapshot)?.upload("starts", &leg.packed(system, stage))?;
+                    self.sums.program(snapshot)?.upload("starts", &leg.packed(system, controls))?;
                 }
                 let mean_edges = columns(leg.mean_edges(&snapshot.bounds));
                 let mut parameters = Parameters { mean_edges, ..Parameters::new(&snapshot.bounds) };
                 // The drift comes off before squaring, or its square would swamp the rest in f32.
-                if self.follows_centre(system, stage) {
+                if self.follows_centre(system, controls) {
                     let [.., x, y, z, mass] = self.sums.on_gpu(snapshot, parameters, "displacements", |_| Ok(()))?.all;
                     parameters.drift = (DVec3::new(x, y, z) / mass).as_vec3().to_array();
                 }
                 self.sums.on_gpu(snapshot, parameters, "displacements", |_| Ok(()))?
             }
             Snapshot::Cpu(state) => {
-                let displacements = self.displacements(leg, state, system, stage);
+                let displacements = self.displacements(leg, state, system, controls);
                 self.sums.on_cpu(|[index, _]| {
                     let DVec3 { x, y, z } = displacements[index as usize];
                     [x * x, y * y, z * z, 0.0, 0.0, 0.0, 0.0, 0.0]
@@ -166,7 +168,11 @@ impl Displacement {
     /// The steps between its looks at the box in `stage`, if it needs any.
     pub fn look_interval(&self, stage: &Stage) -> Option<u64> {
         let start = self.leg.as_ref().filter(|_| stage.changes_box())?.start.bounds;
-        Some((LOOK_STRAIN / (largest_strain(stage.edge_rates(), &start) * stage.dt)).clamp(1.0, LOOK_STEPS) as u64)
+        let time = match stage.dynamics {
+            Dynamics::Npt { tau_p, .. } => LOOK_STRAIN * tau_p,
+            _ => LOOK_STRAIN / largest_strain(stage.edge_rates(), &start),
+        };
+        Some((time / stage.dt).clamp(1.0, LOOK_STEPS) as u64)
     }
 
     /// Ends the leg if the box has changed much since it began.
@@ -179,8 +185,8 @@ impl Displacement {
     pub fn end_leg(&mut self, simulation: &mut Simulation) -> Result<()> {
         let Some(leg) = &self.leg else { return Ok(()) };
         simulation.system()?;
-        let (system, stage) = (simulation.description(), simulation.stage());
-        let earlier = self.displacements(leg, &system.state, system, stage);
+        let (system, controls) = (simulation.description(), simulation.controls());
+        let earlier = self.displacements(leg, &system.state, system, controls);
         (self.leg, self.uploaded) = (Some(Leg::new(&system.state, earlier)), false);
         Ok(())
     }
@@ -219,12 +225,21 @@ fn largest_strain(change: DMat3, bounds: &SimulationBox) -> f64 {
     (change * bounds.edges().inverse()).to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max)
 }
 
-/// By their ids, or else by the bonds as if there were no rings.
-fn count_molecules(system: &System) -> usize {
-    let ids = &system.particles.molecules;
-    let named: std::collections::HashSet<u64> = ids.iter().copied().filter(|&id| id != 0).collect();
-    match named.len() {
-        0 => system.len().saturating_sub(system.topology.bonds.atoms.len()),
-        named => named + ids.iter().filter(|&&id| id == 0).count(),
+fn is_overdamped(stage: &Stage) -> bool {
+    matches!(stage.dynamics, Dynamics::Brownian { .. })
+}
+
+/// A particle's weight in the centre. Mass plays no part in overdamped motion.
+fn weight(system: &System, stage: &Stage, index: usize) -> f64 {
+    if is_overdamped(stage) { 1.0 } else { system.particles.masses[index] }
+}
+
+/// (Σw)²/Σw² over the molecules, with their masses as weights and with their numbers of particles.
+fn effective_molecules(system: &System) -> [f64; 2] {
+    let mut weights = vec![DVec2::ZERO; system.len()];
+    for (molecule, &mass) in system.connected_molecules().into_iter().zip(&system.particles.masses) {
+        weights[molecule as usize] += DVec2::new(mass, 1.0);
     }
+    let sum: DVec2 = weights.iter().sum();
+    (sum * sum / weights.iter().map(|weight| weight * weight).sum::<DVec2>()).to_array()
 }

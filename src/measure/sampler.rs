@@ -138,6 +138,12 @@ impl Sampler {
         matches!(&self.instrument, Instrument::Table(table) if table.stages == Stages::Latest)
     }
 
+    /// What is amiss with its table at the end of a run, if anything.
+    pub fn shortfall(&self, simulation: &Simulation) -> Option<&'static str> {
+        let Instrument::Table(table) = &self.instrument else { return None };
+        table.shortfall(simulation)
+    }
+
     /// The means so far, if this measurement makes a table.
     pub fn table(&self) -> Option<Table> {
         match &self.instrument {

@@ -58,6 +58,17 @@ impl RunningTable {
         }
     }
 
+    /// What is amiss with it at the end of a run, if anything.
+    pub fn shortfall(&self, simulation: &Simulation) -> Option<&'static str> {
+        let is_stale = self.stages == Stages::Latest && self.content != Content::PresentStage;
+        if self.histogram.sums()[0] == 0.0 {
+            Some("is empty, since no sample was due")
+        } else {
+            (is_stale && simulation.is_in_dynamics())
+                .then_some("is from before the last stage, in which no sample was due")
+        }
+    }
+
     pub fn table(&self) -> Table {
         self.histogram.table()
     }

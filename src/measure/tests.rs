@@ -14,7 +14,7 @@ use super::profile::Profile;
 use super::sampler::Gauge;
 use super::snapshot::GpuSnapshot;
 use super::*;
-use crate::backend::ParticleView;
+use crate::backend::{Controls, ParticleView};
 use crate::gpu::{Gpu, GpuOptions, read_buffer, storage_buffer_with};
 use crate::system::{Dynamics, Particle, Selection, SimulationBox, Species, Stage, State, System, Units};
 
@@ -209,8 +209,8 @@ fn displacements_leave_out_the_drift_and_the_strain_and_survive_a_checkpoint() {
         let [mut first, mut resumed] = [(); 2].map(|()| Displacement::new(&system, None, remove_drift).unwrap());
         first.begin(&system.state);
         assert!(resumed.restore(&first.save()));
-        let stage = Stage::new(Dynamics::Nve, 1, 1.0);
-        assert_rows(|snapshot| resumed.read(snapshot, &system, &stage).unwrap(), &later, &expected);
+        let controls = Controls::new(Stage::new(Dynamics::Nve, 1, 1.0));
+        assert_rows(|snapshot| resumed.read(snapshot, &system, &controls).unwrap(), &later, &expected);
     }
 }
 

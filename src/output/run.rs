@@ -202,6 +202,12 @@ impl Run {
         self.books.averages.summary(&self.simulation)
     }
 
+    /// What is amiss with the tables, once the run has reached the end of its stages.
+    pub fn warnings(&self) -> Vec<String> {
+        let samplers = self.books.samplers.iter().filter(|_| self.simulation.step() >= self.simulation.last_step());
+        samplers.filter_map(|(key, sampler)| Some(format!("{key} {}", sampler.shortfall(&self.simulation)?))).collect()
+    }
+
     /// How far each minimisation has come.
     pub fn minimizations(&self) -> Vec<Minimization> {
         self.books.averages.minimizations()

@@ -17,7 +17,8 @@ pub(crate) struct Estimate {
     pub mean: f64,
     /// `None` if the samples span too few correlation times.
     pub error: Option<f64>,
-    /// The integral of the normalised autocorrelation function. It is never less than half the time between samples.
+    /// The integral of the normalised autocorrelation function. It needs evenly spaced samples, and is never less than
+    /// half the time between them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub correlation_time: Option<f64>,
 }
@@ -50,14 +51,19 @@ pub(super) struct Series {
     blocks: Vec<Moments>,
     /// The samples that do not fill a block yet.
     rest: Moments,
-    /// The times of the last two samples.
     #[serde(default)]
-    times: [Option<f64>; 2],
+    last_time: Option<f64>,
+    /// The least and the most time between two samples.
+    #[serde(default)]
+    intervals: Option<[f64; 2]>,
 }
 
 impl Series {
     pub fn push(&mut self, time: f64, value: f64) {
-        self.times = [self.times[1], Some(time)];
+        if let Some(interval) = self.last_time.replace(time).map(|last| time - last) {
+            let [least, most] = self.intervals.unwrap_or([interval; 2]);
+            self.intervals = Some([least.min(interval), most.max(interval)]);
+        }
         self.rest = self.rest.merge(Moments { count: 1, mean: value, squares: 0.0 });
         if self.rest.count >= self.blocks.first().map_or(1, |block| block.count) {
             self.blocks.push(std::mem::take(&mut self.rest));
@@ -73,7 +79,7 @@ impl Series {
 
     pub fn mean(&self) -> Estimate {
         let (estimate, all) = (self.estimate(|moments| moments.mean), self.without(None));
-        let interval = self.times[0].zip(self.times[1]).map(|(before, last)| last - before);
+        let interval = self.intervals.filter(|[least, most]| most - least < 1e-3 * most).map(|[_, most]| most);
         // The variance of a mean over a time t is 2·τ·variance / t.
         let time = |(error, interval): (f64, f64)| {
             0.5 * interval * (all.count as f64 * error * error / all.variance()).max(1.0)
@@ -149,6 +155,10 @@ mod tests {
         assert!((alternating(16).mean().error.unwrap() - (4.0_f64 / 15.0 / 16.0).sqrt()).abs() < 1e-6);
         assert_eq!(series_of([0.3; 700]).mean(), Estimate { mean: 0.3, error: Some(0.0), correlation_time: None });
         assert_eq!(series_of((0..700).map(f64::from)).mean().error, None);
+        let mut uneven = alternating(16);
+        assert!(uneven.mean().correlation_time.is_some());
+        uneven.push(9.0, 1e9);
+        assert!(uneven.mean().error.is_some() && uneven.mean().correlation_time.is_none());
     }
 
     #[test]

@@ -29,7 +29,7 @@ impl Reference {
         let force = |index: usize| sums.shares[index].force + drags.get(index).map_or(DVec3::ZERO, |drag| drag.force);
         let tensions = self.constraints.tensions(&self.system.state, |index| self.lightness(index), force);
         let virial = |([head, tail], separation, force): ([usize; 2], DVec3, DVec3)| {
-            let holding = |end, force| holding_virial(&self.system, &self.controls.stage, end, force);
+            let holding = |end, force| holding_virial(&self.system, &self.controls, end, force);
             Tensor::outer(separation, force) + holding(head, force) + holding(tail, -force)
         };
         tensions.map(virial).sum()

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-use super::forces::{Drag, Sums};
+use super::forces::{Drag, Sums, pinned_place};
 use super::random::Purpose;
 use super::{Fault, Outcome, Reference, blame};
 use crate::system::{Dynamics, Failure, SimulationBox};
@@ -189,15 +189,11 @@ impl Reference {
         if system.check_box(&bounds).is_err() || around > 1.0 && around * system.len() as f64 > MOST_NEIGHBORS {
             return Err(Fault::new(Failure::Bounds, []));
         }
-        let growth = bounds.edges() - system.state.bounds.edges();
-        let strain = growth * system.state.bounds.edges().inverse();
+        let strain = (bounds.edges() - system.state.bounds.edges()) * system.state.bounds.edges().inverse();
         for index in 0..system.len() {
-            let shift = match system.is_pinned(&self.controls.stage, index) {
-                // It is the unwrapped position that stays.
-                true => -growth * system.state.images[index].as_dvec3(),
-                false => strain * (system.state.positions[index] - bounds.origin),
-            };
-            system.state.positions[index] += shift;
+            let staying = pinned_place(system, &self.controls, index).unwrap_or_default();
+            let position = &mut system.state.positions[index];
+            *position += strain * (*position - bounds.origin - staying);
         }
         system.state.bounds = bounds;
         Ok(())

@@ -66,6 +66,9 @@ fn read_output(draft: &mut Draft, node: Node, stage_count: usize) -> Result<Outp
         "Trajectory" => {
             TrajectoryWriter::check_path(&path).map_err(|error| record.place("path").error(error.message()))?;
             let per_atom = record.or("per_atom", false, Node::flag)?;
+            if per_atom && TrajectoryWriter::is_dcd(&path) {
+                draft.warn(record.place("per_atom"), "a DCD file has no room for `per_atom`; GSD has");
+            }
             Output::Trajectory { path, spacing: read_spacing(&record)?, selection, per_atom }
         }
         _ => Output::Measurement {

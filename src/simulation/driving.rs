@@ -1,7 +1,5 @@
 //! Whether work is done on a system, so that it has no equilibrium.
 
-use std::collections::HashMap;
-
 use super::Simulation;
 use crate::backend::{Backend, Controls, Request};
 use crate::error::Result;
@@ -38,6 +36,7 @@ fn falls_without_end(system: &System, controls: &Controls) -> Result<bool> {
     let mut reference = Reference::new(&fields, &controls)?;
     let here = reference.evaluate(Request::EVERYTHING)?.atom_energy;
     let size = here.iter().fold(1.0, |size, energy| energy.abs().max(size));
+    let molecules = system.connected_molecules();
     let periodic = (0..system.dimensions).filter(|&axis| system.state.bounds.periodic[axis]);
     for (axis, edges) in periodic.flat_map(|axis| [(axis, FAR), (axis, -FAR)]) {
         let mut moved = system.state.clone();
@@ -45,13 +44,12 @@ fn falls_without_end(system: &System, controls: &Controls) -> Result<bool> {
         reference.write_state(&moved)?;
         // A steep trap overflows that far out.
         let Ok(there) = reference.evaluate(Request::EVERYTHING) else { continue };
-        let mut gains: HashMap<(u64, usize), f64> = HashMap::new();
+        let mut gains = vec![0.0; system.len()];
         for (index, (there, here)) in there.atom_energy.iter().zip(&here).enumerate() {
-            let molecule = system.particles.molecules[index];
             let gain = if system.is_frozen(&controls.stage, index) { f64::INFINITY } else { there - here };
-            *gains.entry((molecule, if molecule == 0 { index } else { 0 })).or_default() += gain;
+            gains[molecules[index] as usize] += gain;
         }
-        if gains.values().any(|&gain| gain < -ENDLESS * size) {
+        if gains.into_iter().any(|gain| gain < -ENDLESS * size) {
             return Ok(true);
         }
     }

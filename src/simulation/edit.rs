@@ -11,14 +11,20 @@ impl Simulation {
     pub fn write_state(&mut self, state: State) -> Result<()> {
         self.backend.write_state(&state)?;
         (self.system.state, self.fresh) = (state, false);
-        Ok(())
+        self.pin_anew()
+    }
+
+    /// The frozen particles may have been moved.
+    fn pin_anew(&mut self) -> Result<()> {
+        let pin = self.find_pin(&self.stage().clone())?;
+        if pin == self.controls.pin { Ok(()) } else { self.set_controls(|controls| controls.pin = pin) }
     }
 
     /// Replaces the positions alone, given in ascending id.
     pub fn write_positions(&mut self, positions: &[DVec3]) -> Result<()> {
         if self.backend.write_positions(positions)? {
             self.fresh = false;
-            return Ok(());
+            return self.pin_anew();
         }
         let state = State { positions: positions.to_vec(), ..self.system()?.state.clone() };
         self.write_state(state)
@@ -61,6 +67,6 @@ impl Simulation {
         }
         (self.system, self.fresh) = (system, false);
         self.forget_constants();
-        Ok(outcome)
+        self.pin_anew().map(|()| outcome)
     }
 }

@@ -58,7 +58,11 @@ impl Simulation {
     /// Puts `system` on `device`, ready for step 0 of the first of `stages`.
     pub fn new(system: System, stages: Vec<Stage>, device: &Device, precision: Precision) -> Result<Self> {
         let first = stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0));
-        let controls = Controls { salt: system.salt(), ..Controls::new(first) };
+        let mut controls = Controls { salt: system.salt(), ..Controls::new(first) };
+        if controls.stage.frozen.is_some() {
+            system.check()?;
+            controls.pin = system.pin(&controls.stage);
+        }
         let (backend, precision): (Box<dyn Backend>, _) = match device {
             Device::Gpu(gpu) => (Box::new(Engine::new(gpu, &system, &controls, precision)?), precision),
             Device::Reference => (Box::new(Reference::new(&system, &controls)?), Precision::Double),
@@ -167,9 +171,23 @@ impl Simulation {
         if affects_freedom(&stage) != affects_freedom(self.stage()) {
             self.constants.take();
         }
-        self.set_controls(|controls| (controls.stage, controls.stage_start) = (stage, start))?;
+        let affects_pin = |stage: &Stage| (stage.frozen, stage.remap_frozen, stage.changes_box());
+        let pin = match (start, affects_pin(&stage)) == (self.controls.stage_start, affects_pin(self.stage())) {
+            true => self.controls.pin,
+            false => self.find_pin(&stage)?,
+        };
+        self.set_controls(|controls| (controls.stage, controls.stage_start, controls.pin) = (stage, start, pin))?;
         (self.epoch, self.converged, self.fresh) = (epoch, false, false);
         Ok(())
+    }
+
+    /// See [`System::pin`]. The state is read only if it matters.
+    fn find_pin(&mut self, stage: &Stage) -> Result<Option<glam::DVec3>> {
+        Ok(if stage.frozen.is_some() && stage.changes_box() { self.system()?.pin(stage) } else { None })
+    }
+
+    pub(crate) fn controls(&self) -> &Controls {
+        &self.controls
     }
 
     /// The number of steps taken.

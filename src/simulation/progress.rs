@@ -20,6 +20,9 @@ pub(crate) struct Progress {
     /// See [`System::salt`](crate::system::System::salt). A run that began without one goes on without.
     #[serde(default)]
     salt: u64,
+    /// See [`System::pin`](crate::system::System::pin).
+    #[serde(default)]
+    pin: Option<glam::DVec3>,
 }
 
 impl Simulation {
@@ -33,6 +36,7 @@ impl Simulation {
             epoch_time: self.epoch.1,
             bath: self.backend.bath(),
             salt: self.controls.salt,
+            pin: self.controls.pin,
         }
     }
 
@@ -43,7 +47,7 @@ impl Simulation {
 
     /// Takes a simulation that has just been made to a later moment, and says whether it will go on bit for bit.
     pub(crate) fn restore(&mut self, progress: Progress, state: State, saved: &[u8]) -> Result<bool> {
-        let Progress { step, stage, stage_start, converged, epoch_step, epoch_time, bath, salt } = progress;
+        let Progress { step, stage, stage_start, converged, epoch_step, epoch_time, bath, salt, pin } = progress;
         let sizes = |state: &State| [state.positions.len(), state.images.len(), state.velocities.len()];
         if stage >= self.stages.len().max(1)
             || stage_start.max(epoch_step) > step
@@ -57,7 +61,7 @@ impl Simulation {
         self.system.state = state;
         // The stage comes first, or the first stage's frozen particles would lose their velocities in the load.
         let present = self.stages.get(stage).unwrap_or(self.stage()).clone();
-        self.set_controls(|controls| (controls.stage, controls.salt) = (present, salt))?;
+        self.set_controls(|controls| (controls.stage, controls.salt, controls.pin) = (present, salt, pin))?;
         self.backend.load(&self.system, step)?;
         self.set_controls(|controls| controls.stage_start = stage_start)?;
         (self.stage_index, self.converged, self.epoch, self.fresh) =

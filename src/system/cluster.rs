@@ -1,6 +1,29 @@
-//! Constraints, in the sets that must be solved together.
+//! Particles that hang together: as molecules, and as the sets of constraints that must be solved at once.
 
-use super::{Constraint, State, System};
+use super::{Constraint, Interaction, State, System};
+
+/// The parent of a particle that no link holds.
+const FREE: u32 = u32::MAX;
+
+/// The parent of each of `count` particles in a forest whose trees are what `links` join. A parent has a lower index
+/// than its children, and a root is its own.
+fn forest(count: usize, links: impl Iterator<Item = [u32; 2]>) -> Vec<u32> {
+    let mut parents = vec![FREE; count];
+    let root = |parents: &mut [u32], atom: u32| {
+        let mut atom = atom as usize;
+        parents[atom] = parents[atom].min(atom as u32);
+        while parents[atom] as usize != atom {
+            parents[atom] = parents[parents[atom] as usize];
+            atom = parents[atom] as usize;
+        }
+        atom
+    };
+    for link in links {
+        let [a, b] = link.map(|atom| root(&mut parents, atom));
+        parents[a.max(b)] = a.min(b) as u32;
+    }
+    parents
+}
 
 /// Particles that constraints join, directly or through one another.
 #[derive(Clone, Debug, Default)]
@@ -21,28 +44,27 @@ impl System {
         })
     }
 
+    /// For each particle, the lowest index of those that bonds, constraints and bonded terms join it to.
+    pub(crate) fn connected_molecules(&self) -> Vec<u32> {
+        let terms = self.forces.iter().filter_map(|force| match &force.interaction {
+            Interaction::Bonded(force) => Some(force.atoms.chunks(force.arity.max(1))),
+            _ => None,
+        });
+        let links = terms.flatten().flat_map(|atoms| atoms.windows(2)).map(|link| [link[0], link[1]]);
+        let held = self.constraints.iter().map(|constraint| constraint.atoms);
+        let mut roots = forest(self.len(), links.chain(held).chain(self.topology.bonds.atoms.iter().copied()));
+        for atom in 0..roots.len() {
+            roots[atom] = if roots[atom] == FREE { atom as u32 } else { roots[roots[atom] as usize] };
+        }
+        roots
+    }
+
     /// Every cluster, in the order of their first atoms.
     pub(crate) fn constraint_clusters(&self) -> Vec<Cluster> {
-        const FREE: u32 = u32::MAX;
         if self.constraints.is_empty() {
             return Vec::new();
         }
-        // A forest in which every parent has a lower index than its children.
-        let mut parents = vec![FREE; self.len()];
-        let root = |parents: &mut [u32], atom: u32| {
-            let mut atom = atom as usize;
-            parents[atom] = parents[atom].min(atom as u32);
-            while parents[atom] as usize != atom {
-                parents[atom] = parents[parents[atom] as usize];
-                atom = parents[atom] as usize;
-            }
-            atom
-        };
-        for constraint in &self.constraints {
-            let [a, b] = constraint.atoms.map(|atom| root(&mut parents, atom));
-            parents[a.max(b)] = a.min(b) as u32;
-        }
-
+        let parents = forest(self.len(), self.constraints.iter().map(|constraint| constraint.atoms));
         let mut clusters: Vec<Cluster> = Vec::new();
         let mut homes = vec![(0, 0); self.len()];
         for (atom, &parent) in parents.iter().enumerate().filter(|&(_, &parent)| parent != FREE) {

@@ -17,6 +17,7 @@ mod force;
 mod free_forces;
 mod label;
 mod particles;
+mod pin;
 mod rattle;
 mod salt;
 mod spline;
@@ -163,11 +164,6 @@ impl System {
         stage.frozen.is_some_and(|frozen| frozen.holds(self.particles.selections[index]))
     }
 
-    /// Whether the box changes around this particle without carrying it along.
-    pub(crate) fn is_pinned(&self, stage: &Stage, index: usize) -> bool {
-        stage.pinned().is_some_and(|pinned| pinned.holds(self.particles.selections[index]))
-    }
-
     /// The translational and the rotational degrees of freedom under `stage`, among the particles in `among`.
     pub(crate) fn degrees_of_freedom(&self, stage: &Stage, among: Option<Selection>) -> [f64; 2] {
         let counts = |index: usize| {
@@ -203,7 +199,11 @@ impl System {
     pub(crate) fn conserves_momentum(&self, stage: &Stage) -> bool {
         !matches!(stage.dynamics, Dynamics::Langevin { .. } | Dynamics::Brownian { .. })
             && stage.thermostatted.is_none()
-            && self.reflectors.is_empty()
-            && !self.forces.iter().any(|force| force.interaction.is_external())
+            && self.is_isolated()
+    }
+
+    /// Whether it has neither fields nor walls.
+    pub(crate) fn is_isolated(&self) -> bool {
+        self.reflectors.is_empty() && !self.forces.iter().any(|force| force.interaction.is_external())
     }
 }

@@ -176,8 +176,8 @@ pub struct Stage {
     pub dt: f64,
     /// Particles that stay where they are, with no velocity.
     pub frozen: Option<Selection>,
-    /// Whether a box that changes carries the frozen particles along.
-    pub remap_frozen: bool,
+    /// Whether a box that changes carries the frozen particles along. With `None` it does if they span it.
+    pub remap_frozen: Option<bool>,
     /// The particles that the thermostat acts on, if not all.
     pub thermostatted: Option<Selection>,
     /// How fast lx, ly, lz, xy, xz and yz change, in length/time. Velocities are then relative to the flow (SLLOD).
@@ -201,11 +201,6 @@ impl Stage {
 
     pub(crate) fn changes_box(&self) -> bool {
         self.deform.is_some() || matches!(self.dynamics, Dynamics::Npt { .. })
-    }
-
-    /// The frozen particles, if the box changes around them without carrying them along.
-    pub(crate) fn pinned(&self) -> Option<Selection> {
-        self.frozen.filter(|_| self.changes_box() && !self.remap_frozen)
     }
 
     /// Whether it does work on the particles: by deforming the box, ramping a force or propelling them.

@@ -109,6 +109,41 @@ fn displacements_are_relative_to_the_centre_of_all_unless_something_fixes_the_fr
 }
 
 #[test]
+fn neither_a_heavy_particle_nor_a_pushed_one_displaces_the_others() {
+    let msd = |forces: &str, stage: &str| {
+        let system = format!(
+            r#"version: 1, units: Lj, box: (lengths: (20, 20, 20)), species: {{ "A": (mass: 1), "B": (mass: 1e4) }},
+            particles: [Random(count: 40, species: "A"), Random(count: 1, species: "B", velocity: (1, 0, 0))], forces: [{forces}]"#
+        );
+        let workspace = Workspace::new(&system, stage, r#"Msd(path: "msd.csv", every: 10)"#);
+        workspace.run("");
+        ["msd_A", "msd_B"].map(|column| workspace.csv("msd.csv")[column][1])
+    };
+    let pushed = r#"Push(force: (2e4, 0, 0), selection: Species("B"))"#;
+    for (forces, stage, heavy) in
+        [("", "Langevin(steps: 10, dt: 0.1, temperature: 0, tau: 1e9)", 1.0), (pushed, "Nve(steps: 10, dt: 0.1)", 4.0)]
+    {
+        let found = msd(forces, stage);
+        assert!(found[0] < 1e-12 && (found[1] - heavy).abs() < 1e-6, "{stage}: {found:?}");
+    }
+    // With one of 41 equal frictions, the heavy particle is as far from the centre as any.
+    assert!(msd("", "Brownian(steps: 10, dt: 0.1, temperature: 1, friction: 1)")[1] > 0.1);
+}
+
+#[test]
+fn a_table_with_no_sample_of_its_stage_gets_a_warning() {
+    let outputs = r#"Rdf(path: "old.csv", every: 10), Rdf(path: "none.csv", every: 10, stage: 2), Rdf(path: "fine.csv", every: 4)"#;
+    let workspace = Workspace::new(FLUID, "Nve(steps: 10, dt: 0.004), Nve(steps: 5, dt: 0.004)", outputs);
+    let warnings = String::from_utf8(workspace.command("").output().unwrap().stderr).unwrap();
+    assert!(
+        warnings.contains("old.csv is from before")
+            && warnings.contains("none.csv is empty")
+            && !warnings.contains("fine"),
+        "{warnings}"
+    );
+}
+
+#[test]
 fn a_box_that_changes_displaces_nothing() {
     let at_rest = free_pair("image: (20, -20, 3)", "");
     let deform = "Nve(steps: 100, dt: 0.01, deform: (lx: 5, ly: -2, xy: 30))";

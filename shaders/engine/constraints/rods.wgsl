@@ -89,8 +89,8 @@ fn add_rod_virial(sum: RodVirial, ends: vec2u, rod: real3, push: real) -> RodVir
     var arm = rod;
 #if PINS
     // What holds a pinned end in place bears the rod's force too.
-    arm -= select(real3(), from_origin(load_particle(ends.x)), is_pinned(kind_in(ends.x)));
-    arm += select(real3(), from_origin(load_particle(ends.y)), is_pinned(kind_in(ends.y)));
+    arm -= select(real3(), pinned_place(load_particle(ends.x)), is_pinned(kind_in(ends.x)));
+    arm += select(real3(), pinned_place(load_particle(ends.y)), is_pinned(kind_in(ends.y)));
 #end
     return RodVirial(sum.normal + push * rod * arm, sum.shear + push * rod.xxy * arm.yzz);
 }

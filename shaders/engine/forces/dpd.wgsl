@@ -2,7 +2,7 @@
 fn peculiar_velocity(particle: Particle) -> real3 {
 #if PINS
     if is_pinned(kinds[particle.kind]) {
-        return -flow_across(from_origin(particle));
+        return -flow_across(pinned_place(particle));
     }
 #end
     return velocity[particle.slot].xyz;

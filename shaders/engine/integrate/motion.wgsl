@@ -41,12 +41,21 @@ fn is_pinned(kind: Kind) -> bool {
     return PINS && is_frozen(kind);
 }
 
+// From the box's origin to the image of a pinned particle that stays where it is.
+fn pinned_place(me: Particle) -> real3 {
+    var offset = from_origin(me) - settings.pin;
+    offset -= real3(clock.tilt.yz, clock.lengths.z) * round(offset.z / clock.lengths.z) * real(settings.periodic.z);
+    offset -= real3(clock.tilt.x, clock.lengths.y, 0.0) * round(offset.y / clock.lengths.y) * real(settings.periodic.y);
+    offset.x -= clock.lengths.x * round(offset.x / clock.lengths.x) * real(settings.periodic.x);
+    return settings.pin + offset;
+}
+
 // Positions are fractions of the edges, so a pinned particle stays where it is by moving against this step's strain.
 fn against_strain(me: Particle) -> real3 {
     let after = coming();
     let lengths = opaque(after.lengths - clock.lengths) + opaque(after.lengths_low - clock.lengths_low);
     let tilt = opaque(after.tilt - clock.tilt) + opaque(after.tilt_low - clock.tilt_low);
-    return -along_edges(fractions_of(from_origin(me), clock.lengths, clock.tilt), lengths, tilt);
+    return -along_edges(fractions_of(pinned_place(me), clock.lengths, clock.tilt), lengths, tilt);
 }
 
 fn thermal_energy() -> real {

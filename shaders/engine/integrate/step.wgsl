@@ -150,7 +150,7 @@ fn find_forces(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gro
 #if PINS
         if is_pinned(kinds[me.kind]) {
             // What holds the particle in place bears the forces on it, and so has a virial.
-            add_virial(sums.field - sums.force - select(real3(), sums.drag, OBSERVES), from_origin(me));
+            add_virial(sums.field - sums.force - select(real3(), sums.drag, OBSERVES), pinned_place(me));
         }
 #end
     }

@@ -145,7 +145,7 @@ fn stage_checksum(stage: &Stage, system: &System) -> u32 {
             sum.ramp(temperature).numbers([friction, propulsion, rotational_diffusion])
         }
     };
-    let sum = sum.integers(remap_frozen.then_some(true)).numbers([*dt]).numbers(deform.iter().flatten().copied());
+    let sum = sum.integers(*remap_frozen).numbers([*dt]).numbers(deform.iter().flatten().copied());
     sum.members(*frozen, system).members(*thermostatted, system).named(globals, |sum, &ramp| sum.ramp(ramp)).finish()
 }
 

@@ -19,7 +19,7 @@ use super::tensor::Tensor;
 use super::{Outcome, blame, for_each_index};
 use crate::backend::Controls;
 use crate::error::{Error, Result};
-use crate::system::{Failure, Force, Interaction, SpecialPair, Stage, System};
+use crate::system::{Failure, Force, Interaction, SpecialPair, System};
 
 /// What the forces do to one particle, and its part of their energy and virial.
 #[derive(Clone, Copy, Debug, Default)]
@@ -70,11 +70,14 @@ impl Add for Drag {
 /// The virial of whatever holds a pinned particle in place against `force`. It is zero for any other particle.
 ///
 /// With it, the virial is the work that a strain of the box takes while such particles stay behind.
-pub(super) fn holding_virial(system: &System, stage: &Stage, index: usize, force: DVec3) -> Tensor {
-    match system.is_pinned(stage, index) {
-        true => Tensor::outer(-force, system.state.unwrapped(index) - system.state.bounds.origin),
-        false => Tensor::default(),
-    }
+pub(super) fn holding_virial(system: &System, controls: &Controls, index: usize, force: DVec3) -> Tensor {
+    pinned_place(system, controls, index).map_or_else(Tensor::default, |place| Tensor::outer(-force, place))
+}
+
+/// From the box's origin to the image of a particle that stays where it is, if the particle is pinned.
+pub(super) fn pinned_place(system: &System, controls: &Controls, index: usize) -> Option<DVec3> {
+    let (pin, state) = (controls.pin.filter(|_| controls.is_pinned(system, index))?, &system.state);
+    Some(pin + state.bounds.nearest(state.positions[index] - state.bounds.origin - pin))
 }
 
 /// The result of one evaluation.
@@ -149,9 +152,9 @@ impl ForceField {
             // A term of one particle has no virial, so holding a particle against it has none either.
             let is_field = matches!(force.interaction, Interaction::External(_))
                 || matches!(&force.interaction, Interaction::Bonded(bonded) if bonded.arity == 1);
-            if controls.stage.pinned().is_some() && !is_field {
+            if controls.pin.is_some() && !is_field {
                 for (index, share) in shares.iter_mut().enumerate() {
-                    share.virial += holding_virial(system, &controls.stage, index, share.force);
+                    share.virial += holding_virial(system, controls, index, share.force);
                 }
             }
             sums.energies[number] = shares.iter().map(|share| share.energy).sum();
@@ -177,10 +180,8 @@ impl ForceField {
     ) -> Vec<Drag> {
         let (stage, state) = (&controls.stage, &system.state);
         // The flow streams past a pinned particle.
-        let velocity = |index: usize| match system.is_pinned(stage, index) {
-            true => -flow(state.unwrapped(index) - state.bounds.origin),
-            false => state.velocities[index],
-        };
+        let velocity =
+            |index: usize| pinned_place(system, controls, index).map_or(state.velocities[index], |place| -flow(place));
         let relative = |index: usize, pair: &Pair| velocity(index) - velocity(pair.other) + flow(pair.separation);
         let mut total = Vec::new();
         for (number, force) in active(system, controls) {
@@ -194,7 +195,7 @@ impl ForceField {
             }
         }
         for (index, drag) in total.iter_mut().enumerate() {
-            drag.virial += holding_virial(system, stage, index, drag.force);
+            drag.virial += holding_virial(system, controls, index, drag.force);
         }
         total
     }

@@ -49,7 +49,10 @@ fn stage(system: &System, stage: &Stage, steps: u64, progress: f64) -> String {
         stage.dynamics.temperature().map(|temperature| format!("temperature: {}", ramp(temperature))),
         own,
         selection_field(system, "frozen", stage.frozen),
-        (stage.remap_frozen && stage.frozen.is_some() && stage.changes_box()).then(|| "remap_frozen: true".to_owned()),
+        stage
+            .remap_frozen
+            .filter(|_| stage.frozen.is_some() && stage.changes_box())
+            .map(|on| format!("remap_frozen: {on}")),
         selection_field(system, "thermostatted", stage.thermostatted),
         stage.deform.map(|deform| format!("deform: ({})", rates(deform))),
         (!globals.is_empty()).then(|| format!("globals: {{ {globals} }}")),

@@ -69,7 +69,8 @@ fn rods_that_end_on_frozen_particles_in_a_box_that_changes() {
     for (force, stage) in [(SOFT, npt), (dpd, "Nve(steps: 4, dt: 0.005, deform: (lx: 1, xy: 2)")] {
         // Chains of two, three and six go to different solvers.
         for length in [2, 3, 6] {
-            let mut scene = chains(length, force, &format!("{stage}, frozen: Ids([1, 8, 17, 18, 36]))"));
+            let mut scene =
+                chains(length, force, &format!("{stage}, frozen: Ids([1, 8, 17, 18, 36]), remap_frozen: false)"));
             scene.system.constraints.iter_mut().for_each(|held| held.length = 1.0);
             // A straight chain has no tension that would hold it.
             for (index, position) in scene.system.state.positions.iter_mut().enumerate() {

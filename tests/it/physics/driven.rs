@@ -25,7 +25,10 @@ fn nose_hoover_carries_off_the_heat_of_shear(device: &Device) {
 fn nose_hoover_carries_off_the_heat_of_a_push(device: &Device) {
     let pushes = "Push(force: (2, 0, 0), selection: Ids(from: 1, to: 16)), Push(name: \"back\", force: (-2, 0, 0), selection: Ids(from: 17, to: 32))";
     let stage = "NoseHoover(steps: 1, dt: 0.005, temperature: 1, tau: 0.5)";
-    let mut simulation = start(&fluid(2, 0.6, &format!("{}, {pushes}", lennard_jones(1.122)), stage), device);
+    let mut scene = fluid(2, 0.6, &format!("{}, {pushes}", lennard_jones(1.122)), stage);
+    // Data files often give all free particles one molecule id, on which the pushes then cancel.
+    scene.system.particles.molecules.fill(1);
+    let mut simulation = start(&scene, device);
     simulation.advance(600).unwrap();
     assert_near(mean(&sample(&mut simulation, 200, 15), |seen| seen.temperature), 1.0, 0.04);
 }
