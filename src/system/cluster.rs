@@ -6,8 +6,8 @@ use super::{Constraint, Interaction, State, System};
 const FREE: u32 = u32::MAX;
 
 /// The parent of each of `count` particles in a forest whose trees are what `links` join. A parent has a lower index
-/// than its children, and a root is its own.
-fn forest(count: usize, links: impl Iterator<Item = [u32; 2]>) -> Vec<u32> {
+/// than its children, a root is its own, and a particle without links has one past all indices.
+pub(crate) fn forest(count: usize, links: impl Iterator<Item = [u32; 2]>) -> Vec<u32> {
     let mut parents = vec![FREE; count];
     let root = |parents: &mut [u32], atom: u32| {
         let mut atom = atom as usize;

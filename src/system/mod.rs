@@ -32,7 +32,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use bath::Bath;
 pub use bonded::{BondedForce, BondedLaw, CmapGrid};
 pub use boundary::{Reflector, SimulationBox};
-pub(crate) use cluster::Cluster;
+pub(crate) use cluster::{Cluster, forest};
 pub use coulomb::{CoulombForce, CoulombMethod};
 pub(crate) use failure::{Failure, Fault};
 pub use force::*;

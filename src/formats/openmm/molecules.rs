@@ -9,7 +9,7 @@ use super::xml::Element;
 use crate::Result;
 use crate::formats::pdb::bond_by_element;
 use crate::formats::{element_of_mass, elements_of_masses, limits};
-use crate::system::{Species, System};
+use crate::system::{Species, System, forest};
 
 /// The values that a nonbonded force gives each of `count` particles.
 pub(super) fn per_particle(force: Element, attributes: &[impl AsRef<str>], count: usize) -> Result<Vec<Vec<f64>>> {
@@ -113,23 +113,12 @@ pub(super) fn list_bonds(system: &mut System, mut bonds: Vec<[u32; 2]>) {
 
 /// The molecule of each particle, counted from 1.
 fn molecules(count: usize, bonds: &[[u32; 2]]) -> Vec<u64> {
-    // Each particle points to an earlier one of its molecule, or to itself.
-    let mut parents: Vec<usize> = (0..count).collect();
-    for bond in bonds {
-        let [a, b] = bond.map(|atom| {
-            let mut root = atom as usize;
-            while parents[root] != root {
-                parents[root] = parents[parents[root]];
-                root = parents[root];
-            }
-            root
-        });
-        parents[a.max(b)] = a.min(b);
-    }
+    let parents = forest(count, bonds.iter().copied());
     let (mut ids, mut last) = (Vec::with_capacity(count), 0);
     for (index, &parent) in parents.iter().enumerate() {
-        last += u64::from(parent == index);
-        ids.push(if parent == index { last } else { ids[parent] });
+        let earlier = ids.get(parent as usize).copied().filter(|_| (parent as usize) < index);
+        last += u64::from(earlier.is_none());
+        ids.push(earlier.unwrap_or(last));
     }
     ids
 }

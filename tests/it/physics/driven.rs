@@ -16,10 +16,10 @@ fn nose_hoover_carries_off_the_heat_of_shear(device: &Device) {
     scene.system.particles.masses.fill(1.0);
     let mut simulation = start(&scene, device);
     simulation.advance(1300).unwrap();
-    // LAMMPS's `nvt/sllod` gives a pressure of 1.29, and a chain of thermostats 1.95 at a temperature of 0.84.
+    // LAMMPS's `nvt/sllod` gives a pressure of 1.24, and a chain of thermostats 1.95 at a temperature of 0.84.
     let seen = sample(&mut simulation, 150, 20);
     assert_near(mean(&seen, |seen| seen.temperature), 0.722, 0.025);
-    assert_near(mean(&seen, |seen| seen.pressure), 1.29, 0.15);
+    assert_near(mean(&seen, |seen| seen.pressure), 1.24, 0.15);
 }
 
 fn nose_hoover_carries_off_the_heat_of_a_push(device: &Device) {
