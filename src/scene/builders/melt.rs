@@ -14,9 +14,11 @@ const MOST_TRIES: usize = 100_000;
 const MOST_SWEEPS: usize = 200;
 /// Up to this many beads, all the sweeps take a second or so.
 const LARGEST_SMALL_MELT: usize = 20_000;
-/// Crowded beads count as knots once they are as rare as this, and [`PATIENCE`] sweeps have not cleared a quarter.
+/// Crowded beads count as knots once they are as rare as this, and the closest pair has not parted by
+/// [`LEAST_GAIN`] of the distance in [`PATIENCE`] sweeps.
 const BEADS_TO_A_KNOT: usize = 1000;
-const PATIENCE: usize = 6;
+const LEAST_GAIN: f64 = 0.02;
+const PATIENCE: usize = 4;
 /// How much further than needed the pushes aim, which clears the last few overlaps much sooner.
 const OVERREACH: f64 = 1.2;
 /// The part of an overlap by which a bead moves in a sweep.
@@ -101,11 +103,12 @@ impl<'p> Melt<'p> {
         let mut moves = vec![DVec3::ZERO; positions.len()];
         let knotted =
             if persist || positions.len() <= LARGEST_SMALL_MELT { 0 } else { positions.len() / BEADS_TO_A_KNOT };
-        let (mut sweep, mut fewest, mut last_gain) = (0, positions.len(), 0);
+        let (mut sweep, mut fewest, mut widest, mut last_gain) = (0, positions.len(), 0.0, 0);
         loop {
             let (closest, crowded) = self.add_pushes(positions, obstacles, &follows, distance, &mut moves);
-            if 4 * crowded <= 3 * fewest {
-                (fewest, last_gain) = (crowded, sweep);
+            fewest = fewest.min(crowded);
+            if closest > widest + LEAST_GAIN * distance {
+                (widest, last_gain) = (closest, sweep);
             }
             if crowded == 0 || sweep == MOST_SWEEPS || (crowded <= knotted && sweep >= last_gain + PATIENCE) {
                 return Ok(closest);
