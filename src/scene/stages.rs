@@ -62,7 +62,7 @@ fn read_stage(draft: &mut Draft, node: Node) -> Result<Stage> {
     stage.thermostatted = record.maybe("thermostatted", |node| selection::read(draft, node))?;
     stage.deform = record.maybe("deform", read_deformation)?;
     stage.remap_frozen = record.maybe("remap_frozen", Node::flag)?;
-    if stage.remap_frozen.is_some() && !(stage.frozen.is_some() && stage.changes_box()) {
+    if stage.remap_frozen.is_some() && !stage.changes_box_around_frozen() {
         let message = "`remap_frozen` has no effect without `frozen` and a box that changes, by `Npt` or `deform`";
         return Err(record.place("remap_frozen").error(message));
     }

@@ -59,7 +59,8 @@ impl Simulation {
     pub fn new(system: System, stages: Vec<Stage>, device: &Device, precision: Precision) -> Result<Self> {
         let first = stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0));
         let mut controls = Controls { salt: system.salt(), ..Controls::new(first) };
-        if controls.stage.frozen.is_some() {
+        if controls.stage.changes_box_around_frozen() {
+            // The backend's own check comes too late for the arrays that this reads.
             system.check()?;
             controls.pin = system.pin(&controls.stage);
         }
@@ -183,7 +184,7 @@ impl Simulation {
 
     /// See [`System::pin`]. The state is read only if it matters.
     fn find_pin(&mut self, stage: &Stage) -> Result<Option<glam::DVec3>> {
-        Ok(if stage.frozen.is_some() && stage.changes_box() { self.system()?.pin(stage) } else { None })
+        Ok(if stage.changes_box_around_frozen() { self.system()?.pin(stage) } else { None })
     }
 
     pub(crate) fn controls(&self) -> &Controls {

@@ -14,7 +14,7 @@ impl System {
     /// The middle of the frozen particles, from the box's origin, if `stage` pins them in the present state. The images
     /// that are nearest to it are those that stay, so image flags play no part.
     pub(crate) fn pin(&self, stage: &Stage) -> Option<DVec3> {
-        if stage.frozen.is_none() || !stage.changes_box() || stage.remap_frozen == Some(true) {
+        if !stage.changes_box_around_frozen() || stage.remap_frozen == Some(true) {
             return None;
         }
         let (bounds, positions) = (self.state.bounds, &self.state.positions);

@@ -203,6 +203,10 @@ impl Stage {
         self.deform.is_some() || matches!(self.dynamics, Dynamics::Npt { .. })
     }
 
+    pub(crate) fn changes_box_around_frozen(&self) -> bool {
+        self.frozen.is_some() && self.changes_box()
+    }
+
     /// Whether it does work on the particles: by deforming the box, ramping a force or propelling them.
     pub(crate) fn does_work(&self) -> bool {
         self.deform.is_some_and(|rates| rates != [0.0; 6])

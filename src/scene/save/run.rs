@@ -49,10 +49,7 @@ fn stage(system: &System, stage: &Stage, steps: u64, progress: f64) -> String {
         stage.dynamics.temperature().map(|temperature| format!("temperature: {}", ramp(temperature))),
         own,
         selection_field(system, "frozen", stage.frozen),
-        stage
-            .remap_frozen
-            .filter(|_| stage.frozen.is_some() && stage.changes_box())
-            .map(|on| format!("remap_frozen: {on}")),
+        stage.remap_frozen.filter(|_| stage.changes_box_around_frozen()).map(|on| format!("remap_frozen: {on}")),
         selection_field(system, "thermostatted", stage.thermostatted),
         stage.deform.map(|deform| format!("deform: ({})", rates(deform))),
         (!globals.is_empty()).then(|| format!("globals: {{ {globals} }}")),
