@@ -30,7 +30,8 @@ fn every_kind() -> String {
 fn kill(workspace: &Workspace, folder: &str, flags: &str) {
     let mut child = under_way(workspace.command(&format!("--out {folder} {flags} {ENDLESS}")), 1);
     let rows = || fs::read_to_string(workspace.path(folder).join("thermo.csv")).unwrap().lines().count();
-    let wanted = rows() + 3;
+    // The heading and the first row may not be on the disk yet, and the log is written before the other files.
+    let wanted = rows().max(2) + 3;
     while rows() < wanted {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(2));
