@@ -31,6 +31,7 @@
 //! |---|---|
 //! | Read a scene file, or a built-in scene | [`scene`] |
 //! | Step, observe and change a simulation | [`Simulation`] |
+//! | Run one with logs, trajectories, measurements and checkpoints | [`run`] |
 //! | Describe particles, forces and stages in code | [`system`] |
 //! | Get forces for particles that your program moves itself | [`ForceEngine`] |
 //! | Read and write other programs' files | [`formats`] |
@@ -52,10 +53,10 @@ pub mod formats;
 mod gpu;
 mod measure;
 mod memory;
-mod output;
 #[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only the viewer picks, orbits and paces"))]
 mod picture;
 mod reference;
+pub mod run;
 pub mod scene;
 mod simulation;
 pub mod sort;

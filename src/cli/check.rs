@@ -8,7 +8,7 @@ use super::options::{DeviceArguments, SceneArgument};
 use super::terminal;
 use crate::engine;
 use crate::error::Result;
-use crate::output::{self, Output, stage_name};
+use crate::run::Output;
 use crate::scene::Scene;
 use crate::system::{Dynamics, Stage};
 
@@ -37,9 +37,7 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let path = arguments.scene.scene;
     let scene = arguments.device.load(&path)?;
-    let folder = arguments.out.unwrap_or_default();
-    output::check(&scene.outputs, &scene.system, &scene.stages, &folder, &scene.sources)
-        .map_err(|error| error.at(&path, None, None))?;
+    scene.check_outputs(arguments.out.unwrap_or_default()).map_err(|error| error.at(&path, None, None))?;
     let Scene { title, system, stages, outputs, precision, warnings, .. } = &scene;
     if arguments.print_wgsl {
         let stage = stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0));
@@ -47,7 +45,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     }
     let species: Vec<&str> = system.species.iter().map(|species| species.name.as_str()).collect();
     let forces: Vec<&str> = system.forces.iter().map(|force| force.name.as_str()).collect();
-    let kinds: Vec<&str> = stages.iter().map(stage_name).collect();
+    let kinds: Vec<&str> = stages.iter().map(|stage| stage.dynamics.name()).collect();
     let files: Vec<String> = outputs.iter().filter_map(Output::path).map(|path| path.display().to_string()).collect();
     let steps = stages.iter().map(|stage| stage.steps).fold(0, u64::saturating_add);
     let facts = json!({

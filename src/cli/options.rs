@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::terminal;
 use crate::error::{Error, Result};
-use crate::output;
+use crate::run;
 use crate::scene::{Loading, Scene};
 use crate::simulation::Device;
 use crate::system::Precision;
@@ -48,7 +48,7 @@ impl DeviceArguments {
             bar.set_message(builder);
             bar.set_position((PARTS as f64 * part) as u64);
         };
-        let as_first_release = checkpoint.is_some_and(output::began_in_first_release);
+        let as_first_release = checkpoint.is_some_and(run::began_in_first_release);
         let mut scene = Scene::load_with(path, Loading { progress: &progress, as_first_release })?;
         drop(bar);
         scene.warnings.iter().for_each(|warning| terminal::notice(format_args!("warning: {warning}")));

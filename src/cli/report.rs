@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::terminal::{self, significant};
 use crate::error::Result;
-use crate::output::{Estimate, Minimization, StageSummary};
+use crate::run::{Estimate, Minimization, StageSummary};
 use crate::simulation::{Observation, Simulation};
 
 const COLUMNS: [&str; 7] = ["time", "temperature", "potential", "kinetic", "total", "pressure", "volume"];
@@ -62,7 +62,11 @@ impl Report {
         if self.json { Ok(()) } else { terminal::print(line("step", COLUMNS.map(String::from))) }
     }
 
-    pub fn row(self, row: &Observation) -> Result<()> {
+    pub fn rows(self, rows: &[Observation]) -> Result<()> {
+        rows.iter().try_for_each(|row| self.row(row))
+    }
+
+    fn row(self, row: &Observation) -> Result<()> {
         let values = [row.time, row.temperature, row.potential, row.kinetic, row.total, row.pressure, row.volume];
         if !self.json {
             return terminal::print(line(row.step, values.map(|value| significant(value, 8))));

@@ -1,7 +1,6 @@
 //! `jostle run`: a scene's stages and output, without a window.
 
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -10,7 +9,7 @@ use super::options::{DeviceArguments, SceneArgument};
 use super::report::{Performance, Report, Summary};
 use super::{signals, terminal};
 use crate::error::{Error, Result};
-use crate::output::{Output, Run, RunOptions, RunPlan, stage_name};
+use crate::run::{self, Options, Output, Run};
 use crate::scene::Scene;
 
 /// Run a scene without a window
@@ -44,49 +43,47 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let Arguments { scene, steps, resume, out, overwrite, device, json } = arguments;
     let scene = device.load_to_resume(&scene.scene, resume.as_deref())?;
-    let options = RunOptions { folder: out.unwrap_or_default(), steps, resume, overwrite };
+    let options = Options { out: out.unwrap_or_default(), steps, resume, overwrite, ..Options::default() };
     execute(scene, options, &device, Report { json }, Duration::MAX)
 }
 
 /// What stands in for the viewer: a few seconds of the scene, with no files written.
 pub(super) fn briefly(mut scene: Scene, device: &DeviceArguments, json: bool) -> Result<()> {
     const MOST_STEPS: u64 = 1000;
-    scene.outputs = vec![Output::Thermo { every: MOST_STEPS / 10, path: None }];
+    scene.outputs = vec![Output::thermo(MOST_STEPS / 10)];
     let steps = scene.stages.iter().map(|stage| stage.steps).reduce(u64::saturating_add);
-    let options = RunOptions { steps: steps.map(|steps| steps.min(MOST_STEPS)), ..RunOptions::default() };
+    let options = Options { steps: steps.map(|steps| steps.min(MOST_STEPS)), ..Options::default() };
     execute(scene, options, device, Report { json }, Duration::from_secs(5))
 }
 
-fn execute(scene: Scene, options: RunOptions, device: &DeviceArguments, report: Report, limit: Duration) -> Result<()> {
+fn execute(scene: Scene, options: Options, device: &DeviceArguments, report: Report, limit: Duration) -> Result<()> {
     let checkpoint = scene.outputs.iter().find(|output| matches!(output, Output::Checkpoint { .. }));
-    let checkpoint = checkpoint.and_then(Output::path).map(|path| options.folder.join(path));
+    let checkpoint = checkpoint.and_then(Output::path).map(|path| options.out.join(path));
     let writes_files = scene.outputs.iter().any(|output| output.path().is_some());
-    let plan = RunPlan::new(&scene.system, &scene.stages, &scene.outputs, &scene.sources, options)?;
+    let stop = options.stop.clone();
+    let plan = scene.plan(options)?;
     let simulation = scene.start(&device.open()?)?;
     drop(scene);
 
-    let signalled = signals::catch()?;
-    let mut run = plan.start(simulation, |notice| terminal::notice(format_args!("notice: {notice}")))?;
-    let first = run.first_row()?;
+    signals::catch(&stop)?;
+    let mut run = plan.start(simulation)?;
+    run.notices().iter().for_each(|notice| terminal::notice(format_args!("notice: {notice}")));
 
-    let started = Instant::now();
+    let (first_step, started) = (run.simulation().step(), Instant::now());
     // With its reader gone, a run goes on only for the sake of its files.
-    let stop =
-        || signalled.load(Ordering::Relaxed) || (terminal::is_closed() && !writes_files) || started.elapsed() > limit;
-    let printed = match report.header().and_then(|()| report.row(&first)) {
-        Ok(()) => step_until(&mut run, report, stop)?,
+    let gives_up = || (terminal::is_closed() && !writes_files) || started.elapsed() > limit;
+    let printed = match report.header().and_then(|()| report.rows(&run.take_records().rows)) {
+        Ok(()) => step_until(&mut run, report, gives_up)?,
         failed => failed,
     };
-    let last_step = run.simulation().step();
-    let performance = Performance::new(run.simulation(), last_step - first.step, started.elapsed());
+    let performance = Performance::new(run.simulation(), run.simulation().step() - first_step, started.elapsed());
 
-    let last = run.finish()?;
+    let run::Summary { last_step, complete, minimizations, averages, records, warnings, .. } = run.finish()?;
     printed?;
-    last.map_or(Ok(()), |row| report.row(&row))?;
-    run.warnings().iter().for_each(|warning| terminal::notice(format_args!("warning: {warning}")));
-    let (minimizations, averages) = (run.minimizations(), run.averages());
-    report.summary(&Summary { performance, last_step, complete: run.is_done(), minimizations, averages })?;
-    if run.is_done() || !signalled.load(Ordering::Relaxed) {
+    report.rows(&records.rows)?;
+    warnings.iter().for_each(|warning| terminal::notice(format_args!("warning: {warning}")));
+    report.summary(&Summary { performance, last_step, complete, minimizations, averages })?;
+    if complete || !run.is_stopped() {
         return Ok(());
     }
     Err(Error::run(match checkpoint {
@@ -96,7 +93,7 @@ fn execute(scene: Scene, options: RunOptions, device: &DeviceArguments, report: 
 }
 
 /// The inner error is that a row could not be printed. The run is sound then, and still gets its checkpoint.
-fn step_until(run: &mut Run, report: Report, stop: impl Fn() -> bool) -> Result<Result<()>> {
+fn step_until(run: &mut Run, report: Report, gives_up: impl Fn() -> bool) -> Result<Result<()>> {
     let template = "{msg} {wide_bar} {human_pos}/{human_len} steps, {eta} left";
     // It draws on standard error, and only if that is a terminal.
     let bar = ProgressBar::new(run.last_step())
@@ -104,13 +101,15 @@ fn step_until(run: &mut Run, report: Report, stop: impl Fn() -> bool) -> Result<
         .with_position(run.simulation().step())
         .with_finish(ProgressFinish::AndClear);
     bar.reset_eta();
-    while !run.is_done() && !stop() {
-        if let Some(row) = run.advance()?
-            && let Err(error) = bar.suspend(|| report.row(&row))
+    while !run.is_done() && !run.is_stopped() && !gives_up() {
+        run.advance_briefly()?;
+        let rows = run.take_records().rows;
+        if !rows.is_empty()
+            && let Err(error) = bar.suspend(|| report.rows(&rows))
         {
             return Ok(Err(error));
         }
-        bar.set_message(stage_name(run.simulation().stage()));
+        bar.set_message(run.simulation().stage().dynamics.name());
         bar.set_length(run.last_step());
         bar.set_position(run.simulation().step());
     }

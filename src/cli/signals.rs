@@ -8,22 +8,21 @@ use signal_hook::consts::*;
 
 use crate::error::{Error, Result};
 
-/// Gives a flag that those signals set. A second signal changes nothing, since job managers often send two.
-pub(super) fn catch() -> Result<Arc<AtomicBool>> {
-    let signalled = Arc::default();
-    set_on(&[SIGINT, SIGTERM], &signalled)?;
+/// Has those signals set a flag. A second signal changes nothing, since job managers often send two.
+pub(super) fn catch(signalled: &Arc<AtomicBool>) -> Result<()> {
+    set_on(&[SIGINT, SIGTERM], signalled)?;
     #[cfg(unix)]
     {
         // Job managers warn with these before a time limit.
-        set_on(&[SIGUSR1, SIGUSR2, SIGXCPU], &signalled)?;
+        set_on(&[SIGUSR1, SIGUSR2, SIGXCPU], signalled)?;
         // `nohup` asks for a run to outlive its terminal by ignoring this one.
         if !is_ignored(SIGHUP) {
-            set_on(&[SIGHUP], &signalled)?;
+            set_on(&[SIGHUP], signalled)?;
         }
         // A limit on the size of files is then an error like a full disk, rather than the end of the process.
         set_on(&[SIGXFSZ], &Arc::default())?;
     }
-    Ok(signalled)
+    Ok(())
 }
 
 fn set_on(signals: &[c_int], flag: &Arc<AtomicBool>) -> Result<()> {

@@ -9,9 +9,20 @@ const MOST_BINS: usize = 1 << 24;
 
 /// Numbers under named columns.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Table {
+#[non_exhaustive]
+pub struct Table {
+    /// The names of the columns.
     pub columns: Vec<String>,
+    /// The rows, each with one number for each column.
     pub rows: Vec<Vec<f64>>,
+}
+
+impl Table {
+    /// The numbers in the column of this name.
+    pub fn column(&self, name: &str) -> Option<Vec<f64>> {
+        let index = self.columns.iter().position(|column| column == name)?;
+        self.rows.iter().map(|row| row.get(index).copied()).collect()
+    }
 }
 
 /// The size of a histogram. Its counts lie column after column.

@@ -22,29 +22,35 @@ mod table;
 mod tests;
 
 pub(crate) use crystal::{CrystalOrder, PerParticle};
-pub(crate) use histogram::{Histogram, Table};
+pub(crate) use histogram::Histogram;
+pub use histogram::Table;
 pub(crate) use rdf::Rdf;
 pub(crate) use sampler::Sampler;
 pub(crate) use snapshot::Snapshot;
 #[cfg(any(feature = "viewer", test))]
 pub(crate) use speeds::Speeds;
-pub(crate) use table::Stages;
+pub use table::Stages;
 
 /// The order of a symmetric tensor's components.
 pub(crate) const TENSOR_COMPONENTS: [&str; 6] = ["xx", "yy", "zz", "xy", "xz", "yz"];
 
-/// Something that a run samples and writes as CSV.
+/// Something that a run samples and writes as CSV. Variants may gain fields, so functions such as
+/// [`Measurement::rdf`] make those that have any.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Measurement {
+#[non_exhaustive]
+pub enum Measurement {
     /// The radial distribution function g(r), over all particles and for each pair of species.
+    #[non_exhaustive]
     Rdf {
         /// The longest distance. A scene allows half the box's width, and a box that shrinks up to all of it.
         cutoff: f64,
         /// The number of bins.
         bins: usize,
+        /// The stages whose samples count.
         stages: Stages,
     },
     /// The mean squared displacement since the first sample.
+    #[non_exhaustive]
     Msd {
         /// Whether the motion of the centre of mass is taken out, if the scene says so.
         remove_drift: Option<bool>,
@@ -56,13 +62,32 @@ pub(crate) enum Measurement {
     /// The nematic order parameter and its director.
     NematicOrder,
     /// The number density of each species in slabs across one edge of the box.
+    #[non_exhaustive]
     DensityProfile {
         /// 0, 1 or 2 for x, y or z.
         axis: usize,
         /// The number of slabs.
         bins: usize,
+        /// The stages whose samples count.
         stages: Stages,
     },
     /// The mean length of the bonds.
     BondLength,
+}
+
+impl Measurement {
+    /// Makes [`Self::Rdf`].
+    pub fn rdf(cutoff: f64, bins: usize, stages: Stages) -> Self {
+        Self::Rdf { cutoff, bins, stages }
+    }
+
+    /// Makes [`Self::Msd`], which treats the drift as a scene does that does not say.
+    pub fn msd() -> Self {
+        Self::Msd { remove_drift: None }
+    }
+
+    /// Makes [`Self::DensityProfile`].
+    pub fn density_profile(axis: usize, bins: usize, stages: Stages) -> Self {
+        Self::DensityProfile { axis, bins, stages }
+    }
 }

@@ -6,11 +6,13 @@ use crate::simulation::Simulation;
 
 /// The stages whose samples make up a table.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Stages {
+#[non_exhaustive]
+pub enum Stages {
     /// The latest stage of dynamics that has a sample. Until there is one, the table shows the latest sample alone.
     Latest,
     /// The stage with this index.
     Only(usize),
+    /// Every stage.
     All,
 }
 

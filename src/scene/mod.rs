@@ -10,6 +10,7 @@ mod ineffective;
 mod outputs;
 mod random;
 mod region;
+mod running;
 mod save;
 mod selection;
 mod stages;
@@ -35,7 +36,7 @@ use self::syntax::Document;
 use crate::backend::Binning;
 use crate::error::{Error, Result, suggestion};
 use crate::formats::{self, ReadOptions, Structure};
-use crate::output::Output;
+use crate::run::Output;
 use crate::simulation::{Device, Simulation};
 use crate::system::{Precision, Stage, System};
 
@@ -51,8 +52,8 @@ pub struct Scene {
     pub system: System,
     /// The stages of the run.
     pub stages: Vec<Stage>,
-    /// What `jostle run` writes.
-    pub(crate) outputs: Vec<Output>,
+    /// What a [run](Self::run) records.
+    pub outputs: Vec<Output>,
     /// How wide the arithmetic is.
     pub precision: Precision,
     /// The sort that bins the particles.
@@ -130,7 +131,7 @@ impl Scene {
         })
     }
 
-    /// Puts a copy of the system on `device`, ready for step 0. The scene's `output` is left to the command line.
+    /// Puts a copy of the system on `device`, ready for step 0. It writes none of the scene's outputs: [`run`](Self::run) does.
     pub fn start(&self, device: &Device) -> Result<Simulation> {
         footprint::check_start(&self.system, device)?;
         let mut simulation = Simulation::new(self.system.clone(), self.stages.clone(), device, self.precision)?;

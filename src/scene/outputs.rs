@@ -8,7 +8,7 @@ use super::syntax::{Node, Record};
 use crate::error::Result;
 use crate::formats::TrajectoryWriter;
 use crate::measure::Stages;
-use crate::output::{Measurement, Output, Spacing};
+use crate::run::{Measurement, Output, Spacing};
 use crate::system::System;
 
 const KINDS: [&str; 10] = [

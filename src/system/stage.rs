@@ -146,6 +146,19 @@ impl Dynamics {
         Self::Brownian { temperature: temperature.into(), friction, propulsion: 0.0, rotational_diffusion: 0.0 }
     }
 
+    /// The variant's name, as scenes spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Minimize { .. } => "Minimize",
+            Self::Nve => "Nve",
+            Self::Langevin { .. } => "Langevin",
+            Self::NoseHoover { .. } => "NoseHoover",
+            Self::Bussi { .. } => "Bussi",
+            Self::Npt { .. } => "Npt",
+            Self::Brownian { .. } => "Brownian",
+        }
+    }
+
     /// The bath's temperature, if there is a bath.
     pub fn temperature(mut self) -> Option<Ramp> {
         self.temperature_mut().copied()

@@ -17,7 +17,7 @@ use self::view::{ViewArguments, positive};
 use super::options::{DeviceArguments, SceneArgument};
 use super::terminal;
 use crate::error::{Error, Result};
-use crate::output::resume_silently;
+use crate::run::{check_end, restore};
 
 const LARGEST_SIDE: u32 = 16384;
 
@@ -74,7 +74,8 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let look = view.apply(scene.view.clone());
     let mut studio = Studio::new(scene, &device.open()?, look, size)?;
     if let Some(checkpoint) = resume {
-        resume_silently(&mut studio.simulation, &checkpoint, steps)?;
+        restore(&mut studio.simulation, &checkpoint)?;
+        check_end(&checkpoint, studio.simulation.step(), steps)?;
     }
     let first = studio.simulation.step();
     let last = steps.unwrap_or(first);

@@ -2,7 +2,7 @@
 
 use super::{AXES, joined, quote, selection_field, tuple};
 use crate::measure::Stages;
-use crate::output::{Measurement, Output, Spacing};
+use crate::run::{Measurement, Output, Spacing};
 use crate::scene::stages::DEFORMATIONS;
 use crate::simulation::Simulation;
 use crate::system::{Dynamics, Ramp, Stage, System};

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::series::{Estimate, Moments, Series};
+use super::summary::{Minimization, StageSummary};
 use crate::error::Result;
 use crate::simulation::{Observation, Simulation};
 use crate::system::{Dynamics, Interaction, Ramp, Stage, System};
@@ -32,30 +33,6 @@ struct StageSamples {
     driven: bool,
     #[serde(default)]
     minimization: Option<Minimization>,
-}
-
-/// How far a `Minimize` stage came.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Minimization {
-    /// Counted from 1.
-    pub stage: usize,
-    pub steps: u64,
-    pub converged: bool,
-    pub largest_force: f64,
-    pub tolerance: f64,
-}
-
-/// The means of one stage.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct StageSummary {
-    /// Counted from 1.
-    pub stage: usize,
-    pub dynamics: &'static str,
-    /// The number of thermo rows.
-    pub samples: u64,
-    #[serde(flatten)]
-    pub means: IndexMap<String, Estimate>,
-    pub measurements: IndexMap<String, IndexMap<String, Estimate>>,
 }
 
 impl Averages {
@@ -128,7 +105,7 @@ impl Averages {
             thermo.extend(capacity.map(|capacity| ("heat_capacity".to_owned(), capacity)));
             Some(StageSummary {
                 stage: index + 1,
-                dynamics: stage_name(stage),
+                dynamics: stage.dynamics.name(),
                 samples: samples.enthalpy.count(),
                 means: thermo,
                 measurements: samples.measurements.iter().map(|(file, series)| (file.clone(), means(series))).collect(),
@@ -172,17 +149,4 @@ fn dpd_temperatures(system: &System) -> impl Iterator<Item = f64> {
         Interaction::Pair(pair) => pair.dpd_temperature,
         _ => None,
     })
-}
-
-/// The kind of a stage, as scenes spell it.
-pub(crate) fn stage_name(stage: &Stage) -> &'static str {
-    match stage.dynamics {
-        Dynamics::Minimize { .. } => "Minimize",
-        Dynamics::Nve => "Nve",
-        Dynamics::Langevin { .. } => "Langevin",
-        Dynamics::NoseHoover { .. } => "NoseHoover",
-        Dynamics::Bussi { .. } => "Bussi",
-        Dynamics::Npt { .. } => "Npt",
-        Dynamics::Brownian { .. } => "Brownian",
-    }
 }

@@ -13,7 +13,9 @@ const FEWEST_INDEPENDENT: f64 = 16.0;
 
 /// A mean and its standard error.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(crate) struct Estimate {
+#[non_exhaustive]
+pub struct Estimate {
+    /// The mean.
     pub mean: f64,
     /// `None` if the samples span too few correlation times.
     pub error: Option<f64>,

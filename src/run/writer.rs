@@ -42,6 +42,8 @@ pub(super) enum Job {
         paths: Vec<PathBuf>,
         checkpoint: Box<Checkpoint>,
     },
+    /// Answers once the jobs before it are done.
+    Answer(SyncSender<()>),
     /// The last job of a run that ends in order.
     Release,
 }
@@ -78,6 +80,13 @@ impl Writer {
         let sent = queues
             .is_some_and(|(jobs, tokens)| (!job.holds_state() || tokens.send(()).is_ok()) && jobs.send(job).is_ok());
         if sent { Ok(()) } else { self.finish() }
+    }
+
+    /// Waits until the jobs so far are done.
+    pub fn wait(&mut self) -> Result<()> {
+        let (answer, answered) = mpsc::sync_channel(1);
+        self.send(Job::Answer(answer))?;
+        answered.recv().or_else(|_| self.finish())
     }
 
     /// Gives the error that has stopped the thread, if one has, without waiting.
@@ -129,6 +138,10 @@ impl Worker {
             Job::Checkpoint { paths, mut checkpoint } => {
                 checkpoint.header.files.extend(self.files.sync()?);
                 paths.iter().try_for_each(|path| self.files.write_checkpoint(path, &checkpoint))
+            }
+            Job::Answer(answer) => {
+                answer.send(()).ok();
+                Ok(())
             }
             Job::Release => self.files.release(),
         }

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use self::sum::Sum;
-use super::{Measurement, Output, Spacing, stage_name};
+use super::{Measurement, Output, Spacing};
 use crate::error::{Error, Result};
 use crate::formats::TrajectoryWriter;
 use crate::measure::Stages;
@@ -19,7 +19,7 @@ use crate::system::{
     Connections, Constraint, Dynamics, Particles, Reflector, SimulationBox, SpecialBonds, Stage, System, Topology,
 };
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Fingerprint {
     parts: IndexMap<String, u32>,
     /// Without their lengths, since the present stage can be made longer.
@@ -131,7 +131,7 @@ fn connections<const N: usize>(sum: Sum, Connections { type_names: _, types, ato
 
 fn stage_checksum(stage: &Stage, system: &System) -> u32 {
     let Stage { dynamics, steps: _, dt, frozen, remap_frozen, thermostatted, deform, globals } = stage;
-    let sum = Sum::default().text(stage_name(stage));
+    let sum = Sum::default().text(stage.dynamics.name());
     let sum = match *dynamics {
         Dynamics::Minimize { tolerance } => sum.numbers([tolerance]),
         Dynamics::Nve => sum,

@@ -1,7 +1,6 @@
 //! The checksums in checkpoints of version 1, which cover less. What goes into them never changes.
 
 use super::Fingerprint;
-use crate::output::stage_name;
 use crate::system::{BondedLaw, CoulombMethod, Coupling, Dynamics, Force, Interaction, Stage, System};
 
 pub(super) fn fingerprint(system: &System, stages: &[Stage]) -> Fingerprint {
@@ -103,7 +102,7 @@ impl Sum {
             }
         };
         let ramps = stage.dynamics.temperature().into_iter().chain(stage.globals.values().copied());
-        (self.text(stage_name(stage)).numbers([stage.dt]).numbers(settings))
+        (self.text(stage.dynamics.name()).numbers([stage.dt]).numbers(settings))
             .numbers(ramps.flat_map(|ramp| [ramp.from, ramp.to]))
             .numbers(stage.deform.into_iter().flatten())
             .integers([stage.frozen.is_some(), stage.thermostatted.is_some()])

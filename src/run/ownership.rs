@@ -14,7 +14,7 @@ use super::checkpoint::{self, Header};
 use super::files::{FileMark, Prefix};
 use super::fingerprint::Fingerprint;
 use super::locks::Locks;
-use super::run::Books;
+use super::recording::Recording;
 use super::{Output, paths};
 use crate::disk;
 use crate::error::{Error, Result};
@@ -35,14 +35,14 @@ pub(super) struct Survey {
 
 impl Survey {
     /// For a run from step 0, which owns nothing.
-    pub fn fresh(books: &Books) -> Self {
-        let files = books.outputs.iter().flat_map(|output| paths::written(output, &books.folder));
+    pub fn fresh(recording: &Recording) -> Self {
+        let files = recording.outputs.iter().flat_map(|output| paths::written(output, &recording.folder));
         Self { foreign: files.filter(|path| path.is_file()).collect(), ..Self::default() }
     }
 
-    /// For a run that goes on from `resumed`, which was read at `from`. `books` holds its sums already.
+    /// For a run that goes on from `resumed`, which was read at `from`. `recording` holds its sums already.
     pub fn resumed(
-        books: &Books,
+        recording: &Recording,
         system: &System,
         stages: &[Stage],
         locks: &Locks,
@@ -50,14 +50,14 @@ impl Survey {
         from: &Path,
     ) -> Result<Self> {
         let mut survey = Self::default();
-        let mut evidence = Evidence::new(books, locks, resumed, from);
+        let mut evidence = Evidence::new(recording, locks, resumed, from);
         evidence.old_scene =
             resumed.lineage().begins_in_first_release().then(|| Fingerprint::of_first_release(system, stages));
         evidence.read_checkpoints(&mut survey);
 
-        let files = books.records().filter(|(_, _, path)| path.is_file());
+        let files = recording.result_files().filter(|(_, _, path)| path.is_file());
         let mut found: Vec<Found> =
-            files.map(|(output, key, path)| Found::new(books, system, output, key, path)).collect();
+            files.map(|(output, key, path)| Found::new(recording, system, output, key, path)).collect();
         // The growing files show whether the run went on after its checkpoints, which the others need to know.
         found.sort_by_key(|file| !file.grows);
         for file in found {
@@ -84,8 +84,8 @@ struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
-    fn new(books: &Books, system: &System, output: &'a Output, key: String, path: PathBuf) -> Self {
-        Self { output, key, path, grows: !books.is_replaced(output), text: books.opening(output, system) }
+    fn new(recording: &Recording, system: &System, output: &'a Output, key: String, path: PathBuf) -> Self {
+        Self { output, key, path, grows: !recording.is_replaced(output), text: recording.opening(output, system) }
     }
 
     /// The checkpoint's mark, if it stands for anything to keep. Fails if the file cannot go on from there.
@@ -128,7 +128,7 @@ impl<'a> Found<'a> {
 }
 
 struct Evidence<'a> {
-    books: &'a Books,
+    recording: &'a Recording,
     locks: &'a Locks,
     resumed: &'a Header,
     /// The scene as checkpoints of version 1 describe it, if the run has had any.
@@ -148,25 +148,36 @@ struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    fn new(books: &'a Books, locks: &'a Locks, resumed: &'a Header, from: &Path) -> Self {
-        let places = books.checkpoint_paths(None);
+    fn new(recording: &'a Recording, locks: &'a Locks, resumed: &'a Header, from: &Path) -> Self {
+        let places = recording.checkpoint_paths(None);
         let home = disk::resolve(disk::folder_of(from));
-        let mut folders = places.iter().map(|path| disk::folder_of(path)).chain([books.folder.as_path()]);
+        let mut folders = places.iter().map(|path| disk::folder_of(path)).chain([recording.folder.as_path()]);
         let is_at_home = folders.any(|folder| disk::resolve(folder) == home);
-        let is_continued = books.records().any(|(_, key, path)| {
+        let is_continued = recording.result_files().any(|(_, key, path)| {
             path.is_file() && resumed.files.get(&key).is_some_and(|mark| mark.is_telling(&path) && mark.holds(&path))
         });
         let is_copy = |path: PathBuf| path.is_file() && fs::read(path).ok() == fs::read(from).ok();
         let mut pairs = places.iter().flat_map(|path| [path.clone(), checkpoint::previous(path)]);
         let is_tied = is_at_home || is_continued || pairs.any(is_copy);
         let (old_scene, witnesses, has_damaged, went_on) = Default::default();
-        Self { books, locks, resumed, old_scene, is_at_home, is_continued, is_tied, witnesses, has_damaged, went_on }
+        Self {
+            recording,
+            locks,
+            resumed,
+            old_scene,
+            is_at_home,
+            is_continued,
+            is_tied,
+            witnesses,
+            has_damaged,
+            went_on,
+        }
     }
 
     fn is_own(&self, header: &Header) -> bool {
         let (theirs, ours) = (header.lineage(), self.resumed.lineage());
         // What has gone on from the same checkpoint through other stages has become another run.
-        let scene = if header.is_first_release() { self.old_scene.as_ref() } else { Some(&self.books.fingerprint) };
+        let scene = if header.is_first_release() { self.old_scene.as_ref() } else { Some(&self.recording.fingerprint) };
         let agrees = scene.is_some_and(|scene| header.scene.check(scene, header.progress.stage).is_ok());
         // So has what a later call has taken further in another folder than the checkpoint's.
         let is_ahead = !theirs.leads_to(&ours) && header.progress.step > self.resumed.progress.step;
@@ -175,7 +186,7 @@ impl<'a> Evidence<'a> {
 
     fn read_checkpoints(&mut self, survey: &mut Survey) {
         let (lineage, step) = (self.resumed.lineage(), self.resumed.progress.step);
-        for path in self.books.checkpoint_paths(None) {
+        for path in self.recording.checkpoint_paths(None) {
             let pair = [checkpoint::previous(&path), path].into_iter().filter(|path| path.is_file());
             let pair: Vec<_> = pair.map(|path| (Header::peek(&path), path)).collect();
             let has_own = pair.iter().any(|(header, _)| header.as_ref().is_some_and(|header| self.is_own(header)));

@@ -2,19 +2,29 @@
 
 /// Which steps get a frame or a sample. Step 0 always does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Spacing {
+#[non_exhaustive]
+pub enum Spacing {
     /// Every multiple of this number, which is at least 1.
     Every(u64),
     /// The steps nearest to 10^(k/`per_decade`) for k = 0, 1, 2, ...
     Logarithmic {
-        /// How many there are between a step and ten times that step; at least 1.
+        /// How many there are between a step and ten times that step; from 1 to 10,000.
         per_decade: u32,
         /// If given, the pattern starts afresh at every multiple of this many steps.
         cycle: Option<u64>,
     },
 }
 
+impl From<u64> for Spacing {
+    fn from(every: u64) -> Self {
+        Self::Every(every)
+    }
+}
+
 impl Spacing {
+    /// The most steps that can be due in one decade.
+    pub(crate) const MOST_PER_DECADE: u32 = 10_000;
+
     /// The first step from `step` on that is due.
     pub fn next(self, step: u64) -> u64 {
         match self {

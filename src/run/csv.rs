@@ -17,9 +17,14 @@ fn names(names: impl IntoIterator<Item = String>) -> String {
     names.into_iter().map(field).collect::<Vec<_>>().join(",") + "\n"
 }
 
-/// The first line of a log with these columns after the step and the time.
+/// The columns of a log: the step, the time, and these.
+pub(super) fn log_columns(columns: impl IntoIterator<Item = String>) -> impl Iterator<Item = String> {
+    ["step", "time"].map(String::from).into_iter().chain(columns)
+}
+
+/// The first line of such a log.
 pub(super) fn log_header(columns: impl IntoIterator<Item = String>) -> String {
-    names(["step", "time"].map(String::from).into_iter().chain(columns))
+    names(log_columns(columns))
 }
 
 /// A line of a log. A missing value leaves its field empty.

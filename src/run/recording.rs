@@ -1,0 +1,93 @@
+//! What a run has to write, and what it has gathered so far.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+
+use super::averages::Averages;
+use super::checkpoint::{Checkpoint, Header, RELEASE};
+use super::csv;
+use super::files::{FileMark, Prefix};
+use super::fingerprint::{self, Fingerprint};
+use super::lineage::Lineage;
+use super::output::Output;
+use crate::backend::Request;
+use crate::error::Result;
+use crate::measure::Sampler;
+use crate::simulation::Simulation;
+use crate::system::System;
+
+/// A run's outputs, and the sums that it keeps for them.
+pub(super) struct Recording {
+    pub outputs: Vec<Output>,
+    pub folder: PathBuf,
+    pub fingerprint: Fingerprint,
+    pub lineage: Lineage,
+    /// By [`Output::key`].
+    pub samplers: IndexMap<String, Sampler>,
+    pub averages: Averages,
+    /// Whether all that is due at the present step has been written.
+    pub recorded: bool,
+}
+
+impl Recording {
+    /// Each output that has a file, with its key and its full path.
+    pub fn files(&self) -> impl Iterator<Item = (&Output, String, PathBuf)> {
+        self.outputs.iter().filter_map(|output| Some((output, output.key()?, self.folder.join(output.path()?))))
+    }
+
+    /// The same without the checkpoints.
+    pub fn result_files(&self) -> impl Iterator<Item = (&Output, String, PathBuf)> {
+        self.files().filter(|(output, ..)| !matches!(output, Output::Checkpoint { .. }))
+    }
+
+    /// Whether an output's file is replaced each time, and does not grow.
+    pub fn is_replaced(&self, output: &Output) -> bool {
+        output.holds_one_frame() || self.sampler(output).is_some_and(|sampler| sampler.table().is_some())
+    }
+
+    /// What a CSV file starts as: the first line of a log, or all of a table.
+    pub fn opening(&self, output: &Output, system: &System) -> Option<String> {
+        if matches!(output, Output::Thermo { .. }) {
+            return Some(csv::thermo_header(system));
+        }
+        let sampler = self.sampler(output)?;
+        Some(sampler.table().map_or_else(|| csv::log_header(sampler.columns()), |table| csv::table(&table)))
+    }
+
+    fn sampler(&self, output: &Output) -> Option<&Sampler> {
+        self.samplers.get(&output.key()?)
+    }
+
+    /// The checkpoints that are due at `step`, or all of them.
+    pub fn checkpoint_paths(&self, step: Option<u64>) -> Vec<PathBuf> {
+        let due = self.outputs.iter().filter(|output| step.is_none_or(|step| output.next(step) == step));
+        let checkpoints = due.filter(|output| matches!(output, Output::Checkpoint { .. }));
+        checkpoints.filter_map(Output::path).map(|path| self.folder.join(path)).collect()
+    }
+
+    /// The present moment. The marks of growing files are left to whoever has them open.
+    pub fn checkpoint(&self, simulation: &mut Simulation) -> Result<Checkpoint> {
+        // A state that has blown up must not push the last good checkpoint aside.
+        let row = simulation.observe(Request::TOTALS)?;
+        let state = simulation.begin_reading_state()?()?;
+        let layout = |output| fingerprint::layout(output, simulation.description(), simulation.step());
+        let header = Header {
+            scene: self.fingerprint.clone(),
+            calls: self.lineage.clone(),
+            progress: simulation.progress(),
+            recorded: self.recorded,
+            release: RELEASE.to_owned(),
+            device: simulation.device().name().to_owned(),
+            precision: simulation.precision().name().to_owned(),
+            bounds: state.bounds,
+            averages: self.averages.clone(),
+            files: self.files().map(|(_, key, _)| (key, FileMark::Claimed)).collect(),
+            layouts: self.files().map(|(output, key, _)| (key, layout(output))).collect(),
+            last_row: Some(Prefix::of_text(&csv::thermo_row(&row))),
+            measurements: self.samplers.keys().cloned().collect(),
+        };
+        let measurements = self.samplers.values().map(Sampler::save).collect();
+        Ok(Checkpoint { header, state, backend: simulation.save()?, measurements })
+    }
+}

@@ -1,0 +1,350 @@
+//! A simulation that is stepped from one output to the next.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use indexmap::IndexMap;
+
+use super::csv;
+use super::options::Options;
+use super::output::Output;
+use super::recording::Recording;
+use super::summary::{Records, StageSummary, Summary};
+use super::writer::{FrameTarget, Job, Writer};
+use crate::backend::Request;
+use crate::error::{Error, Result};
+use crate::measure::Table;
+use crate::simulation::{Observation, Simulation};
+use crate::system::{State, System};
+
+/// How long a batch of steps takes, and so how soon a stop is heeded. The GPU drains after each, at no cost that shows.
+const BATCH_TIME: Duration = Duration::from_millis(200);
+
+/// How often a table of running means is written, besides at the end.
+const TABLE_INTERVAL: Duration = Duration::from_secs(10);
+
+/// A simulation under way with its outputs: advance it, and then [`finish`](Self::finish) it.
+///
+/// How the steps are split into calls changes no bit of any result. An error in a step or an output ends the run, and
+/// later calls give it again. A run that fails, or is dropped unfinished, can be resumed from its last checkpoint.
+pub struct Run {
+    simulation: Simulation,
+    recording: Recording,
+    writer: Writer,
+    /// The step to end at, in place of the last stage's end.
+    end: Option<u64>,
+    stop: Arc<AtomicBool>,
+    notices: Vec<String>,
+    /// What the caller has yet to take.
+    records: Records,
+    /// Why nothing more can be written, once the run has failed or finished.
+    closed: Option<Error>,
+    mass: f64,
+    /// The number of steps that take about [`BATCH_TIME`].
+    batch: u64,
+    /// The latest step whose row has gone into the records.
+    reported: Option<u64>,
+    tables_written: Instant,
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (formatter.debug_struct("Run").field("simulation", &self.simulation))
+            .field("outputs", &self.recording.outputs)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Run {
+    /// Writes what is due at the first step.
+    pub(super) fn new(
+        simulation: Simulation,
+        recording: Recording,
+        writer: Writer,
+        options: Options,
+        notices: Vec<String>,
+    ) -> Result<Self> {
+        let mut run = Self {
+            mass: simulation.description().particles.masses.iter().sum(),
+            simulation,
+            recording,
+            writer,
+            end: options.steps,
+            stop: options.stop,
+            notices,
+            records: Records::default(),
+            closed: None,
+            batch: 1,
+            reported: None,
+            tables_written: Instant::now(),
+        };
+        if !run.recording.recorded {
+            run.record()?;
+        }
+        if run.reported.is_none() {
+            let row = run.simulation.observe(Request::TOTALS)?;
+            run.report(row);
+        }
+        if !run.is_done() {
+            run.simulation.get_ready()?;
+        }
+        Ok(run)
+    }
+
+    /// What the user should know about the start, such as that a resumed run will not go on bit for bit.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
+    }
+
+    /// The simulation, for its step, time and stage.
+    pub fn simulation(&self) -> &Simulation {
+        &self.simulation
+    }
+
+    /// Gives the simulation back, to change it or to start another run. Call [`finish`](Self::finish) first.
+    pub fn into_simulation(self) -> Simulation {
+        self.simulation
+    }
+
+    /// See [`Simulation::observe`].
+    pub fn observe(&mut self, request: Request) -> Result<Observation> {
+        self.simulation.observe(request)
+    }
+
+    /// See [`Simulation::system`].
+    pub fn system(&mut self) -> Result<&System> {
+        self.simulation.system()
+    }
+
+    /// See [`Simulation::write_state`]. The state is all that may change during a run, since a checkpoint holds it.
+    pub fn write_state(&mut self, state: State) -> Result<()> {
+        self.simulation.write_state(state)
+    }
+
+    /// The step at which the run ends. It falls when a minimisation converges early.
+    pub fn last_step(&self) -> u64 {
+        let step = self.simulation.step();
+        if self.simulation.is_at_rest() { step } else { self.end.unwrap_or(self.simulation.last_step()).max(step) }
+    }
+
+    /// Whether it has reached its [`last_step`](Self::last_step).
+    pub fn is_done(&self) -> bool {
+        self.simulation.step() == self.last_step()
+    }
+
+    /// Whether [`Options::stop`] is set.
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
+    /// Takes `steps` steps, or fewer if the run is done or stopped before.
+    pub fn advance(&mut self, steps: u64) -> Result<()> {
+        let target = self.simulation.step().saturating_add(steps);
+        self.while_open(|run| {
+            while run.simulation.step() < target && run.may_step() {
+                run.step_batch(target)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Steps until the run is done or stopped.
+    pub fn advance_to_end(&mut self) -> Result<()> {
+        self.advance(u64::MAX)
+    }
+
+    /// Steps up to the next output, and for a fraction of a second at most: for a caller that shows progress.
+    pub fn advance_briefly(&mut self) -> Result<()> {
+        self.while_open(|run| if run.may_step() { run.step_batch(u64::MAX) } else { Ok(()) })
+    }
+
+    /// Hands out the rows and samples since the last call. Until then they stay in memory.
+    pub fn take_records(&mut self) -> Records {
+        std::mem::take(&mut self.records)
+    }
+
+    /// The means of each stage so far.
+    pub fn averages(&self) -> Vec<StageSummary> {
+        self.recording.averages.summary(&self.simulation)
+    }
+
+    /// By file, the table so far of each measurement whose samples add up to one.
+    pub fn tables(&self) -> IndexMap<String, Table> {
+        self.recording.samplers.iter().filter_map(|(key, sampler)| Some((key.clone(), sampler.table()?))).collect()
+    }
+
+    /// Writes each `Checkpoint` output now, and waits until it is on the disk.
+    pub fn checkpoint(&mut self) -> Result<()> {
+        let paths = self.recording.checkpoint_paths(None);
+        if paths.is_empty() {
+            return Err(Error::input("the run has no `Checkpoint` output to write"));
+        }
+        self.while_open(|run| run.save(paths).and_then(|()| run.writer.wait()))
+    }
+
+    /// Ends the run at the present step: writes its tables and checkpoints, waits for the disk and unlocks its files.
+    pub fn finish(&mut self) -> Result<Summary> {
+        self.while_open(Self::write_last)?;
+        self.closed = Some(Error::input("the run has been finished; start another, or resume from its checkpoint"));
+        Ok(Summary {
+            last_step: self.simulation.step(),
+            complete: self.is_done(),
+            minimizations: self.recording.averages.minimizations(),
+            averages: self.averages(),
+            tables: self.tables(),
+            records: self.take_records(),
+            warnings: self.warnings(),
+        })
+    }
+
+    /// An error may leave a step half recorded, and no checkpoint may be written of that.
+    fn while_open(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.closed.clone().map_or(Ok(()), Err)?;
+        work(self).inspect_err(|error| self.closed = Some(error.clone()))
+    }
+
+    fn may_step(&self) -> bool {
+        !self.is_done() && !self.is_stopped()
+    }
+
+    /// Takes one batch of steps, not past the step `limit`, and writes what is then due.
+    fn step_batch(&mut self, limit: u64) -> Result<()> {
+        self.writer.check()?;
+        while self.simulation.is_between_stages() {
+            self.recording.averages.add_minimization(&mut self.simulation)?;
+            self.recording.samplers.values_mut().try_for_each(|sampler| sampler.end_stage(&mut self.simulation))?;
+            self.simulation.next_stage()?;
+        }
+        let step = self.simulation.step();
+        let looks: Vec<_> =
+            self.recording.samplers.values().map(|sampler| sampler.next_look(&self.simulation)).collect();
+        let due = self.recording.outputs.iter().map(|output| output.next(step + 1));
+        let stop = due.chain(looks.iter().flatten().copied()).fold(self.last_step().min(limit), u64::min);
+        let started = Instant::now();
+        self.simulation.advance_within_stage((stop - step).min(self.batch))?;
+        let taken = self.simulation.step() - step;
+        if taken == 0 {
+            return Ok(());
+        }
+        let fitting = (taken as f64 * BATCH_TIME.div_duration_f64(started.elapsed())) as u64;
+        self.batch = fitting.clamp(1, self.batch.saturating_mul(8));
+
+        let samplers = self.recording.samplers.values_mut();
+        for (sampler, _) in samplers.zip(looks).filter(|(_, look)| *look == Some(step + taken)) {
+            sampler.look(&mut self.simulation)?;
+        }
+        self.record()?;
+        // The last checkpoint is left to `finish`.
+        if !self.is_done() {
+            self.save(self.recording.checkpoint_paths(Some(self.simulation.step())))?;
+        }
+        if self.tables_written.elapsed() > TABLE_INTERVAL { self.write_tables() } else { Ok(()) }
+    }
+
+    fn write_last(&mut self) -> Result<()> {
+        let step = self.simulation.step();
+        // The tables come first, so that the checkpoint has the checksums of their last content.
+        self.write_tables()?;
+        self.save(self.recording.checkpoint_paths(None))?;
+        // The row of a step that is not due comes after the checkpoint, so that a resumed run cuts it off.
+        let row = self.simulation.observe(Request::TOTALS)?;
+        self.log(&row, |output| output.next(step) != step)?;
+        self.writer.send(Job::Release)?;
+        self.writer.finish()?;
+        if self.reported != Some(step) {
+            self.report(row);
+        }
+        self.recording.averages.add_minimization(&mut self.simulation)
+    }
+
+    /// What is amiss with the tables, once the run has reached the end of its stages.
+    fn warnings(&self) -> Vec<String> {
+        let samplers = self.recording.samplers.iter().filter(|_| self.simulation.step() >= self.simulation.last_step());
+        samplers.filter_map(|(key, sampler)| Some(format!("{key} {}", sampler.shortfall(&self.simulation)?))).collect()
+    }
+
+    fn report(&mut self, row: Observation) {
+        self.reported = Some(row.step);
+        self.records.rows.push(row);
+    }
+
+    /// Writes the rows, frames and samples that are due at the present step.
+    fn record(&mut self) -> Result<()> {
+        let step = self.simulation.step();
+        let is_due = |output: &Output| output.next(step) == step;
+        let due: Vec<Output> = self.recording.outputs.iter().filter(|output| is_due(output)).cloned().collect();
+        if due.iter().any(|output| matches!(output, Output::Thermo { .. })) {
+            let row = self.simulation.observe(Request::TOTALS)?;
+            self.recording.averages.add_row(&self.simulation, &row, self.mass);
+            self.log(&row, is_due)?;
+            self.report(row);
+        }
+        self.write_frames(&due)?;
+        let measurements = due.iter().filter(|output| matches!(output, Output::Measurement { .. }));
+        measurements.filter_map(Output::key).try_for_each(|key| self.sample(key))?;
+        self.recording.recorded = true;
+        Ok(())
+    }
+
+    fn log(&mut self, row: &Observation, wanted: impl Fn(&Output) -> bool) -> Result<()> {
+        let logs =
+            self.recording.outputs.iter().filter(|output| matches!(output, Output::Thermo { .. }) && wanted(output));
+        logs.filter_map(Output::key)
+            .try_for_each(|key| self.writer.send(Job::Append { key, text: csv::thermo_row(row) }))
+    }
+
+    fn write_frames(&mut self, due: &[Output]) -> Result<()> {
+        let target = |output: &Output| match *output {
+            Output::Trajectory { selection, per_atom, .. } => {
+                Some(FrameTarget { key: output.key()?, selection, per_atom })
+            }
+            _ => None,
+        };
+        let targets: Vec<FrameTarget> = due.iter().filter_map(target).collect();
+        if targets.is_empty() {
+            return Ok(());
+        }
+        let observation = match targets.iter().any(|target| target.per_atom) {
+            true => self.simulation.observe(Request::EVERYTHING)?,
+            false => Observation { step: self.simulation.step(), time: self.simulation.time(), ..Default::default() },
+        };
+        let state = self.simulation.begin_reading_state()?;
+        self.writer.send(Job::Frame { targets, state, observation: Box::new(observation) })
+    }
+
+    fn sample(&mut self, key: String) -> Result<()> {
+        let sampler = &mut self.recording.samplers[&key];
+        let values = sampler.sample(&mut self.simulation).map_err(|error| {
+            Error::run(format!("at step {}, cannot measure `{key}`: {error}", self.simulation.step()))
+        })?;
+        let Some(values) = values else { return Ok(()) };
+        let averaged = &values[..sampler.averaged_columns()];
+        if !averaged.is_empty() {
+            self.recording.averages.add_measurement(&self.simulation, key.clone(), &sampler.columns(), averaged);
+        }
+        let (step, time) = (self.simulation.step(), self.simulation.time());
+        let empty = || Table { columns: csv::log_columns(sampler.columns()).collect(), rows: Vec::new() };
+        let table = self.records.samples.entry(key.clone()).or_insert_with(empty);
+        table.rows.push([&[step as f64, time], values.as_slice()].concat());
+        let text = csv::log_row(step, time, values.into_iter().map(Some));
+        self.writer.send(Job::Append { key, text })
+    }
+
+    fn save(&mut self, paths: Vec<PathBuf>) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let checkpoint = Box::new(self.recording.checkpoint(&mut self.simulation)?);
+        self.writer.send(Job::Checkpoint { paths, checkpoint })
+    }
+
+    fn write_tables(&mut self) -> Result<()> {
+        self.tables_written = Instant::now();
+        self.tables()
+            .into_iter()
+            .try_for_each(|(key, table)| self.writer.send(Job::Replace { key, text: csv::table(&table) }))
+    }
+}
