@@ -72,12 +72,15 @@ impl Lock {
     }
 
     /// Leaves a line in place of the last one. Unless it is empty, it stays until [`release`](Self::release).
-    pub fn set_note(&mut self, line: &str) -> Result<()> {
+    ///
+    /// It outlasts a kill at once, and a power cut if it is `durable`.
+    pub fn set_note(&mut self, line: &str, durable: bool) -> io::Result<()> {
         self.stays = !line.is_empty();
         let Some(mut file) = self.file.as_ref().map(Handle::as_file) else { return Ok(()) };
         // One write with no truncation, so that a kill leaves either line.
-        let written = file.rewind().and_then(|()| file.write_all(format!("{line}\n").as_bytes()));
-        written.and_then(|()| file.sync_data()).map_err(cannot_write(&self.target))
+        file.rewind()?;
+        file.write_all(format!("{line}\n").as_bytes())?;
+        if durable { file.sync_data() } else { Ok(()) }
     }
 
     /// Ends the work on the output, and clears away what a killed holder has left.

@@ -48,5 +48,5 @@ pub use structure::{AtomStyle, CoefficientKind, CoefficientRow, CoefficientSecti
 pub(crate) use structure::{FIXED, kept_fault};
 pub use table::{read_table, read_table_in};
 pub(crate) use units::units_named;
-pub(crate) use writer::write_whole;
+pub(crate) use writer::{Announce, write_whole};
 pub use writer::{Mark, TrajectoryWriter, write};

@@ -32,6 +32,15 @@ pub(super) fn write_at(file: &mut File, place: u64, bytes: &[u8]) -> io::Result<
     file.write_all(bytes)
 }
 
+/// Is told the place and the bytes of each write that makes a file longer, before that write.
+pub(crate) type Announce<'a> = &'a mut dyn FnMut(u64, &[u8]) -> io::Result<()>;
+
+/// Writes at the file's `end`.
+pub(super) fn append(file: &mut File, end: u64, bytes: &[u8], announce: Announce) -> io::Result<()> {
+    announce(end, bytes)?;
+    write_at(file, end, bytes)
+}
+
 /// How far a trajectory had come when it was synced. The default is an empty trajectory's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark {
@@ -116,10 +125,14 @@ impl TrajectoryWriter {
 
     /// Starts one at `place`, in the format that `name` asks for.
     pub(crate) fn create_at(name: &Path, place: &Path) -> Result<Self> {
+        Self::create_announced(name, place, &mut |_, _| Ok(()))
+    }
+
+    pub(crate) fn create_announced(name: &Path, place: &Path, announce: Announce) -> Result<Self> {
         let mut writer =
             Self::open(name, place, OpenOptions::new().read(true).write(true).create(true).truncate(true))?;
         if writer.format == Format::Gsd {
-            let (gsd, bytes) = gsd::Writer::create(&mut writer.file).map_err(cannot_write(name))?;
+            let (gsd, bytes) = gsd::Writer::create(&mut writer.file, announce).map_err(cannot_write(name))?;
             (writer.gsd, writer.mark.bytes) = (Some(gsd), bytes);
         }
         Ok(writer)
@@ -154,7 +167,7 @@ impl TrajectoryWriter {
     fn cut(&mut self) -> io::Result<()> {
         self.gsd = self.mark.gsd.map(|layout| gsd::Writer::resume(&mut self.file, layout)).transpose()?;
         if let Some(header) = self.mark.dcd {
-            header.write(&mut self.file)?;
+            write_at(&mut self.file, 0, &header.encode())?;
         }
         self.file.set_len(self.mark.bytes)?;
         self.file.seek(SeekFrom::End(0)).map(drop)
@@ -162,22 +175,26 @@ impl TrajectoryWriter {
 
     /// Appends a frame.
     pub fn write(&mut self, frame: &Frame) -> Result<()> {
+        self.write_announced(frame, &mut |_, _| Ok(()))
+    }
+
+    pub(crate) fn write_announced(&mut self, frame: &Frame, announce: Announce) -> Result<()> {
         let has_images = !matches!(self.format, Format::Pdb | Format::Dcd);
         frame
-            .as_written(has_images, |frame| self.write_selected(frame))
+            .as_written(has_images, |frame| self.write_selected(frame, announce))
             .map_err(|error| error.at(&self.name, None, None))?;
         self.mark.frames += 1;
         Ok(())
     }
 
-    fn write_selected(&mut self, frame: &Frame) -> Result<()> {
+    fn write_selected(&mut self, frame: &Frame, announce: Announce) -> Result<()> {
         let mut text = String::new();
         match self.format {
-            Format::Gsd => return self.write_gsd(frame).map_err(cannot_write(&self.name)),
+            Format::Gsd => return self.write_gsd(frame, announce).map_err(cannot_write(&self.name)),
             Format::Dcd => {
                 let mut header = self.mark.dcd.unwrap_or_default();
                 header.count(frame)?;
-                return self.write_dcd(frame, header).map_err(cannot_write(&self.name));
+                return self.write_dcd(frame, header, announce).map_err(cannot_write(&self.name));
             }
             Format::Data => data::write(frame, &mut text),
             Format::Dump => dump::write(frame, &mut text),
@@ -191,7 +208,10 @@ impl TrajectoryWriter {
             };
             return disk::replace(&self.place, |place| fill(place).map_err(cannot_write(&self.name)));
         }
-        self.file.write_all(&bytes).map_err(cannot_write(&self.name))?;
+        // It does not seek, since the file may be a pipe.
+        announce(self.mark.bytes, &bytes)
+            .and_then(|()| self.file.write_all(&bytes))
+            .map_err(cannot_write(&self.name))?;
         self.note(self.mark.bytes, &bytes);
         Ok(())
     }
@@ -206,19 +226,22 @@ impl TrajectoryWriter {
         encoder.finish()
     }
 
-    fn write_gsd(&mut self, frame: &Frame) -> io::Result<()> {
+    fn write_gsd(&mut self, frame: &Frame, announce: Announce) -> io::Result<()> {
         let writer = self.gsd.as_mut().expect("a GSD file has its writer");
-        let (start, bytes) = writer.write(&mut self.file, frame, self.mark.frames, self.mark.bytes)?;
+        let (start, bytes) = writer.write(&mut self.file, frame, self.mark.frames, self.mark.bytes, announce)?;
         self.mark.gsd = Some(writer.layout());
         self.note(start, &bytes);
         Ok(())
     }
 
-    fn write_dcd(&mut self, frame: &Frame, header: dcd::Header) -> io::Result<()> {
-        let start = if self.mark.frames == 0 { header.write(&mut self.file)? } else { self.mark.bytes };
-        let bytes = dcd::encode(frame);
-        write_at(&mut self.file, start, &bytes)?;
-        header.write(&mut self.file)?;
+    fn write_dcd(&mut self, frame: &Frame, header: dcd::Header, announce: Announce) -> io::Result<()> {
+        let (head, bytes, mut start) = (header.encode(), dcd::encode(frame), self.mark.bytes);
+        if self.mark.frames == 0 {
+            append(&mut self.file, 0, &head, announce)?;
+            start = head.len() as u64;
+        }
+        append(&mut self.file, start, &bytes, announce)?;
+        write_at(&mut self.file, 0, &head)?;
         self.mark.dcd = Some(header);
         self.note(start, &bytes);
         Ok(())
@@ -228,6 +251,11 @@ impl TrajectoryWriter {
     fn note(&mut self, start: u64, bytes: &[u8]) {
         let tail = &bytes[bytes.len().saturating_sub(u32::MAX as usize)..];
         (self.mark.bytes, self.mark.tail) = (start + bytes.len() as u64, (tail.len() as u32, crc32fast::hash(tail)));
+    }
+
+    /// How far it has come, whether or not that is on the disk.
+    pub(crate) fn mark(&self) -> Mark {
+        self.mark
     }
 
     /// Waits until every frame is on the disk.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::disk::{self, cannot_write, sync};
 use crate::error::Result;
-use crate::formats::{self, TrajectoryWriter};
+use crate::formats::{self, Announce, TrajectoryWriter};
 
 /// How far one file had come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +23,15 @@ pub(super) enum FileMark {
 }
 
 impl FileMark {
+    /// How many bytes it covers.
+    pub fn bytes(self) -> u64 {
+        match self {
+            Self::Claimed => 0,
+            Self::Log(mark) | Self::Whole(mark) => mark.bytes,
+            Self::Trajectory(mark) => mark.bytes(),
+        }
+    }
+
     /// Whether the file at `path` has the content that was marked.
     pub fn holds(self, path: &Path) -> bool {
         match self {
@@ -50,7 +59,7 @@ impl FileMark {
     }
 
     /// Whether it covers more of a growing file than the first row or frame, which two runs may well share.
-    pub fn is_telling(self, path: &Path) -> bool {
+    pub fn is_distinctive(self, path: &Path) -> bool {
         let has_two_rows = |file: File, bytes| BufReader::new(file.take(bytes)).split(b'\n').nth(2).is_some();
         match self {
             Self::Log(mark) => File::open(path).is_ok_and(|file| has_two_rows(file, mark.bytes)),
@@ -82,41 +91,50 @@ impl Prefix {
 /// A text file that only grows.
 pub(super) struct Log {
     path: PathBuf,
-    file: BufWriter<File>,
+    file: File,
+    /// Of what is in the file.
     mark: Prefix,
+    /// The lines that are not in it yet.
+    pending: String,
 }
 
 impl Log {
-    pub fn create(path: &Path, header: &str) -> Result<Self> {
+    pub fn create(path: &Path) -> Result<Self> {
         let file = File::create(path).map_err(cannot_write(path))?;
-        let mut log = Self { path: path.to_owned(), file: BufWriter::new(file), mark: Prefix::default() };
-        log.append(header)?;
-        Ok(log)
+        Ok(Self { path: path.to_owned(), file, mark: Prefix::default(), pending: String::new() })
     }
 
     /// Cuts a log that holds `mark` back to it, to append from there.
     pub fn resume(path: &Path, mark: Prefix) -> Result<Self> {
         let mut file = File::options().write(true).open(path).map_err(cannot_write(path))?;
         file.set_len(mark.bytes).and_then(|()| file.seek(SeekFrom::End(0))).map_err(cannot_write(path))?;
-        Ok(Self { path: path.to_owned(), file: BufWriter::new(file), mark })
+        Ok(Self { path: path.to_owned(), file, mark, pending: String::new() })
     }
 
-    pub fn append(&mut self, text: &str) -> Result<()> {
+    /// Adds lines, which wait for [`flush`](Self::flush).
+    pub fn push(&mut self, text: &str) {
+        self.pending += text;
+    }
+
+    pub fn pending_bytes(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// Writes the pending lines, and gives the new mark.
+    pub fn flush(&mut self, announce: Announce) -> Result<Prefix> {
+        let bytes = std::mem::take(&mut self.pending).into_bytes();
+        announce(self.mark.bytes, &bytes)
+            .and_then(|()| self.file.write_all(&bytes))
+            .map_err(cannot_write(&self.path))?;
         let mut checksum = crc32fast::Hasher::new_with_initial(self.mark.checksum);
-        checksum.update(text.as_bytes());
-        self.mark = Prefix { bytes: self.mark.bytes + text.len() as u64, checksum: checksum.finalize() };
-        self.file.write_all(text.as_bytes()).map_err(cannot_write(&self.path))
+        checksum.update(&bytes);
+        self.mark = Prefix { bytes: self.mark.bytes + bytes.len() as u64, checksum: checksum.finalize() };
+        Ok(self.mark)
     }
 
-    /// Lets other programs see every line.
-    pub fn flush(&mut self) -> Result<()> {
-        self.file.flush().map_err(cannot_write(&self.path))
-    }
-
-    /// Waits until every line is on the disk.
+    /// Waits until what has been flushed is on the disk.
     pub fn sync(&mut self) -> Result<Prefix> {
-        self.flush()?;
-        sync(self.file.get_ref()).map_err(cannot_write(&self.path))?;
+        sync(&self.file).map_err(cannot_write(&self.path))?;
         Ok(self.mark)
     }
 }
@@ -143,20 +161,24 @@ mod tests {
     fn a_log_is_known_by_its_mark_and_cut_back_to_it() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("log.csv");
-        let mut log = Log::create(&path, "head\n").unwrap();
-        log.append("one\n").unwrap();
+        let write = |log: &mut Log, text: &str| {
+            log.push(text);
+            log.flush(&mut |_, _| Ok(())).unwrap();
+        };
+        let mut log = Log::create(&path).unwrap();
+        write(&mut log, "head\none\n");
         let prefix = log.sync().unwrap();
-        log.append("lost").unwrap();
+        write(&mut log, "lost");
         drop(log);
         let mark = FileMark::Log(prefix);
         assert!(
             mark.holds(&path)
                 && mark.is_end(&path, Some(Prefix::of_text("lost")))
                 && !mark.is_end(&path, Some(Prefix::of_text("lose")))
-                && !mark.is_telling(&path)
+                && !mark.is_distinctive(&path)
         );
         assert!(!FileMark::Whole(prefix).holds(&path));
-        Log::resume(&path, prefix).unwrap().append("two\n").unwrap();
+        write(&mut Log::resume(&path, prefix).unwrap(), "two\n");
         assert_eq!(fs::read_to_string(&path).unwrap(), "head\none\ntwo\n");
 
         fs::write(&path, "somebody else's results\n").unwrap();

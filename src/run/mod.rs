@@ -28,6 +28,7 @@ mod files;
 mod fingerprint;
 mod lineage;
 mod locks;
+mod note;
 mod open_files;
 mod options;
 mod output;

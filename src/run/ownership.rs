@@ -154,7 +154,8 @@ impl<'a> Evidence<'a> {
         let mut folders = places.iter().map(|path| disk::folder_of(path)).chain([recording.folder.as_path()]);
         let is_at_home = folders.any(|folder| disk::resolve(folder) == home);
         let is_continued = recording.result_files().any(|(_, key, path)| {
-            path.is_file() && resumed.files.get(&key).is_some_and(|mark| mark.is_telling(&path) && mark.holds(&path))
+            path.is_file()
+                && resumed.files.get(&key).is_some_and(|mark| mark.is_distinctive(&path) && mark.holds(&path))
         });
         let is_copy = |path: PathBuf| path.is_file() && fs::read(path).ok() == fs::read(from).ok();
         let mut pairs = places.iter().flat_map(|path| [path.clone(), checkpoint::previous(path)]);
@@ -209,9 +210,8 @@ impl<'a> Evidence<'a> {
 
     /// The verdict of the note in the file's lock, if there is one.
     fn by_note(&self, file: &Found) -> Option<bool> {
-        let note = self.locks.note(&file.path)?;
-        let holds = |mark: &FileMark| *mark == FileMark::Claimed || mark.holds(&file.path);
-        Some(self.is_tied && note.calls.is_same_run(&self.resumed.lineage()) && note.marks.iter().any(holds))
+        let note = self.locks.left_note(&file.path)?;
+        Some(self.is_tied && note.calls.is_same_run(&self.resumed.lineage()) && note.describes(&file.path))
     }
 
     /// Each checkpoint that marks the file as it is.
@@ -243,8 +243,8 @@ impl<'a> Evidence<'a> {
         if marks.iter().any(|(header, mark)| mark.is_end(&file.path, header.last_row)) {
             return true;
         }
-        let is_telling = marks.iter().any(|(_, mark)| mark.is_telling(&file.path));
-        let is_own = is_telling && (self.is_at_home || !self.witnesses.is_empty());
+        let is_distinctive = marks.iter().any(|(_, mark)| mark.is_distinctive(&file.path));
+        let is_own = is_distinctive && (self.is_at_home || !self.witnesses.is_empty());
         self.went_on |= is_own;
         is_own || self.is_presumed(file)
     }

@@ -7,11 +7,11 @@ use indexmap::IndexMap;
 
 use super::check::{check_settings, check_spacing, samplers};
 use super::checkpoint::{self, Checkpoint};
-use super::files::{FileMark, Log, Prefix};
+use super::files::{FileMark, Prefix};
 use super::fingerprint::Fingerprint;
 use super::lineage::Lineage;
 use super::locks::Locks;
-use super::open_files::{Content, OpenFiles};
+use super::open_files::OpenFiles;
 use super::options::Options;
 use super::output::Output;
 use super::ownership::Survey;
@@ -22,7 +22,6 @@ use super::{paths, resume};
 use crate::backend::Request;
 use crate::disk::{self, cannot_write};
 use crate::error::{Error, Result};
-use crate::formats::TrajectoryWriter;
 use crate::simulation::{NO_STAGE, Simulation};
 use crate::system::{Stage, System};
 
@@ -162,8 +161,8 @@ impl Plan {
 
         // The notes come first, then the checkpoints, then the other files: wherever a kill strikes, the run can go on.
         let marks = present_marks(&recording, &survey)?;
-        locks.signature = first.is_some().then(|| recording.lineage.clone());
-        recording.result_files().try_for_each(|(_, key, path)| locks.set_note(&path, &[marks[&key]]))?;
+        let calls = first.is_some().then_some(&recording.lineage);
+        recording.result_files().try_for_each(|(_, key, path)| locks.claim(&path, calls, marks[&key]))?;
         let mut files = OpenFiles::new(locks, survey.checkpoints.clone());
         if let Some(mut first) = first {
             first.header.files.clone_from(&marks);
@@ -209,17 +208,14 @@ fn open_files(
 ) -> Result<()> {
     for (output, key, path) in recording.result_files() {
         let (mark, text) = (marks[&key], recording.opening(output, system));
-        let content = match (mark, &text) {
-            _ if recording.is_replaced(output) => Content::Whole(mark),
-            (FileMark::Log(mark), _) => Content::Log(Log::resume(&path, mark)?),
-            (FileMark::Trajectory(mark), _) => Content::Trajectory(Box::new(TrajectoryWriter::resume(&path, mark)?)),
-            (_, Some(header)) => Content::Log(Log::create(&path, header)?),
-            (_, None) => Content::Trajectory(Box::new(TrajectoryWriter::create(&path)?)),
-        };
+        if !recording.is_replaced(output) {
+            files.open_growing(key, path, mark, text.as_deref())?;
+            continue;
+        }
         // No table of a later step, and no frame of another run, may stand as this one's.
         let is_stale = text.is_some() || (mark == FileMark::Claimed && path.is_file());
-        files.insert(key.clone(), path, content);
-        if recording.is_replaced(output) && is_stale {
+        files.open_whole(key.clone(), path, mark);
+        if is_stale {
             files.replace_text(&key, &text.unwrap_or_default())?;
         }
     }

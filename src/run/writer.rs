@@ -119,7 +119,8 @@ impl Worker {
         while let Ok(first) = jobs.recv() {
             for job in std::iter::once(first).chain(jobs.try_iter()) {
                 let held_state = job.holds_state();
-                self.work(job)?;
+                // The rows before a failure are kept, as far as the disk lets them be.
+                self.work(job).inspect_err(|_| drop(self.files.flush_logs()))?;
                 if held_state {
                     tokens.recv().ok();
                 }

@@ -1,7 +1,7 @@
 //! A run never harms a file that is not its own, and never loses its own.
 
 use std::fs;
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use crate::common::{self, failure, stdout};
 use crate::workspace::{FLUID, Workspace, steps, under_way};
@@ -26,13 +26,16 @@ fn every_kind() -> String {
     KINDS.map(|kind| kind.0).join(", ")
 }
 
-/// Kills a run once each of its files is past step 5, and with no checkpoint but that of its start.
+/// Kills a run once it has logged some rows, with no checkpoint but that of its start.
 fn kill(workspace: &Workspace, folder: &str, flags: &str) {
-    let mut child = under_way(workspace.command(&format!("--out {folder} {flags} {ENDLESS}")), 1);
     let rows = || fs::read_to_string(workspace.path(folder).join("thermo.csv")).unwrap().lines().count();
-    // The heading and the first row may not be on the disk yet, and the log is written before the other files.
-    let wanted = rows().max(2) + 3;
-    while rows() < wanted {
+    let child = under_way(workspace.command(&format!("--out {folder} {flags} {ENDLESS}")), 1);
+    let wanted = rows() + 3;
+    kill_when(child, || rows() >= wanted);
+}
+
+fn kill_when(mut child: Child, is_due: impl Fn() -> bool) {
+    while !is_due() {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
@@ -81,6 +84,59 @@ fn a_file_of_another_run_is_noticed_among_a_runs_own() {
         assert_eq!(fs::read_dir(workspace.path("moved")).unwrap().count(), KINDS.len() + 1);
         fs::remove_dir_all(workspace.path("moved")).unwrap();
     }
+}
+
+/// Asserts that the run in `killed` is refused with each file of `twin` in its place, and resumes with its own.
+fn assert_only_its_own_files_resume(workspace: &Workspace, names: &[&str]) {
+    let resume = "--resume killed/run.checkpoint --out killed --steps 20";
+    for name in names {
+        let (path, aside) = (workspace.path("killed").join(name), workspace.path("aside"));
+        let moved = fs::rename(&path, &aside).is_ok();
+        fs::copy(workspace.path("twin").join(name), &path).unwrap();
+        workspace.assert_refused(workspace.command(resume), name);
+        if moved { fs::rename(&aside, &path) } else { fs::remove_file(&path) }.unwrap();
+    }
+    workspace.run(resume);
+}
+
+#[test]
+fn a_run_killed_after_its_first_records_takes_no_file_that_begins_with_the_same() {
+    let workspace = Workspace::new(FLUID, STAGE, &every_kind());
+    workspace.run("--out twin");
+    // No second record is ever due.
+    workspace.write_scene(FLUID, STAGE, &every_kind().replace("every: 5", "every: 1000000000"));
+    let child = under_way(workspace.command(&format!("--out killed {ENDLESS}")), 1);
+    let has_row = || fs::read_to_string(workspace.path("killed/msd.csv")).unwrap().lines().count() == 2;
+    kill_when(child, || workspace.path("killed/a.data").is_file() && has_row());
+    let [own, twin] = ["killed", "twin"].map(|run| fs::read(workspace.path(run).join("a.xyz")).unwrap());
+    assert!(!own.is_empty() && twin.starts_with(&own));
+    assert_only_its_own_files_resume(&workspace, &KINDS.map(|kind| kind.1)[..7]);
+}
+
+#[test]
+fn a_run_killed_before_its_first_records_takes_no_file_at_all() {
+    let workspace = Workspace::new(FLUID, STAGE, &every_kind());
+    workspace.run("--out twin");
+    workspace.write_scene(FLUID, STAGE, CHECKPOINT);
+    workspace.run("--out killed --steps 1");
+    workspace.write_scene(FLUID, STAGE, &every_kind().replace("every: 5", "every: 1000000000"));
+    kill_when(
+        under_way(workspace.command(&format!("--out killed --resume killed/run.checkpoint {ENDLESS}")), 1),
+        || true,
+    );
+    assert_only_its_own_files_resume(&workspace, &KINDS.map(|kind| kind.1)[..7]);
+}
+
+#[test]
+fn a_killed_run_takes_no_file_that_holds_all_of_its_own_and_more() {
+    let names = ["thermo.csv", "msd.csv", "a.gsd", "a.dcd", "a.xyz"];
+    let workspace = Workspace::new(FLUID, STAGE, &every_kind());
+    kill(&workspace, "killed", "");
+    // The log may lag behind the other files, by the rows that wait to be written.
+    let logged = fs::read_to_string(workspace.path("killed/thermo.csv")).unwrap().lines().count();
+    let frames = fs::read_to_string(workspace.path("killed/a.xyz")).unwrap().matches("Lattice").count();
+    workspace.run(&format!("--out twin --steps {}", 5 * (logged.max(frames) + 200)));
+    assert_only_its_own_files_resume(&workspace, &names);
 }
 
 #[test]

@@ -1,14 +1,10 @@
 //! Frames as Fortran records, under a header that gives them one interval of time.
 
-use std::fs::File;
-use std::io;
-
 use serde::{Deserialize, Serialize};
 
 use super::*;
 use crate::formats::Frame;
 use crate::formats::cell::lengths_and_cosines;
-use crate::formats::writer::write_at;
 use crate::system::{Dynamics, Stage};
 use crate::{Error, Result};
 
@@ -107,8 +103,7 @@ impl Header {
         may_go_on && dt >= 0.0
     }
 
-    /// Writes the header, and gives its length.
-    pub fn write(&self, file: &mut File) -> io::Result<u64> {
+    pub fn encode(&self) -> Vec<u8> {
         let step = |step: u64| step.min(i32::MAX as u64) as u32;
         let mut numbers = [0_u32; 20];
         let start = self.clock.start.and_then(|start| i32::try_from(start).ok());
@@ -124,7 +119,7 @@ impl Header {
         record(&mut bytes, b"CORD".iter().copied().chain(numbers.into_iter().flat_map(u32::to_le_bytes)));
         record(&mut bytes, 2_u32.to_le_bytes().into_iter().chain(format!("{title:160}").bytes()));
         record(&mut bytes, self.atoms.to_le_bytes());
-        write_at(file, 0, &bytes).map(|()| bytes.len() as u64)
+        bytes
     }
 }
 

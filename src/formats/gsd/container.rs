@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use serde::{Deserialize, Serialize};
 
-use crate::formats::writer::write_at;
+use crate::formats::writer::{Announce, append, write_at};
 
 pub(in crate::formats) const MAGIC: [u8; 8] = 0x65DF_65DF_65DF_65DF_u64.to_le_bytes();
 const HEADER_BYTES: u64 = 256;
@@ -154,11 +154,11 @@ pub(in crate::formats) struct Layout {
 
 impl Layout {
     /// Writes an empty file, and gives its length.
-    pub(super) fn create(file: &mut File) -> io::Result<(Self, u64)> {
+    pub(super) fn create(file: &mut File, announce: Announce) -> io::Result<(Self, u64)> {
         let layout = Self { index: HEADER_BYTES + NAME_LIST_BYTES, room: FIRST_ENTRIES, entries: 0, name_bytes: 0 };
         let mut bytes = layout.header();
         bytes.resize((layout.index + layout.room * ENTRY_BYTES) as usize, 0);
-        write_at(file, 0, &bytes)?;
+        append(file, 0, &bytes, announce)?;
         Ok((layout, bytes.len() as u64))
     }
 
@@ -192,14 +192,14 @@ impl Layout {
     }
 
     /// Makes room for `more` entries, and gives the file's new end. A full index moves to the present end.
-    pub(super) fn reserve(&mut self, file: &mut File, more: usize, end: u64) -> io::Result<u64> {
+    pub(super) fn reserve(&mut self, file: &mut File, more: usize, end: u64, announce: Announce) -> io::Result<u64> {
         if self.entries + (more as u64) < self.room {
             return Ok(end);
         }
         let mut index = read_at(file, self.index, self.entries * ENTRY_BYTES)?;
         (self.index, self.room) = (end, 2 * self.room);
         index.resize((self.room * ENTRY_BYTES) as usize, 0);
-        write_at(file, end, &index)?;
+        append(file, end, &index, announce)?;
         write_at(file, 0, &self.header())?;
         Ok(end + index.len() as u64)
     }

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use super::container::{Entry, Kind, Layout};
 use crate::formats::Frame;
 use crate::formats::text::scalar_first;
-use crate::formats::writer::write_at;
+use crate::formats::writer::{Announce, append};
 use crate::system::{Connections, Label, Residue, Species, System};
 
 /// Chunks that every frame has for itself. A reader takes any other from frame 0 if a frame leaves it out.
@@ -30,8 +30,8 @@ pub(in crate::formats) struct Writer {
 
 impl Writer {
     /// Writes an empty file, and gives its length.
-    pub fn create(file: &mut File) -> io::Result<(Self, u64)> {
-        let (layout, length) = Layout::create(file)?;
+    pub fn create(file: &mut File, announce: Announce) -> io::Result<(Self, u64)> {
+        let (layout, length) = Layout::create(file, announce)?;
         Ok((Self { layout, names: IndexSet::new(), first: HashMap::new() }, length))
     }
 
@@ -49,12 +49,19 @@ impl Writer {
     }
 
     /// Appends frame `number` to a file that has come to `end`, and gives where its data starts, and that data.
-    pub fn write(&mut self, file: &mut File, frame: &Frame, number: u64, end: u64) -> io::Result<(u64, Vec<u8>)> {
+    pub fn write(
+        &mut self,
+        file: &mut File,
+        frame: &Frame,
+        number: u64,
+        end: u64,
+        announce: Announce,
+    ) -> io::Result<(u64, Vec<u8>)> {
         let mut chunks = Chunks { first: &self.first, data: Vec::new(), listed: Vec::new(), number };
         chunks.add_frame(frame);
         let Chunks { data, listed, .. } = chunks;
-        let start = self.layout.reserve(file, listed.len(), end)?;
-        write_at(file, start, &data)?;
+        let start = self.layout.reserve(file, listed.len(), end, announce)?;
+        append(file, start, &data, announce)?;
         let mut entries = Vec::new();
         for (name, entry, length) in listed {
             if number == 0 {
