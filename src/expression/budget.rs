@@ -62,7 +62,6 @@ fn instructions(interaction: &Interaction) -> Result<usize> {
             BondedLaw::Wgsl { source, .. } => 30 * force.arity + source.matches(['+', '-', '*', '(']).count(),
             BondedLaw::Cmap(_) => 400,
         },
-        Interaction::GayBerne(_) => 1000,
-        Interaction::Table(_) | Interaction::Eam(_) | Interaction::Coulomb(_) => 200,
+        other => other.model().instructions(),
     })
 }

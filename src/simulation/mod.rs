@@ -110,7 +110,7 @@ impl Simulation {
         while self.is_between_stages() {
             self.next_stage()?;
         }
-        let driven = matches!(self.stage().dynamics, Dynamics::NoseHoover { .. }) && self.is_driven();
+        let driven = self.stage().dynamics.adapts_to_driving() && self.is_driven();
         if driven != self.controls.driven {
             self.set_controls(|controls| controls.driven = driven)?;
         }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Bath {
     /// The energy that stochastic velocity rescaling has taken from the particles.
     pub heat: f64,
-    /// The frictions of the Nosé-Hoover chain, in 1/time.
+    /// The frictions of a chain of thermostats, in 1/time.
     pub frictions: [f64; 3],
     /// Their integrals over time.
     pub integrals: [f64; 3],

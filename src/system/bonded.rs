@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 
-use super::Globals;
+use super::check::{check_row, require};
+use super::model::Model;
+use super::{Checksum, FirstChecksum, Globals, System};
+use crate::error::Result;
 
 /// A law over listed tuples of 1 to 16 particles.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,6 +70,86 @@ impl BondedForce {
     /// The particles and the row of each term.
     pub fn terms(&self) -> impl Iterator<Item = (&[u32], usize)> {
         self.atoms.chunks_exact(self.arity).zip(self.term_rows.iter().map(|&row| row as usize))
+    }
+
+    /// The values of every term, one term after the other.
+    fn term_values(&self) -> impl Iterator<Item = f64> {
+        self.term_rows.iter().flat_map(|&row| self.rows[row as usize].iter().copied())
+    }
+}
+
+impl Model for BondedForce {
+    fn check(&self, system: &System) -> Result<()> {
+        let Self { arity, atoms, term_rows, rows, row_names, parameters, .. } = self;
+        let most = Self::MOST_ATOMS;
+        require!((1..=most).contains(arity), "a term must have from 1 to {most} particles, not {arity}");
+        require!(atoms.len() == arity * term_rows.len(), "not every term has {arity} particles");
+        // A term may name a particle twice, as the two dihedrals of a CMAP do.
+        system.check_tuples("term", atoms, *arity, false)?;
+        require!(term_rows.iter().all(|&row| (row as usize) < rows.len()), "a term has no row of parameters");
+        require!(row_names.is_empty() || row_names.len() == rows.len(), "not every row has a name");
+        rows.iter().try_for_each(|row| check_row(row, parameters))?;
+        if let Some(name) = &self.longest {
+            require!(*arity == 2 && parameters.contains(name), "`{name}` is not a parameter of a two-particle term");
+        }
+        if let BondedLaw::Cmap(grids) = &self.law {
+            require!(*arity == 8 && parameters.len() == 1, "a CMAP term has eight particles and one parameter");
+            let is_map = |index: f64| index.fract() == 0.0 && (0.0..grids.len() as f64).contains(&index);
+            require!(rows.iter().all(|row| is_map(row[0])), "a term asks for a map that does not exist");
+            require!(
+                grids.iter().all(|grid| grid.size > 0 && grid.size.checked_pow(2) == Some(grid.patches.len())),
+                "a map does not have size² patches"
+            );
+        }
+        Ok(())
+    }
+
+    fn add_to(&self, sum: Checksum, _: &System) -> Checksum {
+        let Self {
+            arity,
+            law,
+            parameters,
+            rows: _,
+            row_names: _,
+            atoms,
+            term_rows: _,
+            globals,
+            longest,
+            anchored,
+            periodic,
+        } = self;
+        let sum = sum.text("Bonded");
+        let sum = match law {
+            BondedLaw::Formula(energy) => sum.text("Formula").code(energy),
+            BondedLaw::Wgsl { path: _, source, buffers } => {
+                sum.text("Wgsl").program(source).named(buffers, |sum, buffer| sum.numbers(buffer.iter().copied()))
+            }
+            BondedLaw::Cmap(grids) => grids.iter().fold(sum.text("Cmap"), |sum, CmapGrid { size, patches }| {
+                sum.integers([*size as u64]).numbers(patches.as_flattened().iter().copied())
+            }),
+        };
+        let sum = sum.integers([*arity as u64, (*anchored).into(), (*periodic).into()]);
+        let sum = sum.texts(parameters).texts(longest.as_slice());
+        sum.integers(atoms.iter().copied()).numbers(self.term_values()).globals(globals)
+    }
+
+    fn add_to_first(&self, sum: FirstChecksum) -> FirstChecksum {
+        match self.law {
+            BondedLaw::Cmap(_) => sum,
+            _ => sum.integers(self.atoms.iter().copied()).numbers(self.term_values()),
+        }
+    }
+
+    fn globals(&self) -> Option<&Globals> {
+        Some(&self.globals)
+    }
+
+    fn globals_mut(&mut self) -> Option<&mut Globals> {
+        Some(&mut self.globals)
+    }
+
+    fn is_external(&self) -> bool {
+        self.anchored
     }
 }
 

@@ -1,5 +1,10 @@
 //! Electrostatics, as plain data.
 
+use super::check::{not_negative, positive, require};
+use super::model::Model;
+use super::{Checksum, FirstChecksum, System};
+use crate::error::Result;
+
 /// Electrostatics between the particles' charges.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -16,6 +21,38 @@ impl CoulombForce {
     /// Electrostatics by `method`.
     pub fn new(cutoff: f64, method: CoulombMethod) -> Self {
         Self { cutoff, method, shift: false }
+    }
+}
+
+impl Model for CoulombForce {
+    fn check(&self, _: &System) -> Result<()> {
+        positive("cutoff", self.cutoff)?;
+        match self.method {
+            CoulombMethod::Cut => Ok(()),
+            CoulombMethod::Dsf { alpha } => not_negative("alpha", alpha),
+            CoulombMethod::ReactionField { dielectric } => positive("dielectric", dielectric),
+            CoulombMethod::Pme { tolerance } => {
+                require!((1e-12..=0.1).contains(&tolerance), "`tolerance` must be from 1e-12 to 0.1, not {tolerance}");
+                Ok(())
+            }
+        }
+    }
+
+    fn add_to(&self, sum: Checksum, _: &System) -> Checksum {
+        let Self { cutoff, method, shift } = *self;
+        let sum = sum.text("Coulomb").numbers([cutoff]).integers([shift]);
+        match method.setting() {
+            Some((name, value)) => sum.text(name).numbers([value]),
+            None => sum.text("Cut"),
+        }
+    }
+
+    fn add_to_first(&self, sum: FirstChecksum) -> FirstChecksum {
+        self.method.setting().into_iter().fold(sum, |sum, (name, value)| sum.text(name).numbers([value]))
+    }
+
+    fn cutoff(&self) -> f64 {
+        self.cutoff
     }
 }
 
@@ -59,5 +96,15 @@ impl CoulombMethod {
     /// Makes [`Self::Pme`].
     pub fn pme(tolerance: f64) -> Self {
         Self::Pme { tolerance }
+    }
+
+    /// The name and the number of a method that has one, for checksums.
+    fn setting(self) -> Option<(&'static str, f64)> {
+        match self {
+            Self::Cut => None,
+            Self::Dsf { alpha } => Some(("Dsf", alpha)),
+            Self::ReactionField { dielectric } => Some(("ReactionField", dielectric)),
+            Self::Pme { tolerance } => Some(("Pme", tolerance)),
+        }
     }
 }

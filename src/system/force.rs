@@ -5,7 +5,13 @@ use std::mem::discriminant;
 use glam::DVec3;
 use indexmap::IndexMap;
 
-use super::{BondedForce, CoulombForce, Selection, Spline};
+use super::check::{finite, positive, require};
+use super::model::Model;
+use super::{
+    BondedForce, Checksum, CoulombForce, EamForce, ExternalForce, FirstChecksum, PairCoefficients, PairForce,
+    SpeciesPairs, System, TabulatedPair,
+};
+use crate::error::Result;
 
 /// Named numbers that a formula reads, and that can change during a run with no recompilation.
 pub type Globals = IndexMap<String, f64>;
@@ -32,9 +38,16 @@ impl Force {
     pub(crate) fn is_in(&self, groups: u32) -> bool {
         groups >> self.group & 1 == 1
     }
+
+    /// Adds it to a checkpoint's checksum. The name is a column of the log. The group does not count, since all groups
+    /// act in a run.
+    pub(crate) fn add_to(&self, sum: Checksum, system: &System) -> Checksum {
+        let Self { name, group: _, interaction } = self;
+        interaction.model().add_to(sum.text(name), system)
+    }
 }
 
-/// The shapes that a force can take.
+/// The kinds of force.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Interaction {
@@ -55,36 +68,58 @@ pub enum Interaction {
 }
 
 impl Interaction {
+    pub(crate) fn model(&self) -> &dyn Model {
+        match self {
+            Self::Pair(force) => force,
+            Self::Table(force) => force,
+            Self::GayBerne(force) => force,
+            Self::Eam(force) => force,
+            Self::Coulomb(force) => force,
+            Self::Bonded(force) => force,
+            Self::External(force) => force,
+        }
+    }
+
+    fn model_mut(&mut self) -> &mut dyn Model {
+        match self {
+            Self::Pair(force) => force,
+            Self::Table(force) => force,
+            Self::GayBerne(force) => force,
+            Self::Eam(force) => force,
+            Self::Coulomb(force) => force,
+            Self::Bonded(force) => force,
+            Self::External(force) => force,
+        }
+    }
+
     /// The longest range of a force between all pairs, else zero.
     pub fn cutoff(&self) -> f64 {
-        match self {
-            Self::Pair(force) => force.pairs.iter().map(|pair| pair.cutoff).fold(0.0, f64::max),
-            Self::Table(pairs) => pairs.iter().map(|pair| pair.cutoff).fold(0.0, f64::max),
-            Self::GayBerne(force) => force.pairs.iter().map(|pair| pair.cutoff).fold(0.0, f64::max),
-            Self::Eam(force) => force.cutoff,
-            Self::Coulomb(force) => force.cutoff,
-            Self::Bonded(_) | Self::External(_) => 0.0,
-        }
+        self.model().cutoff()
     }
 
     /// The globals of a force that can have some.
     pub fn globals(&self) -> Option<&Globals> {
-        match self {
-            Self::Pair(PairForce { globals, .. })
-            | Self::Bonded(BondedForce { globals, .. })
-            | Self::External(ExternalForce { globals, .. }) => Some(globals),
-            _ => None,
-        }
+        self.model().globals()
     }
 
     /// The same, to change their values.
     pub fn globals_mut(&mut self) -> Option<&mut Globals> {
-        match self {
-            Self::Pair(PairForce { globals, .. })
-            | Self::Bonded(BondedForce { globals, .. })
-            | Self::External(ExternalForce { globals, .. }) => Some(globals),
-            _ => None,
-        }
+        self.model_mut().globals_mut()
+    }
+
+    /// The names of the values in [`pair_coefficients`](Self::pair_coefficients).
+    pub fn pair_parameters(&self) -> Vec<&str> {
+        self.model().pair_parameters()
+    }
+
+    /// The coefficients of each pair of species, for a force that has such.
+    pub fn pair_coefficients(&self) -> Option<&SpeciesPairs<PairCoefficients>> {
+        self.model().pair_coefficients()
+    }
+
+    /// The same, to change their values.
+    pub fn pair_coefficients_mut(&mut self) -> Option<&mut SpeciesPairs<PairCoefficients>> {
+        self.model_mut().pair_coefficients_mut()
     }
 
     /// Whether the two differ in nothing that an engine lays out when it loads a system.
@@ -100,131 +135,8 @@ impl Interaction {
 
     /// Whether it can change the total momentum.
     pub(crate) fn is_external(&self) -> bool {
-        matches!(self, Self::External(_) | Self::Bonded(BondedForce { anchored: true, .. }))
+        self.model().is_external()
     }
-}
-
-/// One value for each unordered pair of species.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SpeciesPairs<T> {
-    species: usize,
-    /// The lower triangle, row by row.
-    values: Vec<T>,
-}
-
-impl<T> SpeciesPairs<T> {
-    /// Asks `value` once for each pair of species, with the lower index first.
-    pub fn from_fn(species: usize, mut value: impl FnMut(usize, usize) -> T) -> Self {
-        let Ok(pairs) = Self::try_from_fn(species, |a, b| Ok::<T, std::convert::Infallible>(value(a, b)));
-        pairs
-    }
-
-    /// The same, for a function that can fail.
-    pub fn try_from_fn<E>(species: usize, mut value: impl FnMut(usize, usize) -> Result<T, E>) -> Result<Self, E> {
-        let pairs = (0..species).flat_map(|b| (0..=b).map(move |a| (a, b)));
-        Ok(Self { species, values: pairs.map(|(a, b)| value(a, b)).collect::<Result<_, E>>()? })
-    }
-
-    /// The number of species.
-    pub fn species(&self) -> usize {
-        self.species
-    }
-
-    /// The value for two species, in either order.
-    pub fn get(&self, a: usize, b: usize) -> &T {
-        &self.values[triangle_index(a, b)]
-    }
-
-    /// The same, to change it.
-    pub fn get_mut(&mut self, a: usize, b: usize) -> &mut T {
-        &mut self.values[triangle_index(a, b)]
-    }
-
-    /// Each pair's value, once.
-    pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.values.iter()
-    }
-}
-
-fn triangle_index(a: usize, b: usize) -> usize {
-    a.max(b) * (a.max(b) + 1) / 2 + a.min(b)
-}
-
-/// The coefficients of one pair of species.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct PairCoefficients {
-    /// The distance from which on the pair does not interact.
-    pub cutoff: f64,
-    /// One value for each of the force's parameters.
-    pub values: Vec<f64>,
-}
-
-impl PairCoefficients {
-    /// Coefficients that act up to `cutoff`.
-    pub fn new(cutoff: f64, values: Vec<f64>) -> Self {
-        Self { cutoff, values }
-    }
-}
-
-/// A formula in `r`, `cutoff`, parameters and globals.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct PairForce {
-    /// The energy of one pair.
-    pub energy: String,
-    /// The names of the values in `pairs`.
-    pub parameters: Vec<String>,
-    /// The coefficients.
-    pub pairs: SpeciesPairs<PairCoefficients>,
-    /// The globals.
-    pub globals: Globals,
-    /// Whether the energy at the cutoff is subtracted.
-    pub shift: bool,
-    /// Where the quintic switch to zero at the cutoff starts.
-    pub switch: Option<f64>,
-    /// The long-range correction, for Lennard-Jones with the parameters `epsilon` and `sigma`.
-    pub tail: Option<Tail>,
-    /// The temperature of the DPD thermostat, whose friction is the parameter `gamma`.
-    pub dpd_temperature: Option<f64>,
-}
-
-impl PairForce {
-    /// A plainly truncated force with no globals.
-    pub fn new(energy: impl Into<String>, parameters: &[&str], pairs: SpeciesPairs<PairCoefficients>) -> Self {
-        Self {
-            energy: energy.into(),
-            parameters: parameters.iter().map(ToString::to_string).collect(),
-            pairs,
-            globals: Globals::new(),
-            shift: false,
-            switch: None,
-            tail: None,
-            dpd_temperature: None,
-        }
-    }
-}
-
-/// Whose convention the long-range correction follows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Tail {
-    /// LAMMPS's `pair_modify tail yes`.
-    Lammps,
-    /// OpenMM's dispersion correction.
-    OpenMm,
-}
-
-/// The tabulated energy of one pair of species, as [`read_table`](crate::formats::read_table) gives it.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct TabulatedPair {
-    /// The distance from which on the pair does not interact.
-    pub cutoff: f64,
-    /// The energy against r, with any shift applied. A pair closer than its start stops the run.
-    pub energy: Spline,
-    /// The force, −dE/dr, against r.
-    pub force: Spline,
 }
 
 /// LAMMPS's `gayberne`. Two particles whose three diameters and three wells are equal interact by Lennard-Jones.
@@ -252,40 +164,46 @@ impl GayBerneForce {
     }
 }
 
-/// The embedded-atom method: E = Σᵢ Fᵢ(Σⱼ ρⱼ(r)) + Σ φ(r). Pairs whose weight is zero are left out of it.
-///
-/// [`read_eam`](crate::formats::read_eam) makes one.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct EamForce {
-    /// The range of ρ and φ.
-    pub cutoff: f64,
-    /// F against density, for each species.
-    pub embedding: Vec<Spline>,
-    /// The density that each species gives its neighbors, against r.
-    pub density: Vec<Spline>,
-    /// r·φ against r.
-    pub scaled_pair: SpeciesPairs<Spline>,
-}
+impl Model for GayBerneForce {
+    fn check(&self, system: &System) -> Result<()> {
+        self.pairs.check(&self.pair_parameters(), system)?;
+        system.check_species_count(self.wells.len())?;
+        finite("gamma", self.gamma)?;
+        finite("upsilon", self.upsilon)?;
+        require!(self.mu.is_normal(), "`mu` must be a finite number other than zero, not {}", self.mu);
+        self.wells.iter().flat_map(|wells| wells.to_array()).try_for_each(|well| positive("wells", well))?;
+        require!(system.is_empty() || !system.particles.shapes.is_empty(), "no particle has a `shape`");
+        Ok(())
+    }
 
-/// A formula in `x1`, `y1`, `z1` (unwrapped), `mass`, `charge` and globals, which acts on each particle alone.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ExternalForce {
-    /// The energy of one particle.
-    pub energy: String,
-    /// The globals.
-    pub globals: Globals,
-    /// The particles that feel it, if not all.
-    pub selection: Option<Selection>,
-}
+    fn add_to(&self, sum: Checksum, _: &System) -> Checksum {
+        let Self { gamma, upsilon, mu, wells, pairs, shift } = self;
+        pairs.add_to(sum.text("GayBerne").numbers([*gamma, *upsilon, *mu]).vectors(wells).integers([*shift]))
+    }
 
-impl ExternalForce {
-    /// The formula's parameters, which each particle fills with its own values.
-    pub(crate) const PARAMETERS: [&str; 2] = ["mass", "charge"];
+    fn add_to_first(&self, sum: FirstChecksum) -> FirstChecksum {
+        (sum.numbers([self.gamma, self.upsilon, self.mu]))
+            .numbers(self.wells.iter().flat_map(|wells| wells.to_array()))
+            .numbers(self.pairs.iter().flat_map(|pair| pair.values.iter().copied()))
+    }
 
-    /// A force on all particles.
-    pub fn new(energy: impl Into<String>) -> Self {
-        Self { energy: energy.into(), globals: Globals::new(), selection: None }
+    fn cutoff(&self) -> f64 {
+        self.pairs.longest_cutoff()
+    }
+
+    fn pair_parameters(&self) -> Vec<&str> {
+        vec!["epsilon", "sigma"]
+    }
+
+    fn pair_coefficients(&self) -> Option<&SpeciesPairs<PairCoefficients>> {
+        Some(&self.pairs)
+    }
+
+    fn pair_coefficients_mut(&mut self) -> Option<&mut SpeciesPairs<PairCoefficients>> {
+        Some(&mut self.pairs)
+    }
+
+    fn instructions(&self) -> usize {
+        1000
     }
 }

@@ -7,21 +7,29 @@ mod bath;
 mod bonded;
 mod boundary;
 mod check;
+mod checksum;
 mod cluster;
 mod cmap;
 mod coulomb;
+mod dynamics;
 mod edit;
 pub(crate) mod ewald;
+mod external;
 mod failure;
 mod force;
 mod free_forces;
 mod label;
+mod model;
+mod pair;
 mod particles;
 mod pin;
+mod ramp;
 mod rattle;
 mod salt;
+mod species_pairs;
 mod spline;
 mod stage;
+mod tabulated;
 mod tail;
 mod topology;
 pub(crate) mod totals;
@@ -32,16 +40,23 @@ use serde::{Deserialize, Serialize};
 pub(crate) use bath::Bath;
 pub use bonded::{BondedForce, BondedLaw, CmapGrid};
 pub use boundary::{Reflector, SimulationBox};
+pub(crate) use checksum::{Checksum, FirstChecksum};
 pub(crate) use cluster::{Cluster, forest};
 pub use coulomb::{CoulombForce, CoulombMethod};
+pub use dynamics::{Coupling, Dynamics};
+pub use external::ExternalForce;
 pub(crate) use failure::{Failure, Fault};
 pub use force::*;
 pub(crate) use label::{Label, Residue, Tag};
+pub use pair::{PairForce, Tail};
 pub(crate) use particles::index_among;
 pub use particles::{Particle, Particles, Selection, Species, State};
+pub use ramp::Ramp;
 pub(crate) use rattle::Rattle;
+pub use species_pairs::{PairCoefficients, SpeciesPairs};
 pub use spline::Spline;
-pub use stage::{Coupling, Dynamics, Ramp, Stage};
+pub use stage::Stage;
+pub use tabulated::{EamForce, TabulatedPair};
 pub(crate) use tail::TailCorrection;
 pub(crate) use topology::SpecialPair;
 pub use topology::{Connections, Constraint, SpecialBonds, Topology};
@@ -197,9 +212,7 @@ impl System {
 
     /// Whether nothing acts from outside, leaving frozen particles aside.
     pub(crate) fn conserves_momentum(&self, stage: &Stage) -> bool {
-        !matches!(stage.dynamics, Dynamics::Langevin { .. } | Dynamics::Brownian { .. })
-            && stage.thermostatted.is_none()
-            && self.is_isolated()
+        !stage.dynamics.has_local_friction() && stage.thermostatted.is_none() && self.is_isolated()
     }
 
     /// Whether it has neither fields nor walls.

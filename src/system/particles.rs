@@ -2,7 +2,9 @@
 
 use glam::{DQuat, DVec3, IVec3};
 
+use super::check::require;
 use super::{Label, SimulationBox, System};
+use crate::error::Result;
 
 /// A kind of particle: what pair coefficients are given for, and the defaults of new particles.
 #[derive(Clone, Debug, PartialEq)]
@@ -193,6 +195,19 @@ impl System {
             .take(Selection::LIMIT)
             .position(|known| known == name)
             .map(|index| Selection(index as u8))
+    }
+
+    /// Makes a new selection, of the particles for whose index `is_member` is true.
+    pub fn add_selection(&mut self, name: &str, mut is_member: impl FnMut(&Self, usize) -> bool) -> Result<Selection> {
+        require!(self.selection(name).is_none(), "there is a selection `{name}` already");
+        require!(self.selections.len() < Selection::LIMIT, "a system can have at most {} selections", Selection::LIMIT);
+        let selection = Selection(self.selections.len() as u8);
+        let members: Vec<bool> = (0..self.len()).map(|index| is_member(self, index)).collect();
+        for (bits, is_member) in self.particles.selections.iter_mut().zip(members) {
+            *bits = if is_member { *bits | selection.bit() } else { *bits & !selection.bit() };
+        }
+        self.selections.push(name.to_owned());
+        Ok(selection)
     }
 
     /// The principal moments of inertia of a particle: those that its file gave, else a uniform solid ellipsoid's.

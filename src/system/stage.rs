@@ -3,179 +3,7 @@
 use glam::DMat3;
 use indexmap::IndexMap;
 
-use super::Selection;
-
-/// A value that changes evenly from the first step of a stage to its end, and then stays.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ramp {
-    /// The value at the start.
-    pub from: f64,
-    /// The value at the end.
-    pub to: f64,
-}
-
-impl Ramp {
-    /// The value at `progress`, which runs from 0 to 1.
-    pub fn at(self, progress: f64) -> f64 {
-        self.from + (self.to - self.from) * progress
-    }
-
-    pub(crate) fn is_steady(self) -> bool {
-        self.from == self.to
-    }
-}
-
-impl From<f64> for Ramp {
-    fn from(value: f64) -> Self {
-        Self { from: value, to: value }
-    }
-}
-
-/// Which edges a barostat scales together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
-pub enum Coupling {
-    /// All by one factor.
-    #[default]
-    Isotropic,
-    /// x, y and z each by its own.
-    PerAxis,
-}
-
-/// How the particles move. Variants may gain fields, so functions such as [`Dynamics::langevin`] make them.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Dynamics {
-    /// FIRE minimisation. Its iterations count as steps but take no time, and it leaves the velocities as they were.
-    #[non_exhaustive]
-    Minimize {
-        /// The stage ends once the largest force is under this.
-        tolerance: f64,
-    },
-    /// Velocity Verlet, and RATTLE under constraints.
-    Nve,
-    /// Friction m/`tau` and noise.
-    #[non_exhaustive]
-    Langevin {
-        /// The bath's temperature.
-        temperature: Ramp,
-        /// The time in which a velocity is forgotten.
-        tau: f64,
-    },
-    /// A Nosé-Hoover chain of three, or a single thermostat where the system is driven.
-    #[non_exhaustive]
-    NoseHoover {
-        /// The bath's temperature.
-        temperature: Ramp,
-        /// The first mass is dof·kT·`tau`².
-        tau: f64,
-    },
-    /// Stochastic velocity rescaling.
-    #[non_exhaustive]
-    Bussi {
-        /// The bath's temperature.
-        temperature: Ramp,
-        /// The relaxation time of the kinetic energy.
-        tau: f64,
-    },
-    /// Stochastic velocity rescaling with stochastic cell rescaling.
-    #[non_exhaustive]
-    Npt {
-        /// The bath's temperature.
-        temperature: Ramp,
-        /// The relaxation time of the kinetic energy.
-        tau: f64,
-        /// The bath's pressure.
-        pressure: Ramp,
-        /// The relaxation time of the volume.
-        tau_p: f64,
-        /// An estimate of the isothermal compressibility, in 1/pressure.
-        compressibility: f64,
-        /// Which edges scale together.
-        coupling: Coupling,
-    },
-    /// Overdamped motion. Velocities are drawn afresh at the bath's temperature, and move nothing.
-    #[non_exhaustive]
-    Brownian {
-        /// The bath's temperature.
-        temperature: Ramp,
-        /// Force per velocity, in mass/time.
-        friction: f64,
-        /// The speed of self-propulsion along the body's x axis.
-        propulsion: f64,
-        /// The rotational diffusion coefficient, in 1/time.
-        rotational_diffusion: f64,
-    },
-}
-
-impl Dynamics {
-    /// Makes [`Self::Minimize`].
-    pub fn minimize(tolerance: f64) -> Self {
-        Self::Minimize { tolerance }
-    }
-
-    /// Makes [`Self::Langevin`].
-    pub fn langevin(temperature: impl Into<Ramp>, tau: f64) -> Self {
-        Self::Langevin { temperature: temperature.into(), tau }
-    }
-
-    /// Makes [`Self::NoseHoover`].
-    pub fn nose_hoover(temperature: impl Into<Ramp>, tau: f64) -> Self {
-        Self::NoseHoover { temperature: temperature.into(), tau }
-    }
-
-    /// Makes [`Self::Bussi`].
-    pub fn bussi(temperature: impl Into<Ramp>, tau: f64) -> Self {
-        Self::Bussi { temperature: temperature.into(), tau }
-    }
-
-    /// Makes [`Self::Npt`], with isotropic coupling.
-    pub fn npt(
-        temperature: impl Into<Ramp>,
-        tau: f64,
-        pressure: impl Into<Ramp>,
-        tau_p: f64,
-        compressibility: f64,
-    ) -> Self {
-        let (temperature, pressure) = (temperature.into(), pressure.into());
-        Self::Npt { temperature, tau, pressure, tau_p, compressibility, coupling: Coupling::Isotropic }
-    }
-
-    /// Makes [`Self::Brownian`], with no propulsion and no rotational diffusion.
-    pub fn brownian(temperature: impl Into<Ramp>, friction: f64) -> Self {
-        Self::Brownian { temperature: temperature.into(), friction, propulsion: 0.0, rotational_diffusion: 0.0 }
-    }
-
-    /// The variant's name, as scenes spell it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Minimize { .. } => "Minimize",
-            Self::Nve => "Nve",
-            Self::Langevin { .. } => "Langevin",
-            Self::NoseHoover { .. } => "NoseHoover",
-            Self::Bussi { .. } => "Bussi",
-            Self::Npt { .. } => "Npt",
-            Self::Brownian { .. } => "Brownian",
-        }
-    }
-
-    /// The bath's temperature, if there is a bath.
-    pub fn temperature(mut self) -> Option<Ramp> {
-        self.temperature_mut().copied()
-    }
-
-    /// The same, to change it.
-    pub fn temperature_mut(&mut self) -> Option<&mut Ramp> {
-        match self {
-            Self::Minimize { .. } | Self::Nve => None,
-            Self::Langevin { temperature, .. }
-            | Self::NoseHoover { temperature, .. }
-            | Self::Bussi { temperature, .. }
-            | Self::Npt { temperature, .. }
-            | Self::Brownian { temperature, .. } => Some(temperature),
-        }
-    }
-}
+use super::{Checksum, Dynamics, FirstChecksum, Ramp, Selection, System};
 
 /// A number of steps under one kind of dynamics.
 #[derive(Clone, Debug, PartialEq)]
@@ -225,6 +53,31 @@ impl Stage {
         self.deform.is_some_and(|rates| rates != [0.0; 6])
             || !self.globals.values().all(|ramp| ramp.is_steady())
             || matches!(self.dynamics, Dynamics::Brownian { propulsion, .. } if propulsion != 0.0)
+    }
+
+    /// The checksum by which a checkpoint knows it. Its length is left out, since a stage can be made longer.
+    pub(crate) fn checksum(&self, system: &System) -> u32 {
+        let Self { dynamics, steps: _, dt, frozen, remap_frozen, thermostatted, deform, globals } = self;
+        let sum = dynamics.add_to(Checksum::default());
+        let sum = sum.integers(*remap_frozen).numbers([*dt]).numbers(deform.iter().flatten().copied());
+        sum.members(*frozen, system)
+            .members(*thermostatted, system)
+            .named(globals, |sum, &ramp| sum.ramp(ramp))
+            .finish()
+    }
+
+    /// The same in a checkpoint of version 1.
+    pub(crate) fn first_checksum(&self) -> u32 {
+        let (sum, settings) =
+            (FirstChecksum::default().text(self.dynamics.name()), self.dynamics.first_release_settings());
+        if matches!(self.dynamics, Dynamics::Minimize { .. }) {
+            return sum.numbers(settings).finish();
+        }
+        let ramps = self.dynamics.temperature().into_iter().chain(self.globals.values().copied());
+        (sum.numbers([self.dt]).numbers(settings).numbers(ramps.flat_map(|ramp| [ramp.from, ramp.to])))
+            .numbers(self.deform.into_iter().flatten())
+            .integers([self.frozen.is_some(), self.thermostatted.is_some()])
+            .finish()
     }
 
     /// How far the ramps have come after `steps_done` steps of this stage, from 0 to 1.

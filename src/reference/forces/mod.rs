@@ -2,7 +2,7 @@
 
 mod bonded;
 mod coulomb;
-mod gay_berne;
+mod ellipsoids;
 mod mesh;
 mod pair;
 
@@ -12,6 +12,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
 use self::bonded::Terms;
+use self::ellipsoids::EllipsoidLaw;
 use self::pair::PairLaw;
 use super::neighbors::Neighbors;
 use super::random::Random;
@@ -98,6 +99,7 @@ impl Sums {
 enum Prepared {
     Pair(PairLaw),
     Terms(Terms),
+    Ellipsoids(EllipsoidLaw),
     Nothing,
 }
 
@@ -141,13 +143,11 @@ impl ForceField {
             let mut shares = match (&force.interaction, &self.prepared[number]) {
                 (_, Prepared::Pair(law)) => law.shares(pairs, &globals),
                 (_, Prepared::Terms(terms)) => terms.shares(&system.state, &force.name, &globals)?,
+                (_, Prepared::Ellipsoids(law)) => law.shares(pairs),
                 (Interaction::Table(tables), _) => pair::tabulated(pairs, &force.name, tables)?,
                 (Interaction::Eam(eam), _) => pair::embedded(pairs, eam),
-                (Interaction::GayBerne(gay_berne), _) => gay_berne::shares(pairs, gay_berne),
                 (Interaction::Coulomb(coulomb), _) => coulomb::shares(pairs, coulomb, per_atom)?,
-                (Interaction::Pair(_) | Interaction::Bonded(_) | Interaction::External(_), Prepared::Nothing) => {
-                    unreachable!("every formula is prepared")
-                }
+                (_, Prepared::Nothing) => unreachable!("every other force is prepared"),
             };
             // A term of one particle has no virial, so holding a particle against it has none either.
             let is_field = matches!(force.interaction, Interaction::External(_))
@@ -211,7 +211,9 @@ fn prepare(system: &System) -> Result<Vec<Prepared>> {
         Interaction::Bonded(bonded) => Terms::new(bonded).map(Prepared::Terms),
         Interaction::External(external) => Terms::external(system, external).map(Prepared::Terms),
         Interaction::Coulomb(coulomb) => coulomb::check(system, coulomb).map(|()| Prepared::Nothing),
-        _ => Ok(Prepared::Nothing),
+        Interaction::Table(_) | Interaction::Eam(_) => Ok(Prepared::Nothing),
+        other => (EllipsoidLaw::new(other).map(Prepared::Ellipsoids))
+            .ok_or_else(|| Error::input("the reference device cannot evaluate a force of this kind")),
     };
     let named = |force: &Force, error: Error| Error::input(format!("the force `{}`: {}", force.name, error.message()));
     system.forces.iter().map(|force| prepare(force).map_err(|error| named(force, error))).collect()

@@ -1,22 +1,18 @@
 //! Checksums that tie a checkpoint to its scene.
 //!
-//! Every struct is taken apart field by field, so that the compiler asks about each new one. Old checkpoints must keep
-//! opening, so a new field adds to a sum only where it differs from its default, and a new part gets a new name.
+//! [`Checksum`] has the rules that keep old checkpoints opening. A new part of a scene gets a sum under a new name.
 
 mod first_release;
-mod forces;
-mod sum;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use self::sum::Sum;
 use super::{Measurement, Output, Spacing};
 use crate::error::{Error, Result};
 use crate::formats::TrajectoryWriter;
 use crate::measure::Stages;
 use crate::system::{
-    Connections, Constraint, Dynamics, Particles, Reflector, SimulationBox, SpecialBonds, Stage, System, Topology,
+    Checksum, Connections, Constraint, Particles, Reflector, SimulationBox, SpecialBonds, Stage, System, Topology,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,9 +60,9 @@ impl Fingerprint {
         let Topology { bonds, angles, dihedrals, impropers, exclusions } = topology;
         let SimulationBox { origin, lengths, tilt, periodic } = state.bounds;
         let SpecialBonds { pair, coulomb } = *special_bonds;
-        let sum = Sum::default;
-        let constraint = |sum: Sum, &Constraint { atoms, length }| sum.integers(atoms).numbers([length]);
-        let wall = |sum: Sum, &Reflector { axis, position, keeps_above }| {
+        let sum = Checksum::default;
+        let constraint = |sum: Checksum, &Constraint { atoms, length }| sum.integers(atoms).numbers([length]);
+        let wall = |sum: Checksum, &Reflector { axis, position, keeps_above }| {
             sum.integers([axis as u64, keeps_above.into()]).numbers([position])
         };
         let parts = [
@@ -86,13 +82,13 @@ impl Fingerprint {
             ("dihedrals", connections(connections(sum(), dihedrals), impropers)),
             ("exclusions", sum().integers(exclusions.as_flattened().iter().copied())),
             ("constraints", constraints.iter().fold(sum(), constraint)),
-            ("forces", forces.iter().fold(sum(), |sum, force| forces::add(sum, force, system))),
+            ("forces", forces.iter().fold(sum(), |sum, force| force.add_to(sum, system))),
             ("walls", reflectors.iter().fold(sum(), wall)),
             ("setting `remove_drift`", sum().integers([*remove_drift])),
         ];
         Self {
             parts: parts.into_iter().map(|(name, sum)| (name.to_owned(), sum.finish())).collect(),
-            stages: stages.iter().map(|stage| stage_checksum(stage, system)).collect(),
+            stages: stages.iter().map(|stage| stage.checksum(system)).collect(),
             lengths: stages.iter().map(|stage| stage.steps).collect(),
         }
     }
@@ -104,7 +100,7 @@ impl Fingerprint {
 
     /// One number for all that stays the same throughout a run.
     pub fn checksum(&self) -> u32 {
-        Sum::default().integers(self.parts.values().chain(self.stages.first()).copied()).finish()
+        Checksum::default().integers(self.parts.values().chain(self.stages.first()).copied()).finish()
     }
 
     /// Fails unless `scene` is this one, as far as the stage with the index `reached`.
@@ -125,37 +121,20 @@ impl Fingerprint {
 }
 
 /// The names of types are only labels: the forces hold each term's values.
-fn connections<const N: usize>(sum: Sum, Connections { type_names: _, types, atoms }: &Connections<N>) -> Sum {
+fn connections<const N: usize>(
+    sum: Checksum,
+    Connections { type_names: _, types, atoms }: &Connections<N>,
+) -> Checksum {
     sum.integers(types.iter().copied()).integers(atoms.as_flattened().iter().copied())
-}
-
-fn stage_checksum(stage: &Stage, system: &System) -> u32 {
-    let Stage { dynamics, steps: _, dt, frozen, remap_frozen, thermostatted, deform, globals } = stage;
-    let sum = Sum::default().text(stage.dynamics.name());
-    let sum = match *dynamics {
-        Dynamics::Minimize { tolerance } => sum.numbers([tolerance]),
-        Dynamics::Nve => sum,
-        Dynamics::Langevin { temperature, tau }
-        | Dynamics::NoseHoover { temperature, tau }
-        | Dynamics::Bussi { temperature, tau } => sum.ramp(temperature).numbers([tau]),
-        Dynamics::Npt { temperature, tau, pressure, tau_p, compressibility, coupling } => {
-            sum.ramp(temperature).ramp(pressure).numbers([tau, tau_p, compressibility]).text(&format!("{coupling:?}"))
-        }
-        Dynamics::Brownian { temperature, friction, propulsion, rotational_diffusion } => {
-            sum.ramp(temperature).numbers([friction, propulsion, rotational_diffusion])
-        }
-    };
-    let sum = sum.integers(*remap_frozen).numbers([*dt]).numbers(deform.iter().flatten().copied());
-    sum.members(*frozen, system).members(*thermostatted, system).named(globals, |sum, &ramp| sum.ramp(ramp)).finish()
 }
 
 /// The checksum of what must stay the same for an output to go on after `step`: its columns and its particles.
 pub(super) fn layout(output: &Output, system: &System, step: u64) -> u32 {
-    let names = || system.species.iter().fold(Sum::default(), |sum, species| sum.text(&species.name));
+    let names = || system.species.iter().fold(Checksum::default(), |sum, species| sum.text(&species.name));
     let sum = match output {
         // A log's columns follow from the forces.
-        Output::Thermo { every: _, path: _ } => Sum::default().text("Thermo"),
-        Output::Checkpoint { every: _, path: _ } => Sum::default().text("Checkpoint"),
+        Output::Thermo { every: _, path: _ } => Checksum::default().text("Thermo"),
+        Output::Checkpoint { every: _, path: _ } => Checksum::default().text("Checkpoint"),
         Output::Trajectory { path, spacing, selection, per_atom } => {
             let interval = match *spacing {
                 Spacing::Every(every) if TrajectoryWriter::is_dcd(path) => Some(every),

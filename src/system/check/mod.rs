@@ -9,6 +9,7 @@ macro_rules! require {
         }
     };
 }
+pub(super) use require;
 
 mod forces;
 mod stage;
@@ -16,6 +17,7 @@ mod stage;
 use glam::DVec3;
 use rayon::prelude::*;
 
+pub(super) use self::forces::{check_row, check_splines};
 use super::{Connections, Selection, SimulationBox, State, System};
 use crate::error::{Error, Result};
 
@@ -153,7 +155,7 @@ impl System {
     }
 
     /// Checks that tuples of `arity` indices are in range, and if they must be `distinct`, that none repeats one.
-    fn check_tuples(&self, what: &str, atoms: &[u32], arity: usize, distinct: bool) -> Result<()> {
+    pub(super) fn check_tuples(&self, what: &str, atoms: &[u32], arity: usize, distinct: bool) -> Result<()> {
         if let Some(place) = atoms.par_iter().position_first(|&atom| atom as usize >= self.len()) {
             let (number, index, count) = (place / arity + 1, atoms[place], self.len());
             return Err(Error::input(format!("{what} {number} holds index {index}, but there are {count} particles")));
@@ -190,17 +192,17 @@ fn is_positive(value: f64) -> bool {
     value > 0.0 && value.is_finite()
 }
 
-fn positive(name: &str, value: f64) -> Result<()> {
+pub(super) fn positive(name: &str, value: f64) -> Result<()> {
     require!(is_positive(value), "`{name}` must be a positive number, not {value}");
     Ok(())
 }
 
-fn not_negative(name: &str, value: f64) -> Result<()> {
+pub(super) fn not_negative(name: &str, value: f64) -> Result<()> {
     require!(value == 0.0 || is_positive(value), "`{name}` must be zero or a positive number, not {value}");
     Ok(())
 }
 
-fn finite(name: &str, value: f64) -> Result<()> {
+pub(super) fn finite(name: &str, value: f64) -> Result<()> {
     require!(value.is_finite(), "`{name}` must be a finite number, not {value}");
     Ok(())
 }

@@ -15,7 +15,7 @@ impl System {
         if let Some(Ramp { from, to }) = stage.dynamics.temperature() {
             not_negative("temperature", from).and(not_negative("temperature", to))?;
         }
-        self.check_dynamics(stage)?;
+        stage.dynamics.check(stage, self)?;
         let globals = || self.forces.iter().filter_map(|force| force.interaction.globals()).flatten();
         for (name, ramp) in &stage.globals {
             let known = || globals().map(|(known, _)| known.as_str());
@@ -29,32 +29,5 @@ impl System {
             require!(self.dimensions == 3 || flat, "in two dimensions `deform` can change only lx, ly and xy");
         }
         Ok(())
-    }
-
-    fn check_dynamics(&self, stage: &Stage) -> Result<()> {
-        match stage.dynamics {
-            Dynamics::Nve => Ok(()),
-            Dynamics::Minimize { tolerance } => {
-                require!(stage.deform.is_none(), "`Minimize` takes no time, so it cannot deform the box");
-                not_negative("tolerance", tolerance)
-            }
-            Dynamics::Langevin { tau, .. } | Dynamics::Bussi { tau, .. } => positive("tau", tau),
-            Dynamics::NoseHoover { temperature, tau } => {
-                positive("temperature", temperature.from.min(temperature.to)).and(positive("tau", tau))
-            }
-            Dynamics::Npt { tau, pressure, tau_p, compressibility, .. } => {
-                let closed = !self.state.bounds.periodic[..self.dimensions.min(3)].contains(&false);
-                require!(closed, "`Npt` needs a box that is periodic on all sides, since an open one has no volume");
-                require!(stage.deform.is_none(), "`Npt` and `deform` cannot both change the box");
-                finite("pressure", pressure.from).and(finite("pressure", pressure.to))?;
-                positive("tau", tau).and(positive("tau_p", tau_p)).and(positive("compressibility", compressibility))
-            }
-            Dynamics::Brownian { friction, propulsion, rotational_diffusion, .. } => {
-                positive("friction", friction).and(finite("propulsion", propulsion))?;
-                let aimed = propulsion == 0.0 || self.is_empty() || !self.state.orientations.is_empty();
-                require!(aimed, "self-propulsion needs particles that have orientations");
-                not_negative("rotational_diffusion", rotational_diffusion)
-            }
-        }
     }
 }

@@ -43,11 +43,8 @@ impl Knob {
         match (self, interaction) {
             (Self::Global(name), interaction) => interaction.globals_mut()?.get_mut(&name),
             (Self::DpdTemperature, Interaction::Pair(force)) => force.dpd_temperature.as_mut(),
-            (Self::Pair { species: [a, b], parameter }, Interaction::Pair(force)) => {
-                force.pairs.get_mut(a, b).values.get_mut(parameter)
-            }
-            (Self::Pair { species: [a, b], parameter }, Interaction::GayBerne(force)) => {
-                force.pairs.get_mut(a, b).values.get_mut(parameter)
+            (Self::Pair { species: [a, b], parameter }, interaction) => {
+                interaction.pair_coefficients_mut()?.get_mut(a, b).values.get_mut(parameter)
             }
             (Self::Bonded { row, parameter }, Interaction::Bonded(force)) => {
                 force.rows.get_mut(row)?.get_mut(parameter)
@@ -98,9 +95,6 @@ fn knobs(ui: &mut Ui, simulation: &Simulation, interaction: &Interaction, turn: 
             }
             pair_knobs(ui, system, &force.pairs, &coefficient_ranges(&force.energy, &force.parameters), turn);
         }
-        Interaction::GayBerne(force) => {
-            pair_knobs(ui, system, &force.pairs, &["epsilon", "sigma"].map(|name| (name, Range::NotNegative)), turn);
-        }
         Interaction::Bonded(force) if !matches!(force.law, BondedLaw::Cmap(_)) => {
             let formula = if let BondedLaw::Formula(formula) = &force.law { formula } else { "" };
             let parameters = coefficient_ranges(formula, &force.parameters);
@@ -110,7 +104,14 @@ fn knobs(ui: &mut Ui, simulation: &Simulation, interaction: &Interaction, turn: 
             }
         }
         Interaction::External(_) => {}
-        _ => _ = ui.label(egui::RichText::new("No coefficients to change.").weak()),
+        other => match other.pair_coefficients() {
+            Some(pairs) => {
+                let ranges: Vec<_> =
+                    other.pair_parameters().into_iter().map(|name| (name, Range::NotNegative)).collect();
+                pair_knobs(ui, system, pairs, &ranges, turn);
+            }
+            None => _ = ui.label(egui::RichText::new("No coefficients to change.").weak()),
+        },
     }
 }
 

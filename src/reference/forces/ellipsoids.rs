@@ -1,10 +1,11 @@
-//! The Gay-Berne potential for unlike biaxial ellipsoids (Everaers and Ejtehadi 2003), in LAMMPS's form.
+//! Forces between ellipsoids: the Gay-Berne potential for unlike biaxial ellipsoids (Everaers and Ejtehadi 2003),
+//! in LAMMPS's form.
 
 use glam::{DMat3, DVec3};
 
 use super::{Pair, Pairs, Share};
 use crate::reference::for_each_index;
-use crate::system::{GayBerneForce, PairCoefficients};
+use crate::system::{GayBerneForce, Interaction, PairCoefficients};
 
 /// A particle in the lab frame.
 struct Body {
@@ -17,7 +18,22 @@ struct Body {
     is_sphere: bool,
 }
 
-pub(super) fn shares(pairs: Pairs, force: &GayBerneForce) -> Vec<Share> {
+/// A force between ellipsoids, ready to evaluate.
+pub(super) struct EllipsoidLaw(GayBerneForce);
+
+impl EllipsoidLaw {
+    /// `None` for any other force.
+    pub fn new(interaction: &Interaction) -> Option<Self> {
+        let Interaction::GayBerne(force) = interaction else { return None };
+        Some(Self(force.clone()))
+    }
+
+    pub fn shares(&self, pairs: Pairs) -> Vec<Share> {
+        gay_berne(pairs, &self.0)
+    }
+}
+
+fn gay_berne(pairs: Pairs, force: &GayBerneForce) -> Vec<Share> {
     let system = pairs.system;
     let bodies = for_each_index(system.len(), |index| {
         let (shape, wells) = (system.particles.shapes[index], force.wells[pairs.species(index)]);

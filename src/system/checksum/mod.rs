@@ -1,18 +1,26 @@
-//! A CRC-32 over values, alike on every machine.
+//! The checksums by which a checkpoint knows its system and its stages.
+
+mod first_release;
 
 use glam::DVec3;
 use indexmap::IndexMap;
 
-use crate::system::{Ramp, Selection, System};
+pub(crate) use self::first_release::FirstChecksum;
+use super::{Globals, Ramp, Selection, Spline, System};
 
 /// The low bits of a number that are rounded off, since those of a derived one may differ between machines.
 const IGNORED_BITS: u32 = 16;
 
+/// A CRC-32 over values, alike on every machine.
+///
 /// Each list goes in with its length, so that no value can pass for one of the next list.
+///
+/// Old checkpoints must keep opening. So a struct is taken apart field by field, to have the compiler ask about each
+/// new one, and a new field adds to the sum only where it differs from its default.
 #[derive(Default)]
-pub(super) struct Sum(crc32fast::Hasher);
+pub(crate) struct Checksum(crc32fast::Hasher);
 
-impl Sum {
+impl Checksum {
     pub fn finish(self) -> u32 {
         self.0.finalize()
     }
@@ -58,6 +66,14 @@ impl Sum {
 
     pub fn ramp(self, Ramp { from, to }: Ramp) -> Self {
         self.numbers([from, to])
+    }
+
+    pub fn spline(self, Spline { start, spacing, pieces, held_until }: &Spline) -> Self {
+        self.numbers([*start, *spacing]).numbers(*held_until).numbers(pieces.as_flattened().iter().copied())
+    }
+
+    pub fn globals(self, globals: &Globals) -> Self {
+        self.named(globals, |sum, &value| sum.numbers([value]))
     }
 
     /// The particles in a selection, whatever its name and its place among the others.
