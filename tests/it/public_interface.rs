@@ -3,6 +3,7 @@
 
 mod device;
 mod formats;
+mod run;
 mod simulation;
 mod system;
 
