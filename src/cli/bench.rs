@@ -15,7 +15,7 @@ use crate::gpu::StageTimes;
 use crate::scene::{self, Scene};
 use crate::simulation::{Device, NO_STAGE};
 
-/// The most steps that are profiled. Timing each stage slows a step, so they come after the timed ones.
+/// The most steps that are profiled. Timing each pass slows a step, so they come after the timed ones.
 const PROFILED_STEPS: u64 = 100;
 
 /// What runs when no name is given: the workloads that other engines are compared on.
@@ -67,7 +67,8 @@ struct Outcome {
     bytes_per_atom: f64,
     /// `None` if the lists were never built during the timed steps.
     steps_per_rebuild: Option<f64>,
-    stages: StageTimes,
+    #[serde(rename = "stages")]
+    passes: StageTimes,
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
@@ -83,7 +84,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
         let workload = if Path::new(name).is_file() { None } else { scene::workload(name) };
         let scene = workload.map_or_else(|| arguments.device.load(Path::new(name)), Ok)?;
         let outcome = measure(name, scene, &device, &arguments)?;
-        if arguments.json { terminal::print_json(&outcome) } else { print_stages(&outcome) }?;
+        if arguments.json { terminal::print_json(&outcome) } else { print_passes(&outcome) }?;
         outcomes.push(outcome);
         if terminal::is_closed() {
             break;
@@ -120,19 +121,19 @@ fn measure(name: &str, mut scene: Scene, device: &Device, arguments: &Arguments)
         name: name.to_owned(),
         bytes_per_atom: performance.gpu_bytes as f64 / performance.atoms.max(1) as f64,
         steps_per_rebuild: (rebuilds > 0).then(|| performance.steps as f64 / rebuilds as f64),
-        stages: simulation.statistics().stages,
+        passes: simulation.statistics().stages,
         performance,
     })
 }
 
-fn print_stages(outcome: &Outcome) -> Result<()> {
-    let total: f64 = outcome.stages.values().sum();
+fn print_passes(outcome: &Outcome) -> Result<()> {
+    let total: f64 = outcome.passes.values().sum();
     let mut rows = vec![vec![outcome.name.clone(), "ms a step".into(), "share".into()]];
-    rows.extend(outcome.stages.iter().map(|(stage, &milliseconds)| {
+    rows.extend(outcome.passes.iter().map(|(pass, &milliseconds)| {
         let share = 100.0 * milliseconds / total.max(f64::MIN_POSITIVE);
-        vec![format!("  {stage}"), format!("{milliseconds:.4}"), format!("{share:.1}%")]
+        vec![format!("  {pass}"), format!("{milliseconds:.4}"), format!("{share:.1}%")]
     }));
-    if outcome.stages.is_empty() { Ok(()) } else { terminal::print(format_args!("{}\n", terminal::table(&rows, 1))) }
+    if outcome.passes.is_empty() { Ok(()) } else { terminal::print(format_args!("{}\n", terminal::table(&rows, 1))) }
 }
 
 fn print_table(outcomes: &[Outcome]) -> Result<()> {

@@ -155,7 +155,7 @@ impl Tape {
     /// A WGSL function of measures, constants and globals of these types, which returns the outputs as an array.
     pub fn wgsl(&self, name: &str, types: [Vec<&str>; 3]) -> String {
         let arguments: Vec<String> = (["measure", "constant", "global"].into_iter().zip(types))
-            .flat_map(|(kind, types)| (0..).zip(types).map(move |(index, of)| format!("{kind}_{index}: {of}")))
+            .flat_map(|(prefix, types)| (0..).zip(types).map(move |(index, of)| format!("{prefix}_{index}: {of}")))
             .collect();
         let result = format!("array<real, {}>", self.outputs.len());
         let mut text = format!("fn {name}({}) -> {result} {{\n", arguments.join(", "));

@@ -130,7 +130,7 @@ pub(crate) fn elements_of_masses(masses: &[f64], bonds: impl IntoIterator<Item =
 
 /// The element of each particle: its species', else where masses are in daltons that of [`elements_of_masses`].
 pub(crate) fn elements_of_particles(system: &System) -> Vec<Option<Element>> {
-    let (System { species, particles, .. }, bonds) = (system, super::whole::joined(system));
+    let (System { species, particles, .. }, bonds) = (system, system.bonded_pairs());
     let weighed = if system.units == Units::Lj { Vec::new() } else { elements_of_masses(&particles.masses, bonds) };
     let named: Vec<_> = species.iter().map(|species| species.element.as_deref().and_then(element_named)).collect();
     let element = |(index, &species): (usize, &u32)| named[species as usize].or(*weighed.get(index).unwrap_or(&None));
@@ -144,9 +144,9 @@ pub(super) fn elements_of_species(system: &System) -> Vec<Option<Element>> {
     let in_doubt = *units != Units::Lj && species.iter().any(|species| species.element.is_none());
     if in_doubt && particles.masses.iter().any(|mass| (1.02..HEAVIEST_HYDROGEN).contains(mass)) {
         let mut seen = vec![false; species.len()];
-        for (&kind, element) in particles.species.iter().zip(elements_of_particles(system)) {
-            let agrees = !std::mem::replace(&mut seen[kind as usize], true) || elements[kind as usize] == element;
-            elements[kind as usize] = element.filter(|_| agrees);
+        for (&own, element) in particles.species.iter().zip(elements_of_particles(system)) {
+            let agrees = !std::mem::replace(&mut seen[own as usize], true) || elements[own as usize] == element;
+            elements[own as usize] = element.filter(|_| agrees);
         }
     }
     elements

@@ -33,7 +33,7 @@ impl Format {
             "dcd" => Some(Self::Dcd),
             _ => None,
         };
-        // LAMMPS's users put the kind first, as in `data.peptide`.
+        // LAMMPS's users put the format first, as in `data.peptide`.
         let by_prefix = match plain.split('.').next() {
             Some("data") => Some(Self::Data),
             Some("dump") => Some(Self::Dump),

@@ -175,7 +175,8 @@ impl Chosen {
     }
 
     fn connections<const N: usize>(&self, all: &Connections<N>) -> Connections<N> {
-        let kept = all.atoms.iter().zip(&all.types).filter_map(|(&atoms, &kind)| Some((self.tuple(atoms)?, kind)));
+        let kept =
+            all.atoms.iter().zip(&all.types).filter_map(|(&atoms, &type_index)| Some((self.tuple(atoms)?, type_index)));
         let (atoms, types) = kept.unzip();
         Connections { type_names: all.type_names.clone(), types, atoms }
     }

@@ -3,7 +3,7 @@
 use glam::{DVec3, IVec3};
 
 use super::text::quoted;
-use super::whole::{Whole, joined};
+use super::whole::Whole;
 use super::{Structure, Unread, limits};
 use crate::system::{Connections, Constraint, Force, Interaction, Label, State, System};
 use crate::{Error, Result};
@@ -131,7 +131,7 @@ struct Tiling {
 impl Tiling {
     fn new(system: &System, counts: IVec3) -> Self {
         let unwrapped = (0..system.len()).map(|index| system.state.unwrapped(index)).collect();
-        Self { counts, whole: Whole::new(system.state.bounds, unwrapped, joined(system)) }
+        Self { counts, whole: Whole::new(system.state.bounds, unwrapped, system.bonded_pairs()) }
     }
 
     /// Whether `force` goes by unwrapped positions, and has a term in which those are not the nearest images.

@@ -87,7 +87,7 @@ impl FileUnits {
         }
     }
 
-    /// Whether a number of any kind, such as a force's coefficient, means the same in `units`.
+    /// Whether a number of any dimension, such as a force's coefficient, means the same in `units`.
     pub fn agree_with(self, units: Units) -> bool {
         units_named(self.name) == Some(units) || self == Self::ANGSTROM && units != Units::Md
     }

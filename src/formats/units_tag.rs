@@ -12,6 +12,8 @@ const KILOJOULES: f64 = 96.485_332_123_31;
 const JOULE: f64 = 1.0 / 1.602_176_634e-19;
 
 /// LAMMPS's unit styles and jostle's `md`, each with its length in ångströms and its energy in electronvolts.
+///
+/// The bohr has more digits here than in [`units`](super::units). Checkpoints depend on both, so the tables stay apart.
 const STYLES: [(&str, f64, f64); 8] = [
     ("metal", 1.0, 1.0),
     ("real", 1.0, 1.0 / KILOCALORIES),

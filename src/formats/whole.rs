@@ -55,24 +55,19 @@ impl Whole {
     }
 }
 
-/// The pairs that bonds and constraints join.
-pub(super) fn joined(system: &System) -> impl Iterator<Item = [u32; 2]> {
-    system.topology.bonds.atoms.iter().copied().chain(system.constraints.iter().map(|held| held.atoms))
-}
-
 /// The positions of `state` for a file without image flags, unless they are those that it has.
 ///
 /// A network that is bonded to its own image has no whole form, and stays in the box.
 pub(super) fn whole_molecules(system: &System, state: &State) -> Option<Vec<DVec3>> {
     let mut bonded = vec![false; system.len()];
-    joined(system).flatten().for_each(|atom| bonded[atom as usize] = true);
+    system.bonded_pairs().flatten().for_each(|atom| bonded[atom as usize] = true);
     if !bonded.contains(&true) && system.particles.molecules.iter().all(|&molecule| molecule == 0) {
         return None;
     }
     let mut positions = state.positions.clone();
     let mut links = gather_unbonded(system, state, &bonded, &mut positions);
     links.extend(backbone(system, state));
-    let mut whole = Whole::new(state.bounds, positions, joined(system).chain(links));
+    let mut whole = Whole::new(state.bounds, positions, system.bonded_pairs().chain(links));
     for (index, &root) in whole.roots.iter().enumerate() {
         if whole.endless[root as usize] {
             whole.positions[index] = state.positions[index];

@@ -21,22 +21,22 @@ impl Reference {
         temperature.map_or(0.0, |ramp| ramp.at(self.progress())) * self.system.units.boltzmann()
     }
 
-    pub(super) fn is_bathed(&self, index: usize) -> bool {
+    pub(super) fn is_thermostatted(&self, index: usize) -> bool {
         let chosen = self.controls.stage.thermostatted;
         self.moves(index) && chosen.is_none_or(|chosen| chosen.holds(self.system.particles.selections[index]))
     }
 
-    pub(super) fn bathed(&self) -> Vec<usize> {
-        (0..self.system.len()).filter(|&index| self.is_bathed(index)).collect()
+    pub(super) fn thermostatted(&self) -> Vec<usize> {
+        (0..self.system.len()).filter(|&index| self.is_thermostatted(index)).collect()
     }
 
     /// The kinetic energy in the degrees of freedom that the thermostat acts on.
-    fn bathed_energy(&self) -> f64 {
+    fn thermostatted_energy(&self) -> f64 {
         let energy = |index: usize| {
             let spin = DVec3::select(self.system.turning_axes(index).into(), self.spin_energies(index), DVec3::ZERO);
             0.5 * self.inertia(index) * self.system.state.velocities[index].length_squared() + spin.element_sum()
         };
-        self.bathed().into_iter().map(energy).sum()
+        self.thermostatted().into_iter().map(energy).sum()
     }
 
     pub(super) fn bath_energy(&self) -> Option<f64> {
@@ -57,11 +57,11 @@ impl Reference {
         match dynamics {
             _ if self.freedom == 0.0 => {}
             Dynamics::NoseHoover { tau, .. } => {
-                let factor = self.nose_hoover(self.bathed_energy(), tau);
+                let factor = self.nose_hoover(self.thermostatted_energy(), tau);
                 self.scale_velocities(factor);
             }
             Dynamics::Bussi { tau, .. } | Dynamics::Npt { tau, .. } => {
-                let before = self.bathed_energy();
+                let before = self.thermostatted_energy();
                 if before > 0.0 {
                     let after = self.bussi(before, (-dt / tau).exp());
                     self.scale_velocities((after / before).sqrt());
@@ -81,7 +81,7 @@ impl Reference {
     }
 
     fn scale_velocities(&mut self, factor: f64) {
-        for index in self.bathed() {
+        for index in self.thermostatted() {
             self.system.state.velocities[index] *= factor;
             if index < self.system.particles.shapes.len() {
                 self.set_turning_rates(index, self.body_rates(index) * factor);
@@ -92,7 +92,7 @@ impl Reference {
     /// The exact Ornstein-Uhlenbeck update, after which a part `kept` of each velocity is remembered.
     pub(super) fn randomize_velocities(&mut self, kept: f64, random: Random, thermal: f64) {
         let fresh = thermal * (1.0 - kept * kept);
-        for index in self.bathed() {
+        for index in self.thermostatted() {
             let noise = self.flatten(random.normals(Purpose::Velocity, index)) * (fresh / self.inertia(index)).sqrt();
             self.system.state.velocities[index] = self.system.state.velocities[index] * kept + noise;
             if self.system.turning_axes(index).contains(&true) {
@@ -146,7 +146,7 @@ impl Reference {
         let tails = system.forces.iter().zip(system.tail_corrections());
         let active = tails.filter(|(force, _)| force.is_in(self.controls.groups));
         let tail: f64 = active.map(|(_, tail)| tail.virial / volume).sum();
-        // DPD's friction and noise stay out, since no friction on the box would match that noise.
+        // The stress leaves out DPD's friction and noise: that noise would heat the box, which has no friction to match.
         let stress = (self.kinetic_tensor() + sums.virial() + self.constraint_virial(sums, &[])).diagonal() + tail;
         let excess = self.flatten(stress / volume - pressure.at(self.progress()) / system.units.pressure());
 

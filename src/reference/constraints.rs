@@ -19,15 +19,15 @@ impl Reference {
 
     pub(super) fn constrain_velocities(&mut self) -> Outcome {
         let mut velocities = std::mem::take(&mut self.system.state.velocities);
-        let held = self.constraints.hold_rates(&self.system.state, &mut velocities, |index| self.lightness(index));
+        let held = self.constraints.hold_rates(&self.system.state, &mut velocities, |index| self.inverse_mass(index));
         self.system.state.velocities = velocities;
         held
     }
 
-    /// The virial of the rods that withstand the forces `sums` and `drags`, of which there may be none.
+    /// The virial of the constraint forces that answer the forces in `sums` and `drags`. `drags` may be empty.
     pub(super) fn constraint_virial(&self, sums: &Sums, drags: &[Drag]) -> Tensor {
         let force = |index: usize| sums.shares[index].force + drags.get(index).map_or(DVec3::ZERO, |drag| drag.force);
-        let tensions = self.constraints.tensions(&self.system.state, |index| self.lightness(index), force);
+        let tensions = self.constraints.tensions(&self.system.state, |index| self.inverse_mass(index), force);
         let virial = |([head, tail], separation, force): ([usize; 2], DVec3, DVec3)| {
             let holding = |end, force| holding_virial(&self.system, &self.controls, end, force);
             Tensor::outer(separation, force) + holding(head, force) + holding(tail, -force)

@@ -40,12 +40,12 @@ impl Reference {
         self.kick(sums, 0.5 * dt);
 
         let free: Vec<DVec3> = self.system.state.velocities.iter().map(|velocity| velocity * dt).collect();
-        let held = self.drift(bounds, free.clone(), Self::lightness)?;
+        let held = self.drift(bounds, free.clone(), Self::inverse_mass)?;
         for (index, velocity) in self.system.state.velocities.iter_mut().enumerate() {
             *velocity += (held[index] - free[index]) / dt;
         }
         self.reflect();
-        // Each particle has moved to where the flow is another, and keeps its velocity in the laboratory.
+        // Velocities are relative to the flow, which differs at the new position. The laboratory velocity stays.
         self.transform_velocities(shrink.filter(|_| deforms));
         self.wrap();
         for index in 0..self.system.particles.shapes.len() {
@@ -89,13 +89,14 @@ impl Reference {
                 continue;
             }
             let noise = |purpose| random.normals(purpose, index);
-            let bathed = f64::from(self.is_bathed(index));
+            let thermostatted = f64::from(self.is_thermostatted(index));
             let heading = self.system.state.orientations.get(index).map(|orientation| *orientation * DVec3::X);
             let pushed = mobility * self.force(sums, index) + heading.unwrap_or_default() * propulsion * dt;
-            *motion = self.flatten(pushed + noise(Purpose::Displacement) * (2.0 * bathed * thermal * mobility).sqrt());
+            *motion =
+                self.flatten(pushed + noise(Purpose::Displacement) * (2.0 * thermostatted * thermal * mobility).sqrt());
             if heading.is_some() {
                 let yielding = if thermal > 0.0 { rotational_diffusion * dt / thermal } else { 0.0 };
-                let jitter = noise(Purpose::Turn) * (2.0 * bathed * rotational_diffusion * dt).sqrt();
+                let jitter = noise(Purpose::Turn) * (2.0 * thermostatted * rotational_diffusion * dt).sqrt();
                 self.turn(index, sums.shares[index].torque * yielding + jitter);
             }
         }
@@ -104,7 +105,7 @@ impl Reference {
         self.drift(bounds, moves, |reference, index| f64::from(reference.moves(index)))?;
         self.reflect();
         self.wrap();
-        for index in self.bathed() {
+        for index in self.thermostatted() {
             self.system.state.angular_momenta.get_mut(index).into_iter().for_each(|spin| *spin = DVec3::ZERO);
         }
         self.randomize_velocities(0.0, random, thermal);
@@ -124,7 +125,7 @@ impl Reference {
     fn kick(&mut self, sums: &Sums, dt: f64) {
         for index in 0..self.system.len() {
             let drag = self.flatten(self.memory.drags.get(index).map_or(DVec3::ZERO, |drag| drag.force));
-            let change = (self.force(sums, index) + drag) * (dt * self.lightness(index));
+            let change = (self.force(sums, index) + drag) * (dt * self.inverse_mass(index));
             self.system.state.velocities[index] += change;
             if self.moves(index) && self.system.moments_of_inertia(index) != DVec3::ZERO {
                 self.system.state.angular_momenta[index] +=
@@ -182,7 +183,7 @@ impl Reference {
     }
 
     fn reshape(&mut self, bounds: SimulationBox) -> Outcome {
-        /// Far more than in any matter, and yet few enough to stop a collapse before it fills the memory.
+        /// Neighbors per particle: far more than in any matter, yet few enough to stop a collapsing box in time.
         const MOST_NEIGHBORS: f64 = 3e4;
         let system = &mut self.system;
         let around = (2.0 * system.cutoff()).powi(system.dimensions as i32) / bounds.volume(system.dimensions);

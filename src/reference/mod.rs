@@ -85,7 +85,7 @@ impl Reference {
     }
 
     fn accept_state(&mut self) {
-        // An open edge has no images, so a flag along one only says where the particle is.
+        // An open edge has no images, so an image flag along one is only a part of the position.
         let State { bounds, positions, images, .. } = &mut self.system.state;
         for (position, image) in positions.iter_mut().zip(images) {
             let open = IVec3::select(bounds.periodic.into(), IVec3::ZERO, *image);
@@ -127,7 +127,7 @@ impl Reference {
     }
 
     /// One over [`inertia`](Self::inertia), or zero for a frozen particle.
-    fn lightness(&self, index: usize) -> f64 {
+    fn inverse_mass(&self, index: usize) -> f64 {
         if self.moves(index) { self.inertia(index).recip() } else { 0.0 }
     }
 

@@ -57,18 +57,18 @@ impl Neighbors {
         self.rows.iter().map(|row| size_of_val(row) + size_of_val(&row[..])).sum()
     }
 
-    /// A distance under which no pair is missing, given how far the box has strained and the particles have strayed.
+    /// A distance under which no pair is missing, given how far the box has strained and the particles have moved.
     fn complete_within(&self, state: &State) -> f64 {
         let Some((reach, bounds, positions, images)) = &self.built else { return 0.0 };
         let edges = state.bounds.edges();
-        let stretch = edges * bounds.edges().inverse();
-        let strain = (stretch - DMat3::IDENTITY).to_cols_array().iter().map(|part| part * part).sum::<f64>().sqrt();
-        let strayed = (0..positions.len()).map(|index| {
+        let deformation = edges * bounds.edges().inverse();
+        let strain = (deformation - DMat3::IDENTITY).to_cols_array().iter().map(|part| part * part).sum::<f64>().sqrt();
+        let displacements = (0..positions.len()).map(|index| {
             let crossed = edges * state.images[index].wrapping_sub(images[index]).as_dvec3();
-            let carried = stretch * (positions[index] - bounds.origin);
+            let carried = deformation * (positions[index] - bounds.origin);
             (state.positions[index] - state.bounds.origin + crossed - carried).length_squared()
         });
-        reach * (1.0 - strain) - 2.0 * strayed.fold(0.0, f64::max).sqrt()
+        reach * (1.0 - strain) - 2.0 * displacements.fold(0.0, f64::max).sqrt()
     }
 }
 

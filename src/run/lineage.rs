@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-/// A random number for the call of `jostle run` that started a run, and one for each call that has resumed it.
+/// A random number for each call: the start of a run, and each resume of it.
 ///
 /// Two runs that go on from one checkpoint thus differ in their last numbers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Proving that the files in a run's way are its own. Nothing here changes one.
 //!
-//! A file's start proves little, since two runs may begin alike. What was written after the checkpoint is vouched for
-//! by the note in the file's lock, or by a checkpoint of the same run that lies in the folder.
+//! A checkpoint has a mark for each file: its length and checksum at that step. What was written later is proven by the
+//! note in the file's lock or, if there is none, by the marks of the same run's other checkpoints in the folder.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -101,9 +101,9 @@ impl<'a> Found<'a> {
             Some(_) => return refuse("the checkpoint's run wrote another kind of output here"),
         };
         if self.grows && !mark.holds(&self.path) {
-            let kind = if is_trajectory { "trajectory" } else { "file" };
+            let noun = if is_trajectory { "trajectory" } else { "file" };
             return refuse(&format!(
-                "this is not the {kind} that the checkpoint's run wrote; move it away, or use another `--out`"
+                "this is not the {noun} that the checkpoint's run wrote; move it away, or use another `--out`"
             ));
         }
         // Version 1 has no checksum of a file's layout.
@@ -121,7 +121,7 @@ impl<'a> Found<'a> {
         lines.ok().and_then(|mut lines| lines.next()?.ok()).is_none_or(|found| aspect(&found) != aspect(wanted))
     }
 
-    /// Whether it is at least of the kind that the output writes.
+    /// Whether it at least starts with the columns that the output writes.
     fn is_plausible(&self) -> bool {
         !self.heading_differs(|line| line.split(',').take(2).collect())
     }
@@ -134,13 +134,13 @@ struct Evidence<'a> {
     /// The scene as checkpoints of version 1 describe it, if the run has had any.
     old_scene: Option<Fingerprint>,
     /// Whether the checkpoint lies in the folder, under any name.
-    is_at_home: bool,
+    is_in_folder: bool,
     /// Whether a growing file is proven by its content to be the one that the checkpoint marks.
     is_continued: bool,
-    /// Whether something ties the checkpoint to this folder. Otherwise a run that has branched off it may live here.
-    is_tied: bool,
-    /// The run's checkpoints under the names that its scene gives them.
-    witnesses: Vec<Header>,
+    /// Whether the checkpoint is shown to belong to this folder. Otherwise the files may be of a run that branched off it.
+    belongs_here: bool,
+    /// The run's own checkpoints at the paths of its `Checkpoint` outputs.
+    own_checkpoints: Vec<Header>,
     /// Whether one of those is too damaged to say what the run had written.
     has_damaged: bool,
     /// Whether the run has written more than any of them knows of.
@@ -150,26 +150,26 @@ struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     fn new(recording: &'a Recording, locks: &'a Locks, resumed: &'a Header, from: &Path) -> Self {
         let places = recording.checkpoint_paths(None);
-        let home = disk::resolve(disk::folder_of(from));
+        let its_folder = disk::resolve(disk::folder_of(from));
         let mut folders = places.iter().map(|path| disk::folder_of(path)).chain([recording.folder.as_path()]);
-        let is_at_home = folders.any(|folder| disk::resolve(folder) == home);
+        let is_in_folder = folders.any(|folder| disk::resolve(folder) == its_folder);
         let is_continued = recording.result_files().any(|(_, key, path)| {
             path.is_file()
                 && resumed.files.get(&key).is_some_and(|mark| mark.is_distinctive(&path) && mark.holds(&path))
         });
         let is_copy = |path: PathBuf| path.is_file() && fs::read(path).ok() == fs::read(from).ok();
         let mut pairs = places.iter().flat_map(|path| [path.clone(), checkpoint::previous(path)]);
-        let is_tied = is_at_home || is_continued || pairs.any(is_copy);
-        let (old_scene, witnesses, has_damaged, went_on) = Default::default();
+        let belongs_here = is_in_folder || is_continued || pairs.any(is_copy);
+        let (old_scene, own_checkpoints, has_damaged, went_on) = Default::default();
         Self {
             recording,
             locks,
             resumed,
             old_scene,
-            is_at_home,
+            is_in_folder,
             is_continued,
-            is_tied,
-            witnesses,
+            belongs_here,
+            own_checkpoints,
             has_damaged,
             went_on,
         }
@@ -180,9 +180,9 @@ impl<'a> Evidence<'a> {
         // What has gone on from the same checkpoint through other stages has become another run.
         let scene = if header.is_first_release() { self.old_scene.as_ref() } else { Some(&self.recording.fingerprint) };
         let agrees = scene.is_some_and(|scene| header.scene.check(scene, header.progress.stage).is_ok());
-        // So has what a later call has taken further in another folder than the checkpoint's.
+        // So has a copy of the run in another folder, once a later call has taken it further.
         let is_ahead = !theirs.leads_to(&ours) && header.progress.step > self.resumed.progress.step;
-        self.is_tied && theirs.is_same_run(&ours) && agrees && (self.is_at_home || !is_ahead)
+        self.belongs_here && theirs.is_same_run(&ours) && agrees && (self.is_in_folder || !is_ahead)
     }
 
     fn read_checkpoints(&mut self, survey: &mut Survey) {
@@ -198,7 +198,7 @@ impl<'a> Evidence<'a> {
                             survey.checkpoints.insert(path, header.progress.step);
                         }
                         survey.undone = survey.undone.max(Some(header.progress.step).filter(|&later| later > step));
-                        self.witnesses.push(header);
+                        self.own_checkpoints.push(header);
                     }
                     // A damaged checkpoint goes by the other of its pair.
                     None if has_own => self.has_damaged = true,
@@ -211,12 +211,12 @@ impl<'a> Evidence<'a> {
     /// The verdict of the note in the file's lock, if there is one.
     fn by_note(&self, file: &Found) -> Option<bool> {
         let note = self.locks.left_note(&file.path)?;
-        Some(self.is_tied && note.calls.is_same_run(&self.resumed.lineage()) && note.describes(&file.path))
+        Some(self.belongs_here && note.calls.is_same_run(&self.resumed.lineage()) && note.describes(&file.path))
     }
 
     /// Each checkpoint that marks the file as it is.
     fn marks<'b>(&'b self, file: &'b Found) -> impl Iterator<Item = (&'b Header, FileMark)> {
-        let headers = [self.resumed].into_iter().chain(&self.witnesses);
+        let headers = [self.resumed].into_iter().chain(&self.own_checkpoints);
         headers
             .filter_map(|header| Some((header, *header.files.get(&file.key)?)))
             .filter(|(_, mark)| mark.holds(&file.path))
@@ -226,10 +226,12 @@ impl<'a> Evidence<'a> {
     /// no mark for a table, a data file or any file at step 0.
     fn is_presumed(&self, file: &Found) -> bool {
         let is_old = self.resumed.is_first_release()
-            && self.witnesses.iter().all(Header::is_first_release)
-            && (self.is_continued || !self.witnesses.is_empty());
+            && self.own_checkpoints.iter().all(Header::is_first_release)
+            && (self.is_continued || !self.own_checkpoints.is_empty());
         let lists = |header: &Header| header.files.contains_key(&file.key);
-        (is_old || self.has_damaged) && self.witnesses.iter().chain([self.resumed]).any(lists) && file.is_plausible()
+        (is_old || self.has_damaged)
+            && self.own_checkpoints.iter().chain([self.resumed]).any(lists)
+            && file.is_plausible()
     }
 
     fn owns_growing(&mut self, file: &Found, kept: Option<FileMark>) -> bool {
@@ -244,7 +246,7 @@ impl<'a> Evidence<'a> {
             return true;
         }
         let is_distinctive = marks.iter().any(|(_, mark)| mark.is_distinctive(&file.path));
-        let is_own = is_distinctive && (self.is_at_home || !self.witnesses.is_empty());
+        let is_own = is_distinctive && (self.is_in_folder || !self.own_checkpoints.is_empty());
         self.went_on |= is_own;
         is_own || self.is_presumed(file)
     }

@@ -44,6 +44,11 @@ impl System {
         })
     }
 
+    /// The pairs that bonds and constraints join.
+    pub(crate) fn bonded_pairs(&self) -> impl Iterator<Item = [u32; 2]> {
+        self.topology.bonds.atoms.iter().copied().chain(self.constraints.iter().map(|constraint| constraint.atoms))
+    }
+
     /// For each particle, the lowest index of those that bonds, constraints and bonded terms join it to.
     pub(crate) fn connected_molecules(&self) -> Vec<u32> {
         let terms = self.forces.iter().filter_map(|force| match &force.interaction {
@@ -51,8 +56,7 @@ impl System {
             _ => None,
         });
         let links = terms.flatten().flat_map(|atoms| atoms.windows(2)).map(|link| [link[0], link[1]]);
-        let held = self.constraints.iter().map(|constraint| constraint.atoms);
-        let mut roots = forest(self.len(), links.chain(held).chain(self.topology.bonds.atoms.iter().copied()));
+        let mut roots = forest(self.len(), links.chain(self.bonded_pairs()));
         for atom in 0..roots.len() {
             roots[atom] = if roots[atom] == FREE { atom as u32 } else { roots[roots[atom] as usize] };
         }

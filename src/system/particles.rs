@@ -6,7 +6,7 @@ use super::check::require;
 use super::{Label, SimulationBox, System};
 use crate::error::Result;
 
-/// A kind of particle: what pair coefficients are given for, and the defaults of new particles.
+/// A type of particle: what pair coefficients are given for, and the defaults of new particles.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Species {

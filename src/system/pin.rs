@@ -46,7 +46,7 @@ impl System {
     }
 }
 
-/// The start and the width of the widest stretch without any of `places`, on a circle of this `length`.
+/// The start and the width of the widest interval without any of `places`, on a circle of this `length`.
 fn widest_gap(places: impl Iterator<Item = f64>, length: f64) -> Option<(f64, f64)> {
     let mut places: Vec<f64> = places.map(|place| place.rem_euclid(length)).collect();
     places.sort_unstable_by(f64::total_cmp);

@@ -16,11 +16,11 @@ const LEAST_PER_THREAD: usize = 160;
 /// The solver for a system's constraints.
 pub(crate) struct Rattle(Vec<Cluster>);
 
-/// One constraint in one configuration.
+/// A rod is one constraint at given positions.
 struct Rod {
     /// Places in the cluster.
     ends: [usize; 2],
-    /// How readily each end gives way.
+    /// The ends' inverse masses, or whatever else shares a correction between them.
     weights: [f64; 2],
     /// From the second end to the first.
     separation: DVec3,
@@ -154,15 +154,15 @@ impl Rattle {
     pub fn tensions(
         &self,
         state: &State,
-        lightness: impl Fn(usize) -> f64 + Sync,
+        inverse_mass: impl Fn(usize) -> f64 + Sync,
         force: impl Fn(usize) -> DVec3 + Sync,
     ) -> impl Iterator<Item = ([usize; 2], DVec3, DVec3)> {
         let tensions = self.for_each_cluster(|cluster| {
-            let rods = rods(cluster, state, &lightness);
+            let rods = rods(cluster, state, &inverse_mass);
             let mut velocities = gather(cluster, |index| state.velocities[index]);
             project(&rods, &mut velocities, |_| 0.0);
-            let mut accelerations = gather(cluster, |index| force(index) * lightness(index));
-            // Positions as given may have no exact answer. The nearest one found must do, since they are not wrong.
+            let mut accelerations = gather(cluster, |index| force(index) * inverse_mass(index));
+            // Positions that are off their constraints may allow no exact solution. That is no error: the nearest must do.
             let (_, pushes) = project(&rods, &mut accelerations, |rod| -rod.across(&velocities).length_squared());
             let tension = |(rod, push): (&Rod, f64)| {
                 let ends = rod.ends.map(|place| cluster.atoms[place] as usize);

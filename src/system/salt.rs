@@ -1,4 +1,4 @@
-//! What makes the noise of a run its own.
+//! The salt: a number from the starting positions, which is mixed into the seed of a run's noise.
 //!
 //! Noise follows from the seed, the step and the particle, and every run counts its steps from 0. With the seed alone,
 //! a run that starts from the last frame of another would kick each particle in the same way again.
@@ -7,12 +7,12 @@ use glam::{DVec3, IVec3};
 
 use super::{State, System};
 
-/// The places along an edge that are told apart. Far coarser than rounding, so that the same start gives the same
+/// Positions are rounded to this many places along an edge. Far coarser than rounding, so that the same start gives the same
 /// noise whatever its origin and image flags.
 const PLACES: i32 = 1 << 20;
 
 impl System {
-    /// What to mix into the seed for a run from the present state. It is zero where the seed has made that state.
+    /// The salt for a run from the present state. It is zero if builders made that state from the seed alone.
     pub(crate) fn salt(&self) -> u64 {
         // Seeds that users choose differ in the bits below these, and DPD thermostats in the bits above.
         u64::from(self.state.checksum() ^ self.seeded_start) << 16
@@ -20,7 +20,7 @@ impl System {
 }
 
 impl State {
-    /// Of where the particles are in the box.
+    /// The checksum of where the particles are in the box.
     pub(crate) fn checksum(&self) -> u32 {
         let mask = IVec3::select(self.bounds.periodic.into(), IVec3::splat(PLACES - 1), IVec3::NEG_ONE);
         let place = |position: &DVec3| {

@@ -45,7 +45,7 @@ impl System {
             let mut energy = beyond * (sixth / 9.0 - 1.0 / 3.0);
             let mut virial = beyond * (4.0 * sixth / 9.0 - 2.0 / 3.0);
             if let Some(start) = force.switch {
-                // What is left out has no step at the cutoff, so its pressure is just the slope of energy/volume.
+                // The missing energy is continuous at the cutoff, so its pressure is just the slope of energy/volume.
                 energy += scale * switched_off(pair.values[sigma], start, pair.cutoff);
                 virial = energy;
             } else if force.shift {

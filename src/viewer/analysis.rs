@@ -20,8 +20,8 @@ pub(super) struct Analysis {
     pub pair_distribution: Vec<[f64; 2]>,
     /// The outline of the histogram.
     pub speeds: Vec<[f64; 2]>,
-    /// The instruments, and the generation and number of particles that they were made for.
-    instruments: Option<((u64, usize), Rdf, Speeds)>,
+    /// The histograms, with the scene's generation and the number of particles that they were made for.
+    histograms: Option<((u64, usize), Rdf, Speeds)>,
     revision: u64,
     rests_until: Option<Instant>,
 }
@@ -30,8 +30,8 @@ impl Analysis {
     fn measure(&mut self, simulation: &mut Simulation, generation: u64, temperature: f64) -> Result<()> {
         let (system, bounds) = (simulation.description(), simulation.bounds());
         let subject = (generation, system.len());
-        let (_, rdf, speeds) = match &mut self.instruments {
-            Some(instruments) if instruments.0 == subject => instruments,
+        let (_, rdf, speeds) = match &mut self.histograms {
+            Some(histograms) if histograms.0 == subject => histograms,
             stale => {
                 let spacing =
                     (bounds.volume(system.dimensions) / system.len() as f64).powf(1.0 / system.dimensions as f64);
@@ -68,7 +68,7 @@ pub(super) fn update(mut analysis: ResMut<Analysis>, mut session: ResMut<Session
     let (generation, temperature) = (session.generation, session.observation().map_or(0.0, |seen| seen.temperature));
     let Some(simulation) = session.peek().filter(|simulation| !simulation.description().is_empty()) else { return };
     if analysis.measure(simulation, generation, temperature).is_err() {
-        // Most likely the box has shrunk past the reach of g(r), which new instruments mend.
+        // Most likely the box has shrunk past the reach of g(r), so the histograms are made anew.
         *analysis = Analysis::default();
     }
     // Measuring takes a tenth of the time at most.

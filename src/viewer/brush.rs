@@ -94,11 +94,11 @@ impl Brush {
     fn cover(&self, bounds: &SimulationBox) -> impl Fn(DVec3) -> bool + use<> {
         let (camera, centre, radius, origin) = (self.camera, self.place, self.radius, bounds.origin);
         let (normal, offset) = self.slice.map_or((Vec3::ZERO, 1.0), |slice| slice.plane(bounds));
-        let stretch = self.stretch();
+        let aspect = self.aspect();
         move |position| {
             let point = (position - origin).as_vec3();
             let (place, depth) = camera.project(point);
-            depth > 0.0 && ((place - centre) * stretch).length() < radius && point.dot(normal) <= offset
+            depth > 0.0 && ((place - centre) * aspect).length() < radius && point.dot(normal) <= offset
         }
     }
 
@@ -132,14 +132,14 @@ impl Brush {
         let (bounds, offset) = (system.state.bounds, (2.0 * self.fractions() - 1.0).as_vec3());
         let half_diagonal = bounds.lengths.length() as f32 / 2.0;
         let middle = self.camera.project((bounds.edges() * DVec3::splat(0.5)).as_vec3()).1;
-        let place = self.place + self.radius * offset.truncate() / self.stretch();
+        let place = self.place + self.radius * offset.truncate() / self.aspect();
         let position = bounds.origin + self.camera.unproject(place, middle + half_diagonal * offset.z).as_dvec3();
         let plane = system.state.positions.first().map_or(0.0, |other| other.z);
         if system.dimensions == 2 { position.with_z(plane) } else { position }
     }
 
     /// What turns a difference of places into one in the unit of the radius.
-    fn stretch(&self) -> Vec2 {
+    fn aspect(&self) -> Vec2 {
         self.camera.half_size(1.0) / self.camera.half_size(1.0).y
     }
 }

@@ -221,7 +221,7 @@ pub(super) fn draw(
         let watchable = || watchable_steps(simulation, temperature, canvas.radius().into());
         playback.pace = Pace::AtMost(canvas.look.steps_per_frame.unwrap_or_else(watchable));
     }
-    // A state that has stopped the run may well fail to give its energies for the colours.
+    // After a blow-up the energies that colour the particles may fail too, which is no new error.
     if !session.is_halted() {
         session.report(drawn);
     }

@@ -67,7 +67,7 @@ impl Changes {
         simulation.try_edit(|system| {
             for (index, particle) in changed {
                 set_state(&mut system.state, index, particle);
-                set_kind(system, index, particle);
+                set_species_and_molecule(system, index, particle);
             }
             // Adding first keeps a new particle from taking the id of one that goes.
             let ids = self.added.iter().map(|&particle| system.add_particle(particle)).collect();
@@ -83,7 +83,7 @@ fn set_state(state: &mut State, index: usize, particle: &Particle) {
     }
 }
 
-fn set_kind(system: &mut System, index: usize, particle: &Particle) {
+fn set_species_and_molecule(system: &mut System, index: usize, particle: &Particle) {
     let (particles, species) = (&mut system.particles, &system.species[particle.species as usize]);
     particles.molecules[index] = particle.molecule;
     if std::mem::replace(&mut particles.species[index], particle.species) != particle.species {

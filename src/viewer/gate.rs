@@ -1,7 +1,7 @@
 //! Keeps the simulation off the GPU while a window's surface is configured.
 //!
-//! wgpu rejects the configuration if another thread submits work meanwhile, as the thread that loads a scene does, and
-//! under pipelined rendering the main world. The gate closes during extraction, when no main-world system runs.
+//! wgpu rejects the configuration if another thread submits work meanwhile. The thread that loads a scene does, and so
+//! does the main world under pipelined rendering. The gate closes during extraction, when no main-world system runs.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 

@@ -1,7 +1,7 @@
 //! Bevy plugins that run a simulation, and show it in a window.
 //!
 //! [`SimulationPlugin`] works in any app, with or without a window or a renderer. [`ViewerPlugin`] adds the picture,
-//! the panels and the mouse tools. [`SimulationSystems`] states the order of a frame.
+//! the panels and the mouse tools. [`SimulationSystems`] states the order of a display frame.
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -41,7 +41,7 @@ use crate::gpu::Gpu;
 use crate::simulation::Device;
 use crate::system::Precision;
 
-/// The parts of a frame, which run in this order in [`Update`].
+/// The parts of a display frame, which run in this order in [`Update`].
 ///
 /// Under pipelined rendering they sit out a frame that starts while a window's surface is being resized.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]

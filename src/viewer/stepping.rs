@@ -1,4 +1,4 @@
-//! Takes each frame's steps and observes their result.
+//! Takes the steps of each display frame, and observes their result.
 
 use std::time::{Duration, Instant};
 
@@ -13,9 +13,9 @@ use crate::simulation::Simulation;
 
 /// Profiling slows small systems, so only one frame in this many is profiled.
 const PROFILE_EVERY: u64 = 6;
-/// A short stretch holds no rebuild, so every frame is profiled until this many steps have been.
+/// A few steps may hold no rebuild, so every frame is profiled until this many steps have been.
 const FEWEST_PROFILED_STEPS: f64 = 40.0;
-/// The times of the stages fade over this many profiled steps, but keep at least a share from one frame to the next.
+/// The times of the passes fade over this many profiled steps, but keep at least a share from one frame to the next.
 const FADING_STEPS: f64 = 300.0;
 const LEAST_KEPT: f64 = 0.7;
 /// A step of more seconds than this makes the panel stutter.
@@ -68,15 +68,15 @@ pub(super) struct FrameTimes {
 
 #[derive(Resource, Default)]
 pub(super) struct Timings {
-    /// Whether anybody looks at the stages.
+    /// Whether anybody looks at the passes.
     pub wanted: bool,
     /// The present frame's.
     pub frame: FrameTimes,
     /// The last whole frame's.
     pub last: FrameTimes,
     pacer: Pacer,
-    /// Milliseconds in each stage and the steps they were spent on, the older ones fading.
-    stage_sums: StageTimes,
+    /// Milliseconds in each pass and the steps they were spent on, the older ones fading.
+    pass_sums: StageTimes,
     profiled_steps: f64,
     frames: u64,
     generation: u64,
@@ -86,13 +86,13 @@ pub(super) struct Timings {
 }
 
 impl Timings {
-    /// Milliseconds a step for each stage, over enough steps to hold some rebuilds.
-    pub fn stages(&self) -> StageTimes {
-        self.stage_sums.iter().map(|(name, sum)| (name.clone(), sum / self.profiled_steps)).collect()
+    /// Milliseconds a step for each pass, over enough steps to hold some rebuilds.
+    pub fn passes(&self) -> StageTimes {
+        self.pass_sums.iter().map(|(name, sum)| (name.clone(), sum / self.profiled_steps)).collect()
     }
 
-    pub fn forget_stages(&mut self) {
-        (self.stage_sums, self.profiled_steps, self.frames) = Default::default();
+    pub fn forget_passes(&mut self) {
+        (self.pass_sums, self.profiled_steps, self.frames) = Default::default();
     }
 
     fn steps_due(&self, playback: &mut Playback) -> u64 {
@@ -121,7 +121,7 @@ impl Timings {
         if profile {
             simulation.set_profiling(true)?;
             let advanced = simulation.advance(steps);
-            self.add_stages(simulation.statistics().stages, (simulation.step() - first) as f64);
+            self.add_passes(simulation.statistics().stages, (simulation.step() - first) as f64);
             simulation.set_profiling(false).and(advanced)?;
         } else {
             simulation.advance(steps)?;
@@ -132,20 +132,20 @@ impl Timings {
         Ok(())
     }
 
-    fn add_stages(&mut self, mut stages: StageTimes, steps: f64) {
+    fn add_passes(&mut self, mut passes: StageTimes, steps: f64) {
         // The host times the transfers of a frame, and the frame's steps share them.
         let share = |time: Duration| 1e3 * time.as_secs_f64() / steps;
-        stages.shift_insert(0, "upload".to_owned(), share(self.frame.upload));
-        stages.insert("read-back".to_owned(), share(self.last.read_back));
+        passes.shift_insert(0, "upload".to_owned(), share(self.frame.upload));
+        passes.insert("read-back".to_owned(), share(self.last.read_back));
         let fading = (-steps / FADING_STEPS).exp().max(LEAST_KEPT);
         self.profiled_steps = fading * self.profiled_steps + steps;
-        self.stage_sums.values_mut().for_each(|sum| *sum *= fading);
-        // A stage that is new goes after the one that ran before it.
+        self.pass_sums.values_mut().for_each(|sum| *sum *= fading);
+        // A pass that is new goes after the one that ran before it.
         let mut place = 0;
-        for (name, milliseconds) in stages.into_iter().filter(|_| steps > 0.0) {
-            let known = self.stage_sums.get_index_of(&name);
-            place = known.unwrap_or_else(|| self.stage_sums.insert_before(place, name, 0.0).0);
-            self.stage_sums[place] += milliseconds * steps;
+        for (name, milliseconds) in passes.into_iter().filter(|_| steps > 0.0) {
+            let known = self.pass_sums.get_index_of(&name);
+            place = known.unwrap_or_else(|| self.pass_sums.insert_before(place, name, 0.0).0);
+            self.pass_sums[place] += milliseconds * steps;
             place += 1;
         }
     }

@@ -131,16 +131,22 @@ fn drag(
     grip.position = view.position.into();
     let unwrapped =
         grip.position + simulation.bounds().edges().as_mat3() * (IVec3::from(view.image) - grip.image).as_vec3();
-    let mut stretch = (canvas.camera.unproject(pointer, grip.depth) - unwrapped).clamp_length_max(reach);
+    let mut extension = (canvas.camera.unproject(pointer, grip.depth) - unwrapped).clamp_length_max(reach);
     if canvas.camera.flat {
-        stretch.z = 0.0;
+        extension.z = 0.0;
     }
-    let spring = spring(simulation, index, &view, stretch, steps);
+    let spring = spring(simulation, index, &view, extension, steps);
     simulation.set_spring(spring)
 }
 
-/// A spring whose far end is `stretch` away, and is moved once in `steps` steps.
-fn spring(simulation: &Simulation, particle: usize, view: &ParticleView, stretch: Vec3, steps: u64) -> Option<Spring> {
+/// A spring whose far end is `extension` away, and is moved once in `steps` steps.
+fn spring(
+    simulation: &Simulation,
+    particle: usize,
+    view: &ParticleView,
+    extension: Vec3,
+    steps: u64,
+) -> Option<Spring> {
     let (system, stage) = (simulation.description(), simulation.stage());
     let frequency = SPRING_PHASE / stage.dt;
     let (stiffness, lead) = match stage.dynamics {
@@ -153,7 +159,7 @@ fn spring(simulation: &Simulation, particle: usize, view: &ParticleView, stretch
             (frequency * frequency * system.particles.masses[particle], damping / frequency)
         }
     };
-    let end = (Vec3::from(view.position) + stretch).as_dvec3() - lead * Vec3::from(view.velocity).as_dvec3();
+    let end = (Vec3::from(view.position) + extension).as_dvec3() - lead * Vec3::from(view.velocity).as_dvec3();
     Some(Spring { particle, target: simulation.bounds().origin + end, stiffness: stiffness * system.units.inertia() })
 }
 

@@ -10,7 +10,7 @@ use crate::cli::terminal;
 use crate::error::Result;
 use crate::picture::Pacer;
 
-/// Without pictures there is no frame to keep to, so one call takes the steps of this many.
+/// Without pictures there is no display to keep up with, so one call takes the steps of this many display frames.
 const UNWATCHED_FRAMES: u64 = 8;
 
 struct Rates {
@@ -20,7 +20,7 @@ struct Rates {
 }
 
 pub(super) fn run(studio: &mut Studio, duration: Duration, json: bool) -> Result<()> {
-    // The first frames compile shaders. The steps alone are timed on both sides, in case the system evolves.
+    // The first pictures compile shaders. The steps alone are timed on both sides, in case the system evolves.
     race(studio, duration / 4, true)?;
     let before = race(studio, duration / 2, false)?;
     let Rates { frames_per_second, steps_per_second, draw_milliseconds } = race(studio, duration, true)?;
@@ -41,7 +41,7 @@ pub(super) fn run(studio: &mut Studio, duration: Duration, json: bool) -> Result
     ))
 }
 
-/// Runs for `duration` and at least one frame: if `watched`, as the viewer does at its fastest.
+/// Runs for `duration` and at least one display frame: if `watched`, as the viewer does at its fastest.
 fn race(studio: &mut Studio, duration: Duration, watched: bool) -> Result<Rates> {
     let (start, first) = (Instant::now(), studio.simulation.step());
     let (mut pacer, mut other, mut drawing, mut frames) = (Pacer::default(), Duration::ZERO, Duration::ZERO, 0.0);

@@ -25,7 +25,7 @@ const LARGEST_SIDE: u32 = 16384;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jostle render melt --png melt.png --steps 500 --color-by speed
-  jostle render melt --png frames/melt.png --steps 2000 --every 10")]
+  jostle render melt --png pictures/melt.png --steps 2000 --every 10")]
 pub(crate) struct Arguments {
     #[command(flatten)]
     scene: SceneArgument,
@@ -47,7 +47,7 @@ pub(crate) struct Arguments {
     /// The picture's size in pixels
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1920x1080", value_parser = size)]
     size: UVec2,
-    /// Time the viewer's frames for so many seconds, and the steps alone for as long
+    /// Time the viewer's pictures for so many seconds, and the steps alone for as long
     #[arg(long, value_name = "SECONDS", value_parser = positive, conflicts_with = "every")]
     benchmark: Option<f32>,
     #[command(flatten)]

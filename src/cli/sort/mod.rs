@@ -69,13 +69,13 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     // Only the last result is fetched, since the GPU would slow down again in the pauses.
     let sorted = subject.result(input[0].len())?;
     let mismatch = first_mismatch(&sorted, &expected);
-    let stage_median = |name: &String| median(timings.iter().map(|timing| timing.stages[name]));
+    let pass_median = |name: &String| median(timings.iter().map(|timing| timing.passes[name]));
     let report = Report {
         algorithm: choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default(),
         device: subject.device(),
         verified: mismatch.is_none(),
         milliseconds: median(timings.iter().map(|timing| timing.milliseconds)),
-        stages: timings[0].stages.keys().map(|name| (name.replace("sort: ", ""), stage_median(name))).collect(),
+        passes: timings[0].passes.keys().map(|name| (name.replace("sort: ", ""), pass_median(name))).collect(),
         sorted,
     };
     if arguments.json { report.print_json(&arguments) } else { report.print_text(&arguments) }?;
@@ -120,7 +120,7 @@ struct Report {
     device: String,
     verified: bool,
     milliseconds: f64,
-    stages: StageTimes,
+    passes: StageTimes,
     sorted: Columns,
 }
 
@@ -137,7 +137,7 @@ impl Report {
             "verified": self.verified,
             "milliseconds": self.milliseconds,
             "keys_per_second": self.keys_per_second(),
-            "stages": self.stages,
+            "stages": self.passes,
         });
         if arguments.verbose {
             for (name, column) in ["keys", "values"].into_iter().zip(&self.sorted) {
@@ -159,7 +159,7 @@ impl Report {
         let verdict = if self.verified { "verified" } else { "WRONG" };
         terminal::print(format_args!("{algorithm} sort of {} {what} on {device}: {verdict}", arguments.n))?;
         terminal::print(format_args!("{milliseconds:.4} ms, {:.1} million keys/s", self.keys_per_second() / 1e6))?;
-        self.stages.iter().try_for_each(|(name, time)| terminal::print(format_args!("  {name:<10}{time:10.4} ms")))
+        self.passes.iter().try_for_each(|(name, time)| terminal::print(format_args!("  {name:<10}{time:10.4} ms")))
     }
 }
 

@@ -14,7 +14,7 @@ const WARM_UP: Duration = Duration::from_millis(500);
 /// How long one sort of a fresh copy of the input took.
 pub(super) struct Timing {
     pub milliseconds: f64,
-    pub stages: StageTimes,
+    pub passes: StageTimes,
 }
 
 /// The sort under test.
@@ -73,7 +73,7 @@ impl Subject {
             keys => sorter.keys(&mut keys[0])?,
         }
         let milliseconds = 1e3 * start.elapsed().as_secs_f64();
-        Ok(Timing { milliseconds, stages: StageTimes::from([("merge".to_owned(), milliseconds)]) })
+        Ok(Timing { milliseconds, passes: StageTimes::from([("merge".to_owned(), milliseconds)]) })
     }
 
     pub fn result(&mut self, count: usize) -> Result<Columns> {
@@ -144,11 +144,11 @@ impl GpuSubject {
         Ok(())
     }
 
-    /// Timing the stages puts gaps between them, so they get a sort of their own and the total is taken without.
+    /// Timing the passes puts gaps between them, so they get a sort of their own and the total is taken without.
     fn sort(&mut self) -> Result<Timing> {
-        let stages = self.timed(Plan::record)?.stages;
+        let passes = self.timed(Plan::record)?.passes;
         let whole = self.timed(Plan::record_whole)?;
-        Ok(Timing { milliseconds: whole.stages.values().next().copied().unwrap_or(whole.milliseconds), stages })
+        Ok(Timing { milliseconds: whole.passes.values().next().copied().unwrap_or(whole.milliseconds), passes })
     }
 
     /// Sorts a fresh copy. Gives the wall-clock time, and the GPU's own times if it has timestamps.
@@ -157,8 +157,8 @@ impl GpuSubject {
         let start = Instant::now();
         self.submit_and_wait(|subject, encoder| record(&subject.plan, encoder, subject.timer.as_mut()))?;
         let milliseconds = 1e3 * start.elapsed().as_secs_f64();
-        let stages = self.timer.as_mut().map(|timer| timer.read(self.gpu.device(), self.gpu.queue())).transpose()?;
-        Ok(Timing { milliseconds, stages: stages.unwrap_or_default() })
+        let passes = self.timer.as_mut().map(|timer| timer.read(self.gpu.device(), self.gpu.queue())).transpose()?;
+        Ok(Timing { milliseconds, passes: passes.unwrap_or_default() })
     }
 
     fn restore_input(&self, encoder: &mut wgpu::CommandEncoder) {

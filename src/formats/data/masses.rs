@@ -68,15 +68,15 @@ fn highest_number(system: &System) -> Option<usize> {
     numbers.into_iter().max().map(|number| number as usize)
 }
 
-/// Gives the atoms of the further types their `species`, and their own masses. An edit that breaks the scheme stops it.
+/// Gives the atoms of the further types their `species` and their own masses, unless an edit has broken the scheme.
 pub(super) fn join_types(draft: &mut Draft, species: &HashMap<u32, u32>) {
     let count = (draft.names.len() - species.len()) as u32;
     if species.is_empty() || species.iter().any(|(&further, &first)| further < count || first >= count) {
         return;
     }
-    let masses = draft.species.iter().map(|&kind| draft.species_masses.get(kind as usize).copied().flatten());
+    let masses = draft.species.iter().map(|&own| draft.species_masses.get(own as usize).copied().flatten());
     let Some(masses) = masses.collect() else { return };
     draft.masses = masses;
-    draft.species.iter_mut().for_each(|kind| *kind = species.get(kind).copied().unwrap_or(*kind));
+    draft.species.iter_mut().for_each(|own| *own = species.get(own).copied().unwrap_or(*own));
     draft.names.truncate(count as usize);
 }

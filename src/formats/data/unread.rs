@@ -85,7 +85,7 @@ impl Sections {
             else {
                 continue;
             };
-            // A stated style speaks for itself. Without one, the pairs and impropers of class 2 look like any others.
+            // A section that names no style may be of class 2, whose pairs and impropers look like any others.
             let is_tied = |section: &&mut crate::formats::CoefficientSection| match known {
                 "CMAP" => section.kind == kind,
                 _ => section.style.is_none() && section.rows.iter().all(|row| row.style.is_none()),

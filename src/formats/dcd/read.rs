@@ -146,9 +146,9 @@ impl Records {
         let source = source::open(path, limits::STREAMED_BYTES)?;
         let mut records = Self { path: path.into(), source, big_endian: false, wide: false, frames_read: 0 };
         let start = records.peek()?;
-        let kind = |place: usize| start.get(place..place + 4).unwrap_or_default();
-        let holds_velocities = [kind(4), kind(8)].contains(&&b"VELD"[..]);
-        (records.big_endian, records.wide) = (start.starts_with(&[0]), kind(8) == b"CORD");
+        let word = |place: usize| start.get(place..place + 4).unwrap_or_default();
+        let holds_velocities = [word(4), word(8)].contains(&&b"VELD"[..]);
+        (records.big_endian, records.wide) = (start.starts_with(&[0]), word(8) == b"CORD");
         if holds_velocities {
             return Err(records.error("this DCD file holds velocities; give the one that holds the positions"));
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use glam::DVec3;
 
-use super::container::{Contents, Entry, Kind, text};
+use super::container::{Contents, Entry, ValueType, text};
 use crate::formats::{limits, source};
 use crate::{Error, Result};
 
@@ -85,19 +85,20 @@ impl Reader {
         name: &str,
         group: Group,
         wanted: &str,
-        decode: impl Fn(Kind, &[u8]) -> Option<T>,
+        decode: impl Fn(ValueType, &[u8]) -> Option<T>,
     ) -> Result<Vec<[T; N]>> {
-        let Some((Entry { rows, columns, kind, .. }, bytes)) = self.chunk(name, group.inherits)? else {
+        let Some((Entry { rows, columns, value_type, .. }, bytes)) = self.chunk(name, group.inherits)? else {
             return Ok(Vec::new());
         };
         if rows.saturating_mul(columns.into()) != (group.count * N) as u64 {
             return Err(self.error(name, format!("has {rows} × {columns} values in place of {} × {N}", group.count)));
         }
         let value = |(place, bytes): (usize, &[u8])| {
-            decode(kind, bytes)
+            decode(value_type, bytes)
                 .ok_or_else(|| self.error(name, format!("has a value in row {} that is not {wanted}", place / N)))
         };
-        let values: Vec<T> = bytes.chunks(kind.size().unwrap_or(1)).enumerate().map(value).collect::<Result<_>>()?;
+        let values: Vec<T> =
+            bytes.chunks(value_type.size().unwrap_or(1)).enumerate().map(value).collect::<Result<_>>()?;
         Ok(values.as_chunks().0.to_vec())
     }
 
@@ -106,11 +107,15 @@ impl Reader {
         name: &str,
         group: Group,
     ) -> Result<Vec<[T; N]>> {
-        self.rows(name, group, "a whole number in range", |kind, bytes| kind.integer(bytes)?.try_into().ok())
+        self.rows(name, group, "a whole number in range", |value_type, bytes| {
+            value_type.integer(bytes)?.try_into().ok()
+        })
     }
 
     pub(super) fn reals<const N: usize>(&mut self, name: &str, group: Group) -> Result<Vec<[f64; N]>> {
-        self.rows(name, group, "a finite number", |kind, bytes| kind.real(bytes).filter(|value| value.is_finite()))
+        self.rows(name, group, "a finite number", |value_type, bytes| {
+            value_type.real(bytes).filter(|value| value.is_finite())
+        })
     }
 
     pub(super) fn vectors(&mut self, name: &str, group: Group) -> Result<Vec<DVec3>> {

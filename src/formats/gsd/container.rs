@@ -18,9 +18,9 @@ const FIRST_ENTRIES: u64 = 128;
 
 /// The type of a chunk's values, as the file numbers them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Kind(u8);
+pub(super) struct ValueType(u8);
 
-impl Kind {
+impl ValueType {
     pub const U8: Self = Self(1);
     pub const U32: Self = Self(3);
     pub const U64: Self = Self(4);
@@ -58,22 +58,29 @@ pub(super) struct Entry {
     pub columns: u32,
     /// An index into the names.
     pub name: u16,
-    pub kind: Kind,
+    pub value_type: ValueType,
 }
 
 impl Entry {
     fn decode(bytes: &[u8; ENTRY_BYTES as usize]) -> Self {
         let [frame, rows, location, rest] = [0, 8, 16, 24].map(|place| word(bytes, place));
-        Self { frame, rows, location, columns: rest as u32, name: (rest >> 32) as u16, kind: Kind((rest >> 48) as u8) }
+        Self {
+            frame,
+            rows,
+            location,
+            columns: rest as u32,
+            name: (rest >> 32) as u16,
+            value_type: ValueType((rest >> 48) as u8),
+        }
     }
 
     fn encode(&self) -> impl Iterator<Item = u8> + use<> {
-        let rest = u64::from(self.columns) | u64::from(self.name) << 32 | u64::from(self.kind.0) << 48;
+        let rest = u64::from(self.columns) | u64::from(self.name) << 32 | u64::from(self.value_type.0) << 48;
         [self.frame, self.rows, self.location, rest].into_iter().flat_map(u64::to_le_bytes)
     }
 
     pub fn read(&self, file: &mut (impl Read + Seek + ?Sized)) -> io::Result<Vec<u8>> {
-        let size = self.kind.size().ok_or_else(|| damaged("a chunk has an unknown type"))? as u64;
+        let size = self.value_type.size().ok_or_else(|| damaged("a chunk has an unknown type"))? as u64;
         read_at(file, self.location, self.rows.saturating_mul(size * u64::from(self.columns)))
     }
 }

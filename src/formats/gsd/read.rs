@@ -226,8 +226,10 @@ impl Reader {
         let name = format!("{}/typeid", group.name);
         let mut types = self.integers::<u32, 1>(&name, group)?.into_flattened();
         types.resize(group.count, 0);
-        match types.iter().find(|&&kind| kind as usize >= names.len()) {
-            Some(kind) => Err(self.error(&name, format!("holds {kind}, but there are {} types", names.len()))),
+        match types.iter().find(|&&type_index| type_index as usize >= names.len()) {
+            Some(type_index) => {
+                Err(self.error(&name, format!("holds {type_index}, but there are {} types", names.len())))
+            }
             None => Ok((names, types)),
         }
     }

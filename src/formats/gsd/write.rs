@@ -7,7 +7,7 @@ use std::io;
 use glam::{DQuat, DVec3, IVec3, Vec3};
 use indexmap::IndexSet;
 
-use super::container::{Entry, Kind, Layout};
+use super::container::{Entry, Layout, ValueType};
 use crate::formats::Frame;
 use crate::formats::text::scalar_first;
 use crate::formats::writer::{Announce, append};
@@ -85,14 +85,14 @@ impl Writer {
 
 /// A type that a chunk can hold.
 trait Value: Copy {
-    const KIND: Kind;
+    const TYPE: ValueType;
     fn append_to(self, data: &mut Vec<u8>);
 }
 
 macro_rules! values {
-    ($($type:ty => $kind:ident),*) => {$(
+    ($($type:ty => $value_type:ident),*) => {$(
         impl Value for $type {
-            const KIND: Kind = Kind::$kind;
+            const TYPE: ValueType = ValueType::$value_type;
             #[inline]
             fn append_to(self, data: &mut Vec<u8>) {
                 data.extend_from_slice(&self.to_le_bytes());
@@ -117,26 +117,26 @@ impl Chunks<'_> {
         if matters || self.first.contains_key(name) {
             let start = self.data.len();
             rows.into_iter().for_each(|row| row.into_iter().for_each(|value| value.append_to(&mut self.data)));
-            self.list(name, T::KIND, start, N * size_of::<T>());
+            self.list(name, T::TYPE, start, N * size_of::<T>());
         }
     }
 
     fn add_texts(&mut self, name: &str, texts: &[String]) {
         let (start, width) = (self.data.len(), texts.iter().map(String::len).max().unwrap_or(0) + 1);
         texts.iter().for_each(|text| self.data.extend(text.bytes().chain(std::iter::repeat(0)).take(width)));
-        self.list(name, Kind::U8, start, width);
+        self.list(name, ValueType::U8, start, width);
     }
 
     /// Lists the data from `start` on, or takes it back if it says nothing new.
-    fn list(&mut self, name: &str, kind: Kind, start: usize, row_bytes: usize) {
+    fn list(&mut self, name: &str, value_type: ValueType, start: usize, row_bytes: usize) {
         let length = self.data.len() - start;
         if length == 0 || self.first.get(name).is_some_and(|first| *first == self.data[start..]) {
             return self.data.truncate(start);
         }
-        let (rows, columns) = ((length / row_bytes) as u64, (row_bytes / kind.size().unwrap_or(1)) as u32);
+        let (rows, columns) = ((length / row_bytes) as u64, (row_bytes / value_type.size().unwrap_or(1)) as u32);
         self.listed.push((
             name.into(),
-            Entry { frame: self.number, rows, location: start as u64, columns, name: 0, kind },
+            Entry { frame: self.number, rows, location: start as u64, columns, name: 0, value_type },
             length,
         ));
     }
@@ -256,7 +256,7 @@ impl Chunks<'_> {
     fn add_connections<const N: usize>(&mut self, group: &str, connections: &Connections<N>) {
         self.add(&format!("{group}/N"), !connections.atoms.is_empty(), [[connections.atoms.len() as u32]]);
         self.add_texts(&format!("{group}/types"), &connections.type_names);
-        self.add(&format!("{group}/typeid"), true, connections.types.iter().map(|&kind| [kind]));
+        self.add(&format!("{group}/typeid"), true, connections.types.iter().map(|&type_index| [type_index]));
         self.add(&format!("{group}/group"), true, connections.atoms.iter().copied());
     }
 }

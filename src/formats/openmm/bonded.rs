@@ -63,10 +63,10 @@ impl Lowering<'_> {
 
     /// Whether each particle of every term stays close to the next, or to `all` the others.
     pub(super) fn stay_close(&self, force: &BondedForce, all: bool) -> bool {
-        let (ties, system) = (&self.ties, &*self.system);
+        let (stiff_bonds, system) = (&self.stiff_bonds, &*self.system);
         force.atoms.par_chunks(force.arity).all(|atoms| {
             let partners = |at: usize| atoms[at + 1..].iter().take(if all { atoms.len() } else { 1 });
-            (0..atoms.len()).all(|at| partners(at).all(|&other| ties.keep_close(system, [atoms[at], other])))
+            (0..atoms.len()).all(|at| partners(at).all(|&other| stiff_bonds.keep_close(system, [atoms[at], other])))
         })
     }
 

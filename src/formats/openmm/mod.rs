@@ -6,12 +6,12 @@ mod lepton;
 mod molecules;
 mod nonbonded;
 mod state;
-mod ties;
+mod stiff_bonds;
 mod xml;
 
 use std::path::Path;
 
-use self::ties::Ties;
+use self::stiff_bonds::StiffBonds;
 use self::xml::Element;
 use super::text::quoted;
 use super::units_tag::Scale;
@@ -55,8 +55,8 @@ pub(crate) fn read_openmm_with(
         let atoms = constraint.pair(system.len())?;
         system.constraints.push(Constraint::new(atoms, scale.length * constraint.number("d")?));
     }
-    let ties = Ties::new(system, &forces, scale)?;
-    let was_split = ties.join_molecules(system);
+    let stiff_bonds = StiffBonds::new(system, &forces, scale)?;
+    let was_split = stiff_bonds.join_molecules(system);
     if was_split {
         warnings
             .push("the positions have molecules split by the box, which OpenMM would tear; they are made whole".into());
@@ -64,7 +64,7 @@ pub(crate) fn read_openmm_with(
     let bonds = molecules::connect(system, &forces)?;
     let classes = molecules::classify(system, &forces, (!as_first_release).then_some(&bonds))?;
     molecules::list_bonds(system, bonds);
-    let mut lowering = Lowering { system, scale, cell, globals, ties, classes, exclusions: None, warnings };
+    let mut lowering = Lowering { system, scale, cell, globals, stiff_bonds, classes, exclusions: None, warnings };
     forces.iter().try_for_each(|&force| lowering.add(force))?;
     system.topology.exclusions = lowering.exclusions.unwrap_or_default();
     if as_first_release {
@@ -144,7 +144,7 @@ struct Lowering<'a> {
     cell: SimulationBox,
     /// The values that take the place of the defaults.
     globals: Globals,
-    ties: Ties,
+    stiff_bonds: StiffBonds,
     /// One particle of each species.
     classes: Vec<usize>,
     /// Those of the first nonbonded force, ascending.

@@ -118,7 +118,7 @@ impl Lowering<'_> {
         let charges = &self.system.particles.charges;
         let far: Vec<(&[u32; 2], f64)> = (self.exclusions.iter().flatten())
             .map(|pair| (pair, self.system.units.coulomb() * charges[pair[0] as usize] * charges[pair[1] as usize]))
-            .filter(|&(&pair, product)| product != 0.0 && !self.ties.keep_close(self.system, pair))
+            .filter(|&(&pair, product)| product != 0.0 && !self.stiff_bonds.keep_close(self.system, pair))
             .collect();
         let part = |(periodic, sign): (bool, f64)| {
             // Two excluded particles may coincide.

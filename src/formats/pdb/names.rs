@@ -91,12 +91,12 @@ impl<'a> Namer<'a> {
         let mut hydrogens = ["H1", "H2"].into_iter();
         atoms.iter().for_each(|atom| self.counts[species(atom)] += 1);
         for atom in atoms {
-            let kind = species(atom);
-            let name = match self.plain[kind].filter(|_| self.counts[kind] == 1) {
-                _ if is_water && elements[kind] == Some("O") => Tag::new("O"),
+            let species_index = species(atom);
+            let name = match self.plain[species_index].filter(|_| self.counts[species_index] == 1) {
+                _ if is_water && elements[species_index] == Some("O") => Tag::new("O"),
                 _ if is_water => Tag::new(hydrogens.next().unwrap_or_default()),
                 Some(name) => name,
-                None => self.numbered(kind as u32, Tag::default()),
+                None => self.numbered(species_index as u32, Tag::default()),
             };
             labels[*atom as usize] = Label { atom: name, residue, hetero: false };
         }

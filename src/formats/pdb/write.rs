@@ -41,10 +41,10 @@ pub(in crate::formats) fn write(frame: &Frame, model: u64, text: &mut String) ->
         let coordinates = fitted((scale * state.positions[index]).to_array(), 8).ok_or_else(|| {
             Error::input(format!("particle {} lies too far out for the columns of a PDB file", particles.ids[index]))
         })?;
-        let kind = particles.species[index] as usize;
+        let species_index = particles.species[index] as usize;
         // Not every program knows deuterium, so only a PDB file's own is called that.
-        let is_deuterium = label.residue.breaks >= 0 && species[kind].mass == DEUTERIUM;
-        let element = if is_deuterium { "D" } else { elements[kind].unwrap_or_default() };
+        let is_deuterium = label.residue.breaks >= 0 && species[species_index].mass == DEUTERIUM;
+        let element = if is_deuterium { "D" } else { elements[species_index].unwrap_or_default() };
         write_atom(index as u32 + 1, label, &coordinates, element, text);
     }
     put!(text, "ENDMDL");

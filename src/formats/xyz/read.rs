@@ -96,7 +96,7 @@ fn is_spaced_in_angstroms(system: &System) -> bool {
         }
     };
     // One or two atoms in a box of a few nanometres have such distances too, but not the symmetry of a crystal.
-    let is_telling = match positions.len() {
+    let is_conclusive = match positions.len() {
         0 => false,
         1 => bounds.tilt != DVec3::ZERO,
         2 => {
@@ -105,7 +105,7 @@ fn is_spaced_in_angstroms(system: &System) -> bool {
         }
         _ => true,
     };
-    is_telling && (0..positions.len().min(LOOKED_AT)).all(fits)
+    is_conclusive && (0..positions.len().min(LOOKED_AT)).all(fits)
 }
 
 /// Makes sure that what follows a frame is another frame, not more atoms.

@@ -53,9 +53,11 @@ fn rows<'a>(frame: &'a Frame) -> Rows<'a> {
             if fixed.holds(particles.selections[row]) { "F" } else { "T" }.into()
         });
     }
-    for (part, name, kind) in PARTS {
+    for (part, name, type_code) in PARTS {
         let wanted = particles.labels.iter().flatten().any(|&label| part == Part::Residue || part.is_in(label));
-        rows.texts(&format!("{name}:{kind}:1"), wanted, move |row| part.word(particles.label(row).unwrap_or_default()));
+        rows.texts(&format!("{name}:{type_code}:1"), wanted, move |row| {
+            part.word(particles.label(row).unwrap_or_default())
+        });
     }
     rows.numbers("forces:R:3", !frame.forces.is_empty(), |row| frame.forces[row].to_array());
     rows.numbers("torques:R:3", !frame.torques.is_empty(), |row| frame.torques[row].to_array());

@@ -74,7 +74,7 @@ impl Terms {
         let atoms = |term: usize| &self.atoms[term * self.arity..][..self.arity];
         for (term, &row) in self.term_rows.iter().enumerate() {
             if let Some(longest) = &self.longest
-                && gauge(Measure::SquaredDistance([0, 1]), atoms(term), state, self.periodic).value.sqrt()
+                && geometry(Measure::SquaredDistance([0, 1]), atoms(term), state, self.periodic).value.sqrt()
                     >= longest[row as usize]
             {
                 let indices = atoms(term).iter().map(|&atom| atom as usize);
@@ -91,9 +91,9 @@ impl Terms {
 
     /// The share of each of a term's atoms.
     fn term(&self, atoms: &[u32], constants: &[f64], state: &State, globals: &[f64]) -> Vec<Share> {
-        let gauges: Vec<Gauge> =
-            self.measures.iter().map(|&measure| gauge(measure, atoms, state, self.periodic)).collect();
-        let values: Vec<f64> = gauges.iter().map(|gauge| gauge.value).collect();
+        let geometries: Vec<Geometry> =
+            self.measures.iter().map(|&measure| geometry(measure, atoms, state, self.periodic)).collect();
+        let values: Vec<f64> = geometries.iter().map(|geometry| geometry.value).collect();
         let mut slopes = vec![0.0; values.len()];
         let energy = match &self.energy {
             Energy::Formula(law) => law.evaluate(&values, constants, globals, &mut slopes),
@@ -105,12 +105,12 @@ impl Terms {
         };
         let mut shares = vec![Share::default(); self.arity];
         let mut virial = Tensor::default();
-        for (gauge, slope) in gauges.iter().zip(slopes) {
-            for lever in gauge.levers.iter().filter(|lever| lever.gradient != DVec3::ZERO) {
-                if let Some(atom) = lever.atom {
-                    shares[atom].force -= slope * lever.gradient;
+        for (geometry, slope) in geometries.iter().zip(slopes) {
+            for part in geometry.parts.iter().filter(|part| part.gradient != DVec3::ZERO) {
+                if let Some(atom) = part.atom {
+                    shares[atom].force -= slope * part.gradient;
                 }
-                virial += Tensor::outer(lever.offset, -slope * lever.gradient);
+                virial += Tensor::outer(part.offset, -slope * part.gradient);
             }
         }
         let part = (self.arity as f64).recip();
@@ -119,13 +119,13 @@ impl Terms {
 }
 
 /// A measure's value, and how it changes as each of its atoms moves.
-struct Gauge {
+struct Geometry {
     value: f64,
-    levers: [Lever; 4],
+    parts: [AtomGradient; 4],
 }
 
 #[derive(Clone, Copy, Default)]
-struct Lever {
+struct AtomGradient {
     /// The atom's place in the term. An edge of the box has none.
     atom: Option<usize>,
     /// Its position, relative to a point that the measure's atoms share.
@@ -133,16 +133,17 @@ struct Lever {
     gradient: DVec3,
 }
 
-impl Gauge {
+impl Geometry {
     fn new<const N: usize>(value: f64, atoms: [usize; N], offsets: [DVec3; N], gradients: [DVec3; N]) -> Self {
-        let mut levers = [Lever::default(); 4];
-        (0..N)
-            .for_each(|at| levers[at] = Lever { atom: Some(atoms[at]), offset: offsets[at], gradient: gradients[at] });
-        Self { value, levers }
+        let mut parts = [AtomGradient::default(); 4];
+        (0..N).for_each(|at| {
+            parts[at] = AtomGradient { atom: Some(atoms[at]), offset: offsets[at], gradient: gradients[at] }
+        });
+        Self { value, parts }
     }
 }
 
-fn gauge(measure: Measure, atoms: &[u32], state: &State, periodic: bool) -> Gauge {
+fn geometry(measure: Measure, atoms: &[u32], state: &State, periodic: bool) -> Geometry {
     let position = |atom: usize| state.positions[atoms[atom] as usize];
     let image = |atom: usize| state.images[atoms[atom] as usize];
     let from_to = |from: usize, to: usize| match periodic {
@@ -153,7 +154,7 @@ fn gauge(measure: Measure, atoms: &[u32], state: &State, periodic: bool) -> Gaug
     match measure {
         Measure::SquaredDistance(places @ [a, b]) => {
             let bond = from_to(a, b);
-            Gauge::new(bond.length_squared(), places, [DVec3::ZERO, bond], [-2.0 * bond, 2.0 * bond])
+            Geometry::new(bond.length_squared(), places, [DVec3::ZERO, bond], [-2.0 * bond, 2.0 * bond])
         }
         Measure::Angle(places @ [a, b, c]) => {
             let (first, last) = (from_to(b, a), from_to(b, c));
@@ -162,7 +163,7 @@ fn gauge(measure: Measure, atoms: &[u32], state: &State, periodic: bool) -> Gaug
             let opening = |arm: DVec3| if axis == DVec3::ZERO { axis } else { arm.cross(axis) / arm.length_squared() };
             let (on_first, on_last) = (opening(first), -opening(last));
             let gradients = [on_first, -on_first - on_last, on_last];
-            Gauge::new(normal.length().atan2(first.dot(last)), places, [first, DVec3::ZERO, last], gradients)
+            Geometry::new(normal.length().atan2(first.dot(last)), places, [first, DVec3::ZERO, last], gradients)
         }
         Measure::Dihedral(places @ [a, b, c, d]) => {
             let (first, middle, last) = (from_to(a, b), from_to(b, c), from_to(c, d));
@@ -174,17 +175,17 @@ fn gauge(measure: Measure, atoms: &[u32], state: &State, periodic: bool) -> Gaug
                 gradients = [on_first, passed_on - on_first, -passed_on - on_last, on_last];
             }
             let angle = (length * first.dot(far)).atan2(near.dot(far));
-            Gauge::new(angle, places, [-first, DVec3::ZERO, middle, middle + last], gradients)
+            Geometry::new(angle, places, [-first, DVec3::ZERO, middle, middle + last], gradients)
         }
         Measure::Coordinate { atom, axis } => {
             let [first, own] = [0, atom].map(|atom| state.unwrapped(atoms[atom] as usize));
-            Gauge::new(own[axis], [atom], [own - first], [DVec3::AXES[axis]])
+            Geometry::new(own[axis], [atom], [own - first], [DVec3::AXES[axis]])
         }
         Measure::Edge { edge, axis } => {
             let offset = if state.bounds.periodic[edge] { state.bounds.edges().col(edge) } else { DVec3::ZERO };
-            let mut levers = [Lever::default(); 4];
-            levers[0] = Lever { atom: None, offset, gradient: DVec3::AXES[axis] };
-            Gauge { value: offset[axis], levers }
+            let mut parts = [AtomGradient::default(); 4];
+            parts[0] = AtomGradient { atom: None, offset, gradient: DVec3::AXES[axis] };
+            Geometry { value: offset[axis], parts }
         }
     }
 }

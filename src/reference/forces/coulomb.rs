@@ -43,7 +43,7 @@ pub(super) fn shares(pairs: Pairs, force: &CoulombForce, per_atom: bool) -> Outc
             let separation = pairs.nearest(index, other);
             let pair =
                 Pair { other, separation, squared: separation.length_squared(), weight: 1.0, coulomb_weight: 1.0 };
-            // The mesh holds a special pair however far apart it is.
+            // The mesh counts an excluded or weighted pair at any distance, so its correction has no cutoff.
             if has_mesh || pair.squared < force.cutoff * force.cutoff {
                 add(pair, 1.0 - special.coulomb, &|r| excluded(&terms, r));
             }

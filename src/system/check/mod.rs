@@ -129,7 +129,7 @@ impl System {
     fn check_connections<const N: usize>(&self, what: &str, connections: &Connections<N>) -> Result<()> {
         let Connections { type_names, types, atoms } = connections;
         require!(types.len() == atoms.len(), "there are {} {what}s, but types for {}", atoms.len(), types.len());
-        require!(types.iter().all(|&kind| (kind as usize) < type_names.len()), "one {what} has a type with no name");
+        require!(types.iter().all(|&index| (index as usize) < type_names.len()), "one {what} has a type with no name");
         self.check_tuples(what, atoms.as_flattened(), N, true)
     }
 

@@ -14,13 +14,13 @@ use crate::simulation::Simulation;
 /// Counts per second, measured about once a second.
 #[derive(Default)]
 pub(super) struct Rates {
-    /// When the present stretch began, with the step, the rebuilds and the bytes uploaded by then.
+    /// When the present interval began, with the step, the rebuilds and the bytes uploaded by then.
     start: Option<(Instant, [u64; 3])>,
     frames: u32,
     frames_per_second: f64,
     steps_per_second: f64,
     rebuild_interval: Option<f64>,
-    /// The steps since the last stretch that held a rebuild.
+    /// The steps since the last interval that held a rebuild.
     unrebuilt_steps: f64,
     bytes_per_frame: f64,
 }
@@ -62,9 +62,9 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
         if choice(ui, "Sort", &mut binning, &[Binning::Auto, Binning::Radix, Binning::Bucket, Binning::Merge]) {
             viewer.panel.run.binning = Some(binning);
             viewer.session.edit(move |simulation| simulation.set_binning(binning));
-            viewer.timings.forget_stages();
+            viewer.timings.forget_passes();
         }
-        stages(ui, &viewer.timings.stages());
+        passes(ui, &viewer.timings.passes());
     });
     section(ui, "Speed and transfers", true, |ui| {
         let (rates, last) = (&viewer.panel.run.rates, viewer.timings.last);
@@ -96,20 +96,20 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
 }
 
 /// A stacked bar, and a table in the same colours.
-fn stages(ui: &mut Ui, stages: &StageTimes) {
-    let total: f64 = stages.values().sum();
+fn passes(ui: &mut Ui, passes: &StageTimes) {
+    let total: f64 = passes.values().sum();
     if total <= 0.0 {
         ui.label(RichText::new("No step has been timed yet.").weak());
         return;
     }
     let (bar, _) = ui.allocate_exact_size(egui::vec2(ui.available_width(), 14.0), egui::Sense::hover());
     let mut left = bar.left();
-    for (index, time) in stages.values().enumerate() {
+    for (index, time) in passes.values().enumerate() {
         let right = left + bar.width() * (time / total) as f32;
         ui.painter().rect_filled(bar.with_min_x(left).with_max_x(right), 0.0, series_color(index));
         left = right;
     }
-    for (index, (name, time)) in stages.iter().enumerate() {
+    for (index, (name, time)) in passes.iter().enumerate() {
         reading(ui, Some(series_color(index)), name, &format!("{time:.4} ms {:3.0}%", 100.0 * time / total));
     }
     reading(ui, None, "All", &format!("{total:.4} ms     "));

@@ -15,9 +15,9 @@ const NOTICE_SECONDS: u64 = 4;
 
 /// Converts between points of the window and [places](crate::picture::Camera) in the picture.
 #[derive(Clone, Copy)]
-struct Frame(Rect);
+struct PictureArea(Rect);
 
-impl Frame {
+impl PictureArea {
     fn shift(self, points: egui::Vec2) -> Vec2 {
         2.0 * Vec2::new(points.x / self.0.width(), -points.y / self.0.height())
     }
@@ -45,8 +45,8 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer, texture: egui::TextureId) {
     } else {
         painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, egui::pos2(filled.x, filled.y)), Color32::WHITE);
     }
-    steer(ui, &response, Frame(rect), viewer);
-    decorate(&painter, Frame(rect), viewer);
+    steer(ui, &response, PictureArea(rect), viewer);
+    decorate(&painter, PictureArea(rect), viewer);
     let with_energy = matches!(viewer.canvas.look.color_by, ColorBy::Energy | ColorBy::Stress);
     if let Some(((index, view), simulation)) = viewer.touch.hovered.zip(viewer.session.peek())
         && let Some(pointer) = response.hover_pos().filter(|_| !response.dragged())
@@ -61,7 +61,7 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer, texture: egui::TextureId) {
     messages(ui.ctx(), rect, viewer);
 }
 
-fn steer(ui: &Ui, response: &Response, frame: Frame, viewer: &mut Viewer) {
+fn steer(ui: &Ui, response: &Response, area: PictureArea, viewer: &mut Viewer) {
     let (shift, scroll, pinch, origin, left_down) = ui.input(|input| {
         let pointer = &input.pointer;
         (
@@ -73,15 +73,15 @@ fn steer(ui: &Ui, response: &Response, frame: Frame, viewer: &mut Viewer) {
         )
     });
     let (camera, touch) = (&mut viewer.canvas.camera, &mut *viewer.touch);
-    touch.pointer = response.interact_pointer_pos().or(response.hover_pos()).map(|point| frame.place(point));
+    touch.pointer = response.interact_pointer_pos().or(response.hover_pos()).map(|point| area.place(point));
     let uses_tool = touch.tool != Tool::Orbit && !shift;
     let held = (response.is_pointer_button_down_on() && left_down) || response.clicked();
-    touch.pressed = origin.map(|point| frame.place(point)).or(touch.pointer).filter(|_| held && uses_tool);
+    touch.pressed = origin.map(|point| area.place(point)).or(touch.pointer).filter(|_| held && uses_tool);
 
     let delta = response.drag_delta();
     if delta != egui::Vec2::ZERO && !(uses_tool && left_down) {
         if shift || camera.flat || response.dragged_by(PointerButton::Middle) {
-            camera.pan(frame.shift(delta));
+            camera.pan(area.shift(delta));
         } else {
             camera.orbit(RADIANS_PER_POINT * Vec2::new(-delta.x, delta.y));
         }
@@ -93,31 +93,31 @@ fn steer(ui: &Ui, response: &Response, frame: Frame, viewer: &mut Viewer) {
 }
 
 /// Paints the legend, the brush, the spring and the rings around the particles at fault.
-fn decorate(painter: &egui::Painter, frame: Frame, viewer: &mut Viewer) {
+fn decorate(painter: &egui::Painter, area: PictureArea, viewer: &mut Viewer) {
     let (canvas, touch) = (&*viewer.canvas, &*viewer.touch);
     let ink = if canvas.look.white { Color32::from_gray(30) } else { BRIGHT };
     if let Some(simulation) = viewer.session.peek() {
-        legend::paint(painter, frame.0.left_bottom() + egui::vec2(16.0, -14.0), ink, canvas, simulation.description());
+        legend::paint(painter, area.0.left_bottom() + egui::vec2(16.0, -14.0), ink, canvas, simulation.description());
     }
     let ring = |position: Vec3, color: Color32| {
         let (place, depth) = canvas.camera.project(position);
-        let radius = canvas.radius() * canvas.look.scale / canvas.camera.half_size(depth).y * frame.0.height() / 2.0;
+        let radius = canvas.radius() * canvas.look.scale / canvas.camera.half_size(depth).y * area.0.height() / 2.0;
         (depth > 0.0).then(|| {
-            painter.circle_stroke(frame.point(place), radius + 6.0, Stroke::new(2.0, color));
-            frame.point(place)
+            painter.circle_stroke(area.point(place), radius + 6.0, Stroke::new(2.0, color));
+            area.point(place)
         })
     };
     for &mark in &canvas.marks {
         ring(mark, ALARM);
     }
-    let Some(pointer) = touch.pointer.map(|place| frame.point(place)) else { return };
+    let Some(pointer) = touch.pointer.map(|place| area.point(place)) else { return };
     if let Some(particle) = touch.grip.and_then(|grip| ring(grip.position, ink)) {
         painter.line_segment([particle, pointer], Stroke::new(2.0, ink));
     }
     if touch.tool.is_brush() {
         painter.circle(
             pointer,
-            touch.brush_radius * frame.0.height() / 2.0,
+            touch.brush_radius * area.0.height() / 2.0,
             ink.gamma_multiply(0.06),
             Stroke::new(1.5, ink),
         );
