@@ -132,7 +132,8 @@ pub(crate) fn wgsl(system: &System, stage: &Stage, precision: Precision) -> Resu
     let source =
         draft(system, &Controls::new(stage.clone()), precision, Abilities::default())?.step_source(Purpose::Step);
     source.validate()?;
-    let mut lines: Vec<&str> = source.text().lines().collect();
+    let text = source.text();
+    let mut lines: Vec<&str> = text.lines().collect();
     lines.dedup_by(|line, before| line.is_empty() && before.is_empty());
     Ok(lines.join("\n") + "\n")
 }

@@ -1,6 +1,7 @@
 //! The WGSL functions that laws call, in either precision.
 
-use crate::gpu::{Source, shader};
+use crate::gpu::Source;
+use crate::gpu::shaders::expression::{DOUBLE, FUNCTIONS, SINGLE};
 
 /// The Chebyshev interpolant of (x + 2)·exp(x²)·erfc(x) for x from 0 to 10, in powers of (x − 2)/(x + 2).
 const ERFC_SINGLE: [f64; 9] = [
@@ -63,10 +64,7 @@ pub(crate) fn mathematics(source: Source, double: bool) -> Source {
         series("erf", [6, 12], &|n| std::f64::consts::FRAC_2_SQRT_PI / (factorial(n) * odd(n))),
         polynomial("erfc", if double { &ERFC_DOUBLE } else { &ERFC_SINGLE }),
     ];
-    source
-        .file(if double { shader!("expression/double.wgsl") } else { shader!("expression/single.wgsl") })
-        .file(shader!("expression/functions.wgsl"))
-        .generated(polynomials.concat())
+    source.import(if double { &DOUBLE } else { &SINGLE }).import(&FUNCTIONS).generated(polynomials.concat())
 }
 
 /// `fn real_NAME_series`, by Horner's rule, from coefficients in rising order.

@@ -1,14 +1,125 @@
-//! Allocation that fails with an error, and reading buffers back.
+//! Memory on the device, typed by its elements.
 
-use std::sync::mpsc;
-
-use bytemuck::Pod;
-
+use super::binding::{Binding, Bindings};
+use super::context::Context;
+use super::shared::Shared;
 use crate::error::{Error, Result};
 
 /// Large enough for one element of any array that a shader declares, so that empty data can be bound.
 const SMALLEST_BUFFER: u64 = 256;
 
+/// An array of `T` on the device, or a single one. It has no memory until some is reserved.
+#[derive(Debug)]
+pub(crate) struct Buffer<T> {
+    binding: Binding<T>,
+    raw: Option<wgpu::Buffer>,
+}
+
+impl<T: Shared> Buffer<T> {
+    /// The buffer that shaders declare as `binding`.
+    pub const fn new(binding: Binding<T>) -> Self {
+        Self { binding, raw: None }
+    }
+
+    /// Makes room for `count` elements. A buffer that has to grow gets an eighth to spare, and one that is mostly unused
+    /// shrinks. Either way it is zeroed, the result is `true`, and dispatches made before still bind the old memory.
+    pub fn reserve(&mut self, context: &Context, count: usize) -> Result<bool> {
+        let bytes = (count * T::stride(context.double)) as u64;
+        let size = match self.raw.as_ref().map(wgpu::Buffer::size) {
+            Some(size) if (bytes..=2 * bytes + 4096).contains(&size) => return Ok(false),
+            Some(size) if size < bytes => (bytes + bytes / 8).min(context.largest_binding()).max(bytes),
+            _ => bytes,
+        };
+        self.raw = Some(storage_buffer(&context.gpu.device, self.name(), size)?);
+        Ok(true)
+    }
+
+    /// Reserves room for `values`, and writes them.
+    pub fn upload(&mut self, context: &Context, values: &[T]) -> Result<()> {
+        self.reserve(context, values.len())?;
+        self.write(context, 0, values);
+        Ok(())
+    }
+
+    /// Overwrites the elements from `first` on, before whatever is submitted next.
+    pub fn write(&self, context: &Context, first: usize, values: &[T]) {
+        self.write_bytes(context, first, &T::encode(values, context.double));
+    }
+
+    /// The same, for elements that are already encoded.
+    pub fn write_bytes(&self, context: &Context, first: usize, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            context.count_upload(bytes.len());
+            context.gpu.queue.write_buffer(self.raw(), (first * T::stride(context.double)) as u64, bytes);
+        }
+    }
+
+    pub fn release(&mut self) {
+        self.raw = None;
+    }
+
+    /// # Panics
+    /// If it has no memory.
+    pub fn raw(&self) -> &wgpu::Buffer {
+        self.raw.as_ref().unwrap_or_else(|| panic!("`{}` is used before it is reserved", self.name()))
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.binding.id.name
+    }
+
+    /// The bytes that it takes on the device.
+    pub fn bytes(&self) -> u64 {
+        self.raw.as_ref().map_or(0, wgpu::Buffer::size)
+    }
+}
+
+impl Bindings {
+    /// Binds a buffer where shaders declare it, if it has memory.
+    pub fn add<T: Shared>(&mut self, buffer: &Buffer<T>) -> &mut Self {
+        self.add_as(buffer.binding, buffer)
+    }
+
+    /// Binds it in the place of another.
+    pub fn add_as<T: Shared>(&mut self, binding: Binding<T>, buffer: &Buffer<T>) -> &mut Self {
+        match &buffer.raw {
+            Some(raw) => self.insert(binding.id, buffer.name(), raw, None),
+            None => self,
+        }
+    }
+}
+
+/// One struct of parameters, which is sent only when it changes.
+#[derive(Debug)]
+pub(crate) struct Uniform<T> {
+    buffer: Buffer<T>,
+    sent: Option<T>,
+}
+
+impl<T: Shared + PartialEq> Uniform<T> {
+    pub const fn new(binding: Binding<T>) -> Self {
+        Self { buffer: Buffer::new(binding), sent: None }
+    }
+
+    pub fn set(&mut self, context: &Context, value: T) -> Result<()> {
+        if self.sent != Some(value) {
+            self.buffer.upload(context, &[value])?;
+            self.sent = Some(value);
+        }
+        Ok(())
+    }
+
+    /// What was last sent.
+    pub fn get(&self) -> T {
+        self.sent.unwrap_or_default()
+    }
+
+    pub fn buffer(&self) -> &Buffer<T> {
+        &self.buffer
+    }
+}
+
+/// Allocates, and gives an error where wgpu would panic.
 pub(crate) fn allocate(
     device: &wgpu::Device,
     label: &str,
@@ -33,94 +144,4 @@ pub(crate) fn allocate(
 pub(crate) fn storage_buffer(device: &wgpu::Device, label: &str, bytes: u64) -> Result<wgpu::Buffer> {
     use wgpu::BufferUsages as Usages;
     allocate(device, label, bytes, Usages::STORAGE | Usages::UNIFORM | Usages::COPY_SRC | Usages::COPY_DST)
-}
-
-/// A [`storage_buffer`] that starts with `data`.
-pub(crate) fn storage_buffer_with<T: Pod>(
-    device: &wgpu::Device,
-    queue: &wgpu::Queue,
-    label: &str,
-    data: &[T],
-) -> Result<wgpu::Buffer> {
-    let buffer = storage_buffer(device, label, size_of_val(data) as u64)?;
-    queue.write_buffer(&buffer, 0, bytemuck::cast_slice(data));
-    Ok(buffer)
-}
-
-/// Reads the first `count` elements of `buffer`, and waits for them. For repeated reads, keep a [`Readback`].
-pub(crate) fn read_buffer<T: Pod>(
-    device: &wgpu::Device,
-    queue: &wgpu::Queue,
-    buffer: &wgpu::Buffer,
-    count: usize,
-) -> Result<Vec<T>> {
-    let bytes = (count * size_of::<T>()) as u64;
-    let mut readback = Readback::new(device, bytes)?;
-    let mut encoder = device.create_command_encoder(&Default::default());
-    readback.copy(&mut encoder, buffer, 0, bytes);
-    readback.submit(queue, encoder);
-    readback.wait(device, |data| bytemuck::pod_collect_to_vec(&data[..bytes as usize]))
-}
-
-/// Polls, and gives `false` if that fails. wgpu reports a lost device from `poll` by panicking.
-pub(crate) fn survives_poll(device: &wgpu::Device, wait: wgpu::PollType) -> bool {
-    matches!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| device.poll(wait))), Ok(Ok(_)))
-}
-
-/// A staging buffer that is used again and again: copy into it, submit, then wait.
-#[derive(Debug)]
-pub(crate) struct Readback {
-    staging: wgpu::Buffer,
-    pending: Option<(wgpu::SubmissionIndex, std::sync::Mutex<mpsc::Receiver<bool>>)>,
-}
-
-impl Readback {
-    pub fn new(device: &wgpu::Device, bytes: u64) -> Result<Self> {
-        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-        Ok(Self { staging: allocate(device, "read-back", bytes, usage)?, pending: None })
-    }
-
-    pub fn capacity(&self) -> u64 {
-        self.staging.size()
-    }
-
-    /// Records a copy of the first `bytes` of `source` to `offset` in the staging buffer.
-    pub fn copy(&self, encoder: &mut wgpu::CommandEncoder, source: &wgpu::Buffer, offset: u64, bytes: u64) {
-        encoder.copy_buffer_to_buffer(source, 0, &self.staging, offset, bytes);
-    }
-
-    /// Submits the encoder that holds the copies, without waiting.
-    pub fn submit(&mut self, queue: &wgpu::Queue, encoder: wgpu::CommandEncoder) {
-        let submission = queue.submit([encoder.finish()]);
-        let (sender, receiver) = mpsc::channel();
-        self.staging.map_async(wgpu::MapMode::Read, .., move |result| {
-            // Nobody listens if the read-back was dropped in the meantime.
-            sender.send(result.is_ok()).ok();
-        });
-        self.pending = Some((submission, receiver.into()));
-    }
-
-    /// Waits for the submission and hands the whole staging buffer to `read`.
-    pub fn wait<R>(&mut self, device: &wgpu::Device, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
-        self.arrive(device)?;
-        Ok(self.read(read))
-    }
-
-    /// The first half of [`wait`](Self::wait).
-    pub fn arrive(&mut self, device: &wgpu::Device) -> Result<()> {
-        let lost = || Error::device("the device was lost while results were read back");
-        let (submission, receiver) = self.pending.take().ok_or_else(lost)?;
-        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
-        if !survives_poll(device, wait) || !receiver.into_inner().is_ok_and(|receiver| receiver.recv() == Ok(true)) {
-            return Err(lost());
-        }
-        Ok(())
-    }
-
-    /// The second half, which any thread may do.
-    pub fn read<R>(&mut self, read: impl FnOnce(&[u8]) -> R) -> R {
-        let result = read(&self.staging.get_mapped_range(..));
-        self.staging.unmap();
-        result
-    }
 }

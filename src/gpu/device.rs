@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::kernel::KernelCache;
 use crate::error::{Error, Result};
 
 /// Features that jostle uses where the adapter has them. It needs none of them.
@@ -22,12 +23,13 @@ pub struct GpuOptions {
     pub limits: Option<wgpu::Limits>,
 }
 
-/// An open device and its queue. Clones share them.
+/// An open device, its queue and its compiled kernels. Clones share them.
 #[derive(Clone, Debug)]
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     pub(crate) info: wgpu::AdapterInfo,
+    pub(crate) kernels: KernelCache,
     origin: Option<(wgpu::Instance, wgpu::Adapter)>,
     /// The first error that the device reported outside an error scope.
     fault: Arc<Mutex<Option<String>>>,
@@ -66,7 +68,7 @@ impl Gpu {
 
     /// Uses a device that the caller opened. Its error callbacks are left alone.
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue, info: wgpu::AdapterInfo) -> Self {
-        Self { device, queue, info, origin: None, fault: Arc::default() }
+        Self { device, queue, info, kernels: KernelCache::default(), origin: None, fault: Arc::default() }
     }
 
     /// The wgpu device.

@@ -1,7 +1,69 @@
-//! A compiled entry point whose buffers are bound by name.
+//! Compiled entry points, the cache that holds them, and their dispatches.
 
-use super::Source;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use indexmap::IndexMap;
+
+use super::binding::{BindingId, Bindings};
+use super::source::{Module, Source};
 use crate::error::{Error, Result};
+
+/// Past this many, the kernel that has gone unused for longest is forgotten, so that endless edits need no more memory.
+const MOST_KERNELS: usize = 512;
+
+/// The kernels of one device, by entry point and text. Clones share them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct KernelCache(Arc<Mutex<IndexMap<(String, String), Kernel>>>);
+
+impl KernelCache {
+    pub(super) fn get(&self, device: &wgpu::Device, source: &Source, entry: &str) -> Result<Kernel> {
+        let module = source.assemble();
+        let key = (entry.to_owned(), module.text.clone());
+        {
+            let mut kernels = self.lock();
+            if let Some(index) = kernels.get_index_of(&key) {
+                let last = kernels.len() - 1;
+                kernels.move_index(index, last);
+                return Ok(kernels[last].clone());
+            }
+        }
+        // Other threads may use the cache while this one compiles.
+        let kernel = Kernel::compile(device, &module, entry)?;
+        let mut kernels = self.lock();
+        if kernels.len() >= MOST_KERNELS {
+            kernels.shift_remove_index(0);
+        }
+        kernels.insert(key, kernel.clone());
+        Ok(kernel)
+    }
+
+    /// The entry point and the text of every kernel held.
+    #[cfg(test)]
+    pub fn sources(&self) -> Vec<(String, String)> {
+        self.lock().keys().cloned().collect()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, IndexMap<(String, String), Kernel>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A kernel with its buffers and its number of workgroups, ready to record any number of times.
+#[derive(Clone, Debug)]
+pub(crate) struct Dispatch {
+    pipeline: wgpu::ComputePipeline,
+    buffers: wgpu::BindGroup,
+    grid: [u32; 2],
+}
+
+impl Dispatch {
+    pub fn record(&self, pass: &mut wgpu::ComputePass<'_>) {
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &self.buffers, &[]);
+        pass.dispatch_workgroups(self.grid[0], self.grid[1], 1);
+    }
+}
 
 /// One compute entry point of a [`Source`].
 #[derive(Clone, Debug)]
@@ -9,11 +71,19 @@ pub(crate) struct Kernel {
     pub pipeline: wgpu::ComputePipeline,
     /// The buffers that the entry point really uses. Binding no others spares barriers.
     bindings: Vec<(u32, String)>,
+    buffers: Vec<Option<BindingId>>,
+    /// A hash of its entry point and text.
+    pub(super) key: u64,
 }
 
 impl Kernel {
-    /// Compiles `entry`. Workgroup memory is not zeroed, and indices are clamped only on a software device.
+    /// Compiles `entry` outside the cache.
     pub fn new(device: &wgpu::Device, source: &Source, entry: &str) -> Result<Self> {
+        Self::compile(device, &source.assemble(), entry)
+    }
+
+    /// Workgroup memory is not zeroed, and indices are clamped only on a software device.
+    fn compile(device: &wgpu::Device, source: &Module<'_>, entry: &str) -> Result<Self> {
         let (module, info) = source.validate()?;
         let index = module.entry_points.iter().position(|point| point.name == entry);
         let uses = info.get_entry_point(index.ok_or_else(|| Error::input(format!("no entry point `{entry}`")))?);
@@ -24,8 +94,10 @@ impl Kernel {
 
         let internal = device.push_error_scope(wgpu::ErrorFilter::Internal);
         let validation = device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let descriptor =
-            wgpu::ShaderModuleDescriptor { label: Some(entry), source: wgpu::ShaderSource::Wgsl(source.text().into()) };
+        let descriptor = wgpu::ShaderModuleDescriptor {
+            label: Some(entry),
+            source: wgpu::ShaderSource::Wgsl(source.text.as_str().into()),
+        };
         let mut checks = wgpu::ShaderRuntimeChecks::unchecked();
         checks.bounds_checks = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
         // SAFETY: jostle's shaders index only within the sizes that the host has checked, and all their loops end.
@@ -44,8 +116,17 @@ impl Kernel {
         });
         match pollster::block_on(validation.pop()).or(pollster::block_on(internal.pop())) {
             Some(error) => Err(Error::device(format!("this device cannot compile the kernel `{entry}`: {error}"))),
-            None => Ok(Self { pipeline, bindings }),
+            None => {
+                let key = BuildHasherDefault::<DefaultHasher>::default().hash_one((entry, &source.text));
+                Ok(Self { pipeline, bindings, buffers: source.buffers.clone(), key })
+            }
         }
+    }
+
+    /// Binds what the entry point uses of `bindings`, for at least `workgroups`: see [`workgroup_grid`].
+    pub fn dispatch_with(&self, device: &wgpu::Device, bindings: &Bindings, workgroups: u32) -> Result<Dispatch> {
+        let buffers = self.bind_with(device, |binding, _| bindings.get(self.buffers[binding as usize]?))?;
+        Ok(Dispatch { pipeline: self.pipeline.clone(), buffers, grid: workgroup_grid(device, workgroups) })
     }
 
     /// Makes a bind group, asking `find` for each buffer that the entry point uses.
@@ -54,10 +135,18 @@ impl Kernel {
         device: &wgpu::Device,
         find: impl Fn(&str) -> Option<wgpu::BufferBinding<'a>>,
     ) -> Result<wgpu::BindGroup> {
+        self.bind_with(device, |_, name| find(name))
+    }
+
+    fn bind_with<'a>(
+        &self,
+        device: &wgpu::Device,
+        find: impl Fn(u32, &str) -> Option<wgpu::BufferBinding<'a>>,
+    ) -> Result<wgpu::BindGroup> {
         let limit = device.limits().max_storage_buffer_binding_size;
         let mut entries = Vec::new();
         for (binding, name) in &self.bindings {
-            let buffer = find(name).ok_or_else(|| Error::device(format!("no buffer is named `{name}`")))?;
+            let buffer = find(*binding, name).ok_or_else(|| Error::device(format!("`{name}` is not bound")))?;
             let bytes = buffer.size.map_or(buffer.buffer.size() - buffer.offset, u64::from);
             if bytes > limit {
                 return Err(Error::device(format!(

@@ -1,14 +1,36 @@
 //! The device, its buffers, shader assembly and timers. Nothing here knows any physics.
+//!
+//! A client takes a [`Context`], assembles a [`Source`] from the files in [`shaders`], owns a [`Buffer`] for each buffer
+//! that they declare, gathers those in [`Bindings`], and gets a [`Dispatch`]. Results come back in a [`Download`].
 
+#![allow(dead_code, unused_imports, unused_macros, reason = "the clients are moving to the typed calls")]
+
+mod binding;
 mod buffer;
+mod context;
 mod device;
+mod download;
 mod kernel;
+mod legacy;
+mod mapping;
 mod recorder;
+pub(crate) mod shared;
 mod source;
 
-pub(crate) use buffer::{Readback, allocate, read_buffer, storage_buffer, storage_buffer_with, survives_poll};
+/// The files, buffers and shared structs under `shaders/`. `shaders/build.rs` says how they are named.
+pub(crate) mod shaders {
+    include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
+}
+
+pub(crate) use binding::{Binding, Bindings};
+pub(crate) use buffer::{Buffer, Uniform, allocate, storage_buffer};
+pub(crate) use context::Context;
 pub use device::{Gpu, GpuOptions};
-pub(crate) use kernel::{Kernel, workgroup_grid};
+pub(crate) use download::{Download, Downloaded, Elements, Part};
+pub(crate) use kernel::{Dispatch, Kernel, workgroup_grid};
+pub(crate) use legacy::{Readback, read_buffer, storage_buffer_with};
+pub(crate) use mapping::{Wait, survives_poll};
 pub(crate) use recorder::Recorder;
 pub use recorder::{StageTimer, StageTimes};
-pub(crate) use source::{Source, shader};
+pub(crate) use shared::Shared;
+pub(crate) use source::{Shader, Source, shader};

@@ -1,0 +1,155 @@
+//! Bringing parts of buffers to the host, with or without waiting for them.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::buffer::{Buffer, allocate};
+use super::context::Context;
+use super::mapping::{Mapping, Wait};
+use super::shared::Shared;
+use crate::error::{Error, Result};
+
+/// A staging buffer that is used again and again: [`ask`](Self::ask) for some parts, [`submit`](Self::submit),
+/// [`poll`](Self::poll) until they have arrived, and [`read`](Self::read) them.
+#[derive(Debug, Default)]
+pub(crate) struct Download {
+    staging: Option<wgpu::Buffer>,
+    /// The source, the bytes there and their offset in the staging buffer.
+    copies: Vec<(wgpu::Buffer, Range<u64>, u64)>,
+    progress: Progress,
+}
+
+#[derive(Debug, Default)]
+enum Progress {
+    #[default]
+    Idle,
+    Submitted(Mapping),
+    Arrived,
+}
+
+/// Where in a download some elements will be. The default has none.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Part<T> {
+    offset: usize,
+    count: usize,
+    double: bool,
+    element: PhantomData<T>,
+}
+
+/// What a download has brought.
+#[derive(Clone, Copy)]
+pub(crate) struct Downloaded<'a>(&'a [u8]);
+
+impl<'a> Downloaded<'a> {
+    pub fn get<T: Shared>(self, part: Part<T>) -> Elements<'a, T> {
+        Elements::new(&self.0[part.offset..][..part.count * T::stride(part.double)], part.double)
+    }
+}
+
+/// An array in the device's layout.
+#[derive(Clone, Copy)]
+pub(crate) struct Elements<'a, T> {
+    pub bytes: &'a [u8],
+    double: bool,
+    element: PhantomData<T>,
+}
+
+impl<'a, T: Shared> Elements<'a, T> {
+    pub fn new(bytes: &'a [u8], double: bool) -> Self {
+        Self { bytes, double, element: PhantomData }
+    }
+
+    pub fn len(self) -> usize {
+        self.bytes.len() / T::stride(self.double)
+    }
+
+    #[inline]
+    pub fn at(self, index: usize) -> T {
+        T::read(&self.bytes[index * T::stride(self.double)..], self.double)
+    }
+
+    pub fn iter(self) -> impl ExactSizeIterator<Item = T> + 'a {
+        self.bytes.chunks_exact(T::stride(self.double)).map(move |bytes| T::read(bytes, self.double))
+    }
+}
+
+impl Download {
+    /// Adds some `elements` of `buffer` to the next submission.
+    pub fn ask<T: Shared>(&mut self, context: &Context, buffer: &Buffer<T>, elements: Range<usize>) -> Part<T> {
+        if elements.is_empty() { Part::default() } else { self.ask_raw(context, buffer.raw(), elements) }
+    }
+
+    /// The same for a buffer that was made elsewhere.
+    pub fn ask_raw<T: Shared>(&mut self, context: &Context, buffer: &wgpu::Buffer, elements: Range<usize>) -> Part<T> {
+        let (offset, stride) = (self.end(), T::stride(context.double) as u64);
+        self.copies.push((buffer.clone(), elements.start as u64 * stride..elements.end as u64 * stride, offset));
+        Part { offset: offset as usize, count: elements.len(), double: context.double, element: PhantomData }
+    }
+
+    fn end(&self) -> u64 {
+        self.copies.last().map_or(0, |(_, bytes, offset)| (offset + bytes.end - bytes.start).next_multiple_of(32))
+    }
+
+    /// Submits `encoder`, followed by the copies that were asked for. An earlier download that was not read is dropped.
+    pub fn submit(&mut self, context: &Context, mut encoder: wgpu::CommandEncoder) -> Result<()> {
+        let (bytes, copies) = (self.end(), std::mem::take(&mut self.copies));
+        let is_free = matches!(std::mem::take(&mut self.progress), Progress::Idle);
+        let staging = match self.staging.take().filter(|staging| is_free && staging.size() >= bytes) {
+            Some(staging) => staging,
+            None => {
+                let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+                allocate(&context.gpu.device, "read-back", bytes, usage)?
+            }
+        };
+        for (source, bytes, offset) in copies {
+            encoder.copy_buffer_to_buffer(&source, bytes.start, &staging, offset, bytes.end - bytes.start);
+        }
+        let submission = context.gpu.queue.submit([encoder.finish()]);
+        let mapping = Mapping::new(&staging, wgpu::MapMode::Read, 0..staging.size(), Some(submission));
+        (self.staging, self.progress) = (Some(staging), Progress::Submitted(mapping));
+        Ok(())
+    }
+
+    /// Whether what was submitted has arrived.
+    pub fn poll(&mut self, context: &Context, wait: Wait) -> Result<bool> {
+        if let Progress::Submitted(mapping) = &mut self.progress {
+            match mapping.poll(&context.gpu, wait) {
+                Ok(true) => self.progress = Progress::Arrived,
+                Ok(false) => {}
+                Err(error) => {
+                    *self = Self::default();
+                    return Err(error);
+                }
+            }
+        }
+        Ok(matches!(self.progress, Progress::Arrived))
+    }
+
+    /// Hands what has arrived to `read`. Any thread may do this.
+    pub fn read<R>(&mut self, read: impl FnOnce(Downloaded<'_>) -> R) -> Result<R> {
+        let (Some(staging), Progress::Arrived) = (&self.staging, &self.progress) else {
+            return Err(Error::device("results were read before they arrived"));
+        };
+        let result = read(Downloaded(&staging.get_mapped_range(..)));
+        staging.unmap();
+        self.progress = Progress::Idle;
+        Ok(result)
+    }
+
+    /// Submits, waits and reads.
+    pub fn fetch<R>(
+        &mut self,
+        context: &Context,
+        encoder: wgpu::CommandEncoder,
+        read: impl FnOnce(Downloaded<'_>) -> R,
+    ) -> Result<R> {
+        self.submit(context, encoder)?;
+        self.poll(context, Wait::UntilDone)?;
+        self.read(read)
+    }
+
+    /// The size of the staging buffer.
+    pub fn bytes(&self) -> u64 {
+        self.staging.as_ref().map_or(0, wgpu::Buffer::size)
+    }
+}
