@@ -146,7 +146,7 @@ impl Reference {
         let tails = system.forces.iter().zip(system.tail_corrections());
         let active = tails.filter(|(force, _)| force.is_in(self.controls.groups));
         let tail: f64 = active.map(|(_, tail)| tail.virial / volume).sum();
-        // The stress leaves out DPD's friction and noise: that noise would heat the box, which has no friction to match.
+        // The stress leaves out DPD's friction and noise, since the box has no friction to match that noise.
         let stress = (self.kinetic_tensor() + sums.virial() + self.constraint_virial(sums, &[])).diagonal() + tail;
         let excess = self.flatten(stress / volume - pressure.at(self.progress()) / system.units.pressure());
 

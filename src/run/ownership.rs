@@ -137,7 +137,7 @@ struct Evidence<'a> {
     is_in_folder: bool,
     /// Whether a growing file is proven by its content to be the one that the checkpoint marks.
     is_continued: bool,
-    /// Whether the checkpoint is shown to belong to this folder. Otherwise the files may be of a run that branched off it.
+    /// Whether the checkpoint is shown to belong here. Otherwise the files may be of a run that has branched off it.
     belongs_here: bool,
     /// The run's own checkpoints at the paths of its `Checkpoint` outputs.
     own_checkpoints: Vec<Header>,

@@ -162,7 +162,7 @@ impl Rattle {
             let mut velocities = gather(cluster, |index| state.velocities[index]);
             project(&rods, &mut velocities, |_| 0.0);
             let mut accelerations = gather(cluster, |index| force(index) * inverse_mass(index));
-            // Positions that are off their constraints may allow no exact solution. That is no error: the nearest must do.
+            // Positions that are off their constraints may allow no exact solution, and the nearest must do.
             let (_, pushes) = project(&rods, &mut accelerations, |rod| -rod.across(&velocities).length_squared());
             let tension = |(rod, push): (&Rod, f64)| {
                 let ends = rod.ends.map(|place| cluster.atoms[place] as usize);

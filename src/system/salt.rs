@@ -7,8 +7,8 @@ use glam::{DVec3, IVec3};
 
 use super::{State, System};
 
-/// Positions are rounded to this many places along an edge. Far coarser than rounding, so that the same start gives the same
-/// noise whatever its origin and image flags.
+/// Positions are rounded to this many places along an edge: coarse enough that the same start gives the same noise
+/// whatever its origin and image flags.
 const PLACES: i32 = 1 << 20;
 
 impl System {
