@@ -1,4 +1,5 @@
 // A particle as drawing and measuring shaders see it. Arrays of these are in ascending id.
+#shared
 struct ParticleView {
     // Wrapped into the box, and relative to its origin.
     position: vec3f,

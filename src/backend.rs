@@ -5,7 +5,7 @@ use glam::DVec3;
 use indexmap::IndexMap;
 
 use crate::error::{Error, Result};
-use crate::gpu::StageTimes;
+use crate::gpu::{StageTimes, Wait};
 use crate::system::{Bath, Stage, State, System};
 
 /// Which sort puts the particles in cell order. All give the same order, and so the same bits.
@@ -98,7 +98,7 @@ pub(crate) struct Controls {
     pub groups: u32,
     pub spring: Option<Spring>,
     pub binning: Binning,
-    /// Whether the time of each stage of a step is measured, which slows small systems.
+    /// Whether the time of each pass of a step is measured, which slows small systems.
     pub profile: bool,
 }
 
@@ -140,7 +140,7 @@ impl Controls {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// Milliseconds a step for each stage, over the latest profiled steps.
+    /// Milliseconds a step for each pass, over the latest profiled steps.
     pub stages: StageTimes,
     /// How often the neighbor lists have been built.
     pub rebuilds: u64,
@@ -199,12 +199,28 @@ pub(crate) trait Backend: Send {
     /// After an error, [`step`](Self::step) and the state are those of the last good step.
     fn advance(&mut self, steps: u64) -> Result<()>;
 
+    /// The same, leaving to [`poll_steps`](Self::poll_steps) whatever would take waiting for. Until that says that the steps
+    /// are done, only the calls that take `&self` may be made, and they tell of a step at or after the first.
+    fn submit_steps(&mut self, steps: u64) -> Result<()> {
+        self.advance(steps)
+    }
+
+    /// Keeps the submitted steps going, and gives whether they are done.
+    fn poll_steps(&mut self, _wait: Wait) -> Result<bool> {
+        Ok(true)
+    }
+
     /// The number of steps taken.
     fn step(&self) -> u64;
 
     fn bounds(&self) -> crate::system::SimulationBox;
 
     fn evaluate(&mut self, request: Request) -> Result<Evaluation>;
+
+    /// The same, in as many calls as it takes: the first submits it, and no other call may come between them.
+    fn poll_evaluation(&mut self, request: Request, _wait: Wait) -> Result<Option<Evaluation>> {
+        self.evaluate(request).map(Some)
+    }
 
     fn read_state(&mut self) -> Result<State>;
 

@@ -1,6 +1,8 @@
 // Counter-based random numbers: Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011) on the seed, the step, a purpose
 // and two tags. The reference draws the same numbers.
 
+#import engine/clock
+
 const FOR_VELOCITY = 0u;
 const FOR_SPIN = 1u;
 const FOR_DISPLACEMENT = 2u;

@@ -1,79 +1,126 @@
-// The particle arrays that a step writes, and how velocities are packed.
+// The particles' arrays. A step reads these and writes their `next_` twins, and the two trade places for the next step.
 
+#import engine/common
+
+// What particles that are alike have in common. Masses and moments are in energy per velocity².
+#shared
+struct Properties {
+    semi_axes: real3,
+    charge: real,
+    // Zero for a point.
+    inverse_moments: real3,
+    mass: real,
+    // 1 for each body axis that a thermostat acts on.
+    turning_axes: vec3u,
+    selections: u32,
+    inverse_mass: real,
+}
+var<storage> property_table: array<Properties>;
+
+// `position` holds fractions of the reduced box's edges and the label: the species, and the row of `property_table`.
+// `position_low` holds 21 more bits of each fraction, and `anchor` the position at the last rebuild, with the tag.
+// `attributes` has a column of `settings.capacity` for each attribute that was registered.
+#if WRITES_STORE
+var<storage, read_write> position: array<vec4u>;
+var<storage, read_write> position_low: array<vec2u>;
+var<storage, read_write> anchor: array<vec4u>;
+var<storage, read_write> attributes: array<real4>;
+#else
+var<storage> position: array<vec4u>;
+var<storage> position_low: array<vec2u>;
+var<storage> anchor: array<vec4u>;
+var<storage> attributes: array<real4>;
+#end
 var<storage, read_write> next_position: array<vec4u>;
 var<storage, read_write> next_position_low: array<vec2u>;
-// In mixed precision the fourth word holds nine more bits of each component.
-var<storage> velocity: array<real4>;
-var<storage, read_write> next_velocity: array<real4>;
-// A quaternion as x, y, z, w, from the body frame to the lab's.
-var<storage> orientation: array<real4>;
-var<storage, read_write> next_orientation: array<real4>;
-// Angular momentum in the lab frame, in energy × time.
-var<storage> spin: array<real4>;
-var<storage, read_write> next_spin: array<real4>;
+var<storage, read_write> next_attributes: array<real4>;
 
-#if MIXED
-// A 512th of the last place of each component.
-fn velocity_grain(high: vec3f) -> vec3f {
-    return max(bitcast<vec3f>(bitcast<vec3u>(high) & vec3u(0x7f800000u)) * UNIT, vec3f(1e-37));
-}
-
-fn unpack_velocity(words: vec4f) -> Wide {
-    let grains = (vec3u(bitcast<u32>(words.w)) >> vec3u(0u, 9u, 18u)) & vec3u(511u);
-    return Wide(words.xyz, (vec3f(grains) - 256.0) * velocity_grain(words.xyz));
-}
-
-fn pack_velocity(wide: Wide) -> vec4f {
-    let grains = vec3u(clamp(round(wide.low / velocity_grain(wide.high)) + 256.0, vec3f(), vec3f(511.0)));
-    // The high bit makes the word a normal number, which no copy may flush or quieten.
-    return vec4f(wide.high, bitcast<f32>(0x40000000u | grains.x | (grains.y << 9u) | (grains.z << 18u)));
-}
+// Several arrays of words that only a rebuild changes, in one buffer since a kernel may bind only so many.
+#if WRITES_STORE || WRITES_INDICES
+var<storage, read_write> indices: array<u32>;
 #else
-fn unpack_velocity(words: real4) -> Wide {
-    return Wide(words.xyz, real3());
+var<storage> indices: array<u32>;
+#end
+
+// The fraction of an edge that one unit of a position stands for.
+const UNIT = 1.0 / 4294967296.0;
+const LOW_UNITS = 2097152.0;
+
+struct Particle {
+    slot: u32,
+    high: vec3u,
+    // Zero unless forces read the low bits.
+    low: vec3u,
+    species: u32,
+    // Of `property_table`.
+    row: u32,
 }
 
-fn pack_velocity(wide: Wide) -> real4 {
-    return real4(wide.high, 0.0);
+fn unpack_low(words: vec2u) -> vec3u {
+    return vec3u(words.x, (words.x >> 21u) | (words.y << 11u), words.y >> 10u) & vec3u(0x1fffffu);
+}
+
+fn pack_low(low: vec3u) -> vec2u {
+    return vec2u(low.x | (low.y << 21u), (low.y >> 11u) | (low.z << 10u));
+}
+
+fn load_particle(slot: u32) -> Particle {
+    let words = position[slot];
+    var low = vec3u();
+#if WIDE
+    low = unpack_low(position_low[slot]);
+#end
+    return Particle(slot, words.xyz, low, words.w & ((1u << SPECIES_BITS) - 1u), select(words.w >> SPECIES_BITS, 0u, ALL_ALIKE));
+}
+
+fn tag_of(slot: u32) -> u32 {
+    return anchor[slot].w;
+}
+
+fn slot_of(tag: u32) -> u32 {
+    return indices[settings.slots_start + tag];
+}
+
+fn properties_of(particle: Particle) -> Properties {
+    return property_table[particle.row];
+}
+
+// Whether the particle is this engine's own. A ghost exerts forces, and feels none.
+fn is_owned(slot: u32) -> bool {
+#if GHOSTS
+    return tag_of(slot) < settings.owned;
+#else
+    return true;
+#end
+}
+
+// The image of the reduced box that a particle's anchor stands for.
+fn anchor_image(tag: u32) -> vec3i {
+    return bitcast<vec3i>(vec3u(indices[3u * tag], indices[3u * tag + 1u], indices[3u * tag + 2u]));
+}
+
+#if WRITES_STORE || WRITES_INDICES
+fn set_anchor_image(tag: u32, image: vec3i) {
+    indices[3u * tag] = bitcast<u32>(image.x);
+    indices[3u * tag + 1u] = bitcast<u32>(image.y);
+    indices[3u * tag + 2u] = bitcast<u32>(image.z);
 }
 #end
 
-var<storage, read_write> writable_position: array<vec4u>;
-var<storage, read_write> writable_position_low: array<vec2u>;
-var<storage, read_write> writable_velocity: array<real4>;
-var<storage, read_write> writable_orientation: array<real4>;
-var<storage, read_write> writable_spin: array<real4>;
-
-// A rebuild moves the state to the `next_` buffers, unless it is there, and brings it back in cell order.
-fn stash_particle(slot: u32) {
-    next_position[slot] = position[slot];
-    next_velocity[slot] = velocity[slot];
-#if LOW_BITS
-    next_position_low[slot] = position_low[slot];
-#end
-#if ORIENTED
-    next_orientation[slot] = orientation[slot];
-    next_spin[slot] = spin[slot];
-#end
+// `column` is the constant that an attribute was registered under, such as `VELOCITY`.
+fn attribute_index(column: u32, slot: u32) -> u32 {
+    return column * settings.capacity + slot;
 }
 
-fn restore_particle(old_slot: u32, slot: u32) {
-    writable_position[slot] = next_position[old_slot];
-    writable_velocity[slot] = next_velocity[old_slot];
-#if LOW_BITS
-    writable_position_low[slot] = next_position_low[old_slot];
-#end
-#if ORIENTED
-    writable_orientation[slot] = next_orientation[old_slot];
-    writable_spin[slot] = next_spin[old_slot];
-#end
+fn read_attribute(column: u32, slot: u32) -> real4 {
+    return attributes[attribute_index(column, slot)];
 }
 
-fn rotate(turn: real4, vector: real3) -> real3 {
-    let twice = 2.0 * cross(turn.xyz, vector);
-    return vector + turn.w * twice + cross(turn.xyz, twice);
+// The value that an earlier kernel of this step has written.
+fn read_next_attribute(column: u32, slot: u32) -> real4 {
+    return next_attributes[attribute_index(column, slot)];
 }
 
-fn rotate_back(turn: real4, vector: real3) -> real3 {
-    return rotate(real4(-turn.xyz, turn.w), vector);
+fn write_next_attribute(column: u32, slot: u32, value: real4) {
+    next_attributes[attribute_index(column, slot)] = value;
 }

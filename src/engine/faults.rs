@@ -1,10 +1,8 @@
 //! What the kernels record when a step fails, and the error that users get for it.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::Engine;
 use crate::error::Error;
-use crate::system::Failure;
+use crate::gpu::shaders::engine::Status;
+use crate::system::{Failure, Force};
 
 type Explanation = fn(String) -> Failure;
 
@@ -24,43 +22,31 @@ const CAUSES: [(&str, Explanation); 7] = [
 ];
 const PER_FORCE: u32 = 256;
 
-/// The twin of `Faults` in `common.wgsl`.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Faults {
-    pub wanted_chunks: u32,
-    pub count: u32,
-    padding: [u32; 2],
-    /// Tick, cause, and two tags or `u32::MAX`.
-    pub records: [[u32; 4]; 8],
+/// The WGSL constants that name the causes.
+pub(super) fn constants() -> impl Iterator<Item = (&'static str, u32)> {
+    CAUSES.into_iter().map(|(name, _)| name).zip(0..).chain([("PER_FORCE", PER_FORCE)])
 }
 
-/// WGSL for the names of the causes.
-pub(super) fn declarations() -> String {
-    let names = (0..).zip(CAUSES).map(|(code, (name, _))| (name, code)).chain([("PER_FORCE", PER_FORCE)]);
-    names.map(|(name, code)| format!("const {name} = {code}u;\n")).collect()
-}
+/// The error for the faults in `status`, if it has any. `ids` are by tag, and `step` is the last good one.
+pub(super) fn check(status: &Status, forces: &[Force], ids: &[u64], step: u64) -> Result<(), Error> {
+    let records = &status.faults[..(status.fault_count as usize).min(status.faults.len())];
+    let Some(cause) = records.iter().map(|record| record.y).max_by_key(|&cause| (cause % PER_FORCE, cause)) else {
+        return Ok(());
+    };
+    let force = forces.get((cause / PER_FORCE) as usize).map(|force| force.name.clone());
+    let failure = CAUSES[(cause % PER_FORCE) as usize].1(force.unwrap_or_default());
 
-impl Engine {
-    pub(super) fn failure(&self, faults: &Faults) -> Error {
-        let records = &faults.records[..(faults.count as usize).min(faults.records.len())];
-        let cause = records.iter().map(|record| record[1]).max_by_key(|&cause| (cause % PER_FORCE, cause)).unwrap_or(0);
-        let force = self.system.forces.get((cause / PER_FORCE) as usize).map(|force| force.name.clone());
-        let failure = CAUSES[(cause % PER_FORCE) as usize].1(force.unwrap_or_default());
-
-        let mut culprits: Vec<_> =
-            records.iter().filter(|record| record[1] == cause).map(|record| [record[2], record[3]]).collect();
-        culprits.sort_unstable();
-        // A fault between two particles names that pair alone.
-        if !matches!(failure, Failure::TooFast | Failure::NotFinite) {
-            culprits.truncate(1);
-        }
-        let mut ids: Vec<u64> =
-            culprits.concat().iter().filter_map(|&tag| self.system.particles.ids.get(tag as usize).copied()).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        // These arise on the way to the next step.
-        let moving = matches!(failure, Failure::TooFast | Failure::Constraints | Failure::Bounds);
-        failure.error(self.clock.step() + u64::from(moving), ids)
+    let mut culprits: Vec<_> =
+        records.iter().filter(|record| record.y == cause).map(|record| [record.z, record.w]).collect();
+    culprits.sort_unstable();
+    // A fault between two particles names that pair alone.
+    if !matches!(failure, Failure::TooFast | Failure::NotFinite) {
+        culprits.truncate(1);
     }
+    let mut ids: Vec<u64> = culprits.concat().iter().filter_map(|&tag| ids.get(tag as usize).copied()).collect();
+    ids.sort_unstable();
+    ids.dedup();
+    // These arise on the way to the next step.
+    let moving = matches!(failure, Failure::TooFast | Failure::Constraints | Failure::Bounds);
+    Err(failure.error(step + u64::from(moving), ids))
 }

@@ -3,13 +3,13 @@
 //! It decides the order of sums, and so the bits of a run. It therefore follows from the state alone, never from a
 //! timing, and a checkpoint holds it.
 
-use glam::{DVec3, UVec3};
+use glam::{DVec3, IVec3, UVec3};
 use serde::{Deserialize, Serialize};
 
-use super::blueprint::Abilities;
-use super::frame::Frame;
+use super::capabilities::Capabilities;
+use super::reduced_box::Reduction;
 use crate::error::{Error, Result};
-use crate::system::{Dynamics, SimulationBox, Stage, State, System};
+use crate::system::SimulationBox;
 
 /// How far the widths of a changing box may stray, as a fraction, before a new layout is chosen.
 pub(super) const WIDTH_LATITUDE: f64 = 0.1;
@@ -23,8 +23,9 @@ const MOST_IMAGES: u32 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Layout {
-    pub frame: Frame,
-    /// The frame's widths when the layout was chosen.
+    #[serde(alias = "frame")]
+    pub reduction: Reduction,
+    /// The reduced box's widths when the layout was chosen.
     pub widths: DVec3,
     /// The lengths of its edges then, for which the grid of particle-mesh Ewald is chosen.
     pub edges: DVec3,
@@ -41,7 +42,8 @@ pub(super) struct Layout {
     pub wide: bool,
     pub tilted: bool,
     /// Whether it allows for a box that changes.
-    pub elastic: bool,
+    #[serde(alias = "elastic")]
+    pub box_changes: bool,
     /// The threads that share a particle. Each has a list of its own.
     pub lanes: u32,
     /// The threads in a workgroup of the kernels that walk the lists.
@@ -52,22 +54,39 @@ pub(super) struct Layout {
     pub neighbors: f64,
 }
 
-impl Layout {
-    pub fn new(system: &System, stage: &Stage, abilities: Abilities) -> Result<Self> {
-        let state = &system.state;
-        let (count, cutoff, elastic) = (system.len(), system.cutoff(), stage.changes_box());
-        let frame = Frame::new(state, 2.0 * cutoff);
-        let cell = frame.around(&state.bounds);
-        let widths = cell.widths();
-        let least_widths = widths * if elastic { 1.0 - WIDTH_LATITUDE } else { 1.0 };
-        let occupied = occupied_widths(state, &cell, cutoff);
-        let mean_density = count as f64 / occupied.to_array()[..system.dimensions].iter().product::<f64>();
-        let density = mean_density.max(local_density(system, 2.0 * cutoff));
-        let reach = Reach { count, cutoff, density, dimensions: system.dimensions };
+/// What a layout is chosen from.
+pub(super) struct Survey<'a> {
+    pub bounds: SimulationBox,
+    pub positions: &'a [DVec3],
+    /// Empty if all are zero.
+    pub images: &'a [IVec3],
+    pub dimensions: usize,
+    pub cutoff: f64,
+    /// About how far the fastest particle goes in a step, if anything tells.
+    pub stride: Option<f64>,
+    pub box_changes: bool,
+    /// Whether the box may come to be tilted.
+    pub shears: bool,
+}
 
-        let narrowest = least_widths.to_array()[..system.dimensions].iter().copied().fold(f64::INFINITY, f64::min);
+impl Layout {
+    pub fn new(survey: &Survey<'_>, capabilities: Capabilities) -> Result<Self> {
+        let &Survey { bounds, positions, images, dimensions, cutoff, box_changes, .. } = survey;
+        let count = positions.len();
+        let unwrapped = |index: usize| bounds.unwrap(positions[index], images.get(index).copied().unwrap_or_default());
+        let reduction = Reduction::new(&bounds, count, unwrapped, 2.0 * cutoff);
+        let reduced = reduction.around(&bounds);
+        let widths = reduced.widths();
+        let least_widths = widths * if box_changes { 1.0 - WIDTH_LATITUDE } else { 1.0 };
+        let occupied = occupied_widths(positions, &reduced, cutoff);
+        let mean_density = count as f64 / occupied.to_array()[..dimensions].iter().product::<f64>();
+        let density = mean_density.max(local_density(positions, dimensions, 2.0 * cutoff));
+        let reach = Reach { count, cutoff, density, dimensions };
+        let stride = survey.stride.unwrap_or(0.01 * cutoff);
+
+        let narrowest = least_widths.to_array()[..dimensions].iter().copied().fold(f64::INFINITY, f64::min);
         // With no pair force, a rebuild only counts the faces that particles have crossed.
-        let mut skin = if cutoff > 0.0 { reach.cheapest_skin(stride(system, state, stage)) } else { 0.05 * narrowest };
+        let mut skin = if cutoff > 0.0 { reach.cheapest_skin(stride) } else { 0.05 * narrowest };
         skin = skin.min(0.25 * narrowest);
         let room = 0.499 * narrowest - cutoff;
         if room > 0.3 * skin {
@@ -80,8 +99,8 @@ impl Layout {
                 "the box is only {narrowest} wide, far too narrow for a cutoff of {cutoff}; repeat it"
             )));
         }
-        if cell.lengths.max_element() > 1e8 * skin {
-            let extent = cell.lengths.max_element();
+        if reduced.lengths.max_element() > 1e8 * skin {
+            let extent = reduced.lengths.max_element();
             return Err(Error::run(format!(
                 "the particles and the box span about {extent:.1e}, too far to resolve a skin of {skin:.1e}"
             )));
@@ -90,21 +109,21 @@ impl Layout {
         let neighbors = if cutoff > 0.0 { reach.neighbors(skin).min(count as f64) } else { 0.0 };
         let lanes = lanes(count, neighbors);
         // A wide workgroup spans several rows of cells, whose neighbors it then finds in its cache.
-        let wide_workgroup = abilities.wide_workgroups && count * lanes >= 2 * BUSY_THREADS;
+        let wide_workgroup = capabilities.wide_workgroups && count * lanes >= 2 * BUSY_THREADS;
         let across = if neighbors > 50.0 * lanes as f64 { 2.0 } else { 1.0 };
         let (cells, folds) = grid(widths, occupied, radius, count, across);
         Ok(Self {
-            frame,
+            reduction,
             widths,
-            edges: DVec3::from_array([0, 1, 2].map(|axis| cell.edges().col(axis).length())),
+            edges: DVec3::from_array([0, 1, 2].map(|axis| reduced.edges().col(axis).length())),
             cutoff,
             skin,
             cells,
             folds,
             images: images.as_uvec3(),
-            wide: cell.lengths.max_element() > WIDE_EDGE * cutoff,
-            tilted: cell.tilt != DVec3::ZERO || stage.deform.is_some(),
-            elastic,
+            wide: reduced.lengths.max_element() > WIDE_EDGE * cutoff,
+            tilted: reduced.tilt != DVec3::ZERO || survey.shears,
+            box_changes,
             lanes: lanes as u32,
             workgroup: if wide_workgroup { 512 } else { 128 },
             entry_bits: if neighbors > 40.0 * lanes as f64 || lanes == 1 { 21 } else { 32 },
@@ -133,13 +152,13 @@ fn lanes(count: usize, neighbors: f64) -> usize {
 }
 
 /// The density around the typical particle, which for a droplet in a vapour is far above the mean.
-fn local_density(system: &System, edge: f64) -> f64 {
-    if edge == 0.0 || system.is_empty() {
+fn local_density(positions: &[DVec3], dimensions: usize, edge: f64) -> f64 {
+    if edge == 0.0 || positions.is_empty() {
         return 0.0;
     }
-    let mut counts = vec![0u32; system.len().next_power_of_two()];
+    let mut counts = vec![0u32; positions.len().next_power_of_two()];
     let mut pairs = 0.0;
-    for position in &system.state.positions {
+    for position in positions {
         let [x, y, z] = (position / edge).floor().as_i64vec3().to_array();
         let hash = [x, y, z]
             .iter()
@@ -149,7 +168,7 @@ fn local_density(system: &System, edge: f64) -> f64 {
         counts[place] += 1;
     }
     // Up to one companion is there by a collision of hashes.
-    (2.0 * pairs / system.len() as f64 - 1.0) / edge.powi(system.dimensions as i32)
+    (2.0 * pairs / positions.len() as f64 - 1.0) / edge.powi(dimensions as i32)
 }
 
 /// How the lists grow with the skin.
@@ -187,36 +206,13 @@ impl Reach {
     }
 }
 
-/// About how far the fastest particle goes in a step.
-fn stride(system: &System, state: &State, stage: &Stage) -> f64 {
-    let (units, masses, count) = (system.units, &system.particles.masses, system.len().max(2) as f64);
-    let lightest = masses.iter().copied().fold(f64::INFINITY, f64::min);
-    let twice_kinetic: f64 =
-        masses.iter().zip(&state.velocities).map(|(mass, velocity)| mass * velocity.length_squared()).sum();
-    // kT, as mass × velocity².
-    let thermal = match stage.dynamics.temperature() {
-        Some(ramp) => ramp.from.max(ramp.to) * units.boltzmann() / units.inertia(),
-        None => twice_kinetic / (system.dimensions as f64 * count),
-    };
-    let extreme = (2.0 * count.ln()).sqrt() + 0.5;
-    match stage.dynamics {
-        // A random walk gains less than its steps' length on average.
-        Dynamics::Brownian { friction, propulsion, .. } => {
-            0.3 * extreme * (2.0 * thermal / friction * stage.dt).sqrt() + propulsion.abs() * stage.dt
-        }
-        // A cold start tells nothing about the speeds to come.
-        _ if thermal == 0.0 || matches!(stage.dynamics, Dynamics::Minimize { .. }) => 0.01 * system.cutoff(),
-        _ => extreme * (thermal / lightest).sqrt() * stage.dt,
-    }
-}
-
 /// The width along each edge of the slabs that hold any particle.
-fn occupied_widths(state: &State, cell: &SimulationBox, cutoff: f64) -> DVec3 {
-    let widths = cell.widths();
+fn occupied_widths(positions: &[DVec3], reduced: &SimulationBox, cutoff: f64) -> DVec3 {
+    let widths = reduced.widths();
     let slabs = (widths / cutoff).floor().clamp(DVec3::ONE, DVec3::splat(f64::from(1 << 22)));
     let mut used = slabs.to_array().map(|slabs| vec![false; slabs as usize]);
-    for position in &state.positions {
-        let slab = (cell.fractions(position - cell.origin).fract_gl() * slabs).min(slabs - 1.0);
+    for position in positions {
+        let slab = (reduced.fractions(position - reduced.origin).fract_gl() * slabs).min(slabs - 1.0);
         (0..3).for_each(|axis| used[axis][slab[axis] as usize] = true);
     }
     widths / slabs * DVec3::from_array(used.map(|used| used.iter().filter(|&&used| used).count().max(1) as f64))

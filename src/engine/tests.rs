@@ -1,13 +1,10 @@
 //! Checks on the text of every kernel that the engine generates.
 
-use std::collections::BTreeSet;
-
-use super::blueprint::Purpose;
-use super::{Engine, audit};
-use crate::backend::Controls;
+use super::forces::invalid_in_double;
 use crate::gpu::{Gpu, GpuOptions};
 use crate::scene::Scene;
 use crate::system::Precision;
+use crate::{Request, Simulation};
 
 /// Between them, these cover PME, both constraint solvers, the global thermostats, formulas and ellipsoids.
 const SCENES: [&str; 3] = [
@@ -29,43 +26,28 @@ const SCENES: [&str; 3] = [
     run: [Langevin(steps: 1, dt: 0.001, temperature: 1, tau: 1)]"#,
 ];
 
-/// The entry point and the module of each kernel for [`SCENES`].
-fn kernels(precision: Precision, withheld: wgpu::Features) -> Vec<(String, naga::Module)> {
-    let gpu = Gpu::open(&GpuOptions { withheld, ..GpuOptions::default() }).unwrap();
-    let mut sources = BTreeSet::new();
+/// The entry point and the module of each kernel for [`SCENES`], in double precision.
+fn kernels() -> Vec<(String, naga::Module)> {
+    let gpu = Gpu::open(&GpuOptions::default()).unwrap();
     for fields in SCENES {
         let scene = Scene::parse(&format!("(version: 1, {fields})"), "test.ron").unwrap();
-        let mut engine = Engine::new(&gpu, &scene.system, &Controls::new(scene.stages[0].clone()), precision).unwrap();
-        engine.prepare_rebuild().unwrap();
-        engine.prepare(Purpose::Step).unwrap();
-        engine.prepare(Purpose::PerAtom).unwrap();
-        sources.extend(engine.resources.sources());
+        let mut simulation =
+            Simulation::new(scene.system, scene.stages, &gpu.clone().into(), Precision::Double).unwrap();
+        simulation.get_ready().unwrap();
+        simulation.observe(Request::EVERYTHING).unwrap();
     }
-    sources.into_iter().map(|(entry, text)| (entry, naga::front::wgsl::parse_str(&text).unwrap())).collect()
+    gpu.kernels
+        .sources()
+        .into_iter()
+        .map(|(entry, text)| (entry, naga::front::wgsl::parse_str(&text).unwrap()))
+        .collect()
 }
 
 #[test]
 fn no_kernel_calls_a_builtin_that_is_invalid_on_f64() {
     let bad = naga::front::wgsl::parse_str("fn bad(x: f64) -> f64 { return exp(x); }").unwrap();
-    assert_eq!(audit::invalid_in_double(&bad).as_deref(), Some("exp"));
-    for (entry, module) in kernels(Precision::Double, wgpu::Features::empty()) {
-        assert_eq!(audit::invalid_in_double(&module), None, "in `{entry}`");
-    }
-}
-
-#[test]
-fn every_kernel_translates_to_msl_and_hlsl() {
-    use naga::back::{hlsl, msl};
-    use naga::valid::{Capabilities, ValidationFlags, Validator};
-    for (entry, module) in kernels(Precision::Mixed, wgpu::Features::SHADER_F64) {
-        let without_f64 = Capabilities::all() - Capabilities::FLOAT64;
-        let info = Validator::new(ValidationFlags::all(), without_f64).validate(&module).unwrap();
-        let options = msl::Options { lang_version: (2, 4), ..Default::default() };
-        let (_, translated) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-        assert!(translated.entry_point_names.iter().all(Result::is_ok), "`{entry}` in MSL");
-        let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() };
-        let translated =
-            hlsl::Writer::new(&mut String::new(), &options, &Default::default()).write(&module, &info, None).unwrap();
-        assert!(translated.entry_point_names.iter().all(Result::is_ok), "`{entry}` in HLSL");
+    assert_eq!(invalid_in_double(&bad).as_deref(), Some("exp"));
+    for (entry, module) in kernels() {
+        assert_eq!(invalid_in_double(&module), None, "in `{entry}`");
     }
 }

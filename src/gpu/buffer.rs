@@ -68,6 +68,11 @@ impl<T: Shared> Buffer<T> {
         self.binding.id.name
     }
 
+    /// The elements that it has room for.
+    pub fn capacity(&self, context: &Context) -> usize {
+        self.bytes() as usize / T::stride(context.double)
+    }
+
     /// The bytes that it takes on the device.
     pub fn bytes(&self) -> u64 {
         self.raw.as_ref().map_or(0, wgpu::Buffer::size)

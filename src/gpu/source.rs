@@ -174,10 +174,12 @@ fn kept_lines<'a>(piece: &'a Piece, flags: &[(&str, bool)]) -> Vec<Line<'a>> {
         let directive = text.trim_start().split_once(' ').unwrap_or((text.trim(), ""));
         let line = match directive {
             // An unknown flag is no directive, so the line stays and WGSL's parser points at it.
-            ("#if", test) => holds(test, flags).map_or(Line::Code(text), |holds| {
-                conditions.push(holds);
-                Line::Blank
-            }),
+            ("#if", test) => {
+                holds(test, flags).or(conditions.contains(&false).then_some(false)).map_or(Line::Code(text), |holds| {
+                    conditions.push(holds);
+                    Line::Blank
+                })
+            }
             ("#else", _) => conditions.last_mut().map_or(Line::Code(text), |holds| {
                 *holds = !*holds;
                 Line::Blank

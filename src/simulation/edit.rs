@@ -9,6 +9,7 @@ use crate::system::{Force, State, System};
 impl Simulation {
     /// Replaces the box, positions and velocities of the same particles.
     pub fn write_state(&mut self, state: State) -> Result<()> {
+        self.wait()?;
         self.backend.write_state(&state)?;
         (self.system.state, self.fresh) = (state, false);
         self.pin_anew()
@@ -22,6 +23,7 @@ impl Simulation {
 
     /// Replaces the positions alone, given in ascending id.
     pub fn write_positions(&mut self, positions: &[DVec3]) -> Result<()> {
+        self.wait()?;
         if self.backend.write_positions(positions)? {
             self.fresh = false;
             return self.pin_anew();
@@ -33,6 +35,7 @@ impl Simulation {
     /// Changes coefficients and globals, which as a rule compiles nothing. A change to a force's kind or terms is an
     /// error.
     pub fn edit_coefficients(&mut self, edit: impl FnOnce(&mut [Force])) -> Result<()> {
+        self.wait()?;
         let before = self.system.forces.clone();
         edit(&mut self.system.forces);
         self.forget_constants();

@@ -5,6 +5,7 @@ mod driving;
 mod edit;
 mod observation;
 mod progress;
+mod queue;
 
 use std::fmt;
 use std::mem::discriminant;
@@ -14,10 +15,12 @@ pub use device::Device;
 use observation::Constants;
 pub use observation::Observation;
 pub(crate) use progress::Progress;
+use queue::Queue;
 
-use crate::backend::{Backend, Binning, Controls, PendingState, Request, Spring, Statistics};
+use crate::backend::{Backend, Binning, Controls, Evaluation, PendingState, Request, Spring, Statistics};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::gpu::Wait;
 use crate::reference::Reference;
 use crate::system::{Dynamics, Force, Precision, Rattle, SimulationBox, Stage, System};
 
@@ -43,6 +46,7 @@ pub struct Simulation {
     constants: OnceLock<Constants>,
     /// Whether a field pushes the particles round the box. Cleared when the forces or the frozen particles change.
     pushed: OnceLock<bool>,
+    queue: Queue,
 }
 
 impl fmt::Debug for Simulation {
@@ -83,6 +87,7 @@ impl Simulation {
             converged: false,
             constants: OnceLock::new(),
             pushed: OnceLock::new(),
+            queue: Queue::default(),
         })
     }
 
@@ -91,19 +96,22 @@ impl Simulation {
     ///
     /// After an error the simulation stands at its last good step.
     pub fn advance(&mut self, steps: u64) -> Result<()> {
-        let end = self.step().saturating_add(steps);
-        while self.step() < end {
-            self.advance_within_stage(end - self.step())?;
-            if self.is_at_rest() {
-                break;
-            }
-        }
-        Ok(())
+        self.submit_steps(steps);
+        self.wait()
     }
 
     /// Takes up to `steps` steps, all of one stage. A stage is left only when a step past its end is asked for, so
     /// that its last step is observed as its own.
     pub(crate) fn advance_within_stage(&mut self, steps: u64) -> Result<()> {
+        self.wait()?;
+        let stop = self.submit_within_stage(steps)?;
+        self.backend.poll_steps(Wait::UntilDone)?;
+        self.converged = self.step() < stop;
+        Ok(())
+    }
+
+    /// Hands those steps to the backend, and gives the step at which they are to stop.
+    fn submit_within_stage(&mut self, steps: u64) -> Result<u64> {
         if self.stages.is_empty() {
             return Err(Error::input(NO_STAGE));
         }
@@ -117,13 +125,12 @@ impl Simulation {
         let steps = if self.is_last_stage() { steps } else { steps.min(self.stage_end() - self.step()) };
         let stop = self.step().saturating_add(steps);
         self.fresh = false;
-        self.backend.advance(steps)?;
-        self.converged = self.step() < stop;
-        Ok(())
+        self.backend.submit_steps(steps).map(|()| stop)
     }
 
     /// Compiles what the first step would, which belongs to the set-up.
     pub(crate) fn get_ready(&mut self) -> Result<()> {
+        self.wait()?;
         self.backend.advance(0)
     }
 
@@ -156,6 +163,7 @@ impl Simulation {
     }
 
     pub(crate) fn next_stage(&mut self) -> Result<()> {
+        self.wait()?;
         if !self.stage().globals.is_empty() {
             let ended = self.stage().clone();
             self.edit_coefficients(|forces| settle_globals(forces, &ended))?;
@@ -231,6 +239,7 @@ impl Simulation {
     ///
     /// A simulation that was given no stage takes it as its only one.
     pub fn set_stage(&mut self, stage: Stage) -> Result<()> {
+        self.wait()?;
         self.enter(stage, self.controls.stage_start)?;
         if self.stages.is_empty() {
             self.stages.push(self.stage().clone());
@@ -253,12 +262,13 @@ impl Simulation {
         self.set_controls(|controls| controls.binning = binning)
     }
 
-    /// Turns the timing of each stage of a step on or off; see [`Statistics::stages`].
+    /// Turns the timing of each pass of a step on or off; see [`Statistics::stages`].
     pub fn set_profiling(&mut self, profile: bool) -> Result<()> {
         self.set_controls(|controls| controls.profile = profile)
     }
 
     fn set_controls(&mut self, change: impl FnOnce(&mut Controls)) -> Result<()> {
+        self.wait()?;
         let mut controls = self.controls.clone();
         change(&mut controls);
         self.backend.set_controls(&controls)?;
@@ -274,7 +284,12 @@ impl Simulation {
     ///
     /// A number that is not finite is an error, never a result.
     pub fn observe(&mut self, request: Request) -> Result<Observation> {
+        self.wait()?;
         let evaluation = self.backend.evaluate(request)?;
+        self.observation(evaluation)
+    }
+
+    fn observation(&self, evaluation: Evaluation) -> Result<Observation> {
         let observation = Observation::new(self, evaluation);
         observation.check_finite(&self.system)?;
         Ok(observation)
@@ -298,6 +313,7 @@ impl Simulation {
 
     /// The system with its present state, which is read from the device if it has moved.
     pub fn system(&mut self) -> Result<&System> {
+        self.wait()?;
         if !self.fresh {
             self.system.state = self.backend.read_state()?;
             self.fresh = true;
@@ -307,6 +323,7 @@ impl Simulation {
 
     /// The present state, read afresh for a caller that keeps it.
     pub(crate) fn begin_reading_state(&mut self) -> Result<PendingState> {
+        self.wait()?;
         self.backend.begin_reading_state()
     }
 
@@ -337,6 +354,7 @@ impl Simulation {
 
     /// See [`Backend::view`].
     pub(crate) fn view(&mut self, with_energy: bool) -> Result<Option<wgpu::Buffer>> {
+        self.wait()?;
         self.backend.view(with_energy)
     }
 }

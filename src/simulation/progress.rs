@@ -42,6 +42,7 @@ impl Simulation {
 
     /// What the backend needs, besides the state, to go on bit for bit.
     pub(crate) fn save(&mut self) -> Result<Vec<u8>> {
+        self.wait()?;
         self.backend.save()
     }
 

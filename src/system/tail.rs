@@ -15,25 +15,32 @@ pub(crate) struct TailCorrection {
 impl System {
     /// The correction of each force, which is zero for most.
     pub(crate) fn tail_corrections(&self) -> Vec<TailCorrection> {
+        self.tail_corrections_for(&self.particles.species)
+    }
+
+    /// The same for other particles than its own, of these `species`.
+    pub(crate) fn tail_corrections_for(&self, species: &[u32]) -> Vec<TailCorrection> {
         let correction = |interaction: &Interaction| match interaction {
-            Interaction::Pair(force @ PairForce { tail: Some(convention), .. }) => self.tail(force, *convention),
+            Interaction::Pair(force @ PairForce { tail: Some(convention), .. }) => {
+                self.tail(force, *convention, species)
+            }
             _ => None,
         };
         self.forces.iter().map(|force| correction(&force.interaction).unwrap_or_default()).collect()
     }
 
-    fn tail(&self, force: &PairForce, convention: Tail) -> Option<TailCorrection> {
+    fn tail(&self, force: &PairForce, convention: Tail, species: &[u32]) -> Option<TailCorrection> {
         let column = |name: &str| force.parameters.iter().position(|parameter| parameter == name);
         let (epsilon, sigma) = (column("epsilon")?, column("sigma")?);
         let mut counts = vec![0.0; self.species.len()];
-        self.particles.species.iter().for_each(|&species| counts[species as usize] += 1.0);
+        species.iter().for_each(|&species| counts[species as usize] += 1.0);
         let mut sum = TailCorrection::default();
         for (a, b) in (0..counts.len()).flat_map(|a| (0..counts.len()).map(move |b| (a, b))) {
             let pair = force.pairs.get(a, b);
             if pair.cutoff == 0.0 {
                 continue;
             }
-            let (total, alike) = (self.len() as f64, f64::from(u8::from(a == b)));
+            let (total, alike) = (species.len() as f64, f64::from(u8::from(a == b)));
             let partners = match convention {
                 Tail::Lammps => counts[b],
                 // OpenMM averages over all pairs, each particle with itself among them.

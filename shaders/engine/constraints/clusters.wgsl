@@ -1,19 +1,22 @@
 // Small clusters: a centre with up to four arms, or a triangle. The centre's thread solves a cluster and finishes the
 // step for all its particles. Any other particle, a network's too, looks after itself.
 
+#import engine/constraints/bonds
+#import engine/constraints/settle
+#import engine/dynamics/drift
+#import engine/dynamics/tally
+
 // By tag: the index of the cluster whose centre it is, `FOLLOWER` or `NONE`.
 var<storage> cluster_of: array<u32>;
 // The tags at the ends of the arms. An arm that is absent ends at the centre.
 var<storage> cluster_ends: array<vec4u>;
-// The rods' lengths, or zero. A triangle has two arms, and its third rod runs from the first end to the second.
+// The bonds' lengths, or zero. A triangle has two arms, and its third bond runs from the first end to the second.
 var<storage> cluster_lengths: array<real4>;
-// In an observation, the normal and the shear part of each workgroup's virial.
-var<storage, read_write> constraint_sums: array<real4>;
 
 const FOLLOWER = 0xfffffffeu;
 const MOST_NEWTON_STEPS = 24;
 
-// One vector for each of four rods or arms.
+// One vector for each of four bonds or arms.
 alias Four = mat4x3<real>;
 alias real4x4 = mat4x4<real>;
 
@@ -24,10 +27,10 @@ struct Cluster {
     centre_weight: real,
     end_weights: real4,
     lengths: real4,
-    rods: Four,
-    // How much a push along one rod changes another.
+    bonds: Four,
+    // How much a push along one bond changes another.
     coupling: real4x4,
-    // 1 for a rod that is there and can give way.
+    // 1 for a bond that is there and can give way.
     used: real4,
 }
 
@@ -35,7 +38,7 @@ fn with_base(cluster: Cluster, first: real3, second: real3, third: real3, fourth
     return Four(first, second, select(third, second - first, cluster.is_triangle), fourth);
 }
 
-// The difference across each rod, of a vector that every particle has.
+// The difference across each bond, of a vector that every particle has.
 fn across(cluster: Cluster, centre: real3, ends: Four) -> Four {
     return with_base(cluster, ends[0] - centre, ends[1] - centre, ends[2] - centre, ends[3] - centre);
 }
@@ -50,14 +53,14 @@ fn scaled(vectors: Four, by: real4) -> Four {
 
 fn load_cluster(centre: u32, index: u32) -> Cluster {
     let tags = cluster_ends[index];
-    let ends = vec4u(slot_of[tags.x], slot_of[tags.y], select(vec2u(centre), vec2u(slot_of[tags.z], slot_of[tags.w]), STARS));
+    let ends = vec4u(slot_of(tags.x), slot_of(tags.y), select(vec2u(centre), vec2u(slot_of(tags.z), slot_of(tags.w)), STARS));
     var cluster: Cluster;
     cluster.centre = centre;
     cluster.ends = ends;
     cluster.lengths = cluster_lengths[index];
     cluster.is_triangle = !STARS || (ends.z == centre && cluster.lengths.z > 0.0);
-    cluster.rods = with_base(
-        cluster, rod_between(ends.x, centre), rod_between(ends.y, centre), rod_between(ends.z, centre), rod_between(ends.w, centre),
+    cluster.bonds = with_base(
+        cluster, bond_between(ends.x, centre), bond_between(ends.y, centre), bond_between(ends.z, centre), bond_between(ends.w, centre),
     );
     let own = weight_of(centre);
     let others = real4(weight_of(ends.x), weight_of(ends.y), weight_of(ends.z), weight_of(ends.w));
@@ -79,18 +82,18 @@ fn load_cluster(centre: u32, index: u32) -> Cluster {
     return cluster;
 }
 
-// The change in each rod when each head is pushed by `pushes` × its rod, and each tail the other way.
+// The change in each bond when each head is pushed by `pushes` × its bond, and each tail the other way.
 fn response(cluster: Cluster, pushes: real4) -> Four {
-    return scaled(cluster.rods, pushes) * cluster.coupling;
+    return scaled(cluster.bonds, pushes) * cluster.coupling;
 }
 
 // The pushes whose response along `directions` is `wanted`, by Gaussian elimination.
 fn pushes_for(cluster: Cluster, directions: Four, wanted: real4) -> real4 {
     let unused = 1.0 - cluster.used;
-    let a = cluster.coupling[0] * (directions[0] * cluster.rods) + real4(unused.x, 0.0, 0.0, 0.0);
-    var b = cluster.coupling[1] * (directions[1] * cluster.rods) + real4(0.0, unused.y, 0.0, 0.0);
-    var c = cluster.coupling[2] * (directions[2] * cluster.rods) + real4(0.0, 0.0, unused.z, 0.0);
-    var d = cluster.coupling[3] * (directions[3] * cluster.rods) + real4(0.0, 0.0, 0.0, unused.w);
+    let a = cluster.coupling[0] * (directions[0] * cluster.bonds) + real4(unused.x, 0.0, 0.0, 0.0);
+    var b = cluster.coupling[1] * (directions[1] * cluster.bonds) + real4(0.0, unused.y, 0.0, 0.0);
+    var c = cluster.coupling[2] * (directions[2] * cluster.bonds) + real4(0.0, 0.0, unused.z, 0.0);
+    var d = cluster.coupling[3] * (directions[3] * cluster.bonds) + real4(0.0, 0.0, 0.0, unused.w);
     var rest = wanted * cluster.used;
     let first = real4(0.0, b.x, c.x, d.x) / a.x;
     b -= first.y * a;
@@ -112,15 +115,15 @@ fn all_finite(values: real4) -> bool {
     return is_finite(values.xyz + values.w);
 }
 
-// The same along the rods themselves. Positions as given may have no answer, and then nothing pushes.
+// The same along the bonds themselves. Positions as given may have no answer, and then nothing pushes.
 fn projection(cluster: Cluster, wanted: real4) -> real4 {
-    let pushes = pushes_for(cluster, cluster.rods, wanted);
+    let pushes = pushes_for(cluster, cluster.bonds, wanted);
     return select(real4(), pushes, all_finite(pushes));
 }
 
 // What the end of each arm feels. The centre feels the opposite of their sum.
 fn impulses_of(cluster: Cluster, pushes: real4) -> Four {
-    let along = scaled(cluster.rods, pushes);
+    let along = scaled(cluster.bonds, pushes);
     let base = select(real3(), along[2], cluster.is_triangle);
     return Four(along[0] - base, along[1] + base, along[2] - base, along[3]);
 }
@@ -137,7 +140,7 @@ fn member_change(cluster: Cluster, member: u32, impulses: Four) -> real3 {
     return impulses * select(weights, real4(-cluster.centre_weight), member == 0u);
 }
 
-// The impulses, as moves, that bring the rods to their lengths at the end of this step.
+// The impulses, as moves, that bring the bonds to their lengths at the end of this step.
 fn length_impulses(cluster: Cluster) -> Four {
     let centre = cluster.centre;
     let ends = cluster.ends;
@@ -147,7 +150,7 @@ fn length_impulses(cluster: Cluster) -> Four {
     let weights = real3(cluster.end_weights.xy, cluster.centre_weight);
     if cluster.is_triangle && !(FREEZES && any(weights == real3())) {
         let masses = 1.0 / weights;
-        let settled = settle(cluster.rods[0], cluster.rods[1], free[0], free[1], cluster.lengths.xyz, masses);
+        let settled = settle(cluster.bonds[0], cluster.bonds[1], free[0], free[1], cluster.lengths.xyz, masses);
         let apex = -(masses.x * settled.first + masses.y * settled.second) / (masses.x + masses.y + masses.z);
         if is_finite(apex) && settled.margin > 0.0 {
             return Four(masses.x * (apex + settled.first), masses.y * (apex + settled.second), real3(), real3());
@@ -156,12 +159,12 @@ fn length_impulses(cluster: Cluster) -> Four {
         // Newton's method squares the error, so a step from within this ends at the limit of precision.
         let squares = cluster.lengths * cluster.lengths;
         let allowed = squares * select(real(2e-5), real(1e-8), DOUBLE);
-        let shortfall = 0.5 * (squares - dots(cluster.rods, cluster.rods));
+        let shortfall = 0.5 * (squares - dots(cluster.bonds, cluster.bonds));
         var pushes = real4();
         for (var attempt = 0; attempt < MOST_NEWTON_STEPS; attempt++) {
             let change = free + response(cluster, pushes);
-            let error = (shortfall - dots(cluster.rods, change) - 0.5 * dots(change, change)) * cluster.used;
-            pushes += pushes_for(cluster, cluster.rods + change, error);
+            let error = (shortfall - dots(cluster.bonds, change) - 0.5 * dots(change, change)) * cluster.used;
+            pushes += pushes_for(cluster, cluster.bonds + change, error);
             if all(abs(error) <= allowed) && all_finite(pushes) {
                 return impulses_of(cluster, pushes);
             }
@@ -173,7 +176,7 @@ fn length_impulses(cluster: Cluster) -> Four {
 
 // The last kernel of a step: corrects the velocities so that the drift ends on the constraints, and drifts.
 @compute @workgroup_size(WORKGROUP)
-fn hold_lengths(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
+fn constrain_positions(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
     let slot = flat_workgroup(group, groups) * WORKGROUP + local;
     if idle() || slot >= settings.count {
         return;
@@ -186,13 +189,13 @@ fn hold_lengths(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gr
     var impulses = Four();
     if index != NONE {
         cluster = load_cluster(slot, index);
-        impulses = length_impulses(cluster) * (1.0 / settings.dt);
+        impulses = length_impulses(cluster) * (1.0 / settings.stepping.dt);
     }
     for (var member = 0u; member < MEMBERS; member++) {
         let its_slot = member_slot(cluster, member);
         if its_slot != NONE {
             let me = load_particle(its_slot);
-            drift(me, kinds[me.kind], accelerate(reload_motion(its_slot), member_change(cluster, member, impulses), real3()));
+            drift(me, properties_of(me), accelerate(read_next_motion(its_slot), member_change(cluster, member, impulses), real3()));
         }
     }
 }
@@ -205,24 +208,24 @@ fn alone(slot: u32) -> Cluster {
 }
 
 // The virial of the forces that keep every length's second derivative at zero.
-fn cluster_virial(cluster: Cluster, rates: Four) -> RodVirial {
+fn cluster_virial(cluster: Cluster, rates: Four) -> BondVirial {
     let ends = cluster.ends;
     let accelerations = Four(acceleration_of(ends.x), acceleration_of(ends.y), acceleration_of(ends.z), acceleration_of(ends.w));
-    let parting = dots(cluster.rods, across(cluster, acceleration_of(cluster.centre), accelerations));
+    let parting = dots(cluster.bonds, across(cluster, acceleration_of(cluster.centre), accelerations));
     let pushes = projection(cluster, -parting - dots(rates, rates));
     let third = select(vec2u(ends.z, cluster.centre), ends.yx, cluster.is_triangle);
-    var virial = add_rod_virial(RodVirial(), vec2u(ends.x, cluster.centre), cluster.rods[0], pushes.x);
-    virial = add_rod_virial(virial, vec2u(ends.y, cluster.centre), cluster.rods[1], pushes.y);
-    virial = add_rod_virial(virial, third, cluster.rods[2], pushes.z);
-    return add_rod_virial(virial, vec2u(ends.w, cluster.centre), cluster.rods[3], pushes.w);
+    var virial = add_bond_virial(BondVirial(), vec2u(ends.x, cluster.centre), cluster.bonds[0], pushes.x);
+    virial = add_bond_virial(virial, vec2u(ends.y, cluster.centre), cluster.bonds[1], pushes.y);
+    virial = add_bond_virial(virial, third, cluster.bonds[2], pushes.z);
+    return add_bond_virial(virial, vec2u(ends.w, cluster.centre), cluster.bonds[3], pushes.w);
 }
 
-// Takes the part along the rods out of the velocities that close a step, and sums what the bath or the host needs.
+// Takes the part along the bonds out of the velocities that close a step, and sums what the thermostat or the host needs.
 @compute @workgroup_size(WORKGROUP)
-fn hold_rates(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
+fn constrain_velocities(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
     let row = flat_workgroup(group, groups);
     let slot = row * WORKGROUP + local;
-    if idle() || row >= settings.motion_rows {
+    if workgroup_flag(idle() || row >= settings.stepping.tally_rows, local) {
         return;
     }
     var index = FOLLOWER;
@@ -231,14 +234,14 @@ fn hold_rates(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grou
     }
     var cluster = alone(slot);
     var impulses = Four();
-    var virial = RodVirial();
+    var virial = BondVirial();
     if index < FOLLOWER {
         cluster = load_cluster(slot, index);
         let ends = cluster.ends;
-        let rates = across(cluster, rate_of(slot), Four(rate_of(ends.x), rate_of(ends.y), rate_of(ends.z), rate_of(ends.w)));
-        let pushes = projection(cluster, -dots(cluster.rods, rates));
+        let rates = across(cluster, constrained_rate(slot), Four(constrained_rate(ends.x), constrained_rate(ends.y), constrained_rate(ends.z), constrained_rate(ends.w)));
+        let pushes = projection(cluster, -dots(cluster.bonds, rates));
         impulses = impulses_of(cluster, pushes);
-        if FORCE_SUMS {
+        if WANTS_VIRIAL {
             virial = cluster_virial(cluster, rates + response(cluster, pushes));
         }
     }
@@ -249,26 +252,23 @@ fn hold_rates(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grou
             if index != NONE {
                 correct_rate(its_slot, member_change(cluster, member, impulses));
             }
-            tally = joined(tally, tally_of(its_slot, kind_in(its_slot), reload_motion(its_slot)));
+            tally = joined(tally, tally_of(its_slot, properties_in(its_slot), read_next_motion(its_slot)));
         }
     }
-    if FORCE_SUMS && slot < settings.network_batches {
-        virial = RodVirial(virial.normal + network_virial[2u * slot].xyz, virial.shear + network_virial[2u * slot + 1u].xyz);
+    if WANTS_VIRIAL && slot < settings.methods.constraints.network_batches {
+        let first = settings.methods.constraints.network_virials_start + 2u * slot;
+        virial = BondVirial(virial.normal + partial_sums[first].xyz, virial.shear + partial_sums[first + 1u].xyz);
     }
 #if OBSERVES
     let normal = workgroup_sum(real4(virial.normal, 0.0), local);
     let shear = workgroup_sum(real4(virial.shear, 0.0), local);
     if local == 0u {
-        constraint_sums[2u * row] = normal;
-        constraint_sums[2u * row + 1u] = shear;
+        partial_sums[settings.methods.constraints.virials_start + 2u * row] = normal;
+        partial_sums[settings.methods.constraints.virials_start + 2u * row + 1u] = shear;
     }
 #else
     // The barostat needs only the sum of the kinetic stress and the virial.
     tally.normal += real4(virial.normal, 0.0);
 #end
     store_tally(tally, row, local);
-}
-
-fn joined(a: Tally, b: Tally) -> Tally {
-    return Tally(a.normal + b.normal, select(a.shear + b.shear, max(a.shear, b.shear), MINIMIZES), a.momentum + b.momentum);
 }

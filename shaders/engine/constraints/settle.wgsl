@@ -3,6 +3,8 @@
 // Constraint forces lie in the old plane of the triangle, and have no torque about its normal. The first fact gives
 // the new triangle's tilt, and the second its turn within the plane.
 
+#import engine/common
+
 struct Settled {
     // To add to the two arms.
     first: real3,

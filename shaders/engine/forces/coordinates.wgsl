@@ -3,6 +3,8 @@
 // A two-float number is a `real2` that stands for x + y, where x is the nearest `real` (Dekker, 1971). In double
 // precision y stays zero.
 
+#import engine/positions
+
 #if DOUBLE
 fn two_float_join(a: real, b: real) -> real2 {
     return real2(a + b, 0.0);
@@ -76,8 +78,8 @@ fn two_float_floor(x: real2) -> real2 {
     return two_float_join(whole, select(real(0.0), floor(x.y), whole == x.x));
 }
 
-// A component of an edge of the frame.
-fn frame_edge(edge: u32, axis: u32) -> real2 {
+// A component of an edge of the reduced box.
+fn box_edge(edge: u32, axis: u32) -> real2 {
     if edge == axis {
         return real2(clock.lengths[axis], clock.lengths_low[axis]);
     }
@@ -87,7 +89,7 @@ fn frame_edge(edge: u32, axis: u32) -> real2 {
 
 // The same, or zero if the edge is open.
 fn periodic_edge(edge: u32, axis: u32) -> real2 {
-    return frame_edge(edge, axis) * real(settings.periodic[edge]);
+    return box_edge(edge, axis) * real(settings.periodic[edge]);
 }
 
 // What a particle's fraction of one edge adds to its coordinate.
@@ -97,7 +99,7 @@ fn along_edge(particle: Particle, edge: u32, axis: u32) -> real2 {
     let inside = two_float_join(real(units - units % 4096) * UNIT, fine * UNIT);
     let images = real2(real(image_of(particle.slot, particle.high)[edge]), 0.0);
     let middle = two_float_add(real2(settings.middle[edge], settings.middle_low[edge]), images);
-    return two_float_multiply(two_float_add(middle, inside), frame_edge(edge, axis));
+    return two_float_multiply(two_float_add(middle, inside), box_edge(edge, axis));
 }
 
 // One component of `unwrapped`.

@@ -1,5 +1,10 @@
 // The tables of the embedded-atom method, whose ends are those of LAMMPS.
 
+#import engine/forces/tables
+
+// For each force and slot, the embedding energy and its slope against the density.
+var<storage, read_write> embedding: array<real2>;
+
 // As `spline`, but the first cubic goes on below the start, and past the end both the value and the slope are held.
 fn eam_spline(header: real4, x: real) -> real2 {
     let place = (x - header.x) * header.y;

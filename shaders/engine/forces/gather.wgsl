@@ -1,11 +1,19 @@
 // The one walk over a particle's neighbors and links. It calls the generated `pair`, `bonded` and `single`.
 
+#import engine/positions
+#import engine/forces/sums
+#import engine/forces/tables
+#import engine/neighbors/list
+
 var<storage> neighbors: array<vec4u>;
-var<storage> neighbor_chunks: array<u32>;
-// A particle's part in a bonded term or a special pair: its partner's slot and tag, the row of parameters (past
-// two particles, the place in `terms`), and the force's index × 16 + its own place in the term.
+// A *link* is a particle's part in a bonded term or a special pair: its partner's slot and tag, the row of parameters
+// (past two particles, the place of the term's record), and the force's index × 16 + its own place in the term.
 var<storage> links: array<vec4u>;
-var<storage> link_range: array<vec2u>;
+
+// A list that the host gives, under which slots are tags. A row says where a particle's neighbors start and end, and
+// starts at NONE if the list does not cover it. A special partner is replaced by the row's own particle.
+var<storage> given_rows: array<vec2u>;
+var<storage> given_entries: array<u32>;
 
 // Calls `pair` for the images of `other`, but for the one at `skipped`.
 fn visit_images(me: Particle, other: Particle, skipped: real3) {
@@ -58,15 +66,22 @@ fn visit_chunk(me: Particle, chunk: vec4u) {
 
 fn visit_list(me: Particle, thread: u32) {
     var place = first_chunk(thread);
-    let end = place + BUNDLE * neighbor_chunks[thread];
-    var coming = neighbors[place];
+    let end = place + BUNDLE * indices[settings.chunk_counts_start + thread];
+    var upcoming = neighbors[place];
     while place < end {
-        let chunk = coming;
+        let chunk = upcoming;
         place += BUNDLE;
         if place < end {
-            coming = neighbors[place];
+            upcoming = neighbors[place];
         }
         visit_chunk(me, chunk);
+    }
+}
+
+fn visit_given_list(me: Particle, lane: u32) {
+    let row = given_rows[me.slot];
+    for (var entry = row.x + lane; entry < row.y; entry += LANES) {
+        visit(me, load_particle(given_entries[entry]));
     }
 }
 
@@ -80,17 +95,25 @@ fn visit_special(me: Particle, link: vec4u) {
 #end
 }
 
+// Whether a particle gathers any forces. One that does not leaves half of each of its pairs uncounted.
+fn gathers(slot: u32) -> bool {
+#if GIVEN_LIST
+    return given_rows[slot].x != NONE;
+#else
+    return is_owned(slot);
+#end
+}
+
 fn gather(me: Particle, thread: u32) {
     let lane = thread % LANES;
 #if LINKED
-    let range = link_range[me.slot];
+    let range = vec2u(indices[settings.link_ranges_start + 2u * me.slot], indices[settings.link_ranges_start + 2u * me.slot + 1u]);
 #end
-#if HOST_LIST
-    visit_host_list(me, lane);
-#else
-#if PAIRS
+#if GIVEN_LIST
+    visit_given_list(me, lane);
+#end
+#if PAIRS && !GIVEN_LIST
     visit_list(me, thread);
-#end
 #end
 #if LINKED
     for (var index = range.x + lane; index < range.y; index += LANES) {
@@ -111,6 +134,15 @@ fn gather(me: Particle, thread: u32) {
         single(me);
     }
     sums.force -= 2.0 * sums.pull;
+}
+
+// Whether this step is skipped, for a kernel whose only barriers are those of `lanes_sum`.
+fn lanes_are_idle(local: u32) -> bool {
+#if MANY_LANES && !SUBGROUP_LANES
+    return workgroup_is_idle(local);
+#else
+    return idle();
+#end
 }
 
 var<workgroup> lane_parts: array<real4, WORKGROUP>;

@@ -1,17 +1,23 @@
 // The measures that bonded laws read, with their gradients against the separations that they are made of.
 
-// For terms of one particle or more than two: the row of parameters, then the tags.
-var<storage> terms: array<u32>;
+#import engine/forces/coordinates
+#import engine/forces/sums
+#import engine/forces/tables
+
+// A term of one particle or of more than two has a record: its row of parameters, and then the tags.
+fn term_word(link: vec4u, offset: u32) -> u32 {
+    return indices[settings.terms_start + link.z + offset];
+}
 
 fn term_particle(link: vec4u, place: u32) -> Particle {
-    return load_particle(slot_of[terms[link.z + 1u + place]]);
+    return load_particle(slot_of(term_word(link, 1u + place)));
 }
 
 // Adds what the particle at `role` gets from the energy's `gradient` against the separation from `tail` to `head`.
 fn add_gradient(role: u32, share: real, tail: u32, head: u32, apart: real3, gradient: real3) {
     sums.force += real(i32(role == tail) - i32(role == head)) * gradient;
     add_virial(apart, -share * gradient);
-    if PINS && share == 1.0 {
+    if share == 1.0 {
         sums.field -= gradient;
     }
 }

@@ -1,28 +1,18 @@
 // Builds the neighbor lists, and points the links at their partners' new slots. All of this is f32: the radius allows
 // for the rounding.
 
-// By tag: where its links and its far special partners start, and which tags are special.
-struct Ties {
-    links: u32,
-    far: u32,
-    // Bit 16 + d stands for the tag d further on.
-    near_mask: u32,
-    // The largest difference of tags among the far ones.
-    far_span: u32,
-}
-var<storage> ties: array<Ties>;
-var<storage> far_specials: array<u32>;
-var<storage, read_write> links: array<vec4u>;
-var<storage, read_write> link_range: array<vec2u>;
+#import engine/neighbors/links
+#import engine/neighbors/rows
+#import engine/neighbors/writer
 
 struct Search {
     slot: u32,
-    // The turn that this thread has in the next stretch of slots.
+    // The turn that this thread has in the next range of slots.
     lane: u32,
     me: vec4u,
-    ties: Ties,
+    partners: Partners,
     far_end: u32,
-    // The frame's edges for one unit of a position.
+    // The reduced box's edges for one unit of a position.
     lengths: vec3f,
     tilt: vec3f,
     squared_radius: f32,
@@ -54,7 +44,7 @@ fn near_bit(other: vec3u) -> u32 {
 }
 
 fn is_far_special(tag: u32) -> bool {
-    var low = search.ties.far;
+    var low = search.partners.far;
     var high = search.far_end;
     while high - low > 1u {
         let middle = (low + high) / 2u;
@@ -72,10 +62,10 @@ fn neighbor_bit(candidate: vec4u) -> u32 {
     var near = near_bit(candidate.xyz);
 #if SPECIAL_PAIRS
     let bit = candidate.w - search.me.w + 16u;
-    near &= select(1u, ~search.ties.near_mask >> bit, bit < 32u);
+    near &= select(1u, ~search.partners.near_mask >> bit, bit < 32u);
 #if FAR_SPECIALS
     let span = max(candidate.w, search.me.w) - min(candidate.w, search.me.w);
-    if (near != 0u) & (bit >= 32u) & (span <= search.ties.far_span) {
+    if (near != 0u) & (bit >= 32u) & (span <= search.partners.far_span) {
         near = u32(!is_far_special(candidate.w));
     }
 #end
@@ -119,7 +109,7 @@ fn scan_slots(first: u32, end: u32) {
 
 @compute @workgroup_size(WORKGROUP)
 fn build(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
-    let thread = segment.first + flat_workgroup(group, groups) * WORKGROUP + local;
+    let thread = first_thread(group, groups) + local;
     if status.rebuilding == 0u || thread >= segment.end {
         return;
     }
@@ -133,12 +123,12 @@ fn build(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
     }
     search.me = anchor[search.slot];
 #if LINKED
-    search.ties = ties[search.me.w];
-    let next = ties[search.me.w + 1u];
+    search.partners = partners[search.me.w];
+    let next = partners[search.me.w + 1u];
     search.far_end = next.far;
-    link_range[search.slot] = vec2u(search.ties.links, next.links);
-    for (var link = search.ties.links + search.lane; link < next.links; link += LANES) {
-        links[link].x = slot_of[links[link].y];
+    set_link_range(search.slot, search.partners.links, next.links);
+    for (var link = search.partners.links + search.lane; link < next.links; link += LANES) {
+        links[link].x = slot_of(links[link].y);
     }
 #end
 #if PAIRS

@@ -1,4 +1,6 @@
-// The table of cells, which repeats `settings.folds` times along each edge of the frame.
+// The table of cells, which repeats `settings.folds` times along each edge of the reduced box.
+
+#import engine/common
 
 // The place in the table along each edge, in 65,536ths of a cell.
 fn cell_place(high: vec3u) -> vec3u {

@@ -1,12 +1,23 @@
 // The neighbor lists. `LANES` threads share a particle, and each has a list of its own, in 16-byte chunks.
 // A list is padded with the particle's own slot.
 
+#import engine/common
+
 // The threads that this dispatch covers. Lists that pass the limit on one binding are split into such segments.
+//
+// It is a kernel's fourth uniform buffer, and no kernel may have a fifth: lavapipe 22 corrupts its own memory when a
+// branch starts from any word of those but the fourth's first.
+#shared
 struct Segment {
     first: u32,
     end: u32,
 }
 var<uniform> segment: Segment;
+
+// The first thread of a workgroup. The segment has either all of a workgroup's threads or none.
+fn first_thread(group: vec3u, groups: vec3u) -> u32 {
+    return segment.first + flat_workgroup(group, groups) * WORKGROUP;
+}
 
 const CHUNK_ENTRIES = 128u / ENTRY_BITS;
 const ENTRY_MASK = 0xffffffffu >> (32u - ENTRY_BITS);
@@ -42,14 +53,18 @@ fn slot_of_entry(entry: u32, slot: u32) -> u32 {
 #end
 }
 
+// `value` in one word, and zero in the others. Direct3D's older compiler cannot write a vector at a varying index.
+fn in_word(word: u32, value: u32) -> vec4u {
+    return select(vec4u(), vec4u(value), vec4u(0u, 1u, 2u, 3u) == vec4u(word));
+}
+
 // Fills a place that is still zero.
 fn with_entry(chunk: vec4u, index: u32, entry: u32) -> vec4u {
     let offset = index * ENTRY_BITS;
     let shift = offset % 32u;
-    var words = chunk;
-    words[offset / 32u] |= entry << shift;
+    var words = chunk | in_word(offset / 32u, entry << shift);
     if shift + ENTRY_BITS > 32u {
-        words[min(offset / 32u + 1u, 3u)] |= entry >> (32u - shift);
+        words |= in_word(offset / 32u + 1u, entry >> (32u - shift));
     }
     return words;
 }

@@ -1,64 +1,22 @@
-// Puts the particles in cell order. The host offers a rebuild at intervals, and it happens only if the lists are
-// stale, so rebuilds follow from the state alone. Afterwards the state is in the buffers of parity 0.
+// Moves the particles' data into cell order.
 
-var<storage, read_write> writable_clock: Clock;
-var<storage, read_write> writable_anchor: array<vec4u>;
-var<storage, read_write> writable_image: array<i32>;
-var<storage, read_write> writable_slot_of: array<u32>;
-var<storage, read_write> old_tag: array<u32>;
-var<storage, read_write> cell_key: array<u32>;
-// For a library sort, the slots to sort along. Else each particle's arrival number in its cell.
-var<storage, read_write> cell_value: array<u32>;
-// The slots in each cell, in order of arrival.
-var<storage, read_write> cell_member: array<u32>;
-var<storage, read_write> cell_count: array<atomic<u32>>;
-var<storage> cell_start: array<u32>;
+#import engine/neighbors/keys
+#define WRITES_STORE
 
-@compute @workgroup_size(WORKGROUP)
-fn locate(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let slot = flat_workgroup(group, groups) * WORKGROUP + thread;
-    let due = max(clock.tick, next_clock.tick) >= status.stale && status.failed == 0u;
-    if slot == 0u {
-        status.rebuilding = u32(due);
-    }
-    if !due || slot >= settings.count {
-        return;
-    }
-    if clock.tick >= next_clock.tick {
-        stash_particle(slot);
-    }
-    let high = next_position[slot].xyz;
-    let start = anchor[slot];
-    let crossed = crossings(start.xyz, high);
-    for (var axis = 0u; axis < 3u; axis++) {
-        if crossed[axis] != 0 {
-            writable_image[3u * start.w + axis] += crossed[axis];
-        }
-    }
-    old_tag[slot] = start.w;
-    let key = cell_id(high);
-    cell_key[slot] = key;
-    cell_value[slot] = select(atomicAdd(&cell_count[key], 1u), slot, LIBRARY_SORT);
-}
-
-@compute @workgroup_size(WORKGROUP)
-fn scatter(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let slot = flat_workgroup(group, groups) * WORKGROUP + thread;
-    if status.rebuilding != 0u && slot < settings.count {
-        cell_member[cell_start[cell_key[slot]] + cell_value[slot]] = slot;
+fn restore_particle(old_slot: u32, slot: u32) {
+    position[slot] = next_position[old_slot];
+#if LOW_BITS
+    position_low[slot] = next_position_low[old_slot];
+#end
+    for (var column = 0u; column != ATTRIBUTES; column++) {
+        attributes[attribute_index(column, slot)] = read_next_attribute(column, old_slot);
     }
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn reorder(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
     let place = flat_workgroup(group, groups) * WORKGROUP + thread;
-    if status.rebuilding == 0u {
-        return;
-    }
-    if place == 0u {
-        restart_clock();
-    }
-    if place >= settings.count {
+    if status.rebuilding == 0u || place >= settings.count {
         return;
     }
     let key = cell_key[place];
@@ -84,9 +42,9 @@ fn reorder(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups:
     let high = next_position[old_slot].xyz;
     let tag = old_tag[old_slot];
     restore_particle(old_slot, slot);
-    writable_anchor[slot] = vec4u(high, tag);
+    anchor[slot] = vec4u(high, tag);
 #if TRACKS_SLOTS
-    writable_slot_of[tag] = slot;
+    indices[settings.slots_start + tag] = slot;
 #end
     // With the leeway, particles then stay in the middle half, where no separation wraps.
     let outside = abs(vec3f(high) * UNIT - 0.5) > vec3f(0.2);
@@ -94,21 +52,4 @@ fn reorder(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups:
         status.outgrown = 1u;
         status.stop = status.stale;
     }
-}
-
-fn restart_clock() {
-    var now = writable_clock;
-    if next_clock.tick > now.tick {
-        now = next_clock;
-    }
-    let age = min(now.age, 1000u);
-    status.ages += age;
-    status.squared_ages += age * age;
-    now.age = 0u;
-    now.live = 1u;
-    now.anchor_lengths = now.lengths;
-    now.anchor_tilt = now.tilt;
-    now.squared_leeway = settings.leeway * settings.leeway;
-    writable_clock = now;
-    status.rebuilds += 1u;
 }

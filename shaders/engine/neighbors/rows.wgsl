@@ -1,5 +1,8 @@
 // Finds the slots that may hold a particle's neighbors, and hands them to `scan_slots`. A row of cells along x is one
-// stretch of slots, of which only the part that the particle's sphere reaches is scanned.
+// range of slots, of which only the part that the particle's sphere reaches is scanned.
+
+#import engine/clock
+#import engine/neighbors/cells
 
 var<storage> cell_start: array<u32>;
 
@@ -65,7 +68,7 @@ fn scan_cells() {
     let place = vec3f(cell_place(search.me.xyz)) / 65536.0;
     let per_edge = vec3f(settings.cells * settings.folds);
     let size = vec3f(clock.lengths) / per_edge;
-    let tilt = select(vec3f(), vec3f(clock.tilt) / per_edge.yzz, TILTED);
+    let tilt = select(vec3f(0.0), vec3f(clock.tilt) / per_edge.yzz, TILTED);
     let radius = f32(settings.radius);
     let reach_y = radius * sqrt(1.0 + tilt.z * tilt.z / (size.z * size.z)) / size.y;
     let reach_z = radius / size.z;
@@ -78,7 +81,7 @@ fn scan_cells() {
         for (var y = rows.first; y <= rows.last; y++) {
             let along_y = layer_interval(rows, y, place.y, reach_y);
             var heights = along_y * size.y;
-            var lean = vec2f();
+            var lean = vec2f(0.0);
 #if TILTED
             heights += scaled(along_z, tilt.z);
             lean = scaled(along_y, tilt.x) + scaled(along_z, tilt.y);

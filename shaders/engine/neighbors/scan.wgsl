@@ -1,6 +1,9 @@
 // Turns the number of particles in each cell into the slot at which the cell starts.
 // No workgroup waits for another: each adds up all that comes before its tile.
 
+#import engine/clock
+#define WRITES_CLOCK
+
 var<storage> cell_count: array<vec4u>;
 var<storage, read_write> cell_start: array<vec4u>;
 var<storage, read_write> tile_total: array<u32>;
@@ -28,7 +31,7 @@ fn add_up(part: u32, thread: u32) -> u32 {
 @compute @workgroup_size(WORKGROUP)
 fn total_tiles(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
     let tile = flat_workgroup(group, groups);
-    if status.rebuilding == 0u || tile >= settings.scan_tiles {
+    if workgroup_flag(status.rebuilding == 0u || tile >= settings.scan_tiles, thread) {
         return;
     }
     var part = 0u;
@@ -44,7 +47,7 @@ fn total_tiles(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gro
 @compute @workgroup_size(WORKGROUP)
 fn scan(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
     let tile = flat_workgroup(group, groups);
-    if status.rebuilding == 0u || tile >= settings.scan_tiles {
+    if workgroup_flag(status.rebuilding == 0u || tile >= settings.scan_tiles, thread) {
         return;
     }
     var part = 0u;
@@ -80,4 +83,25 @@ fn scan(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
         cell_start[first + item] = start + vec4u(0u, count.x, count.x + count.y, count.x + count.y + count.z);
         start += across(count);
     }
+    if tile == 0u && thread == 0u {
+        restart_clock();
+    }
+}
+
+// Brings the later of the two clocks to parity 0, and makes its box that of the new lists.
+fn restart_clock() {
+    var now = clock;
+    if next_clock.tick > now.tick {
+        now = next_clock;
+    }
+    let age = min(now.age, 1000u);
+    status.ages += age;
+    status.squared_ages += age * age;
+    now.age = 0u;
+    now.live = 1u;
+    now.anchor_lengths = now.lengths;
+    now.anchor_tilt = now.tilt;
+    now.squared_leeway = settings.leeway * settings.leeway;
+    clock = now;
+    status.rebuilds += 1u;
 }

@@ -3,8 +3,12 @@
 // The threads of a subgroup find different numbers of neighbors in each row of cells, but much the same in several
 // rows. So the masks wait on a stack, and the threads write whole chunks in step with each other.
 
+#import engine/clock
+#import engine/store
+#import engine/neighbors/list
+#define WRITES_INDICES
+
 var<storage, read_write> neighbors: array<vec4u>;
-var<storage, read_write> neighbor_chunks: array<u32>;
 
 // Up to 32 candidates: bit n of `near` stands for the slot n × LANES before `last`.
 struct Run {
@@ -93,9 +97,9 @@ fn end_list(thread: u32) {
         write_chunk(writer.waiting);
     }
     let chunks = (writer.place - first_chunk(thread)) / BUNDLE;
-    neighbor_chunks[thread] = min(chunks, settings.list_chunks);
+    indices[settings.chunk_counts_start + thread] = min(chunks, settings.list_chunks);
     if chunks > settings.list_chunks {
-        atomicMax(&faults.wanted_chunks, chunks);
+        atomicMax(&status.wanted_chunks, chunks);
         status.stop = clock.tick;
     }
 }

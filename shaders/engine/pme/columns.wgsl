@@ -1,5 +1,7 @@
 // The transforms along y or z, as AXIS says. A workgroup holds COLUMN_LINES columns that lie side by side.
 
+#import engine/pme/fourier
+
 const LENGTH = GRID[AXIS];
 const COLUMNS = POINTS / 2u / LENGTH;
 const COLUMN_STRIDE = select(HALF * GRID.y, HALF, AXIS == 1u);

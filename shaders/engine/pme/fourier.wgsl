@@ -1,5 +1,7 @@
 // What the Fourier transforms share. src/engine/pme/fourier.rs generates their butterflies.
 
+#import engine/pme/mesh
+
 // For each z and y, HALF complex numbers: first the spectrum, then the potential as pairs of points.
 var<storage, read_write> mesh_spectrum: array<real2>;
 // For each axis in turn, the roots of unity, and then each place's number of waves and the weight that it gets.

@@ -1,8 +1,10 @@
 // Reads the potential and its gradient at each particle from the grid.
 
+#import engine/pme/tile
+
 // The transforms leave the potential where the spectrum was.
 var<storage> mesh_spectrum: array<real>;
-var<storage, read_write> writable_mesh_results: array<real4>;
+var<storage, read_write> mesh_results: array<real4>;
 var<uniform> mesh_component: u32;
 var<workgroup> tile_potential: array<real, TILE>;
 
@@ -40,10 +42,12 @@ fn load_tile(tile: Tile, thread: u32) {
     for (var row = sweep.first; row < sweep.end; row += 4u * sweep.stride) {
         let wanted = row + vec4u(0u, 1u, 2u, 3u) * sweep.stride;
         let rows = select(vec4u(row), wanted, wanted < vec4u(sweep.end));
-        var potentials: real4;
-        for (var turn = 0u; turn < 4u; turn++) {
-            potentials[turn] = mesh_spectrum[swept_point(tile, sweep, rows[turn])];
-        }
+        let potentials = real4(
+            mesh_spectrum[swept_point(tile, sweep, rows.x)],
+            mesh_spectrum[swept_point(tile, sweep, rows.y)],
+            mesh_spectrum[swept_point(tile, sweep, rows.z)],
+            mesh_spectrum[swept_point(tile, sweep, rows.w)],
+        );
         for (var turn = 0u; turn < 4u; turn++) {
             tile_potential[rows[turn] * tile.size.x + sweep.x] = potentials[turn];
         }
@@ -60,16 +64,15 @@ fn sum_over_sharers(part: real4, thread: u32) -> real4 {
     workgroupBarrier();
     var sum = part;
     for (var sharer = 1u; sharer < SHARERS; sharer++) {
-        for (var component = 0u; component < 4u; component++) {
-            sum[component] += tile_potential[component * WORKGROUP + sharer * PARTICLES + thread % PARTICLES];
-        }
+        let first = sharer * PARTICLES + thread % PARTICLES;
+        sum += real4(tile_potential[first], tile_potential[WORKGROUP + first], tile_potential[2u * WORKGROUP + first], tile_potential[3u * WORKGROUP + first]);
     }
     return sum;
 }
 
 @compute @workgroup_size(WORKGROUP)
 fn gather(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
-    if idle() {
+    if workgroup_is_idle(thread) {
         return;
     }
     let tile = find_tile(flat_workgroup(group, groups), thread);
@@ -87,11 +90,11 @@ fn gather(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
     }
     let result = tile.site.charge * real4(-reciprocal(block.xyz * real3(GRID)), 0.5 * block.w);
 #if COMPONENT
-    writable_mesh_results[2u + mesh.count + 2u * tile.slot + mesh_component / 3u][mesh_component % 3u] = result.w;
+    mesh_results[2u + mesh.count + 2u * tile.slot + mesh_component / 3u][mesh_component % 3u] = result.w;
     if tile.slot == 0u {
-        writable_mesh_results[0].w = 1.0;
+        mesh_results[0].w = 1.0;
     }
 #else
-    writable_mesh_results[2u + tile.slot] = result;
+    mesh_results[2u + tile.slot] = result;
 #end
 }

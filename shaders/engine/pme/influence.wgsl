@@ -1,9 +1,12 @@
 // From the spectrum of the charge to that of the potential, for columns along z, and the virial of each wave.
 
+#import engine/workgroup_sum
+#import engine/pme/columns
+
 var<uniform> mesh_component: u32;
 // Two for each batch of columns: the diagonal of its virial, then xy, xz and yz.
 var<storage, read_write> mesh_sums: array<real4>;
-var<storage, read_write> writable_mesh_results: array<real4>;
+var<storage, read_write> mesh_results: array<real4>;
 
 struct Wave {
     // The potential for each unit of charge.
@@ -55,7 +58,7 @@ const BATCHES = (COLUMNS + COLUMN_LINES - 1u) / COLUMN_LINES;
 @compute @workgroup_size(WORKGROUP)
 fn sum_waves(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
     batch = flat_workgroup(group, groups);
-    if idle() || batch >= BATCHES {
+    if workgroup_flag(idle() || batch >= BATCHES, thread) {
         return;
     }
     add_waves(thread);
@@ -69,7 +72,7 @@ fn sum_waves(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) group
 
 @compute @workgroup_size(WORKGROUP)
 fn sum_batches(@builtin(local_invocation_index) thread: u32) {
-    if idle() {
+    if workgroup_is_idle(thread) {
         return;
     }
     for (var part = 0u; part < 2u; part++) {
@@ -79,7 +82,7 @@ fn sum_batches(@builtin(local_invocation_index) thread: u32) {
         }
         let sum = workgroup_sum(mine, thread);
         if thread == 0u {
-            writable_mesh_results[part] = sum;
+            mesh_results[part] = sum;
         }
     }
 }

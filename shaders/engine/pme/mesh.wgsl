@@ -1,5 +1,17 @@
-// What the kernels of particle-mesh Ewald share. The grid has GRID points along the frame's edges, x fastest.
+// What the kernels of particle-mesh Ewald share. The grid has GRID points along the reduced box's edges, x fastest.
 
+#import engine/clock
+
+#shared
+struct Mesh {
+    // Coulomb's constant.
+    coulomb: real,
+    // (π/α)².
+    damping: real,
+    // A charge of 1 as an integer on the grid.
+    units_per_charge: real,
+    count: u32,
+}
 var<uniform> mesh: Mesh;
 
 const POINTS = GRID.x * GRID.y * GRID.z;

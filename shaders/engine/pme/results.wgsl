@@ -1,5 +1,8 @@
 // How the force kernel takes up what particle-mesh Ewald has left for it.
 
+#import engine/store
+#import engine/forces/sums
+
 // First two entries for the whole virial: its diagonal, then xy, xz and yz. Then each slot's force and energy. Then two
 // entries for each slot's virial, which count in place of the whole if the very first entry ends in 1.
 var<storage> mesh_results: array<real4>;

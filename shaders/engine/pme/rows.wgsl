@@ -2,6 +2,8 @@
 //
 // Where a whole layer of the grid fits in a workgroup, the transform along y is FUSED with them.
 
+#import engine/pme/fourier
+
 var<storage, read_write> mesh_charge: array<vec2i>;
 
 // An odd pitch keeps both directions through the lines free of bank conflicts.
@@ -69,7 +71,7 @@ fn load_wave(job: RowJob, row: u32) -> real2 {
 @compute @workgroup_size(WORKGROUP)
 fn forward_rows(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
     batch = flat_workgroup(group, groups);
-    if idle() || row_jobs() == 0u {
+    if workgroup_flag(idle() || row_jobs() == 0u, thread) {
         return;
     }
     for (var number = thread; number < row_jobs(); number += WORKGROUP) {
@@ -98,7 +100,7 @@ fn forward_rows(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gr
 @compute @workgroup_size(WORKGROUP)
 fn inverse_rows(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
     batch = flat_workgroup(group, groups);
-    if idle() || row_jobs() == 0u {
+    if workgroup_flag(idle() || row_jobs() == 0u, thread) {
         return;
     }
 #if FUSED

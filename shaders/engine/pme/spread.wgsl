@@ -1,5 +1,7 @@
 // Spreads the charges onto the grid.
 
+#import engine/pme/tile
+
 var<storage, read_write> mesh_charge: array<atomic<i32>>;
 var<workgroup> tile_charge: array<atomic<i32>, TILE * WORDS>;
 
@@ -50,7 +52,7 @@ fn spread_on_grid(corner: vec3u, splines: Splines, units: real, thread: u32) {
 
 @compute @workgroup_size(WORKGROUP)
 fn spread(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
-    if idle() {
+    if workgroup_is_idle(thread) {
         return;
     }
     let tile = find_tile(flat_workgroup(group, groups), thread);

@@ -2,6 +2,9 @@
 // around them, their *tile*, is kept in workgroup memory and the grid sees each point once, in runs along x.
 // A particle that the tile has no room for works on the grid directly.
 
+#import engine/store
+#import engine/pme/mesh
+
 // Where a particle's block of points starts, and how far past a point the particle lies.
 struct Site {
     corner: vec3u,
@@ -14,7 +17,7 @@ fn site_of(slot: u32) -> Site {
     // The upper and lower words of position × GRID.
     let corner = ((particle.high >> vec3u(16u)) * GRID + (((particle.high & vec3u(0xffffu)) * GRID) >> vec3u(16u))) >> vec3u(16u);
     let units = real3(particle.high * GRID) + real3(particle.low) * (real3(GRID) / LOW_UNITS);
-    return Site(corner, units * UNIT, kinds[particle.kind].charge);
+    return Site(corner, units * UNIT, properties_of(particle).charge);
 }
 
 // The B-spline along each edge at each point of the block, and its slope.

@@ -1,10 +1,12 @@
 //! Code for bonded terms and external fields: a law, the geometry that feeds it, and the particle's own share.
 
-use super::{Generator, Tables};
+use super::generator::{Generator, separation};
+use super::snippet;
+use super::tables::Tables;
 use crate::error::Result;
 use crate::expression::{Law, Measure};
-use crate::gpu::shader;
-use crate::system::{BondedForce, BondedLaw, ExternalForce, Globals, System};
+use crate::gpu::shaders::engine::forces;
+use crate::system::{BondedForce, BondedLaw, ExternalForce, Globals};
 
 /// The code around a law: what it is fed, and what becomes of its slopes.
 #[derive(Default)]
@@ -73,127 +75,111 @@ impl Geometry {
     }
 }
 
-/// The WGSL function that gives the separation of two particles in a term.
-pub(super) fn separation(periodic: bool) -> &'static str {
-    if periodic { "nearest_separation" } else { "unwrapped_separation" }
+pub(super) fn add(generator: &mut Generator<'_>, force: &BondedForce) -> Result<()> {
+    if force.term_rows.is_empty() {
+        return Ok(());
+    }
+    generator.import(&forces::GEOMETRY);
+    let (particles, row_index) = match force.arity {
+        2 => {
+            let partner = "let partner = load_particle(link.x);\nvar p0 = me;\nvar p1 = partner;\n";
+            (format!("{partner}if role == 1u {{\np0 = partner;\np1 = me;\n}}\n"), "link.z")
+        }
+        arity => (
+            (0..arity).map(|place| format!("let p{place} = term_particle(link, {place}u);\n")).collect(),
+            "term_word(link, 0u)",
+        ),
+    };
+    let mut body = stretch_check(generator, force, row_index);
+    body += &match &force.law {
+        BondedLaw::Formula(formula) => {
+            let law = Law::bonded(formula, force.arity, &force.parameters, &force.globals)?;
+            let rows: Vec<_> = force.rows.iter().map(|row| law.constants(row)).collect();
+            let geometry = Geometry::new(law.measures(), force.periodic);
+            geometry.coordinates.concat() + &formula_term(generator, &law, row_index, &rows, &force.globals, &geometry)
+        }
+        BondedLaw::Cmap(maps) => {
+            let tables = &mut generator.code.tables;
+            let headers: Vec<_> = maps
+                .iter()
+                .map(|map| vec![map.size as f64, tables.append(map.patches.as_flattened()) as f64])
+                .collect();
+            let rows: Vec<_> = force.rows.iter().map(|row| headers[row[0] as usize].clone()).collect();
+            let row = tables.rows("row", row_index, &rows);
+            let geometry =
+                Geometry::new(&[Measure::Dihedral([0, 1, 2, 3]), Measure::Dihedral([4, 5, 6, 7])], force.periodic);
+            let call = format!("cmap({}, real4({}, 0.0, 0.0))", geometry.values.join(", "), row.columns.join(", "));
+            term(generator, &row.loads, &geometry, &call)
+        }
+        BondedLaw::Wgsl { path, source, buffers } => snippet::term(generator, force, path, source, buffers, row_index)?,
+    };
+    let (index, arity) = (generator.index, force.arity);
+    generator.code.bodies.bonded +=
+        &format!("case {index}u {{\nlet share = real(1.0 / {arity}.0);\n{particles}{body}}}\n");
+    Ok(())
 }
 
-impl Generator<'_> {
-    pub(super) fn bonded(&mut self, force: &BondedForce) -> Result<()> {
-        if force.term_rows.is_empty() {
-            return Ok(());
-        }
-        self.require(shader!("engine/forces/geometry.wgsl"));
-        let (particles, row_index) = match force.arity {
-            2 => {
-                let partner = "let partner = load_particle(link.x);\nvar p0 = me;\nvar p1 = partner;\n";
-                (format!("{partner}if role == 1u {{\np0 = partner;\np1 = me;\n}}\n"), "link.z")
-            }
-            arity => (
-                (0..arity).map(|place| format!("let p{place} = term_particle(link, {place}u);\n")).collect(),
-                "terms[link.z]",
-            ),
-        };
-        let mut body = self.stretch_check(force, row_index);
-        body += &match &force.law {
-            BondedLaw::Formula(formula) => {
-                let law = Law::bonded(formula, force.arity, &force.parameters, &force.globals)?;
-                let rows: Vec<_> = force.rows.iter().map(|row| law.constants(row)).collect();
-                let geometry = Geometry::new(law.measures(), force.periodic);
-                geometry.coordinates.concat() + &self.formula_term(&law, row_index, &rows, &force.globals, &geometry)
-            }
-            BondedLaw::Cmap(maps) => {
-                let tables = &mut self.code.tables;
-                let headers: Vec<_> = maps
-                    .iter()
-                    .map(|map| vec![map.size as f64, tables.append(map.patches.as_flattened()) as f64])
-                    .collect();
-                let rows: Vec<_> = force.rows.iter().map(|row| headers[row[0] as usize].clone()).collect();
-                let row = tables.rows("row", row_index, &rows);
-                let geometry =
-                    Geometry::new(&[Measure::Dihedral([0, 1, 2, 3]), Measure::Dihedral([4, 5, 6, 7])], force.periodic);
-                let call = format!("cmap({}, real4({}, 0.0, 0.0))", geometry.values.join(", "), row.columns.join(", "));
-                self.term(&row.loads, &geometry, &call)
-            }
-            BondedLaw::Wgsl { path, source, buffers } => self.snippet_term(force, path, source, buffers, row_index)?,
-        };
-        let (index, arity) = (self.index, force.arity);
-        self.code.forces.bonded +=
-            &format!("case {index}u {{\nlet share = real(1.0 / {arity}.0);\n{particles}{body}}}\n");
-        Ok(())
-    }
-
-    fn stretch_check(&mut self, force: &BondedForce, row_index: &str) -> String {
-        let Some(column) = force.parameters.iter().position(|name| Some(name) == force.longest.as_ref()) else {
-            return String::new();
-        };
-        let rows: Vec<_> = force.rows.iter().map(|row| vec![row[column] * row[column]]).collect();
-        let row = self.code.tables.rows("longest", row_index, &rows);
-        format!(
-            "{}let bond = {}(p1, p0);
+fn stretch_check(generator: &mut Generator<'_>, force: &BondedForce, row_index: &str) -> String {
+    let Some(column) = force.parameters.iter().position(|name| Some(name) == force.longest.as_ref()) else {
+        return String::new();
+    };
+    let rows: Vec<_> = force.rows.iter().map(|row| vec![row[column] * row[column]]).collect();
+    let row = generator.code.tables.rows("longest", row_index, &rows);
+    format!(
+        "{}let bond = {}(p1, p0);
             if dot(bond, bond) >= {} {{
                 fail(OVERSTRETCHED + PER_FORCE * {}u, tag_of(p0.slot), tag_of(p1.slot));
             }}\n",
-            row.loads,
-            separation(force.periodic),
-            row.columns[0],
-            self.index
-        )
-    }
-
-    fn formula_term(
-        &mut self,
-        law: &Law,
-        row_index: &str,
-        rows: &[Vec<f64>],
-        globals: &Globals,
-        geometry: &Geometry,
-    ) -> String {
-        let row = self.code.tables.rows("row", row_index, rows);
-        let read = if law.has_two_floats() { Tables::two_float_globals } else { Tables::globals };
-        let globals = read(&mut self.code.tables, globals, self.stage);
-        let call = self.call("law", law, &[&geometry.values[..], &row.columns, &globals].concat());
-        self.term(&row.loads, geometry, &call)
-    }
-
-    fn term(&self, loads: &str, geometry: &Geometry, call: &str) -> String {
-        format!("{loads}{}let law = {call};\n{} += share * law[0];\n{}", geometry.before, self.energy(), geometry.after)
-    }
-
-    pub(super) fn external(&mut self, force: &ExternalForce) -> Result<()> {
-        self.require(shader!("engine/forces/geometry.wgsl"));
-        let law = Law::bonded(&force.energy, 1, &ExternalForce::PARAMETERS, &force.globals)?;
-        let particles = &self.system.particles;
-        let constants = |&index: &usize| law.constants(&[particles.masses[index], particles.charges[index]]);
-        let mut rows: Vec<_> = self.kinds.examples.iter().map(constants).collect();
-        if rows.is_empty() {
-            rows.push(vec![0.0; law.constant_count()]);
-        }
-        let geometry = Geometry::new(law.measures(), true);
-        let body = self.formula_term(&law, "me.kind", &rows, &force.globals, &geometry);
-        let single = &mut self.code.forces.single;
-        for statement in ["let p0 = me;\n".to_owned()].iter().chain(&geometry.coordinates) {
-            if !single.contains(statement) {
-                *single += statement;
-            }
-        }
-        let chosen = force
-            .selection
-            .map_or("true".into(), |chosen| format!("(kinds[me.kind].selections & {}u) != 0u", chosen.bit()));
-        *single += &format!("if {chosen} {{\nlet role = 0u;\nlet share = real(1.0);\n{body}}}\n");
-        Ok(())
-    }
+        row.loads,
+        separation(force.periodic),
+        row.columns[0],
+        generator.index
+    )
 }
 
-/// WGSL for `overshoot`: how far beyond a reflecting wall a particle would lie after a shift, along each axis.
-pub(super) fn reflectors(system: &System, tables: &mut Tables) -> String {
-    let walls = system.reflectors.iter().map(|wall| {
-        let (axis, side) = (wall.axis, if wall.keeps_above { "min" } else { "max" });
-        let height = format!("two_float_add(coordinate(me, {axis}u), {}).x", tables.two_float(-wall.position));
-        format!("beyond[{axis}] += {side}({height} + shift[{axis}], real(0.0));\n")
-    });
+fn formula_term(
+    generator: &mut Generator<'_>,
+    law: &Law,
+    row_index: &str,
+    rows: &[Vec<f64>],
+    globals: &Globals,
+    geometry: &Geometry,
+) -> String {
+    let row = generator.code.tables.rows("row", row_index, rows);
+    let read = if law.has_two_floats() { Tables::two_float_globals } else { Tables::globals };
+    let globals = read(&mut generator.code.tables, globals, generator.field.ramps);
+    let call = generator.call("law", law, &[&geometry.values[..], &row.columns, &globals].concat());
+    term(generator, &row.loads, geometry, &call)
+}
+
+fn term(generator: &Generator<'_>, loads: &str, geometry: &Geometry, call: &str) -> String {
     format!(
-        "fn overshoot(me: Particle, shift: real3) -> real3 {{\nvar beyond = real3();\n{}return beyond;\n}}\n",
-        walls.collect::<String>()
+        "{loads}{}let law = {call};\n{} += share * law[0];\n{}",
+        geometry.before,
+        generator.energy(),
+        geometry.after
     )
+}
+
+pub(super) fn add_external(generator: &mut Generator<'_>, force: &ExternalForce) -> Result<()> {
+    generator.import(&forces::GEOMETRY);
+    let law = Law::bonded(&force.energy, 1, &ExternalForce::PARAMETERS, &force.globals)?;
+    let descriptions = generator.properties.descriptions.iter();
+    let mut rows: Vec<_> = descriptions.map(|alike| law.constants(&[alike.mass, alike.charge])).collect();
+    if rows.is_empty() {
+        rows.push(vec![0.0; law.constant_count()]);
+    }
+    let geometry = Geometry::new(law.measures(), true);
+    let body = formula_term(generator, &law, "me.row", &rows, &force.globals, &geometry);
+    let single = &mut generator.code.bodies.single;
+    for statement in ["let p0 = me;\n".to_owned()].iter().chain(&geometry.coordinates) {
+        if !single.contains(statement) {
+            *single += statement;
+        }
+    }
+    let chosen = force
+        .selection
+        .map_or("true".into(), |chosen| format!("(properties_of(me).selections & {}u) != 0u", chosen.bit()));
+    *single += &format!("if {chosen} {{\nlet role = 0u;\nlet share = real(1.0);\n{body}}}\n");
+    Ok(())
 }

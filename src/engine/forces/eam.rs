@@ -1,40 +1,89 @@
-//! Code for the embedded-atom method: one pass for the densities, and one for the forces.
+//! The embedded-atom method: one pass for the densities, and code for the forces.
 
-use super::Generator;
-use crate::gpu::shader;
+use glam::DVec2;
+
+use super::generator::{Bodies, Generator, Preparation};
+use crate::engine::buffers::StepBindings;
+use crate::engine::config::{Config, Wanted};
+use crate::engine::schedule::{PassBuilder, Phase, Schedule};
+use crate::error::Result;
+use crate::gpu::shaders::engine::{buffers, forces};
+use crate::gpu::{Buffer, Context, Source};
 use crate::system::{EamForce, Spline};
 
-impl Generator<'_> {
-    /// Stores one spline for each species, and gives the row of the first header.
-    fn species_splines(&mut self, splines: &[Spline]) -> usize {
-        let headers: Vec<f64> = splines.iter().flat_map(|spline| self.code.tables.spline(spline)).collect();
-        self.code.tables.append(&headers)
+/// The pass that sums the densities of all embedded-atom forces, and finds each particle's embedding energy.
+struct Densities {
+    forces: usize,
+    /// The statements that add a neighbor's densities, and those that store a particle's embeddings.
+    pair: String,
+    stores: String,
+    embeddings: Buffer<DVec2>,
+}
+
+impl Default for Densities {
+    fn default() -> Self {
+        Self { forces: 0, pair: String::new(), stores: String::new(), embeddings: Buffer::new(buffers::EMBEDDING) }
+    }
+}
+
+impl Preparation for Densities {
+    fn signature(&self) -> String {
+        [&self.pair[..], &self.stores].concat()
     }
 
-    pub(super) fn eam(&mut self, force: &EamForce) {
-        let (densities, embeddings) = (self.species_splines(&force.density), self.species_splines(&force.embedding));
-        self.require(shader!("engine/forces/eam.wgsl"));
-        let highest: Vec<f64> = force.embedding.iter().map(Spline::straight_from).collect();
-        let highest = format!("coefficient_at({}u + me.species)", 4 * self.code.tables.append(&highest));
-        let row = self.code.tables.pair_rows(&force.scaled_pair, |tables, spline| tables.spline(spline));
-        let (loads, header, energy) = (&row.loads, row.columns.join(", "), self.energy());
-        let squared_cutoff = self.code.tables.scalar(force.cutoff * force.cutoff);
-        let inside = format!("counts & (squared < {squared_cutoff}) & (weights.x != 0.0)");
-        let first = format!("{}u * settings.count", self.code.embeddings);
-        self.code.embeddings += 1;
+    fn reserve(&mut self, context: &Context, config: &Config) -> Result<()> {
+        self.embeddings.reserve(context, self.forces * config.capacity as usize).map(drop)
+    }
 
-        self.code.densities.pair += &format!(
-            "if {inside} {{\n{energy} += eam_spline(coefficients[{densities}u + other.species], sqrt(squared)).x;\n}}\n"
-        );
-        // Each force adds its line before the closing brace.
-        let laws = &mut self.code.densities.laws;
-        let opening = laws.strip_suffix("}\n").unwrap_or("fn store_embeddings(me: Particle) {\n");
-        *laws = format!(
-            "{opening}embedding[{first} + me.slot] = eam_embedding(coefficients[{embeddings}u + me.species], {highest}, {energy});\n}}\n"
-        );
+    fn bind(&self, bindings: &mut StepBindings) {
+        bindings.add(&self.embeddings);
+    }
 
-        self.code.forces.single += &format!("{energy} += embedding[{first} + me.slot].x;\n");
-        self.code.forces.pair += &format!(
+    fn schedule(
+        &self,
+        builder: &PassBuilder<'_>,
+        wanted: Wanted,
+        tables: &dyn Fn(Source) -> Source,
+        schedule: &mut Schedule,
+    ) -> Result<()> {
+        let laws = format!("fn store_embeddings(me: Particle) {{\n{}}}\n", self.stores);
+        let bodies = Bodies { laws, pair: self.pair.clone(), ..Bodies::default() };
+        let prelude = builder.config.prelude(wanted, builder.config.layout.workgroup);
+        let source = bodies.append_to(tables(prelude)).import(&forces::DENSITIES);
+        schedule.add(Phase::Prepare, builder.list_pass("densities", &source, "embed")?);
+        Ok(())
+    }
+}
+
+/// Stores one spline for each species, and gives the row of the first header.
+fn species_splines(generator: &mut Generator<'_>, splines: &[Spline]) -> usize {
+    let headers: Vec<f64> = splines.iter().flat_map(|spline| generator.code.tables.spline(spline)).collect();
+    generator.code.tables.append(&headers)
+}
+
+pub(super) fn add(generator: &mut Generator<'_>, force: &EamForce) {
+    let (densities, embeddings) =
+        (species_splines(generator, &force.density), species_splines(generator, &force.embedding));
+    generator.import(&forces::EAM);
+    let highest: Vec<f64> = force.embedding.iter().map(Spline::straight_from).collect();
+    let highest = format!("coefficient_at({}u + me.species)", 4 * generator.code.tables.append(&highest));
+    let row = generator.code.tables.pair_rows(&force.scaled_pair, |tables, spline| tables.spline(spline));
+    let (loads, header, energy) = (&row.loads, row.columns.join(", "), generator.energy());
+    let squared_cutoff = generator.code.tables.scalar(force.cutoff * force.cutoff);
+    let inside = format!("counts & (squared < {squared_cutoff}) & (weights.x != 0.0)");
+
+    let before = generator.preparation::<Densities>();
+    let first = format!("{}u * settings.count", before.forces);
+    before.forces += 1;
+    before.pair += &format!(
+        "if {inside} {{\n{energy} += eam_spline(coefficients[{densities}u + other.species], sqrt(squared)).x;\n}}\n"
+    );
+    before.stores += &format!(
+        "embedding[{first} + me.slot] = eam_embedding(coefficients[{embeddings}u + me.species], {highest}, {energy});\n"
+    );
+
+    generator.code.bodies.single += &format!("{energy} += embedding[{first} + me.slot].x;\n");
+    generator.code.bodies.pair += &format!(
             "if {inside} {{
                 {loads}let inverse = inverseSqrt(squared);
                 let distance = squared * inverse;
@@ -45,5 +94,4 @@ impl Generator<'_> {
                 slope += 0.5 * inverse * ((mine + theirs) + (scaled.y - scaled.x * inverse) * inverse);
             }}\n"
         );
-    }
 }

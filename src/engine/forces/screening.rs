@@ -5,7 +5,7 @@
 
 use std::f64::consts::{FRAC_2_SQRT_PI, PI};
 
-use super::Tables;
+use super::tables::Tables;
 
 const NODES: usize = 96;
 const MOST_TERMS: usize = 18;

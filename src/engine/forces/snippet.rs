@@ -8,59 +8,57 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::Generator;
-use super::bonded::separation;
+use super::audit::invalid_in_double;
+use super::generator::{Generator, separation};
 use crate::error::{Error, Result};
 use crate::expression::mathematics;
 use crate::gpu::Source;
 use crate::system::BondedForce;
 
-impl Generator<'_> {
-    pub(super) fn snippet_term(
-        &mut self,
-        force: &BondedForce,
-        path: &Path,
-        text: &str,
-        buffers: &IndexMap<String, Vec<f64>>,
-        row_index: &str,
-    ) -> Result<String> {
-        let in_file = |error: Error| error.at(path, None, None);
-        let (arity, suffix, energy) = (force.arity, format!("_of_force_{}", self.index), self.energy());
-        let fields: Vec<&String> = force.parameters.iter().chain(force.globals.keys()).collect();
-        fields.iter().copied().chain(buffers.keys()).try_for_each(|name| check_name(name)).map_err(in_file)?;
-        let fields: String = fields.iter().map(|name| format!("    {name}: real,\n")).collect();
-        let mut declarations = format!(
-            "struct Term {{\n    origin: real3,\n    positions: array<real3, {arity}>,\n{fields}}}\n\
+pub(super) fn term(
+    generator: &mut Generator<'_>,
+    force: &BondedForce,
+    path: &Path,
+    text: &str,
+    buffers: &IndexMap<String, Vec<f64>>,
+    row_index: &str,
+) -> Result<String> {
+    let in_file = |error: Error| error.at(path, None, None);
+    let (arity, suffix, energy) = (force.arity, format!("_of_force_{}", generator.index), generator.energy());
+    let fields: Vec<&String> = force.parameters.iter().chain(force.globals.keys()).collect();
+    fields.iter().copied().chain(buffers.keys()).try_for_each(|name| check_name(name)).map_err(in_file)?;
+    let fields: String = fields.iter().map(|name| format!("    {name}: real,\n")).collect();
+    let mut declarations = format!(
+        "struct Term {{\n    origin: real3,\n    positions: array<real3, {arity}>,\n{fields}}}\n\
              struct Outcome {{\n    energy: real,\n    forces: array<real3, {arity}>,\n}}\n"
+    );
+    for (name, values) in buffers {
+        let (first, last) = (generator.code.tables.append(values), values.len().saturating_sub(1));
+        declarations += &format!(
+            "fn {name}(index: u32) -> real {{\n    return coefficient_at(4u * {first}u + min(index, {last}u));\n}}\n"
         );
-        for (name, values) in buffers {
-            let (first, last) = (self.code.tables.append(values), values.len().saturating_sub(1));
-            declarations += &format!(
-                "fn {name}(index: u32) -> real {{\n    return coefficient_at(4u * {first}u + min(index, {last}u));\n}}\n"
-            );
-        }
-        let file = path.display().to_string();
-        let names = declared_names(&declarations, (&file, text), self.double)?;
-        self.code.snippets.push(("generated WGSL".into(), rename(&declarations, &names, &suffix)));
-        self.code.snippets.push((file, rename(text, &names, &suffix)));
-
-        let row = self.code.tables.rows("row", row_index, &force.rows);
-        let values = [row.columns, self.code.tables.globals(&force.globals, self.stage)].concat();
-        let mut body = row.loads + "let at_0 = real3();\n";
-        let separation = separation(force.periodic);
-        for place in 1..arity {
-            body += &format!("let at_{place} = at_{0} + {separation}(p{place}, p{0});\n", place - 1);
-        }
-        let positions: Vec<_> = (0..arity).map(|place| format!("at_{place}")).collect();
-        let arguments =
-            [vec!["unwrapped(p0)".into(), format!("array<real3, {arity}>({})", positions.join(", "))], values].concat();
-        body += &format!("let outcome = bonded{suffix}(Term{suffix}({}));\n", arguments.join(", "));
-        body += &format!("{energy} += share * outcome.energy;\n");
-        for place in 0..arity {
-            body += &format!("add_gradient(role, share, NONE, {place}u, at_{place}, -outcome.forces[{place}]);\n");
-        }
-        Ok(body)
     }
+    let file = path.display().to_string();
+    let names = declared_names(&declarations, (&file, text), generator.double)?;
+    generator.code.snippets.push(("generated WGSL".into(), rename(&declarations, &names, &suffix)));
+    generator.code.snippets.push((file, rename(text, &names, &suffix)));
+
+    let row = generator.code.tables.rows("row", row_index, &force.rows);
+    let values = [row.columns, generator.code.tables.globals(&force.globals, generator.field.ramps)].concat();
+    let mut body = row.loads + "let at_0 = real3();\n";
+    let separation = separation(force.periodic);
+    for place in 1..arity {
+        body += &format!("let at_{place} = at_{0} + {separation}(p{place}, p{0});\n", place - 1);
+    }
+    let positions: Vec<_> = (0..arity).map(|place| format!("at_{place}")).collect();
+    let arguments =
+        [vec!["unwrapped(p0)".into(), format!("array<real3, {arity}>({})", positions.join(", "))], values].concat();
+    body += &format!("let outcome = bonded{suffix}(Term{suffix}({}));\n", arguments.join(", "));
+    body += &format!("{energy} += share * outcome.energy;\n");
+    for place in 0..arity {
+        body += &format!("add_gradient(role, share, NONE, {place}u, at_{place}, -outcome.forces[{place}]);\n");
+    }
+    Ok(body)
 }
 
 fn is_word(character: char) -> bool {
@@ -84,7 +82,7 @@ fn declared_names(declarations: &str, (file, text): (&str, &str), double: bool) 
     let library = mathematics(Source::default(), double)
         .generated("fn coefficient_at(index: u32) -> real { return real(index); }");
     let (known, _) = library.validate()?;
-    let (module, _) = library.generated(declarations).file((file, text)).validate()?;
+    let (module, _) = library.generated(declarations).verbatim(file, text).validate()?;
     let refuse = |message: &str| Err(Error::input(message).at(file, None, None));
     if !module.global_variables.is_empty() || !module.entry_points.is_empty() || !module.overrides.is_empty() {
         return refuse(
@@ -100,7 +98,7 @@ fn declared_names(declarations: &str, (file, text): (&str, &str), double: bool) 
     if !module.functions.iter().any(|(_, function)| fits(function)) {
         return refuse("the snippet must declare `fn bonded(term: Term) -> Outcome`");
     }
-    if double && let Some(builtin) = crate::engine::audit::invalid_in_double(&module) {
+    if double && let Some(builtin) = invalid_in_double(&module) {
         return refuse(&format!("WGSL's `{builtin}` does not work in double precision; call `real_{builtin}`"));
     }
     // Abstract constants and aliases leave no trace in the module, so names are taken from the text.

@@ -1,6 +1,8 @@
 //! The numbers that generated force code reads. No coefficient is written into WGSL, so none needs a recompilation.
 
-use crate::system::{Globals, SpeciesPairs, Spline, Stage};
+use indexmap::IndexMap;
+
+use crate::system::{Globals, Ramp, SpeciesPairs, Spline};
 
 /// A uniform buffer is sure to hold this many `real4`s in double precision.
 const MOST_SCALAR_ROWS: usize = 512;
@@ -8,7 +10,7 @@ const MOST_SCALAR_ROWS: usize = 512;
 const MOST_SELECTS: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(in crate::engine) struct Tables {
+pub(super) struct Tables {
     /// Values that all threads read alike, which the GPU keeps in its constant cache.
     pub scalars: Vec<f64>,
     pub coefficients: Vec<f64>,
@@ -17,7 +19,7 @@ pub(in crate::engine) struct Tables {
 }
 
 /// How a shader reads one row of a table.
-pub(in crate::engine) struct Row {
+pub(super) struct Row {
     /// Statements that load it.
     pub loads: String,
     /// An expression for each column.
@@ -104,15 +106,15 @@ impl Tables {
     }
 
     /// Stores a number with twice the digits of f32, and gives the expression that reads it as a two-float number.
-    pub fn two_float(&mut self, value: f64) -> String {
+    fn two_float(&mut self, value: f64) -> String {
         let high = f64::from(value as f32);
         let high = if high.is_finite() { high } else { value };
         format!("two_float_join({})", self.scalar_list(&[high, value - high]))
     }
 
     /// The same as [`globals`](Self::globals), in two-float numbers.
-    pub fn two_float_globals(&mut self, globals: &Globals, stage: &Stage) -> Vec<String> {
-        let expression = |(name, &value): (&String, &f64)| match stage.globals.get(name) {
+    pub fn two_float_globals(&mut self, globals: &Globals, ramps: Option<&IndexMap<String, Ramp>>) -> Vec<String> {
+        let expression = |(name, &value): (&String, &f64)| match ramps.and_then(|ramps| ramps.get(name)) {
             Some(ramp) => {
                 let (from, rise) = (self.two_float(ramp.from), self.scalar(ramp.to - ramp.from));
                 format!("two_float_add({from}, real2({rise} * progress(), 0.0))")
@@ -123,8 +125,8 @@ impl Tables {
     }
 
     /// An expression for each global, which follows the stage's ramp if there is one.
-    pub fn globals(&mut self, globals: &Globals, stage: &Stage) -> Vec<String> {
-        let expression = |(name, &value): (&String, &f64)| match stage.globals.get(name) {
+    pub fn globals(&mut self, globals: &Globals, ramps: Option<&IndexMap<String, Ramp>>) -> Vec<String> {
+        let expression = |(name, &value): (&String, &f64)| match ramps.and_then(|ramps| ramps.get(name)) {
             Some(ramp) => format!("({} + {} * progress())", self.scalar(ramp.from), self.scalar(ramp.to - ramp.from)),
             None => self.scalar(value),
         };

@@ -1,11 +1,11 @@
-//! A host's neighbor list, checked and laid out as `shaders/engine/host/list.wgsl` reads it.
+//! A host's neighbor list, checked and laid out as `shaders/engine/forces/gather.wgsl` reads it.
 
 use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::{HostParticles, NeighborList};
-use crate::engine::forces::group_by_owner;
+use super::particles::{HostParticles, NeighborList};
+use crate::engine::neighbors::group_by_owner;
 use crate::error::{Error, Result};
 use crate::system::SpecialPair;
 

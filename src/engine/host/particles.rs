@@ -3,9 +3,9 @@
 use glam::{DQuat, DVec3};
 use rayon::prelude::*;
 
-use super::place::{FARTHEST_IMAGE, can_turn};
-use super::ports::SHARE;
+use crate::engine::exchange::{FARTHEST_IMAGE, can_turn};
 use crate::error::{Error, Result};
+use crate::gpu::SHARE;
 use crate::system::SimulationBox;
 
 /// A host's particles at one step, as one array for each property: its own in any order, and then the ghosts.
@@ -23,7 +23,7 @@ pub struct HostParticles<'a> {
     pub positions: &'a [DVec3],
     /// Charges. Empty for those of the system.
     pub charges: &'a [f64],
-    /// Rotations from the body frame to the lab frame. They may be left empty if the system has no shapes.
+    /// Rotations from the body's axes to the lab's. They may be left empty if the system has no shapes.
     pub orientations: &'a [DQuat],
     /// How many particles at the end of the arrays are ghosts, which exert forces but get none.
     pub ghosts: usize,
@@ -117,9 +117,9 @@ impl<'a> HostParticles<'a> {
         self.each(self.orientations, can_turn, "has a quaternion that is zero or not finite")
     }
 
-    fn each<T: Sync>(&self, values: &[T], sound: impl Fn(&T) -> bool + Sync, fault: &str) -> Result<()> {
-        let is_sound = values.par_chunks(SHARE).all(|values| values.iter().all(&sound));
-        let culprit = if is_sound { None } else { values.iter().position(|value| !sound(value)) };
+    fn each<T: Sync>(&self, values: &[T], valid: impl Fn(&T) -> bool + Sync, fault: &str) -> Result<()> {
+        let is_valid = values.par_chunks(SHARE).all(|values| values.iter().all(&valid));
+        let culprit = if is_valid { None } else { values.iter().position(|value| !valid(value)) };
         culprit.map_or(Ok(()), |index| Err(self.blame(index, fault)))
     }
 
@@ -131,14 +131,14 @@ impl<'a> HostParticles<'a> {
 
 /// Which particles the device holds.
 #[derive(Default)]
-pub(super) struct Roster {
+pub(super) struct Identities {
     pub ids: Vec<u64>,
     species: Vec<u32>,
     charges: Vec<f64>,
     ghosts: usize,
 }
 
-impl Roster {
+impl Identities {
     /// Whether `particles` are these, in this order.
     pub fn names(&self, particles: &HostParticles<'_>) -> bool {
         self.ghosts == particles.ghosts && equal(&self.ids, particles.ids)

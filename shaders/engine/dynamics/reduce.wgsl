@@ -1,0 +1,62 @@
+// One workgroup adds up what the others tallied, and then each method decides for all particles: a thermostat's factor,
+// a barostat's strain, a minimiser's next move. The decisions go into the next clock.
+
+#import engine/dynamics/tally
+
+// The sums over all particles. Those that no method asked for are zero.
+struct Totals {
+    tally: Tally,
+    // xx, yy and zz.
+    virial: real3,
+    // The kinetic energy that the thermostat acts on.
+    kinetic: real,
+}
+var<private> totals: Totals;
+var<private> next: Clock;
+
+fn tally_total(column: u32, largest: bool, local: u32) -> real4 {
+    var sum = real4();
+    for (var row = local; row < settings.stepping.tally_rows; row += WORKGROUP) {
+        let part = partial_sums[settings.stepping.tallies_start + 3u * row + column];
+        sum = select(sum + part, max(sum, part), largest);
+    }
+    return workgroup_fold(sum, local, largest);
+}
+
+fn virial_total(local: u32) -> real3 {
+    var sum = real4();
+    for (var row = local; row < settings.force_rows; row += WORKGROUP) {
+        sum += partial_sums[2u * row];
+    }
+    return workgroup_sum(sum, local).xyz;
+}
+
+// eˣ − 1.
+fn growth_of(x: real) -> real {
+    return 2.0 * real_sinh(0.5 * x) * real_exp(0.5 * x);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn reduce(@builtin(local_invocation_index) local: u32) {
+    if workgroup_is_idle(local) {
+        return;
+    }
+#if TALLIES_NORMAL
+    totals.tally.normal = tally_total(0u, false, local);
+#end
+    totals.tally.shear = tally_total(1u, SHEAR_IS_LARGEST, local);
+#if TALLIES_MOMENTUM
+    totals.tally.momentum = tally_total(2u, false, local);
+#end
+#if WANTS_VIRIAL
+    totals.virial = virial_total(local);
+#end
+    if local == 0u {
+        totals.kinetic = 0.5 * totals.tally.shear.w;
+        next = ticked_clock();
+        next.states.rescaling.growth = 0.0;
+#each decide
+        decide();
+        next_clock = next;
+    }
+}

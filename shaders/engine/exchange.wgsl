@@ -1,0 +1,60 @@
+// Takes in what the host has written by tag, and finds whether the neighbor lists still hold.
+
+#import engine/positions
+#import engine/neighbors/links
+#define WRITES_STORE
+
+// Three words for each tag, and likewise for the image.
+var<storage> inbox_position: array<u32>;
+var<storage> inbox_low: array<vec2u>;
+var<storage> inbox_image: array<i32>;
+var<storage> inbox_orientation: array<real4>;
+var<storage> inbox_label: array<u32>;
+
+// Gives each of a new set of particles the slot of its tag. Under the host's own list it stays there.
+@compute @workgroup_size(WORKGROUP)
+fn assign_slots(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let slot = flat_workgroup(group, groups) * WORKGROUP + thread;
+    if slot >= settings.count {
+        return;
+    }
+    position[slot] = vec4u(vec3u(), inbox_label[slot]);
+    anchor[slot] = vec4u(vec3u(), slot);
+#if GIVEN_LIST && LINKED
+    let range = vec2u(partners[slot].links, partners[slot + 1u].links);
+    indices[settings.slots_start + slot] = slot;
+    set_link_range(slot, range.x, range.y);
+    for (var link = range.x; link < range.y; link++) {
+        links[link].x = links[link].y;
+    }
+#end
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn place(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let slot = flat_workgroup(group, groups) * WORKGROUP + thread;
+    if slot >= settings.count {
+        return;
+    }
+    let start = anchor[slot];
+    let old = position[slot];
+    let first = 3u * start.w;
+    let high = vec3u(inbox_position[first], inbox_position[first + 1u], inbox_position[first + 2u]);
+    position[slot] = vec4u(high, old.w);
+#if SENDS_LOW
+    position_low[slot] = inbox_low[start.w];
+#end
+#if SENDS_ORIENTATIONS
+    attributes[attribute_index(ORIENTATION, slot)] = inbox_orientation[start.w];
+#end
+#if SENDS_IMAGES
+    // The stored image is the anchor's, so it leaves out the faces between the anchor and the particle.
+    let kept = select(vec3i(), anchor_image(start.w) + crossings(start.xyz, old.xyz), KEEPS_IMAGES);
+    let sent = vec3i(inbox_image[first], inbox_image[first + 1u], inbox_image[first + 2u]);
+    set_anchor_image(start.w, kept + sent - crossings(start.xyz, high));
+#end
+    let moved = along_edges(real3(bitcast<vec3i>(high - start.xyz)) * UNIT, clock.lengths, clock.tilt);
+    if !GIVEN_LIST && dot(moved, moved) > clock.squared_leeway {
+        status.stale = clock.tick;
+    }
+}

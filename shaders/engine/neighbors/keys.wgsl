@@ -1,0 +1,16 @@
+// What the passes that put the particles in cell order hand to each other.
+//
+// The host records these passes at intervals, and they do nothing unless the lists are stale. So rebuilds follow from
+// the state alone. Afterwards the state is in the buffers of parity 0.
+
+#import engine/positions
+#import engine/neighbors/cells
+
+var<storage, read_write> old_tag: array<u32>;
+var<storage, read_write> cell_key: array<u32>;
+// For a library sort, the slots to sort along. Else each particle's arrival number in its cell.
+var<storage, read_write> cell_value: array<u32>;
+// The slots in each cell, in order of arrival.
+var<storage, read_write> cell_member: array<u32>;
+var<storage, read_write> cell_count: array<atomic<u32>>;
+var<storage> cell_start: array<u32>;

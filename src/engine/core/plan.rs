@@ -1,0 +1,62 @@
+//! All that is worked out about some particles and their forces before a device is touched.
+
+use crate::engine::capabilities::Capabilities;
+use crate::engine::config::{Config, Options};
+use crate::engine::forces::{ForceCode, ForceField};
+use crate::engine::layout::Layout;
+use crate::engine::neighbors::Links;
+use crate::engine::store::{Attribute, ORIENTATION, PropertyTable};
+use crate::error::{Error, Result};
+use crate::system::Precision;
+
+/// What a client wants the core to hold.
+pub(in crate::engine) struct Contents<'a> {
+    pub field: ForceField<'a>,
+    pub dimensions: usize,
+    /// The slots.
+    pub capacity: usize,
+    pub properties: PropertyTable,
+    pub shaped: bool,
+    pub attributes: Vec<&'static Attribute>,
+    pub links: Links,
+    pub options: Options,
+}
+
+pub(in crate::engine) struct Plan {
+    pub config: Config,
+    pub code: ForceCode,
+    pub(super) properties: PropertyTable,
+    pub(super) attributes: Vec<&'static Attribute>,
+    pub(super) links: Links,
+}
+
+impl Plan {
+    pub fn new(
+        contents: Contents<'_>,
+        layout: Layout,
+        precision: Precision,
+        capabilities: Capabilities,
+    ) -> Result<Self> {
+        let Contents { field, dimensions, capacity, properties, shaped, attributes, links, options } = contents;
+        if capacity >= 1 << 28 {
+            return Err(Error::input(format!("{capacity} particles are too many for one GPU")));
+        }
+        let config = Config {
+            precision,
+            capabilities,
+            layout,
+            options,
+            capacity: capacity as u32,
+            attributes: attributes.iter().map(|attribute| attribute.name).collect(),
+            oriented: attributes.iter().any(|&attribute| std::ptr::eq(attribute, &ORIENTATION)),
+            shaped,
+            flat: dimensions == 2,
+            species_bits: properties.species_bits,
+            all_alike: properties.rows.len() <= 1,
+            links: links.flags,
+            energy_rows: field.forces.len().div_ceil(4).max(1) as u32,
+        };
+        let code = ForceCode::new(field, &properties, &links.weights, config.double())?;
+        Ok(Self { config, code, properties, attributes, links })
+    }
+}

@@ -1,0 +1,46 @@
+//! What moves the particles: integrators, thermostats, the barostat and constraints.
+//!
+//! Each is a [`Method`](method::Method) in a file of its own, with the shader of the same name in
+//! `shaders/engine/dynamics`. It owns its parameters, its buffers and what it remembers.
+
+mod barostat;
+mod box_change;
+mod brownian;
+mod bussi;
+mod center_of_mass;
+mod constraints;
+mod deform;
+mod fire;
+mod langevin;
+mod members;
+mod method;
+mod methods;
+mod motion;
+mod nose_hoover;
+mod pins;
+mod spring;
+mod verlet;
+mod walls;
+
+pub(super) use method::Counts;
+pub(super) use methods::Methods;
+pub(super) use motion::attributes;
+
+/// Every method, in the order in which they act.
+pub(super) fn all() -> Vec<Box<dyn method::Method>> {
+    vec![
+        Box::new(verlet::Verlet),
+        Box::new(brownian::Overdamped),
+        Box::new(fire::Minimizer::new()),
+        Box::new(center_of_mass::DriftRemoval),
+        Box::new(langevin::Langevin),
+        Box::new(bussi::VelocityRescaling),
+        Box::new(nose_hoover::ThermostatChain),
+        Box::new(deform::Deform),
+        Box::new(barostat::CellRescaling),
+        Box::new(spring::MouseSpring),
+        Box::new(pins::Pins),
+        Box::new(walls::Walls),
+        Box::new(constraints::Solvers::new()),
+    ]
+}

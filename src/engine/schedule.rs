@@ -1,0 +1,146 @@
+//! The order of a step, declared once.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use super::buffers::StepBindings;
+use super::config::Config;
+use crate::error::Result;
+use crate::gpu::{Bindings, Context, Dispatch, Recorder, Source};
+use crate::sort::PairSorter;
+
+/// The parts of a step, in their order. Passes of one phase run in the order in which they joined it.
+///
+/// The first two do not run in every step, so each is a [`Schedule`] of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Phase {
+    /// Particles come in from outside the engine, or go out to be drawn.
+    Exchange,
+    /// If the neighbor lists are stale, the particles are sorted and the lists built again.
+    Rebuild,
+    /// What forces need beforehand: densities, the potential on a grid.
+    Prepare,
+    /// Each particle gathers its force.
+    Forces,
+    /// Forces move from the particles that felt them to those that bear them.
+    #[expect(dead_code, reason = "every particle bears its own force so far")]
+    Redistribute,
+    /// Sums over all particles, and what thermostats, the barostat or a minimiser decide from them.
+    Reduce,
+    /// The kick and the drift.
+    Integrate,
+    /// Constraints correct the move.
+    Constrain,
+}
+
+impl Phase {
+    /// Whether a pass in this phase keeps the forces and the integration from sharing one dispatch.
+    pub fn prevents_fusing(self) -> bool {
+        Self::Forces < self && self < Self::Integrate
+    }
+}
+
+/// Work on the device, under the name that timings give it.
+#[derive(Clone)]
+pub(super) enum Pass {
+    /// One or more dispatches of a kernel, each bound for both parities.
+    Kernel(&'static str, Vec<[Dispatch; 2]>),
+    Sort(Arc<PairSorter>),
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Schedule {
+    passes: Vec<(Phase, Pass)>,
+}
+
+impl Schedule {
+    pub fn add(&mut self, phase: Phase, pass: Pass) {
+        self.passes.insert(self.passes.partition_point(|(earlier, _)| *earlier <= phase), (phase, pass));
+    }
+
+    pub fn record(&self, recorder: &mut Recorder<'_>, parity: usize) {
+        for (_, pass) in &self.passes {
+            match pass {
+                Pass::Kernel(name, parts) => parts.iter().for_each(|part| part[parity].record(recorder.stage(name))),
+                Pass::Sort(sorter) => sorter.record(recorder),
+            }
+        }
+    }
+
+    /// Records it with no timer.
+    pub fn encode(&self, encoder: &mut wgpu::CommandEncoder, parity: usize) {
+        self.record(&mut Recorder::new(encoder, None), parity);
+    }
+
+    /// The bytes that its sorts hold.
+    pub fn scratch_bytes(&self) -> u64 {
+        let bytes = |(_, pass): &(Phase, Pass)| if let Pass::Sort(sorter) = pass { sorter.bytes() } else { 0 };
+        self.passes.iter().map(bytes).sum()
+    }
+}
+
+/// A client's schedules, for as long as the core's `version` is the one that they were made for.
+pub(super) struct Schedules<K> {
+    version: u64,
+    made: HashMap<K, Schedule>,
+}
+
+impl<K: Hash + Eq> Schedules<K> {
+    pub fn new() -> Self {
+        Self { version: 0, made: HashMap::new() }
+    }
+
+    /// Forgets them all, after a change to the client's own buffers or kernels.
+    pub fn clear(&mut self) {
+        self.made.clear();
+    }
+
+    pub fn get(&mut self, version: u64, key: K, make: impl FnOnce() -> Result<Schedule>) -> Result<&Schedule> {
+        if std::mem::replace(&mut self.version, version) != version {
+            self.clear();
+        }
+        Ok(match self.made.entry(key) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(make()?),
+        })
+    }
+}
+
+/// Compiles and binds passes.
+pub(super) struct PassBuilder<'a> {
+    pub context: &'a Context,
+    pub config: &'a Config,
+    pub bindings: StepBindings,
+    /// The workgroups and the buffers of each segment of the neighbor lists.
+    pub segments: Vec<(u32, Bindings)>,
+}
+
+impl PassBuilder<'_> {
+    pub fn pass(&self, name: &'static str, source: &Source, entry: &str, workgroups: u32) -> Result<Pass> {
+        self.pass_in_parts(name, source, entry, &[(workgroups, Bindings::default())])
+    }
+
+    /// A pass that walks the neighbor lists, with the layout's workgroups.
+    pub fn list_pass(&self, name: &'static str, source: &Source, entry: &str) -> Result<Pass> {
+        self.pass_in_parts(name, source, entry, &self.segments)
+    }
+
+    /// A dispatch for each part, with its number of workgroups and the buffers that only it sees.
+    pub fn pass_in_parts(
+        &self,
+        name: &'static str,
+        source: &Source,
+        entry: &str,
+        parts: &[(u32, Bindings)],
+    ) -> Result<Pass> {
+        let kernel = self.context.kernel(source, entry)?;
+        let part = |(workgroups, own): &(u32, Bindings)| {
+            let [even, odd] = (self.bindings.0.each_ref())
+                .map(|shared| kernel.dispatch_with(&self.context.gpu.device, &shared.with(own), (*workgroups).max(1)));
+            Ok([even?, odd?])
+        };
+        Ok(Pass::Kernel(name, parts.iter().map(part).collect::<Result<_>>()?))
+    }
+}

@@ -1,0 +1,326 @@
+//! Loads a system, follows changes to it, and takes its steps.
+
+use std::mem::discriminant;
+use std::sync::{Arc, Mutex};
+
+use glam::{DVec3, DVec4};
+
+use super::observe::Observer;
+use super::plan::{force_field, layout, plan};
+use crate::backend::{Controls, PendingState};
+use crate::engine::capabilities::{Capabilities, open_context};
+use crate::engine::config::Wanted;
+use crate::engine::core::{Batches, ForceCore, Timing};
+use crate::engine::dynamics::{Counts, Methods};
+use crate::engine::exchange::{Inbox, Sent};
+use crate::engine::faults;
+use crate::engine::layout::Layout;
+use crate::engine::schedule::{PassBuilder, Phase, Schedule, Schedules};
+use crate::engine::store::{Encoding, Particles};
+use crate::error::Result;
+use crate::gpu::shaders::engine::{Status, buffers};
+use crate::gpu::{Buffer, Download, Gpu, Wait};
+use crate::system::{Precision, Rattle, State, System};
+
+pub(crate) struct Engine {
+    /// Its state is not kept up to date.
+    pub(super) system: System,
+    pub(super) controls: Controls,
+    pub(super) core: ForceCore,
+    pub(super) methods: Methods,
+    pub(super) batches: Batches,
+    pub(super) observer: Observer,
+    pub(super) inbox: Inbox,
+    /// Where observations leave each particle's force.
+    pub(super) atom_results: Buffer<DVec4>,
+    schedules: Schedules<Wanted>,
+    /// The steps that were submitted and are not done.
+    goal: Option<Goal>,
+    /// Whether the particles were given off their constraints, and no step has been taken since.
+    pub(super) off_constraints: bool,
+    /// Whoever converts a state that was read puts its staging buffer back here.
+    pub(super) state_staging: Arc<Mutex<Download>>,
+}
+
+struct Goal {
+    step: u64,
+    /// Whether each state is tried before it stands, and whether the present one still has to be.
+    tries: bool,
+    untried: bool,
+}
+
+impl Engine {
+    pub fn new(gpu: &Gpu, system: &System, controls: &Controls, precision: Precision) -> Result<Self> {
+        let (context, capabilities) = (open_context(gpu, precision)?, Capabilities::of(gpu));
+        system.check()?;
+        controls.check(system)?;
+        let layout = layout(system, &controls.stage, capabilities)?;
+        let (plan, methods) = plan(system, controls, layout, precision, capabilities)?;
+        let mut engine = Self {
+            system: system.without_state(),
+            controls: controls.clone(),
+            core: ForceCore::new(context, plan, system.state.bounds)?,
+            methods,
+            batches: Batches::default(),
+            observer: Observer::new(),
+            inbox: Inbox::new(),
+            atom_results: Buffer::new(buffers::ATOM_RESULTS),
+            schedules: Schedules::new(),
+            goal: None,
+            off_constraints: false,
+            state_staging: Arc::default(),
+        };
+        engine.finish_loading(&system.state, true)?;
+        Ok(engine)
+    }
+
+    /// Replaces everything but the step and, unless a `new_stage` begins, what the methods remember.
+    pub(super) fn load_with(&mut self, system: &System, layout: Layout, new_stage: bool) -> Result<()> {
+        let (precision, capabilities) = (self.core.config.precision, self.core.config.capabilities);
+        let (plan, methods) = plan(system, &self.controls, layout, precision, capabilities)?;
+        let forgets = new_stage || methods.states.bytes.len() != self.core.clock.states.len();
+        (self.system, self.methods, self.inbox) = (system.without_state(), methods, Inbox::new());
+        self.atom_results.release();
+        self.core.load(plan, system.state.bounds, 0)?;
+        self.finish_loading(&system.state, forgets)
+    }
+
+    fn finish_loading(&mut self, state: &State, forgets: bool) -> Result<()> {
+        if forgets {
+            self.core.clock.states.clone_from(&self.methods.states.bytes);
+        }
+        self.methods.load(&self.system, &mut self.core)?;
+        self.methods.counts = Counts::new(&self.system, &self.controls);
+        self.batches.expect(&self.core);
+        self.send_state(state);
+        self.send_parameters()
+    }
+
+    /// The system with its present state.
+    pub(super) fn present_system(&mut self) -> Result<System> {
+        Ok(System { state: self.begin_download()?()?, ..self.system.clone() })
+    }
+
+    /// Chooses a new layout for the state as it stands, under the controls of a new stage if there are any.
+    fn reload(&mut self, controls: Option<&Controls>) -> Result<()> {
+        let system = self.present_system()?;
+        let layout = layout(&system, &controls.unwrap_or(&self.controls).stage, self.core.config.capabilities)?;
+        if let Some(controls) = controls {
+            self.controls = controls.clone();
+        }
+        self.load_with(&system, layout, controls.is_some())
+    }
+
+    pub(super) fn encoding(&self) -> Encoding {
+        let config = &self.core.config;
+        Encoding { precision: config.precision, flat: config.flat, inertia: self.system.units.inertia() }
+    }
+
+    /// Replaces the state of the same particles in the same box.
+    pub(super) fn send_state(&mut self, state: &State) {
+        let (encoding, all_still) = (self.encoding(), self.methods.needs().borrows_velocities);
+        let Self { system, controls, core, .. } = self;
+        let is_still = |tag: usize| all_still || system.is_frozen(&controls.stage, tag);
+        let particles = Particles { state, encoding, is_still: &is_still };
+        core.store.upload(&core.context, core.config.layout.reduction, &core.properties.labels, &particles);
+        core.clock.set_box(&core.reduced_box(), core.config.double());
+        core.clock.restart();
+        self.methods.restart(system, controls, core, state);
+        self.off_constraints = system.is_off_constraints(state);
+    }
+
+    /// Sends whatever numbers have changed with the controls or the forces.
+    fn send_parameters(&mut self) -> Result<()> {
+        let Self { system, controls, core, .. } = self;
+        let (stage_start, stage_steps) = (controls.stage_start, controls.stage.steps);
+        core.timing = Timing { seed: controls.noise_seed(system), stage_start, stage_steps };
+        core.set_binning(controls.binning);
+        self.batches.set_profiling(core, controls.profile);
+        core.parameters = self.methods.configure(system, controls, &core.config, core.bounds);
+        core.send_settings()
+    }
+
+    /// Takes the coefficients of `system`, whose forces have the same terms and cutoff.
+    pub(super) fn change_forces(&mut self, system: &System) -> Result<()> {
+        self.core.set_field(force_field(system, &self.controls, &self.methods))?;
+        self.system.forces.clone_from(&system.forces);
+        self.methods.counts = Counts::new(&self.system, &self.controls);
+        self.send_parameters()
+    }
+
+    pub(super) fn change_controls(&mut self, controls: &Controls) -> Result<()> {
+        let identity = |Controls { stage, stage_start, .. }: &Controls| {
+            (*stage_start, discriminant(&stage.dynamics), stage.frozen, stage.thermostatted, stage.deform.is_some())
+        };
+        if identity(controls) != identity(&self.controls) {
+            return self.reload(Some(controls));
+        }
+        let old = std::mem::replace(&mut self.controls, controls.clone());
+        if (controls.groups, controls.stage.dt, &controls.stage.globals)
+            != (old.groups, old.stage.dt, &old.stage.globals)
+        {
+            self.core.set_field(force_field(&self.system, controls, &self.methods))?;
+            self.methods.counts = Counts::new(&self.system, controls);
+        }
+        if self.methods.pick(&self.system, controls) {
+            self.schedules.clear();
+        }
+        if controls.binning != old.binning {
+            self.batches.forget_times();
+        }
+        self.send_parameters()
+    }
+
+    /// See [`Backend::write_positions`](crate::backend::Backend::write_positions).
+    pub(super) fn move_particles(&mut self, positions: &[DVec3]) -> Result<bool> {
+        // A tilted reduced box counts images in its own way, and the other two have to start afresh from a new state.
+        let config = &self.core.config;
+        let restarts = self.methods.needs().borrows_velocities || self.methods.joins(Phase::Constrain);
+        if config.layout.tilted || restarts || positions.is_empty() || positions.len() != self.system.len() {
+            return Ok(false);
+        }
+        // Velocities that lack a half kick must get it from the forces at the old positions.
+        let lags = self.core.clock.now.pending_dt != 0.0;
+        let closing = lags.then(|| self.record_observation(Wanted::Totals)).transpose()?;
+        let core = &mut self.core;
+        let sent =
+            Sent { low_bits: core.config.has_low_bits(), images: true, relative_images: true, orientations: false };
+        if !self.inbox.pack(core, sent, core.bounds, positions, &[])? {
+            return Ok(false);
+        }
+        if let Some(mut encoder) = closing {
+            core.store.keep_closed(&core.context, &mut encoder, core.clock.parity);
+            core.context.submit(encoder);
+            core.clock.now.pending_dt = 0.0;
+        }
+        self.inbox.deliver(core, sent, false).map(|()| true)
+    }
+
+    /// Compiles the passes for `wanted` and reserves what only they need, unless that is done.
+    pub(super) fn schedule(&mut self, wanted: Wanted) -> Result<&Schedule> {
+        let Self { system, core, methods, atom_results, schedules, .. } = self;
+        let mut is_new = methods.reserve(core, wanted)?;
+        let results = if wanted >= Wanted::AtomForces { core.config.atom_results_len(wanted) } else { 0 };
+        if results > 0 && atom_results.capacity(&core.context) < results {
+            is_new |= atom_results.reserve(&core.context, results)?;
+        }
+        if is_new {
+            schedules.clear();
+            self.observer.forget_views();
+        }
+        let make = || methods.schedule(system, core, &pass_builder(core, methods, atom_results), wanted);
+        schedules.get(core.version, wanted, make)
+    }
+
+    /// Asks for `steps` more steps, or fewer if a minimisation converges. Afterwards the lists are valid.
+    pub(super) fn aim(&mut self, steps: u64) {
+        let tries = self.methods.needs().trial_moves && steps > 0;
+        self.goal = Some(Goal { step: self.core.clock.step().saturating_add(steps), tries, untried: tries });
+    }
+
+    /// Works towards the goal, and gives whether it is reached. An error ends it at the last good step.
+    pub(super) fn pursue(&mut self, wait: Wait) -> Result<bool> {
+        let Some(mut goal) = self.goal.take() else { return Ok(true) };
+        loop {
+            let left = goal.step - self.core.clock.step();
+            // Trying the last state takes one more tick.
+            let ticks = left.min(Batches::MOST_STEPS) as u32 + u32::from(goal.tries);
+            if !self.batches.is_running() {
+                if left == 0 && !self.core.clock.stale && !goal.untried {
+                    return Ok(true);
+                } else if ticks > 0 && self.off_constraints {
+                    self.meet_constraints()?;
+                }
+            }
+            let step =
+                if ticks > 0 { self.schedule(self.methods.wanted_in_step())?.clone() } else { Schedule::default() };
+            if !self.batches.is_running() {
+                self.batches.start(&mut self.core, ticks)?;
+            }
+            let Some(status) = self.batches.poll(&mut self.core, &step, wait)? else {
+                self.goal = Some(goal);
+                return Ok(false);
+            };
+            self.accept(&status)?;
+            if status.converged != 0 {
+                return Ok(true);
+            }
+            goal.untried = goal.tries && status.accepted == 0;
+        }
+    }
+
+    /// Follows the device's box, and reports or mends whatever stopped the steps.
+    fn accept(&mut self, status: &Status) -> Result<()> {
+        let ForceCore { config, clock, bounds, .. } = &mut self.core;
+        if config.layout.box_changes {
+            let (lengths, tilt) = (clock.now.lengths + clock.now.lengths_low, clock.now.tilt + clock.now.tilt_low);
+            *bounds = config.layout.reduction.bounds(bounds, lengths, tilt);
+            self.system.state.bounds = *bounds;
+        }
+        self.check(status)?;
+        if status.outgrown != 0 { self.reload(None) } else { Ok(()) }
+    }
+
+    pub(super) fn check(&self, status: &Status) -> Result<()> {
+        faults::check(status, &self.system.forces, &self.system.particles.ids, self.core.clock.step())
+    }
+
+    /// Moves particles that were given off their constraints onto them. It happens once, so the host does it.
+    fn meet_constraints(&mut self) -> Result<()> {
+        let mut state = self.begin_download()?()?;
+        let met = Rattle::new(&self.system).meet(&self.system, &self.controls.stage, &mut state);
+        met.map_err(|fault| fault.error(&self.system, self.core.clock.step()))?;
+        self.send_state(&state);
+        self.off_constraints = false;
+        Ok(())
+    }
+
+    /// Rebuilds the lists if they are stale, and waits for that.
+    pub(super) fn refresh_lists(&mut self) -> Result<()> {
+        self.aim(0);
+        self.pursue(Wait::UntilDone).map(drop)
+    }
+
+    /// Records an observation, after a rebuild if one is due.
+    pub(super) fn record_observation(&mut self, wanted: Wanted) -> Result<wgpu::CommandEncoder> {
+        self.refresh_lists()?;
+        let (mut encoder, parity) = (self.core.context.encoder(), self.core.clock.parity);
+        self.schedule(wanted)?.encode(&mut encoder, parity);
+        self.core.clock.arm_to_look(&self.core.context);
+        Ok(encoder)
+    }
+
+    /// Brings the raw arrays to the host. Their conversion takes far longer, and needs nothing of the engine.
+    pub(super) fn begin_download(&mut self) -> Result<PendingState> {
+        // An observation gives velocities the half kick that they lack, and holds drawn ones to the constraints.
+        let drawn = self.methods.needs().draws_velocities && self.methods.joins(Phase::Constrain);
+        let closes = self.core.clock.now.pending_dt != 0.0 || drawn;
+        let encoder = if closes { self.record_observation(Wanted::Totals)? } else { self.core.context.encoder() };
+        let (core, spare) = (&self.core, Arc::clone(&self.state_staging));
+        let mut download = spare.lock().map(|mut spare| std::mem::take(&mut *spare)).unwrap_or_default();
+        let parts = core.store.ask(&core.context, &mut download, core.clock.parity, closes);
+        download.submit(&core.context, encoder)?;
+        download.poll(&core.context, Wait::UntilDone)?;
+        let (reduction, bounds) = (core.config.layout.reduction, core.bounds);
+        let (encoding, amendments) = (self.encoding(), self.methods.amendments());
+        Ok(Box::new(move || {
+            let mut state = download.read(|downloaded| parts.read(downloaded, reduction, bounds, encoding))?;
+            if let Ok(mut spare) = spare.lock() {
+                *spare = download;
+            }
+            amendments.into_iter().for_each(|amend| amend(&mut state));
+            Ok(state)
+        }))
+    }
+}
+
+/// A builder with every buffer of a step or an observation bound.
+pub(super) fn pass_builder<'a>(
+    core: &'a ForceCore,
+    methods: &Methods,
+    atom_results: &Buffer<DVec4>,
+) -> PassBuilder<'a> {
+    let mut builder = core.pass_builder();
+    methods.bind(builder.bindings.add(atom_results));
+    builder
+}

@@ -1,0 +1,11 @@
+//! The engine that moves a system: the force core, and the methods of the present stage.
+
+mod backend;
+mod engine;
+mod first_release;
+mod observe;
+mod plan;
+mod saved;
+
+pub(crate) use engine::Engine;
+pub(crate) use plan::{check, wgsl};

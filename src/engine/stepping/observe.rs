@@ -1,0 +1,152 @@
+//! Energies, forces and the view. An observation has kernels of its own and writes only scratch buffers, so it cannot
+//! change a trajectory, and a step that nobody observes computes no energy.
+
+use glam::DVec4;
+
+use crate::backend::{Evaluation, Request};
+use crate::engine::config::{PLAIN_WORKGROUP, Wanted};
+use crate::engine::core::ForceCore;
+use crate::engine::schedule::{PassBuilder, Phase, Schedule, Schedules};
+use crate::engine::sums::{force_totals, tensor};
+use crate::error::Result;
+use crate::gpu::shaders::ParticleView;
+use crate::gpu::shaders::engine::{Status, VIEW, buffers};
+use crate::gpu::{Bindings, Buffer, Download, Elements, Part, Wait};
+
+pub(super) struct Observer {
+    pub download: Download,
+    /// Where the observation that is on its way will be.
+    parts: Option<Parts>,
+    view: Buffer<ParticleView>,
+    /// By whether they show energies.
+    views: Schedules<bool>,
+}
+
+struct Parts {
+    request: Request,
+    status: Part<Status>,
+    sums: Part<DVec4>,
+    forces: Part<DVec4>,
+    torques: Part<DVec4>,
+    virials: Part<DVec4>,
+}
+
+pub(super) fn wanted_for(request: Request) -> Wanted {
+    match request {
+        Request { per_atom: true, .. } => Wanted::PerAtom,
+        Request { forces: true, .. } => Wanted::AtomForces,
+        _ => Wanted::Totals,
+    }
+}
+
+impl Observer {
+    pub fn new() -> Self {
+        let view = Buffer::new(buffers::PARTICLE_VIEW);
+        Self { download: Download::default(), parts: None, view, views: Schedules::new() }
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.parts.is_some()
+    }
+
+    /// Submits `encoder`, which holds the observation, with the copies of its results.
+    pub fn submit(
+        &mut self,
+        core: &ForceCore,
+        encoder: wgpu::CommandEncoder,
+        atom_results: &Buffer<DVec4>,
+        request: Request,
+    ) -> Result<()> {
+        let (context, config, download) = (&core.context, &core.config, &mut self.download);
+        let count = config.capacity as usize;
+        let mut columns = |wanted: bool, first: usize, width: usize| {
+            download.ask(context, atom_results, if wanted { first * count..(first + width) * count } else { 0..0 })
+        };
+        let parts = Parts {
+            request,
+            forces: columns(request.forces || request.per_atom, 0, 1),
+            torques: columns(request.forces && config.shaped, 1, 1),
+            virials: columns(request.per_atom, config.atom_virial_column(), 2),
+            sums: download.ask(context, &core.partial_sums.buffer, core.partial_sums.whole()),
+            status: core.clock.ask_status(context, download),
+        };
+        download.submit(context, encoder)?;
+        self.parts = Some(parts);
+        Ok(())
+    }
+
+    /// The observation, once it has arrived. `complete` adds to it what is not the forces' part, from `partial_sums`.
+    pub fn poll(
+        &mut self,
+        core: &ForceCore,
+        wait: Wait,
+        complete: impl FnOnce(Elements<'_, DVec4>, &mut Evaluation),
+    ) -> Result<Option<(Status, Evaluation)>> {
+        let Some(parts) = self.parts.take() else { return Ok(None) };
+        if !self.download.poll(&core.context, wait)? {
+            self.parts = Some(parts);
+            return Ok(None);
+        }
+        let read = self.download.read(|downloaded| {
+            let [sums, forces, torques, virials] =
+                [parts.sums, parts.forces, parts.torques, parts.virials].map(|part| downloaded.get(part));
+            let (virial, energies) = force_totals(&core.config, sums);
+            let atom_virial = |tag: usize| tensor(virials.at(2 * tag), virials.at(2 * tag + 1));
+            let mut evaluation = Evaluation {
+                energies,
+                virial,
+                forces: forces.iter().filter(|_| parts.request.forces).map(DVec4::truncate).collect(),
+                torques: torques.iter().map(DVec4::truncate).collect(),
+                atom_energy: forces.iter().filter(|_| parts.request.per_atom).map(|force| force.w).collect(),
+                atom_virial: (0..virials.len() / 2).map(atom_virial).collect(),
+                ..Evaluation::default()
+            };
+            complete(sums, &mut evaluation);
+            (downloaded.get(parts.status).at(0), evaluation)
+        });
+        read.map(Some)
+    }
+
+    pub fn forget_views(&mut self) {
+        self.views.clear();
+    }
+
+    /// Records the pass that fills the view. Energies come from an observation that `encoder` holds already.
+    pub fn record_view<'a>(
+        &mut self,
+        core: &'a ForceCore,
+        builder: impl FnOnce() -> PassBuilder<'a>,
+        shows: Shows,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Result<wgpu::Buffer> {
+        let config = &core.config;
+        if self.view.reserve(&core.context, config.capacity as usize)? {
+            self.views.clear();
+        }
+        let parts = [(config.capacity.div_ceil(PLAIN_WORKGROUP), self.bindings())];
+        let make = || {
+            let prelude =
+                config.prelude(if shows.energies { Wanted::PerAtom } else { Wanted::Totals }, PLAIN_WORKGROUP);
+            let source = prelude.flag("SHOWS_VELOCITY", shows.velocities).import(&VIEW);
+            let mut schedule = Schedule::default();
+            schedule.add(Phase::Exchange, builder().pass_in_parts("view", &source, "view", &parts)?);
+            Ok(schedule)
+        };
+        self.views.get(core.version, shows.energies, make)?.encode(encoder, core.clock.parity);
+        Ok(self.view.raw().clone())
+    }
+
+    pub fn bindings(&self) -> Bindings {
+        let mut bindings = Bindings::default();
+        bindings.add(&self.view);
+        bindings
+    }
+}
+
+/// What the view holds besides places.
+#[derive(Clone, Copy)]
+pub(super) struct Shows {
+    pub energies: bool,
+    /// It may change only with the core's version.
+    pub velocities: bool,
+}

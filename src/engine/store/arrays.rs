@@ -1,0 +1,221 @@
+//! The particle arrays on the device, and their conversion from and to a [`State`].
+
+use std::ops::Range;
+
+use glam::{DVec3, DVec4, IVec3, UVec2, UVec3, UVec4};
+use rayon::prelude::*;
+
+use super::attribute::{Attribute, Encoding, Particles};
+use crate::engine::buffers::{BufferPair, Pool, StepBindings};
+use crate::engine::config::Config;
+use crate::engine::reduced_box::{Fixed, Reduction};
+use crate::error::Result;
+use crate::gpu::shaders::engine::{Properties, buffers};
+use crate::gpu::{Buffer, Context, Download, Downloaded, Elements, Part, Shared};
+use crate::system::{SimulationBox, State};
+
+pub(in crate::engine) struct Store {
+    /// The slots in use.
+    pub count: u32,
+    /// Tags from here on are ghosts': copies of particles that are owned elsewhere.
+    pub owned: u32,
+    capacity: usize,
+    has_low_bits: bool,
+    registered: Vec<&'static Attribute>,
+    positions: BufferPair<UVec4>,
+    low_bits: BufferPair<UVec2>,
+    attributes: BufferPair<DVec4>,
+    anchors: Buffer<UVec4>,
+    properties: Buffer<Properties>,
+    /// It starts with the images. Others add regions of their own before it is reserved.
+    pub indices: Pool<u32>,
+    /// The region with the slot of each tag.
+    pub slots: Range<usize>,
+}
+
+impl Store {
+    pub fn new() -> Self {
+        Self {
+            count: 0,
+            owned: 0,
+            capacity: 0,
+            has_low_bits: false,
+            registered: Vec::new(),
+            positions: BufferPair::new(buffers::POSITION, buffers::NEXT_POSITION),
+            low_bits: BufferPair::new(buffers::POSITION_LOW, buffers::NEXT_POSITION_LOW),
+            attributes: BufferPair::new(buffers::ATTRIBUTES, buffers::NEXT_ATTRIBUTES),
+            anchors: Buffer::new(buffers::ANCHOR),
+            properties: Buffer::new(buffers::PROPERTY_TABLE),
+            indices: Pool::new(buffers::INDICES),
+            slots: 0..0,
+        }
+    }
+
+    /// Makes room for particles with these `attributes`, all of them owned, and sends the `properties`.
+    pub fn load(
+        &mut self,
+        context: &Context,
+        config: &Config,
+        attributes: Vec<&'static Attribute>,
+        properties: &[Properties],
+    ) -> Result<()> {
+        let capacity = config.capacity as usize;
+        (self.count, self.owned, self.capacity) = (config.capacity, config.capacity, capacity);
+        (self.has_low_bits, self.registered) = (config.has_low_bits(), attributes);
+        self.positions.reserve(context, capacity)?;
+        self.low_bits.reserve(context, self.low_bits_len())?;
+        self.attributes.reserve(context, self.registered.len() * capacity)?;
+        // A list's build loads four candidates at a time, of which three may lie past the end.
+        self.anchors.reserve(context, capacity + 3 * config.layout.lanes as usize)?;
+        self.indices.clear();
+        self.indices.add(3 * capacity);
+        self.slots = self.indices.add(if config.tracks_slots() { capacity } else { 0 });
+        self.properties.upload(context, properties)
+    }
+
+    fn low_bits_len(&self) -> usize {
+        if self.has_low_bits { self.capacity } else { 0 }
+    }
+
+    fn columns(&self) -> impl Iterator<Item = (&'static Attribute, Range<usize>)> {
+        let column = |(index, &attribute)| (attribute, index * self.capacity..(index + 1) * self.capacity);
+        self.registered.iter().enumerate().map(column)
+    }
+
+    pub fn bind(&self, bindings: &mut StepBindings) {
+        bindings.add_pair(&self.positions).add_pair(&self.low_bits).add_pair(&self.attributes);
+        bindings.add(&self.anchors).add(&self.properties).add(&self.indices.buffer);
+    }
+
+    /// Sends `particles` into the buffers of parity 0, each in the slot of its tag.
+    pub fn upload(&self, context: &Context, reduction: Reduction, labels: &[u32], particles: &Particles<'_>) {
+        let (state, reduced) = (particles.state, reduction.around(&particles.state.bounds));
+        let fix = |(position, &image): (&DVec3, &IVec3)| {
+            let image = reduction.reduced_image(image);
+            let whole = DVec3::select(reduced.periodic.into(), image.round(), DVec3::ZERO);
+            let (fixed, more) = Fixed::new(reduced.fractions(position - reduced.origin) + (image - whole));
+            (fixed, whole.as_ivec3().wrapping_add(more))
+        };
+        let (fixed, images): (Vec<Fixed>, Vec<IVec3>) = state.positions.par_iter().zip(&state.images).map(fix).unzip();
+        let words = |last: &(dyn Fn(usize) -> u32 + Sync)| -> Vec<UVec4> {
+            fixed.par_iter().enumerate().map(|(tag, fixed)| UVec3::from(fixed.high).extend(last(tag))).collect()
+        };
+        self.positions.at(0).write(context, 0, &words(&|tag| labels[tag]));
+        self.anchors.write(context, 0, &words(&|tag| tag as u32));
+        self.indices.buffer.write(context, 0, bytemuck::cast_slice(&images));
+        if self.has_low_bits {
+            self.low_bits.at(0).write(context, 0, &fixed.par_iter().map(|fixed| fixed.low.into()).collect::<Vec<_>>());
+        }
+        for (attribute, column) in self.columns() {
+            let values = (0..fixed.len()).into_par_iter().map(|tag| (attribute.encode)(particles, tag));
+            self.attributes.at(0).write(context, column.start, &values.collect::<Vec<_>>());
+        }
+    }
+
+    /// Asks for every array. With `closed`, the attributes that lag are those that an observation has just finished.
+    pub fn ask(&self, context: &Context, download: &mut Download, parity: usize, closed: bool) -> StoreParts {
+        let positions = download.ask(context, self.positions.at(parity), 0..self.capacity);
+        let low_bits = download.ask(context, self.low_bits.at(parity), 0..self.low_bits_len());
+        let column = |(attribute, column): (&'static Attribute, _)| {
+            let holder = self.attributes.at(parity ^ usize::from(closed && attribute.lags));
+            (attribute, download.ask(context, holder, column))
+        };
+        let attributes = self.columns().map(column).collect();
+        let anchors = download.ask(context, &self.anchors, 0..self.capacity);
+        let images = download.ask(context, &self.indices.buffer, 0..3 * self.capacity);
+        StoreParts { positions, low_bits, attributes, anchors, images }
+    }
+
+    /// Records the copy that makes what an observation has finished the state.
+    pub fn keep_closed(&self, context: &Context, encoder: &mut wgpu::CommandEncoder, parity: usize) {
+        let [closed, lagging] = [1 - parity, parity].map(|parity| self.attributes.at(parity).raw());
+        for (_, column) in self.columns().filter(|(attribute, _)| attribute.lags) {
+            let [start, bytes] =
+                [column.start, column.len()].map(|count| (count * DVec4::stride(context.double)) as u64);
+            encoder.copy_buffer_to_buffer(closed, start, lagging, start, bytes);
+        }
+    }
+
+    /// Writes what [`StoreParts::save`] gave into the buffers of parity 0, with these `labels`, but leaves each particle
+    /// at its anchor. Gives the true positions, for [`write_positions`](Self::write_positions), or `None` if the bytes
+    /// are not such arrays.
+    pub fn restore(&self, context: &Context, mut saved: &[u8], labels: &[u32]) -> Option<Vec<UVec4>> {
+        let count = self.capacity;
+        let attribute_bytes = self.registered.len() * count * DVec4::stride(context.double);
+        let lengths = [16 * count, 8 * self.low_bits_len(), attribute_bytes, 16 * count, 12 * count];
+        let [positions, low_bits, attributes, anchors, images] = lengths.map(|bytes| saved.split_off(..bytes));
+        let words = |bytes| Elements::<UVec4>::new(bytes, context.double).iter();
+        let mut seen = vec![false; count];
+        let label = |anchor: UVec4| {
+            let is_repeated = std::mem::replace(seen.get_mut(anchor.w as usize)?, true);
+            (!is_repeated).then(|| anchor.with_w(labels[anchor.w as usize]))
+        };
+        let at_anchors: Vec<UVec4> = words(anchors?).map(label).collect::<Option<_>>()?;
+        self.indices.buffer.write_bytes(context, 0, images?);
+        self.anchors.write_bytes(context, 0, anchors?);
+        self.low_bits.at(0).write_bytes(context, 0, low_bits?);
+        self.attributes.at(0).write_bytes(context, 0, attributes?);
+        self.write_positions(context, &at_anchors);
+        Some(words(positions?).zip(at_anchors).map(|(position, anchor)| position.with_w(anchor.w)).collect())
+    }
+
+    /// Overwrites the positions of parity 0, by slot.
+    pub fn write_positions(&self, context: &Context, positions: &[UVec4]) {
+        self.positions.at(0).write(context, 0, positions);
+    }
+}
+
+/// Where a download holds the arrays.
+pub(in crate::engine) struct StoreParts {
+    positions: Part<UVec4>,
+    low_bits: Part<UVec2>,
+    attributes: Vec<(&'static Attribute, Part<DVec4>)>,
+    anchors: Part<UVec4>,
+    images: Part<u32>,
+}
+
+impl StoreParts {
+    /// Appends the arrays as they are, in their order on the device.
+    pub fn save(&self, downloaded: Downloaded<'_>, saved: &mut Vec<u8>) {
+        saved.extend(downloaded.get(self.positions).bytes);
+        saved.extend(downloaded.get(self.low_bits).bytes);
+        self.attributes.iter().for_each(|(_, part)| saved.extend(downloaded.get(*part).bytes));
+        saved.extend(downloaded.get(self.anchors).bytes);
+        saved.extend(downloaded.get(self.images).bytes);
+    }
+
+    /// The state, in ascending id.
+    pub fn read(
+        &self,
+        downloaded: Downloaded<'_>,
+        reduction: Reduction,
+        bounds: SimulationBox,
+        encoding: Encoding,
+    ) -> State {
+        let (positions, low_bits) = (downloaded.get(self.positions), downloaded.get(self.low_bits));
+        let (anchors, images) = (downloaded.get(self.anchors), downloaded.get(self.images));
+        let mut slots = vec![0u32; anchors.len()];
+        anchors.iter().zip(0..).for_each(|(anchor, slot)| slots[anchor.w as usize] = slot);
+
+        let reduced = reduction.around(&bounds);
+        let place = |(tag, &slot): (usize, &u32)| {
+            let slot = slot as usize;
+            let low = if low_bits.bytes.is_empty() { UVec2::ZERO } else { low_bits.at(slot) };
+            let fixed = Fixed { high: positions.at(slot).truncate().into(), low: low.into() };
+            let (mut position, more) = bounds.wrap(reduced.origin + reduced.edges() * fixed.fractions());
+            if encoding.flat {
+                position.z = 0.0;
+            }
+            let image = IVec3::from_array([0, 1, 2].map(|axis| images.at(3 * tag + axis) as i32));
+            let image = image.wrapping_add(fixed.crossings(anchors.at(slot).truncate().into()));
+            (position, reduction.user_image(image).wrapping_add(more))
+        };
+        let mut state = State::new(bounds);
+        (state.positions, state.images) = slots.par_iter().enumerate().map(place).unzip();
+        for (attribute, part) in &self.attributes {
+            let values = downloaded.get(*part);
+            (attribute.decode)(&mut state, encoding, &|tag| values.at(slots[tag] as usize));
+        }
+        state
+    }
+}
