@@ -1,6 +1,5 @@
 //! What the GPU engine and the CPU reference have in common: the calls they answer and the results they give.
 
-use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 use indexmap::IndexMap;
 
@@ -154,24 +153,6 @@ pub struct Statistics {
     pub host_bytes: IndexMap<String, u64>,
 }
 
-/// A particle as drawing and measuring shaders see it. `shaders/particle_view.wgsl` declares its twin.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct ParticleView {
-    /// Wrapped into the box, and relative to its origin.
-    pub position: [f32; 3],
-    /// The id of its cell in the neighbor search.
-    pub cell: u32,
-    pub velocity: [f32; 3],
-    /// Its share of the potential energy, if asked for.
-    pub energy: f32,
-    pub image: [i32; 3],
-    /// The trace of its share of the virial, if asked for.
-    pub virial: f32,
-    /// A quaternion as x, y, z, w.
-    pub orientation: [f32; 4],
-}
-
 /// A state that has been captured, and that another thread can finish reading while the steps go on.
 pub(crate) type PendingState = Box<dyn FnOnce() -> Result<State> + Send>;
 
@@ -244,7 +225,7 @@ pub(crate) trait Backend: Send {
 
     fn statistics(&self) -> Statistics;
 
-    /// Fills and returns a GPU buffer of [`ParticleView`]s by index, without waiting. `None` if there is no GPU.
+    /// Fills and returns a GPU buffer of `ParticleView`s by index, without waiting. `None` if there is no GPU.
     fn view(&mut self, _with_energy: bool) -> Result<Option<wgpu::Buffer>> {
         Ok(None)
     }

@@ -55,6 +55,8 @@ mod measure;
 mod memory;
 #[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only the viewer picks, orbits and paces"))]
 mod picture;
+#[cfg(test)]
+mod portability;
 mod reference;
 pub mod run;
 pub mod scene;

@@ -1,21 +1,25 @@
 // A grid of cells at least `parameters.range` wide. The order within a cell, and of the cells, is left to chance.
 
+#import measure/common
+
+#shared
 struct Cell {
     start: u32,
     count: u32,
 }
 
-struct Resident {
+#shared
+struct CellEntry {
     position: vec3f,
     item: u32,
 }
 
-// One more than there are cells: the last counts the residents that have been given room.
-var<storage, read_write> tallies: array<atomic<u32>>;
+// One more than there are cells: the last counts the entries that have been given room.
+var<storage, read_write> cell_counts: array<atomic<u32>>;
 var<storage, read_write> cells: array<Cell>;
-var<storage, read_write> residents: array<Resident>;
+var<storage, read_write> entries: array<CellEntry>;
 
-fn cell_count() -> u32 {
+fn grid_length() -> u32 {
     return u32(parameters.cells.x * parameters.cells.y * parameters.cells.z);
 }
 
@@ -42,7 +46,7 @@ struct Nearby {
     shift: vec3f,
 }
 
-// The residents of one of the 27 cells around `home`, of which number 13 is `home` itself.
+// The entries of one of the 27 cells around `home`, of which number 13 is `home` itself.
 fn nearby(home: vec3i, number: u32) -> Nearby {
     let cell = home + vec3i(vec3u(number % 3u, number / 3u % 3u, number / 9u)) - 1;
     let image = vec3i(cell >= parameters.cells) - vec3i(cell < vec3i());
@@ -54,28 +58,28 @@ fn nearby(home: vec3i, number: u32) -> Nearby {
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn count_residents(thread: Thread) {
+fn count_cells(thread: Thread) {
     let item = item_at(thread_index(thread));
     if item.x != NONE {
-        atomicAdd(&tallies[cell_index(cell_of(wrapped(item.x)))], 1u);
+        atomicAdd(&cell_counts[cell_index(cell_of(wrapped(item.x)))], 1u);
     }
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn make_room(thread: Thread) {
+fn allocate_cells(thread: Thread) {
     let index = thread_index(thread);
-    if index < cell_count() {
-        let count = atomicExchange(&tallies[index], 0u);
-        cells[index] = Cell(atomicAdd(&tallies[cell_count()], count), count);
+    if index < grid_length() {
+        let count = atomicExchange(&cell_counts[index], 0u);
+        cells[index] = Cell(atomicAdd(&cell_counts[grid_length()], count), count);
     }
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn move_in(thread: Thread) {
+fn fill_cells(thread: Thread) {
     let item = item_at(thread_index(thread));
     if item.x != NONE {
         let position = wrapped(item.x);
         let index = cell_index(cell_of(position));
-        residents[cells[index].start + atomicAdd(&tallies[index], 1u)] = Resident(position, thread_index(thread));
+        entries[cells[index].start + atomicAdd(&cell_counts[index], 1u)] = CellEntry(position, thread_index(thread));
     }
 }

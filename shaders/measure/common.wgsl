@@ -1,9 +1,12 @@
 // What every measuring kernel has: the particles, the box, and a list of items with one thread each.
 
+#import particle_view
+
+#shared
 struct Parameters {
     edges: mat3x3f,
     inverse: mat3x3f,
-    // Over a leg of the particles' paths: the mean of the edges, and the move of the centre of mass.
+    // Over a segment of the particles' paths: the mean of the edges, and the move of the centre of mass.
     mean_edges: mat3x3f,
     drift: vec3f,
     // The longest distance or the highest speed.
@@ -23,7 +26,6 @@ var<storage> particles: array<ParticleView>;
 var<storage> items: array<vec2u>;
 
 const NONE = 0xffffffffu;
-const WORKGROUP = 256u;
 
 struct Thread {
     @builtin(workgroup_id) group: vec3u,

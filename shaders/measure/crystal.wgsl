@@ -1,5 +1,7 @@
 // Six-fold bond order. Every particle is an item, so an item's index is its particle's.
 
+#import measure/cells
+
 // For m = 0 to 6, a spherical harmonic of degree 6, scaled so that the squares of all seven add up to 1.
 alias Harmonics = array<vec2f, 7>;
 
@@ -31,14 +33,14 @@ fn harmonics_of(unit: vec3f) -> Harmonics {
     return result;
 }
 
-// The mean over a resident's neighbors: of the harmonics of the bonds to them, or else of its and their own means.
-fn mean_over_shell(own: Resident, of_bonds: bool) -> Harmonics {
+// The mean over an entry's neighbors: of the harmonics of the bonds to them, or else of its and their own means.
+fn mean_over_shell(own: CellEntry, of_bonds: bool) -> Harmonics {
     var sums: Harmonics;
     var count = 0.0;
     for (var number = 0u; number < 27u; number++) {
         let others = nearby(cell_of(own.position), number);
         for (var place = others.start; place < others.end; place++) {
-            let other = residents[place];
+            let other = entries[place];
             let separation = (other.position - own.position) + others.shift;
             let square = dot(separation, separation);
             if square >= parameters.range * parameters.range || (of_bonds && square == 0.0) {
@@ -67,7 +69,7 @@ fn mean_over_shell(own: Resident, of_bonds: bool) -> Harmonics {
 @compute @workgroup_size(WORKGROUP)
 fn bond_harmonics(thread: Thread) {
     if thread_index(thread) < parameters.items {
-        let own = residents[thread_index(thread)];
+        let own = entries[thread_index(thread)];
         harmonics[own.item] = mean_over_shell(own, true);
     }
 }
@@ -75,7 +77,7 @@ fn bond_harmonics(thread: Thread) {
 @compute @workgroup_size(WORKGROUP)
 fn averaged_order(thread: Thread) {
     if thread_index(thread) < parameters.items {
-        let own = residents[thread_index(thread)];
+        let own = entries[thread_index(thread)];
         var means = mean_over_shell(own, false);
         var square = 0.0;
         for (var m = 0u; m < 7u; m++) {

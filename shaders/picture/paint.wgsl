@@ -1,11 +1,9 @@
 // Chooses the colour of each visible particle, in sRGB.
 
-struct Counters {
-    entries: u32,
-    visible: u32,
-}
+#import picture/parts
+#import picture/value
 
-var<storage> counters: Counters;
+var<storage> visible_count: u32;
 var<storage> visible: array<u32>;
 var<storage, read_write> colors: array<u32>;
 
@@ -13,15 +11,15 @@ var<storage, read_write> colors: array<u32>;
 fn mapped(fraction: f32) -> vec3f {
     let place = saturate(fraction) * 15.0;
     let below = min(u32(place), 14u);
-    return mix(frame.color_map[below].rgb, frame.color_map[below + 1u].rgb, place - f32(below));
+    return mix(parameters.color_map[below].rgb, parameters.color_map[below + 1u].rgb, place - f32(below));
 }
 
 // The direction of the axis that sets an ellipsoid apart, or else of the heading.
 fn axis_of(index: u32) -> vec3f {
-    let radii = bodies[index].radii;
+    let radii = appearances[index].radii;
     let oddness = abs(radii - (radii.x + radii.y + radii.z) / 3.0);
     var axis = vec3f(1.0, 0.0, 0.0);
-    if oddness.z > max(oddness.x, oddness.y) && frame.flat == 0u {
+    if oddness.z > max(oddness.x, oddness.y) && parameters.flat == 0u {
         axis = vec3f(0.0, 0.0, 1.0);
     } else if oddness.y > oddness.x {
         axis = vec3f(0.0, 1.0, 0.0);
@@ -30,11 +28,11 @@ fn axis_of(index: u32) -> vec3f {
 }
 
 fn color_of(index: u32) -> vec3f {
-    let own = unpack4x8unorm(bodies[index].color);
-    if frame.color_by == BY_SPECIES || own.a == 0.0 {
+    let own = unpack4x8unorm(appearances[index].color);
+    if parameters.color_by == BY_SPECIES || own.a == 0.0 {
         return own.rgb;
     }
-    switch frame.color_by {
+    switch parameters.color_by {
         case BY_MOLECULE: {
             return select(mapped(value_of(index)), vec3f(0.7), value_of(index) < 0.0);
         }
@@ -43,22 +41,22 @@ fn color_of(index: u32) -> vec3f {
         }
         case BY_ORIENTATION: {
             let axis = axis_of(index);
-            if frame.flat == 0u {
-                return mat3x3f(frame.color_map[0].rgb, frame.color_map[1].rgb, frame.color_map[2].rgb) * (axis * axis);
+            if parameters.flat == 0u {
+                return mat3x3f(parameters.color_map[0].rgb, parameters.color_map[1].rgb, parameters.color_map[2].rgb) * (axis * axis);
             }
             // An ellipse looks the same after half a turn.
-            return mapped(fract(atan2(axis.y, axis.x) / 6.2831853 * f32(1u + frame.ellipsoids)));
+            return mapped(fract(atan2(axis.y, axis.x) / 6.2831853 * f32(1u + parameters.ellipsoids)));
         }
         default: {
-            return mapped((value_of(index) - frame.value_range.x) / (frame.value_range.y - frame.value_range.x));
+            return mapped((value_of(index) - parameters.value_range.x) / (parameters.value_range.y - parameters.value_range.x));
         }
     }
 }
 
 @compute @workgroup_size(GROUP)
-fn paint(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let slot = thread_index(id, groups);
-    if slot < counters.visible {
+fn paint(thread: Thread) {
+    let slot = thread_index(thread);
+    if slot < visible_count {
         colors[visible[slot]] = pack4x8unorm(vec4f(color_of(visible[slot]), 1.0));
     }
 }

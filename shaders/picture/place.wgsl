@@ -1,6 +1,9 @@
 // Turns particles and bonds into the shapes to draw, and sums up where they are and what values they have.
 
+#import picture/value
+
 // Over x, y, z and the value.
+#shared
 struct Summary {
     low: vec4f,
     high: vec4f,
@@ -27,10 +30,10 @@ fn place_spheres(
     @builtin(local_invocation_index) lane: u32,
 ) {
     var summary = Summary(vec4f(FAR), vec4f(-FAR), vec4f(), vec4f());
-    for (var index = group.x * GROUP + lane; index < frame.particle_count; index += groups.x * GROUP) {
+    for (var index = group.x * GROUP + lane; index < parameters.particle_count; index += groups.x * GROUP) {
         let centre = particles[index].position;
-        let shown = dot(centre, frame.slice.xyz) <= frame.slice.w;
-        spheres[index] = vec4f(centre, select(0.0, frame.scale * largest(bodies[index].radii), shown));
+        let shown = dot(centre, parameters.slice.xyz) <= parameters.slice.w;
+        spheres[index] = vec4f(centre, select(0.0, parameters.scale * largest(appearances[index].radii), shown));
         let sample = vec4f(centre, value_of(index));
         summary = merge(summary, Summary(sample, sample, sample, sample * sample));
     }
@@ -47,19 +50,19 @@ fn place_spheres(
 // Each half of a bond points at the nearest image of the other end, so none streaks across the box.
 @compute @workgroup_size(GROUP)
 fn place_sticks(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let index = thread_index(id, groups);
-    if index >= frame.stick_count {
+    let index = id.y * groups.x * GROUP + id.x;
+    if index >= parameters.stick_count {
         return;
     }
     let owner = bonds[index];
     let near = spheres[owner];
     let far = spheres[bonds[index ^ 1u]];
     var separation = far.xyz - near.xyz;
-    separation -= frame.edges[2].xyz * round(separation.z / frame.edges[2].z) * frame.periodic.z;
-    separation -= frame.edges[1].xyz * round(separation.y / frame.edges[1].y) * frame.periodic.y;
-    separation -= frame.edges[0].xyz * round(separation.x / frame.edges[0].x) * frame.periodic.x;
+    separation -= parameters.edges[2].xyz * round(separation.z / parameters.edges[2].z) * parameters.periodic.z;
+    separation -= parameters.edges[1].xyz * round(separation.y / parameters.edges[1].y) * parameters.periodic.y;
+    separation -= parameters.edges[0].xyz * round(separation.x / parameters.edges[0].x) * parameters.periodic.x;
     let reach = 0.5 * separation;
-    let inner_radius = frame.scale * smallest(bodies[owner].radii);
-    let buried = dot(reach, reach) + frame.stick_radius * frame.stick_radius < inner_radius * inner_radius;
+    let inner_radius = parameters.scale * smallest(appearances[owner].radii);
+    let buried = dot(reach, reach) + parameters.stick_radius * parameters.stick_radius < inner_radius * inner_radius;
     sticks[index] = Stick(select(reach, vec3f(), buried || near.w == 0.0 || far.w == 0.0), owner);
 }

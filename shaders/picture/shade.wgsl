@@ -1,20 +1,23 @@
 // Shades each pixel. One on an edge takes several samples, which meet only the shapes seen at it and beside it.
 
+#import picture/parts
+#import picture/shapes
+
 var<storage> hits: array<u32>;
 var<storage> lights: array<Light>;
 var<storage> colors: array<u32>;
-// sRGB, with `frame.stride` pixels to a row.
+// sRGB, with `parameters.stride` pixels to a row.
 var<storage, read_write> pixels: array<u32>;
 
 fn backdrop(pixel: vec2f) -> vec3f {
-    let offset = pixel / vec2f(frame.size) - vec2f(0.5, 0.42);
+    let offset = pixel / vec2f(parameters.size) - vec2f(0.5, 0.42);
     let edge = smoothstep(0.0, 0.55, dot(offset, offset));
-    return select(mix(vec3f(0.011, 0.015, 0.028), vec3f(0.002, 0.003, 0.006), edge), vec3f(1.0), frame.light_background != 0u);
+    return select(mix(vec3f(0.011, 0.015, 0.028), vec3f(0.002, 0.003, 0.006), edge), vec3f(1.0), parameters.light_background != 0u);
 }
 
 fn fog(color: vec3f, background: vec3f, distance: f32) -> vec3f {
-    let depth = saturate((distance - frame.depth_range.x) / (frame.depth_range.y - frame.depth_range.x));
-    return mix(color, background, select(0.7 * depth * depth, 0.0, frame.flat != 0u));
+    let depth = saturate((distance - parameters.depth_range.x) / (parameters.depth_range.y - parameters.depth_range.x));
+    return mix(color, background, select(0.7 * depth * depth, 0.0, parameters.flat != 0u));
 }
 
 fn surface(shape: u32, ray: Ray, distance: f32) -> vec3f {
@@ -45,28 +48,28 @@ fn surface(shape: u32, ray: Ray, distance: f32) -> vec3f {
 }
 
 fn pixel_width(distance: f32) -> f32 {
-    return 2.0 * length(frame.up) / f32(frame.size.y) * select(1.0, distance, frame.perspective != 0u);
+    return 2.0 * length(parameters.up) / f32(parameters.size.y) * select(1.0, distance, parameters.perspective != 0u);
 }
 
 // How much of the pixel the nearest of the box's edges covers, and how far away it is.
 fn outline(ray: Ray) -> vec2f {
     var line = vec2f(0.0, FAR);
-    let widest = (frame.line_width + 1.0) * pixel_width(frame.depth_range.y);
-    for (var axis = 0u; axis < 3u - frame.flat; axis++) {
-        let edge = frame.edges[axis].xyz;
+    let widest = (parameters.line_width + 1.0) * pixel_width(parameters.depth_range.y);
+    for (var axis = 0u; axis < 3u - parameters.flat; axis++) {
+        let edge = parameters.edges[axis].xyz;
         let normal = cross(ray.direction, edge);
         let area = max(length(normal), 1e-20);
-        let sides = mat2x3f(frame.edges[(axis + 1u) % 3u].xyz, frame.edges[(axis + 2u) % 3u].xyz);
+        let sides = mat2x3f(parameters.edges[(axis + 1u) % 3u].xyz, parameters.edges[(axis + 2u) % 3u].xyz);
         for (var corner = 0u; corner < 4u; corner++) {
             var start = sides * vec2f(f32(corner & 1u), f32(corner >> 1u)) - ray.origin;
-            if frame.flat != 0u {
-                start.z = frame.forward.z * frame.depth_range.y;
+            if parameters.flat != 0u {
+                start.z = parameters.forward.z * parameters.depth_range.y;
             }
             if abs(dot(start, normal)) < widest * area {
                 let nearest = start + saturate(dot(cross(start, ray.direction), normal) / (area * area)) * edge;
                 let distance = dot(nearest, ray.direction);
                 let gap = length(nearest - distance * ray.direction) / pixel_width(distance);
-                let cover = saturate(0.5 * frame.line_width + 0.5 - gap);
+                let cover = saturate(0.5 * parameters.line_width + 0.5 - gap);
                 if distance > 0.0 && cover > line.x {
                     line = vec2f(cover, distance);
                 }
@@ -77,8 +80,8 @@ fn outline(ray: Ray) -> vec2f {
 }
 
 fn hit_at(pixel: vec2i) -> u32 {
-    let inside = vec2u(clamp(pixel, vec2i(), vec2i(frame.size) - 1));
-    return hits[inside.y * frame.stride + inside.x];
+    let inside = vec2u(clamp(pixel, vec2i(), vec2i(parameters.size) - 1));
+    return hits[inside.y * parameters.stride + inside.x];
 }
 
 fn nearest_shape(ray: Ray, candidates: ptr<function, array<u32, 5>>, count: u32, distance: ptr<function, f32>) -> u32 {
@@ -93,12 +96,13 @@ fn nearest_shape(ray: Ray, candidates: ptr<function, array<u32, 5>>, count: u32,
     return shape;
 }
 
-@compute @workgroup_size(8, 8)
-fn shade(@builtin(global_invocation_id) id: vec3u) {
-    if any(id.xy >= frame.size) {
+@compute @workgroup_size(GROUP)
+fn shade(thread: Thread) {
+    let at = pixel_of(thread);
+    if any(at >= parameters.size) {
         return;
     }
-    let pixel = vec2i(id.xy);
+    let pixel = vec2i(at);
     let own = hit_at(pixel);
     let beside = vec4u(hit_at(pixel - vec2i(1, 0)), hit_at(pixel + vec2i(1, 0)), hit_at(pixel - vec2i(0, 1)), hit_at(pixel + vec2i(0, 1)));
     var candidates = array(own, 0u, 0u, 0u, 0u);
@@ -118,11 +122,11 @@ fn shade(@builtin(global_invocation_id) id: vec3u) {
     let centre = vec2f(pixel) + 0.5;
     let background = backdrop(centre);
     var line = vec2f(0.0, FAR);
-    if frame.line_width > 0.0 {
+    if parameters.line_width > 0.0 {
         line = outline(camera_ray(centre));
     }
-    let ink = fog(select(vec3f(0.16, 0.2, 0.3), vec3f(0.05), frame.light_background != 0u), background, line.y);
-    let samples = select(1u, frame.samples, on_edge);
+    let ink = fog(select(vec3f(0.16, 0.2, 0.3), vec3f(0.05), parameters.light_background != 0u), background, line.y);
+    let samples = select(1u, parameters.samples, on_edge);
     var sum = vec4f();
     for (var sample = 0u; sample < samples; sample++) {
         // A lattice that starts at the centre, with one sample in each row and each column.
@@ -139,5 +143,5 @@ fn shade(@builtin(global_invocation_id) id: vec3u) {
     }
     // Dithering hides the steps in the dark backdrop.
     let dither = (fract(dot(vec2f(pixel), vec2f(0.7548777, 0.5698403))) - 0.5) / 255.0;
-    pixels[id.y * frame.stride + id.x] = pack4x8unorm(vec4f(pow(sum.rgb / sum.w, vec3f(1.0 / 2.2)) + 0.98 * dither, 1.0));
+    pixels[at.y * parameters.stride + at.x] = pack4x8unorm(vec4f(pow(sum.rgb / sum.w, vec3f(1.0 / 2.2)) + 0.98 * dither, 1.0));
 }

@@ -1,10 +1,8 @@
 // Walks rays through the grid: from the camera to find what is visible, then from each visible particle to find its
 // light. A ray stops at the first thing it meets, so what is hidden costs nothing here.
 
-struct Counters {
-    entries: u32,
-    visible: atomic<u32>,
-}
+#import picture/parts
+#import picture/shapes
 
 struct Hit {
     shape: u32,
@@ -14,7 +12,7 @@ struct Hit {
 var<storage> cells: array<vec2u>;
 var<storage> entries: array<u32>;
 var<storage, read_write> hits: array<u32>;
-var<storage, read_write> counters: Counters;
+var<storage, read_write> visible_count: atomic<u32>;
 // One bit for each particle that is in `visible`.
 var<storage, read_write> seen: array<atomic<u32>>;
 var<storage, read_write> visible: array<u32>;
@@ -22,21 +20,22 @@ var<storage, read_write> lights: array<Light>;
 
 fn walk(ray: Ray, limit: f32, ignored: u32) -> Hit {
     let direction = select(ray.direction, vec3f(1e-9), abs(ray.direction) < vec3f(1e-9));
-    let start = (ray.origin - frame.grid_origin) / frame.cell_width;
-    let pace = frame.cell_width / direction;
+    let start = (ray.origin - parameters.grid_origin) / parameters.cell_width;
+    let pace = parameters.cell_width / direction;
     let to_low = -start * pace;
-    let to_high = (vec3f(frame.grid_size) - start) * pace;
+    let to_high = (vec3f(parameters.grid_size) - start) * pace;
     let enter = max(largest(min(to_low, to_high)), 0.0);
     var hit = Hit(NOTHING, min(smallest(max(to_low, to_high)), limit));
     if enter >= hit.distance {
         return hit;
     }
-    var cell = clamp(vec3i(floor(start + enter / pace)), vec3i(), vec3i(frame.grid_size) - 1);
+    var cell = clamp(vec3i(floor(start + enter / pace)), vec3i(), vec3i(parameters.grid_size) - 1);
     let stride = vec3i(sign(direction));
     let far_side = select(vec3f(0.0), vec3f(1.0), direction > vec3f()) - start;
-    while all(vec3u(cell) < frame.grid_size) {
+    // The count ends the walk even if a ray is not finite and the compiler has assumed that it is.
+    for (var left = dot(parameters.grid_size, vec3u(1u)); left > 0u && all(vec3u(cell) < parameters.grid_size); left--) {
         let range = cells[cell_index(cell)];
-        for (var slot = range.x; slot < min(range.y, frame.entry_capacity); slot++) {
+        for (var slot = range.x; slot < min(range.y, parameters.entry_capacity); slot++) {
             let shape = entries[slot];
             let distance = meet(shape, ray, ignored);
             // Ties go to the lower number, so that the order within a cell does not show.
@@ -54,28 +53,30 @@ fn walk(ray: Ray, limit: f32, ignored: u32) -> Hit {
     return hit;
 }
 
-@compute @workgroup_size(8, 8)
-fn look(@builtin(global_invocation_id) id: vec3u) {
-    if any(id.xy >= frame.size) {
+@compute @workgroup_size(GROUP)
+fn cast_rays(thread: Thread) {
+    let at = pixel_of(thread);
+    if any(at >= parameters.size) {
         return;
     }
-    hits[id.y * frame.stride + id.x] = walk(camera_ray(vec2f(id.xy) + 0.5), FAR, NOTHING).shape;
+    hits[at.y * parameters.stride + at.x] = walk(camera_ray(vec2f(at) + 0.5), FAR, NOTHING).shape;
 }
 
-@compute @workgroup_size(8, 8)
-fn collect(@builtin(global_invocation_id) id: vec3u) {
-    if any(id.xy >= frame.size) {
+@compute @workgroup_size(GROUP)
+fn list_visible(thread: Thread) {
+    let at = pixel_of(thread);
+    if any(at >= parameters.size) {
         return;
     }
-    let pixel = id.y * frame.stride + id.x;
+    let pixel = at.y * parameters.stride + at.x;
     let shape = hits[pixel];
-    if shape == NOTHING || (id.x > 0u && hits[pixel - 1u] == shape) || (id.y > 0u && hits[pixel - frame.stride] == shape) {
+    if shape == NOTHING || (at.x > 0u && hits[pixel - 1u] == shape) || (at.y > 0u && hits[pixel - parameters.stride] == shape) {
         return;
     }
     let owner = owner_of(shape);
     let bit = 1u << (owner % 32u);
     if (atomicOr(&seen[owner / 32u], bit) & bit) == 0u {
-        visible[atomicAdd(&counters.visible, 1u)] = owner;
+        visible[atomicAdd(&visible_count, 1u)] = owner;
     }
 }
 
@@ -88,14 +89,14 @@ fn spiral(index: u32, count: u32) -> vec3f {
 
 // Ambient occlusion, once for each particle instead of each pixel, which leaves no noise on a surface.
 @compute @workgroup_size(GROUP)
-fn illuminate(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let slot = thread_index(id, groups);
-    let visible_count = atomicLoad(&counters.visible);
-    if slot >= visible_count {
+fn illuminate(thread: Thread) {
+    let slot = thread_index(thread);
+    let count = atomicLoad(&visible_count);
+    if slot >= count {
         return;
     }
     let index = visible[slot];
-    let rays = 1u << firstLeadingBit(clamp(frame.ray_budget / visible_count, 16u, MOST_RAYS));
+    let rays = 1u << firstLeadingBit(clamp(parameters.ray_budget / count, 16u, MOST_RAYS));
     let to_lamp = lamp();
     var first = vec3f();
     var squares = vec3f();
@@ -104,10 +105,10 @@ fn illuminate(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups)
     for (var ray = 0u; ray < rays; ray++) {
         let direction = spiral(ray, rays);
         var open = 1.0;
-        if frame.occlusion > 0.0 {
-            let hit = walk(Ray(spheres[index].xyz, direction), frame.occlusion_reach, index);
-            let fraction = hit.distance / frame.occlusion_reach;
-            open -= select(frame.occlusion * (1.0 - fraction * fraction), 0.0, hit.shape == NOTHING);
+        if parameters.occlusion > 0.0 {
+            let hit = walk(Ray(spheres[index].xyz, direction), parameters.occlusion_reach, index);
+            let fraction = hit.distance / parameters.occlusion_reach;
+            open -= select(parameters.occlusion * (1.0 - fraction * fraction), 0.0, hit.shape == NOTHING);
         }
         let facing = dot(direction, to_lamp);
         let light = open * (1.0 + 0.55 * facing) / f32(rays);

@@ -1,5 +1,7 @@
 // What every sort kernel is told, and how it compares keys.
+// The host adds key_32 or key_64, and of the folder `list` either keys or elements and either values or no_values.
 
+#shared
 struct SortParameters {
     count: u32,
     // Which radix or merge pass this is, from 0.
@@ -25,7 +27,7 @@ fn group_count(group: SortGroup) -> u32 {
 
 // Turns a key of any type, direction and range of bits into an unsigned number that ascends.
 fn ordinal(key: SortKey) -> SortKey {
-    return (key ^ KEY_FLIP ^ select(SortKey(), KEY_FLIP_IF_NEGATIVE, key_is_negative(key))) & KEY_MASK;
+    return (key ^ KEY_FLIP ^ select(SortKey(0u), KEY_FLIP_IF_NEGATIVE, key_is_negative(key))) & KEY_MASK;
 }
 
 fn precedes(left: SortKey, right: SortKey) -> bool {

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::terminal;
 use crate::error::Result;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, GpuOptions};
+use crate::simulation::Device;
 
-/// List the devices, the default first
+/// List the devices, the most capable first
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jostle devices
@@ -26,6 +27,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
         "backend": "none",
         "driver": format!("{} threads", rayon::current_num_threads()),
         "precisions": ["double"],
+        "problem": null,
     }));
     if arguments.json {
         return devices.iter().try_for_each(terminal::print);
@@ -33,7 +35,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let keys = ["index", "device", "kind", "backend", "precisions", "driver"];
     let mut rows = vec![keys.map(String::from).to_vec()];
     rows.extend(devices.iter().map(|device| keys.map(|key| terminal::plain(&device[key])).to_vec()));
-    terminal::print(terminal::table(&rows, keys.len()))
+    terminal::print(terminal::table(&rows, keys.len()))?;
+    let mut problems = devices.iter().filter_map(|device| Some((&device["index"], device["problem"].as_str()?)));
+    problems.try_for_each(|(index, problem)| terminal::print(format_args!("Device {index} is passed over: {problem}")))
 }
 
 fn describe((index, adapter): (usize, &wgpu::Adapter)) -> Value {
@@ -47,6 +51,8 @@ fn describe((index, adapter): (usize, &wgpu::Adapter)) -> Value {
     };
     let has_f64 = adapter.features().contains(wgpu::Features::SHADER_F64);
     let precisions = &["single", "mixed", "double"][..2 + usize::from(has_f64)];
+    let options = GpuOptions { adapter: Some(index.to_string()), ..GpuOptions::default() };
+    let problem = Gpu::open(&options).and_then(|gpu| Device::check_gpu(&gpu)).err();
     json!({
         "index": index,
         "device": info.name,
@@ -54,5 +60,6 @@ fn describe((index, adapter): (usize, &wgpu::Adapter)) -> Value {
         "backend": info.backend.to_str(),
         "driver": format!("{} {}", info.driver, info.driver_info).trim(),
         "precisions": precisions,
+        "problem": problem.map(|error| error.to_string()),
     })
 }

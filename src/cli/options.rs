@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::terminal;
 use crate::error::{Error, Result};
+use crate::gpu::Gpu;
 use crate::run;
 use crate::scene::{Loading, Scene};
 use crate::simulation::Device;
@@ -24,11 +25,14 @@ pub(crate) struct DeviceArguments {
 }
 
 impl DeviceArguments {
-    /// Opens the device, and says so if the reference has to stand in for a GPU.
+    /// Opens the device, and says so if an adapter is passed over or the reference has to stand in for a GPU.
     pub fn open(&self) -> Result<Device> {
-        let device = Device::open(self.device.as_deref())?;
+        let device = Device::open_explaining(self.device.as_deref(), note_passed_over)?;
         if self.device.is_none() && matches!(device, Device::Reference) {
-            terminal::notice("notice: no GPU adapter was found, so this runs on the CPU (`--device reference`)");
+            let lack = if Gpu::adapters().is_empty() { "was found" } else { "can be used" };
+            terminal::notice(format_args!(
+                "notice: no GPU adapter {lack}, so this runs on the CPU (`--device reference`)"
+            ));
         }
         Ok(device)
     }
@@ -55,6 +59,10 @@ impl DeviceArguments {
         scene.precision = self.precision.unwrap_or(scene.precision);
         Ok(scene)
     }
+}
+
+pub(super) fn note_passed_over(reason: String) {
+    terminal::notice(format_args!("notice: {reason}"));
 }
 
 /// The scene that a command works on.

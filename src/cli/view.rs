@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::options::DeviceArguments;
+use super::options::{DeviceArguments, note_passed_over};
 use super::terminal;
 use crate::error::Result;
 use crate::picture::drawing_gpu;
@@ -21,7 +21,7 @@ pub(super) fn run(scene: &Path, arguments: &DeviceArguments, json: bool) -> Resu
         // For its error, which suggests what was meant.
         Scene::load(scene)?;
     }
-    let device = Device::open(arguments.device.as_deref())?;
+    let device = Device::open_explaining(arguments.device.as_deref(), note_passed_over)?;
     let gpu = match drawing_gpu(&device) {
         Ok(gpu) => gpu,
         Err(error) => return Ok(Some(format!("there is nothing to draw with ({error})"))),

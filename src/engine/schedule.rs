@@ -63,7 +63,7 @@ impl Schedule {
     pub fn record(&self, recorder: &mut Recorder<'_>, parity: usize) {
         for (_, pass) in &self.passes {
             match pass {
-                Pass::Kernel(name, parts) => parts.iter().for_each(|part| part[parity].record(recorder.stage(name))),
+                Pass::Kernel(name, parts) => parts.iter().for_each(|part| part[parity].record(recorder.pass(name))),
                 Pass::Sort(sorter) => sorter.record(recorder),
             }
         }

@@ -33,6 +33,10 @@ impl Context {
 
     /// The kernel from the device's cache, where it is compiled the first time.
     pub fn kernel(&self, source: &Source, entry: &str) -> Result<Kernel> {
+        #[cfg(test)]
+        if let Some(collector) = &self.gpu.collector {
+            return Ok(collector.collect(source, entry));
+        }
         let kernel = self.gpu.kernels.get(&self.gpu.device, source, entry)?;
         self.usage.kernels.lock().unwrap_or_else(PoisonError::into_inner).insert(kernel.key);
         Ok(kernel)

@@ -1,8 +1,10 @@
-//! Finding an adapter and opening it with all that it offers.
+//! Opening an adapter with all that it offers.
 
 use std::sync::{Arc, Mutex};
 
+use super::adapters;
 use super::kernel::KernelCache;
+use super::limits::{Needs, least_limits};
 use crate::error::{Error, Result};
 
 /// Features that jostle uses where the adapter has them. It needs none of them.
@@ -30,6 +32,8 @@ pub struct Gpu {
     pub(crate) queue: wgpu::Queue,
     pub(crate) info: wgpu::AdapterInfo,
     pub(crate) kernels: KernelCache,
+    #[cfg(test)]
+    pub(super) collector: Option<super::collector::Collector>,
     origin: Option<(wgpu::Instance, wgpu::Adapter)>,
     /// The first error that the device reported outside an error scope.
     fault: Arc<Mutex<Option<String>>>,
@@ -38,13 +42,40 @@ pub struct Gpu {
 impl Gpu {
     /// The adapters of this machine, the most capable first.
     pub fn adapters() -> Vec<wgpu::Adapter> {
-        ranked_adapters(&instance())
+        adapters::ranked(&adapters::instance())
     }
 
-    /// Opens the adapter that `options` names. No match is an error, never a fallback.
+    /// Opens the adapter that `options` names, or else the most capable one that opens. A name with no match is an
+    /// error, never a fallback.
     pub fn open(options: &GpuOptions) -> Result<Self> {
-        let instance = instance();
-        let adapter = choose(ranked_adapters(&instance), options.adapter.as_deref())?;
+        if let Some(name) = &options.adapter {
+            let instance = adapters::instance();
+            let adapter = adapters::named(adapters::ranked(&instance), name)?;
+            return Self::open_adapter(instance, adapter, options);
+        }
+        let mut reasons = Vec::new();
+        Self::open_first(options, |_| Ok(()), |reason| reasons.push(reason)).ok_or_else(|| match reasons.is_empty() {
+            true => Error::device("no GPU adapter was found"),
+            false => Error::device(reasons.join("; ")),
+        })
+    }
+
+    /// The most capable adapter that opens and passes `trial`. `passed_over` is told what is wrong with each before it.
+    pub(crate) fn open_first(
+        options: &GpuOptions,
+        trial: impl Fn(&Self) -> Result<()>,
+        mut passed_over: impl FnMut(String),
+    ) -> Option<Self> {
+        let instance = adapters::instance();
+        adapters::ranked(&instance).into_iter().find_map(|adapter| {
+            let wgpu::AdapterInfo { name, backend, .. } = adapter.get_info();
+            let tried =
+                Self::open_adapter(instance.clone(), adapter, options).and_then(|gpu| trial(&gpu).map(|()| gpu));
+            tried.map_err(|error| passed_over(format!("{name} ({backend}) is passed over: {error}"))).ok()
+        })
+    }
+
+    fn open_adapter(instance: wgpu::Instance, adapter: wgpu::Adapter, options: &GpuOptions) -> Result<Self> {
         let info = adapter.get_info();
         let mut wanted = USEFUL_FEATURES;
         if matches!(info.device_type, wgpu::DeviceType::IntegratedGpu | wgpu::DeviceType::Cpu) {
@@ -68,7 +99,16 @@ impl Gpu {
 
     /// Uses a device that the caller opened. Its error callbacks are left alone.
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue, info: wgpu::AdapterInfo) -> Self {
-        Self { device, queue, info, kernels: KernelCache::default(), origin: None, fault: Arc::default() }
+        Self {
+            device,
+            queue,
+            info,
+            kernels: KernelCache::default(),
+            #[cfg(test)]
+            collector: None,
+            origin: None,
+            fault: Arc::default(),
+        }
     }
 
     /// The wgpu device.
@@ -81,7 +121,7 @@ impl Gpu {
         &self.queue
     }
 
-    /// The adapter's name, kind and driver.
+    /// The adapter's name, type and driver.
     pub fn info(&self) -> &wgpu::AdapterInfo {
         &self.info
     }
@@ -93,6 +133,12 @@ impl Gpu {
 
     pub(crate) fn has(&self, features: wgpu::Features) -> bool {
         self.device.features().contains(features)
+    }
+
+    /// Fails if the device's limits are too low for some scenes.
+    pub(crate) fn check_limits(&self) -> Result<()> {
+        let shortage = Needs::allowed_by(&least_limits()).shortage(&self.device.limits());
+        shortage.map_or(Ok(()), |shortage| Err(Error::device(format!("jostle {shortage}"))))
     }
 
     /// Fails if the device has been lost or has rejected a command.
@@ -113,45 +159,21 @@ impl Gpu {
     }
 }
 
-fn instance() -> wgpu::Instance {
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    descriptor.backends = wgpu::Backends::PRIMARY;
-    // Validating an indirect dispatch triples its cost, but DX12 needs it to report the number of workgroups.
-    descriptor.flags =
-        if cfg!(windows) { wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL } else { wgpu::InstanceFlags::empty() };
-    // Refusing an allocation gives an error that can be reported; overcommitting loses the device.
-    descriptor.memory_budget_thresholds.for_resource_creation = Some(97);
-    wgpu::Instance::new(descriptor.with_env())
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn ranked_adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
-    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    adapters.sort_by_key(|adapter| {
-        let info = adapter.get_info();
-        let rank = match info.device_type {
-            wgpu::DeviceType::DiscreteGpu => 0,
-            wgpu::DeviceType::IntegratedGpu => 1,
-            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
-            wgpu::DeviceType::Cpu => 3,
-        };
-        // Only Vulkan offers f64.
-        (rank, info.backend != wgpu::Backend::Vulkan)
-    });
-    adapters
-}
+    #[test]
+    fn an_adapter_that_fails_its_trial_is_passed_over_with_the_reason() {
+        let options = GpuOptions { limits: Some(wgpu::Limits::default()), ..GpuOptions::default() };
+        let mut reasons = Vec::new();
+        assert!(Gpu::open_first(&options, Gpu::check_limits, |reason| reasons.push(reason)).is_none());
+        assert_eq!(reasons.len(), Gpu::adapters().len());
+        assert!(reasons[0].starts_with(&Gpu::adapters()[0].get_info().name), "{reasons:?}");
+        let reason = "is passed over: jostle needs 16 storage buffers in a kernel, but the device allows 8";
+        assert!(reasons[0].ends_with(reason), "{reasons:?}");
 
-fn choose(adapters: Vec<wgpu::Adapter>, wanted: Option<&str>) -> Result<wgpu::Adapter> {
-    let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
-    let Some(wanted) = wanted else {
-        return adapters.into_iter().next().ok_or_else(|| Error::device("no GPU adapter was found"));
-    };
-    // A number past the last index may still be part of a name, as in `4090`, but a single digit is a slip.
-    let index = match wanted.parse::<usize>() {
-        Ok(index) if index < names.len().max(10) => Some(index),
-        _ => names.iter().position(|name| name.to_lowercase().contains(&wanted.to_lowercase())),
-    };
-    index.and_then(|index| adapters.into_iter().nth(index)).ok_or_else(|| {
-        let listed: String = names.iter().enumerate().map(|(index, name)| format!("{index} `{name}`, ")).collect();
-        Error::input(format!("no device matches `{wanted}`; there are: {listed}`reference`"))
-    })
+        let options = GpuOptions { limits: Some(least_limits()), ..GpuOptions::default() };
+        assert!(Gpu::open_first(&options, Gpu::check_limits, |reason| panic!("{reason}")).is_some());
+    }
 }

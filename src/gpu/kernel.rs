@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use indexmap::IndexMap;
 
 use super::binding::{BindingId, Bindings};
+use super::limits::Needs;
 use super::source::{Module, Source};
 use crate::error::{Error, Result};
 
@@ -77,16 +78,38 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
+    /// One that binds nothing and does nothing.
+    #[cfg(test)]
+    pub(super) fn empty(device: &wgpu::Device) -> Self {
+        let source = wgpu::ShaderSource::Wgsl("@compute @workgroup_size(1) fn main() {}".into());
+        let group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &[] });
+        let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&group)], ..Default::default() };
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&device.create_pipeline_layout(&layout)),
+            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        Self { pipeline, bindings: Vec::new(), buffers: Vec::new(), key: 0 }
+    }
+
     /// Compiles `entry` outside the cache.
     pub fn new(device: &wgpu::Device, source: &Source, entry: &str) -> Result<Self> {
         Self::compile(device, &source.assemble(), entry)
     }
 
-    /// Workgroup memory is not zeroed, and indices are clamped only on a software device.
+    /// Workgroup memory is not zeroed.
     fn compile(device: &wgpu::Device, source: &Module<'_>, entry: &str) -> Result<Self> {
         let (module, info) = source.validate()?;
         let index = module.entry_points.iter().position(|point| point.name == entry);
-        let uses = info.get_entry_point(index.ok_or_else(|| Error::input(format!("no entry point `{entry}`")))?);
+        let index = index.ok_or_else(|| Error::input(format!("no entry point `{entry}`")))?;
+        let uses = info.get_entry_point(index);
+        if let Some(shortage) = Needs::of_kernel(&module, &module.entry_points[index], uses).shortage(&device.limits())
+        {
+            return Err(Error::device(format!("the kernel `{entry}` {shortage}")));
+        }
         let bindings = (module.global_variables.iter())
             .filter(|(handle, _)| !uses[*handle].is_empty())
             .filter_map(|(_, variable)| Some((variable.binding.as_ref()?.binding, variable.name.clone()?)))
@@ -98,10 +121,9 @@ impl Kernel {
             label: Some(entry),
             source: wgpu::ShaderSource::Wgsl(source.text.as_str().into()),
         };
-        let mut checks = wgpu::ShaderRuntimeChecks::unchecked();
-        checks.bounds_checks = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let checks = runtime_checks(&device.adapter_info());
         // SAFETY: jostle's shaders index only within the sizes that the host has checked, and all their loops end.
-        // The driver's robust buffer access stays on, which confines a user's snippet to the bound buffers.
+        // A user's snippet is confined to the bound buffers by the driver's robust buffer access, or else by `checks`.
         let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(entry),
@@ -164,6 +186,17 @@ impl Kernel {
         pass.set_bind_group(0, group, &[]);
         pass.dispatch_workgroups(x, y, 1);
     }
+}
+
+/// The guards that a shader gets. They cost time, so a GPU does without them where its driver keeps accesses in bounds.
+fn runtime_checks(adapter: &wgpu::AdapterInfo) -> wgpu::ShaderRuntimeChecks {
+    // Metal does not, and its compiler may drop a bounds check after a loop that it cannot prove to end.
+    if adapter.backend == wgpu::Backend::Metal {
+        return wgpu::ShaderRuntimeChecks::checked();
+    }
+    let mut checks = wgpu::ShaderRuntimeChecks::unchecked();
+    checks.bounds_checks = adapter.device_type == wgpu::DeviceType::Cpu;
+    checks
 }
 
 /// Lays out at least `groups` workgroups within the device's limit on one dimension.

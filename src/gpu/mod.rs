@@ -5,18 +5,24 @@
 
 #![allow(dead_code, unused_imports, unused_macros, reason = "the clients are moving to the typed calls")]
 
+mod adapters;
 mod binding;
 mod buffer;
+#[cfg(test)]
+mod collector;
 mod context;
 mod device;
 mod download;
 mod kernel;
 mod legacy;
+mod limits;
 mod mapped;
 mod mapping;
 mod recorder;
 pub(crate) mod shared;
 mod source;
+#[cfg(test)]
+mod testing;
 
 /// The files, buffers and shared structs under `shaders/`. `shaders/build.rs` says how they are named.
 pub(crate) mod shaders {
@@ -30,6 +36,8 @@ pub use device::{Gpu, GpuOptions};
 pub(crate) use download::{Download, Downloaded, Elements, Part};
 pub(crate) use kernel::{Dispatch, Kernel, workgroup_grid};
 pub(crate) use legacy::{Readback, read_buffer, storage_buffer_with};
+#[cfg(test)]
+pub(crate) use limits::{Needs, least_limits};
 pub(crate) use mapped::{MappedBuffer, SHARE};
 pub(crate) use mapping::{Wait, survives_poll};
 pub(crate) use recorder::Recorder;

@@ -121,6 +121,12 @@ impl Source {
         self.assemble().validate()
     }
 
+    /// `message`, placed in the piece that holds this offset into the [`text`](Self::text).
+    #[cfg(test)]
+    pub fn error_at(&self, offset: usize, message: String) -> Error {
+        self.assemble().error(message, Some(naga::Span::new(offset as u32, offset as u32 + 1)))
+    }
+
     pub(super) fn assemble(&self) -> Module<'_> {
         let own_lines = self.pieces.iter().filter(|piece| !piece.verbatim).flat_map(|piece| piece.text.lines());
         let defined: Vec<&str> = own_lines.filter_map(|line| line.strip_prefix("#define ")).collect();

@@ -2,11 +2,11 @@
 
 use glam::{DMat3, DVec3};
 
-use super::program::Parameters;
-use super::sampler::Gauge;
+use super::sampler::Observable;
 use super::snapshot::{Snapshot, columns_by_part, is_selected};
 use super::sums::{Means, Sums, direction_terms};
 use crate::error::{Error, Result};
+use crate::gpu::shaders::measure::{BONDS, Parameters};
 use crate::system::{Selection, System};
 
 /// The bonds between selected particles, by type.
@@ -22,21 +22,24 @@ impl Bonds {
             let typed = bonds.types.iter().copied().zip(bonds.atoms.iter().copied());
             typed.filter(|(_, atoms)| atoms.iter().all(|&atom| is_selected(system, selection, atom)))
         };
-        let mut present: Vec<u32> = chosen().map(|(kind, _)| kind).collect();
+        let mut present: Vec<u32> = chosen().map(|(bond_type, _)| bond_type).collect();
         present.sort_unstable();
         present.dedup();
         if present.is_empty() {
             return Err(Error::input("there are no bonds to measure"));
         }
-        let place = |kind: u32| present.partition_point(|&other| other < kind);
-        let sums = Sums::new(present.len(), chosen().map(|(kind, atoms)| (place(kind), atoms)));
-        Ok(Self { sums, names: present.iter().map(|&kind| bonds.type_names[kind as usize].clone()).collect() })
+        let place = |bond_type: u32| present.partition_point(|&other| other < bond_type);
+        let sums = Sums::new(present.len(), chosen().map(|(bond_type, atoms)| (place(bond_type), atoms)));
+        Ok(Self {
+            sums,
+            names: present.iter().map(|&bond_type| bonds.type_names[bond_type as usize].clone()).collect(),
+        })
     }
 
     fn means(&mut self, snapshot: &Snapshot) -> Result<Means> {
         match snapshot {
             Snapshot::Gpu(snapshot) => {
-                self.sums.on_gpu(snapshot, Parameters::new(&snapshot.bounds), "bonds", |_| Ok(()))
+                self.sums.on_gpu(snapshot, Parameters::new(&snapshot.bounds), (&BONDS, "bonds"), |_| Ok(()))
             }
             Snapshot::Cpu(state) => Ok(self.sums.on_cpu(|[first, second]| {
                 direction_terms(
@@ -47,7 +50,7 @@ impl Bonds {
     }
 }
 
-impl Gauge for Bonds {
+impl Observable for Bonds {
     fn columns(&self) -> Vec<String> {
         columns_by_part("bond_length", &self.names)
     }
@@ -93,7 +96,7 @@ fn main_axis(system: &System, index: usize) -> Option<u32> {
     (shape[shortest] != shape[longest]).then_some(if is_disc { shortest } else { longest } as u32)
 }
 
-impl Gauge for Nematic {
+impl Observable for Nematic {
     fn columns(&self) -> Vec<String> {
         ["nematic_order", "director_x", "director_y", "director_z"].map(String::from).to_vec()
     }
@@ -106,7 +109,7 @@ impl Gauge for Nematic {
         let means = match (&mut self.directions, snapshot) {
             (Directions::Bonds(bonds), _) => bonds.means(snapshot)?,
             (Directions::Bodies(sums), Snapshot::Gpu(snapshot)) => {
-                sums.on_gpu(snapshot, Parameters::new(&snapshot.bounds), "body_axes", |_| Ok(()))?
+                sums.on_gpu(snapshot, Parameters::new(&snapshot.bounds), (&BONDS, "body_axes"), |_| Ok(()))?
             }
             (Directions::Bodies(sums), Snapshot::Cpu(state)) => sums.on_cpu(|[index, axis]| {
                 direction_terms(state.orientations[index as usize] * DVec3::AXES[axis as usize])

@@ -2,9 +2,11 @@
 
 use glam::{DVec3, IVec3};
 
-use super::program::{Parameters, Program, WORKGROUP};
+use super::program::{Submission, WORKGROUP};
 use super::snapshot::Item;
 use crate::error::{Error, Result};
+use crate::gpu::Buffer;
+use crate::gpu::shaders::measure::{CELLS, Cell, CellEntry, Parameters, buffers};
 use crate::system::{SimulationBox, State};
 
 /// Cells that are at least `range` wide, over the least tilted form of the box, into which positions are wrapped.
@@ -37,24 +39,27 @@ impl Grid {
         self.cells.element_product() as usize
     }
 
-    /// Makes room in `program`, and gives the parameters and the kernels that fill the grid.
-    pub fn on_gpu(&self, program: &mut Program) -> Result<(Parameters, Vec<(&'static str, usize)>)> {
-        let item_groups = program.item_groups();
-        program.reserve("tallies", (self.len() + 1) * size_of::<u32>())?;
-        program.reserve("cells", self.len() * size_of::<[u32; 2]>())?;
-        program.reserve("residents", item_groups * WORKGROUP * size_of::<[u32; 4]>())?;
-        let parameters =
-            Parameters { range: self.range as f32, cells: self.cells.into(), ..Parameters::new(&self.bounds) };
-        let cell_groups = self.len().div_ceil(WORKGROUP);
-        Ok((parameters, vec![("count_residents", item_groups), ("make_room", cell_groups), ("move_in", item_groups)]))
+    /// What kernels that use the grid must be told.
+    pub fn parameters(&self) -> Parameters {
+        Parameters { range: self.range as f32, cells: self.cells, ..Parameters::new(&self.bounds) }
+    }
+
+    /// Adds the kernels that fill the grid.
+    pub fn on_gpu(&self, submission: &mut Submission, buffers: &mut GridBuffers) -> Result<()> {
+        submission.zeroed(&mut buffers.counts, self.len() + 1)?;
+        submission.output(&mut buffers.cells, self.len())?;
+        submission.output(&mut buffers.entries, submission.items)?;
+        submission.run(&CELLS, "count_cells", submission.item_groups())?;
+        submission.run(&CELLS, "allocate_cells", self.len().div_ceil(WORKGROUP))?;
+        submission.run(&CELLS, "fill_cells", submission.item_groups())
     }
 
     /// Fills the grid on the CPU.
     pub fn on_cpu(self, state: &State, items: &[Item]) -> FilledGrid {
-        let mut residents = vec![Vec::new(); self.len()];
+        let mut entries = vec![Vec::new(); self.len()];
         let positions: Vec<DVec3> = state.positions.iter().map(|&position| self.bounds.wrap(position).0).collect();
-        items.iter().for_each(|&item| residents[self.index(self.cell_of(positions[item[0] as usize]))].push(item));
-        FilledGrid { grid: self, positions, residents }
+        items.iter().for_each(|&item| entries[self.index(self.cell_of(positions[item[0] as usize]))].push(item));
+        FilledGrid { grid: self, positions, entries }
     }
 
     fn cell_of(&self, position: DVec3) -> IVec3 {
@@ -67,10 +72,27 @@ impl Grid {
     }
 }
 
+/// Where a [`Grid`] is filled on the GPU.
+pub(super) struct GridBuffers {
+    counts: Buffer<u32>,
+    cells: Buffer<Cell>,
+    entries: Buffer<CellEntry>,
+}
+
+impl Default for GridBuffers {
+    fn default() -> Self {
+        Self {
+            counts: Buffer::new(buffers::CELL_COUNTS),
+            cells: Buffer::new(buffers::CELLS),
+            entries: Buffer::new(buffers::ENTRIES),
+        }
+    }
+}
+
 pub(super) struct FilledGrid {
     grid: Grid,
     positions: Vec<DVec3>,
-    residents: Vec<Vec<Item>>,
+    entries: Vec<Vec<Item>>,
 }
 
 impl FilledGrid {
@@ -84,8 +106,8 @@ impl FilledGrid {
             move |cell: &IVec3| (0..3).all(|axis| bounds.periodic[axis] || (0..cells[axis]).contains(&cell[axis]));
         let candidates = around.filter(reachable).flat_map(move |cell| {
             let shift = bounds.edges() * cell.div_euclid(cells).as_dvec3();
-            let residents = self.residents[self.grid.index(cell.rem_euclid(cells))].iter();
-            residents.map(move |&item| (item, self.positions[item[0] as usize] - position + shift))
+            let entries = self.entries[self.grid.index(cell.rem_euclid(cells))].iter();
+            entries.map(move |&item| (item, self.positions[item[0] as usize] - position + shift))
         });
         candidates.filter(move |(item, vector)| item[0] != particle && vector.length_squared() < range * range)
     }

@@ -1,12 +1,14 @@
 //! How crystalline each particle's surroundings are.
 
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec3, Vec2};
 use rayon::prelude::*;
 
-use super::cells::Grid;
-use super::program::{Parameters, Program};
+use super::cells::{Grid, GridBuffers};
+use super::program::Program;
 use super::snapshot::{Item, Snapshot};
 use crate::error::Result;
+use crate::gpu::Buffer;
+use crate::gpu::shaders::measure::{CRYSTAL, Parameters, buffers};
 use crate::system::{SimulationBox, State, System};
 
 /// For m = 0 to 6, a spherical harmonic of degree 6, scaled so that the squares of all seven add up to 1.
@@ -23,52 +25,62 @@ pub(crate) enum PerParticle {
 /// In three dimensions it is about 0.15 in a liquid, 0.48 in hcp, 0.51 in bcc and 0.57 in fcc. In two it is 1 in a
 /// hexagonal crystal. A particle with fewer than three neighbors counts as disordered.
 pub(crate) struct CrystalOrder {
-    items: Vec<Item>,
     dimensions: usize,
-    program: Option<Program>,
+    program: Program,
+    grid: GridBuffers,
+    harmonics: Buffer<[Vec2; 7]>,
+    order: Buffer<f32>,
 }
 
 impl CrystalOrder {
     /// It must be made anew when the number of particles changes.
     pub fn new(system: &System) -> Self {
-        let items = (0..system.len() as u32).map(|index| [index, 0]).collect();
-        Self { items, dimensions: system.dimensions, program: None }
+        Self {
+            dimensions: system.dimensions,
+            program: Program::over_particles(system.len()),
+            grid: GridBuffers::default(),
+            harmonics: Buffer::new(buffers::HARMONICS.cast()),
+            order: Buffer::new(buffers::ORDER),
+        }
     }
 
     /// A distance that takes in the first shell of a liquid or crystal which fills the box.
     pub fn first_shell(&self, bounds: &SimulationBox) -> f64 {
-        1.38 * (bounds.volume(self.dimensions) / self.items.len().max(1) as f64).powf(1.0 / self.dimensions as f64)
+        1.38 * (bounds.volume(self.dimensions) / self.program.items.len().max(1) as f64)
+            .powf(1.0 / self.dimensions as f64)
     }
 
     /// The order of each particle, whose neighbors are those within `cutoff`. On a GPU it does not wait.
     pub fn compute(&mut self, snapshot: &Snapshot, cutoff: f64) -> Result<PerParticle> {
-        let grid = Grid::new(snapshot.bounds(), cutoff, self.items.len())?;
+        let grid = Grid::new(snapshot.bounds(), cutoff, self.program.items.len())?;
         let snapshot = match snapshot {
             Snapshot::Gpu(snapshot) => snapshot,
             Snapshot::Cpu(state) => return Ok(PerParticle::Cpu(self.on_cpu(grid, state))),
         };
-        let program = Program::get(&mut self.program, snapshot.gpu, &self.items, |_| Ok(()))?;
-        let (parameters, mut kernels) = grid.on_gpu(program)?;
-        kernels.extend(["bond_harmonics", "averaged_order"].map(|entry| (entry, program.item_groups())));
-        program.reserve("harmonics", self.items.len() * size_of::<[f32; 14]>())?;
-        let order = program.reserve("order", self.items.len() * size_of::<f32>())?;
-        program.run(snapshot, Parameters { dimensions: self.dimensions as u32, ..parameters }, &kernels)?;
-        Ok(PerParticle::Gpu(order))
+        let parameters = Parameters { dimensions: self.dimensions as u32, ..grid.parameters() };
+        let mut submission = self.program.start(snapshot, parameters)?;
+        grid.on_gpu(&mut submission, &mut self.grid)?;
+        submission.output(&mut self.harmonics, submission.items)?;
+        submission.output(&mut self.order, submission.items)?;
+        submission.run(&CRYSTAL, "bond_harmonics", submission.item_groups())?;
+        submission.run(&CRYSTAL, "averaged_order", submission.item_groups())?;
+        submission.submit()?;
+        Ok(PerParticle::Gpu(self.order.raw().clone()))
     }
 
     fn on_cpu(&self, grid: Grid, state: &State) -> Vec<f32> {
-        let grid = grid.on_cpu(state, &self.items);
+        let grid = grid.on_cpu(state, &self.program.items);
         let of_bonds = |&[particle, _]: &Item| {
             let directions = grid.neighbors(particle).filter_map(|(_, vector)| vector.try_normalize());
             mean(directions.map(|unit| harmonics(unit, self.dimensions)))
         };
-        let own: Vec<Harmonics> = self.items.par_iter().map(of_bonds).collect();
+        let own: Vec<Harmonics> = self.program.items.par_iter().map(of_bonds).collect();
         let averaged = |&[particle, _]: &Item| {
             let shell = grid.neighbors(particle).map(|(item, _)| item[0]).chain([particle]);
             mean(shell.map(|index| own[index as usize])).iter().map(|part| part.length_squared()).sum::<f64>().sqrt()
                 as f32
         };
-        self.items.par_iter().map(averaged).collect()
+        self.program.items.par_iter().map(averaged).collect()
     }
 }
 

@@ -2,20 +2,21 @@
 //!
 //! A displacement is the change in a particle's fractions of the edges, times the edges. That leaves out the motion
 //! that a changing box brings, which grows with the image flags. Since the edges must be those at the time of the
-//! move, the path is added up in legs, over each of which the box changes little.
+//! move, the path is added up in segments, over each of which the box changes little.
 
-use glam::{DMat3, DVec2, DVec3};
+use glam::{DMat3, DVec2, DVec3, Vec3};
 
-use super::program::{Parameters, columns};
 use super::snapshot::{Members, Snapshot, columns_by_part};
 use super::sums::{Means, Sums, Terms};
 use crate::backend::Controls;
 use crate::error::Result;
+use crate::gpu::Buffer;
+use crate::gpu::shaders::measure::{DISPLACEMENT, Parameters, Start, buffers};
 use crate::simulation::Simulation;
 use crate::system::{Dynamics, Selection, SimulationBox, Stage, State, System};
 
-/// The strain of the box after which a leg ends.
-const LEG_STRAIN: f64 = 0.01;
+/// The strain of the box after which a segment ends.
+const SEGMENT_STRAIN: f64 = 0.01;
 /// The most steps between two looks at a box that changes, and the most strain by `deform` or share of a barostat's
 /// time. A steady strain is allowed for to first order, so a tenth costs a thousandth of the result.
 const LOOK_STEPS: f64 = 1000.0;
@@ -33,19 +34,19 @@ pub(super) struct Displacement {
     molecules: [f64; 2],
     remove_drift: Option<bool>,
     /// `None` before the first sample.
-    leg: Option<Leg>,
-    /// Whether the GPU has the present leg.
-    uploaded: bool,
+    segment: Option<Segment>,
+    /// The same on the GPU. It has no memory until a sample there needs it.
+    starts: Buffer<Start>,
 }
 
-struct Leg {
+struct Segment {
     /// The box, positions and images at its start.
     start: State,
-    /// Each particle's displacement before it. Empty in the first leg.
+    /// Each particle's displacement before it. Empty in the first segment.
     earlier: Vec<DVec3>,
 }
 
-impl Leg {
+impl Segment {
     fn new(state: &State, earlier: Vec<DVec3>) -> Self {
         let (positions, images) = (state.positions.clone(), state.images.clone());
         Self { start: State { positions, images, ..State::new(state.bounds) }, earlier }
@@ -59,19 +60,15 @@ impl Leg {
         self.earlier.get(index).copied().unwrap_or_default()
     }
 
-    /// Each particle as the `Start` of `shaders/measure/sums.wgsl`.
-    fn packed(&self, system: &System, controls: &Controls) -> Vec<[[u32; 4]; 3]> {
-        let pack = |index: usize| {
-            let mobile = f64::from(!controls.is_pinned(system, index));
-            let fractions = fractions(&self.start, index).extend(weight(system, &controls.stage, index));
-            let words = |vector: glam::DVec4| bytemuck::cast(vector.as_vec4());
-            [
-                words(fractions),
-                words(self.earlier(index).extend(mobile)),
-                bytemuck::cast(self.start.images[index].extend(0)),
-            ]
+    fn for_gpu(&self, system: &System, controls: &Controls) -> Vec<Start> {
+        let start = |index: usize| Start {
+            fractions: fractions(&self.start, index).as_vec3(),
+            mass: weight(system, &controls.stage, index) as f32,
+            earlier: self.earlier(index).as_vec3(),
+            mobile: f32::from(!controls.is_pinned(system, index)),
+            image: self.start.images[index],
         };
-        (0..system.len()).map(pack).collect()
+        (0..system.len()).map(start).collect()
     }
 }
 
@@ -81,12 +78,21 @@ fn fractions(state: &State, index: usize) -> DVec3 {
 
 impl Displacement {
     pub fn new(system: &System, selection: Option<Selection>, remove_drift: Option<bool>) -> Result<Self> {
-        let Members { items, names, counts } = Members::new(system, selection)?;
+        let (Members { names, counts }, items) = Members::new(system, selection)?;
         let mut groups = vec![names.len(); system.len()];
         items.into_iter().for_each(|[index, species]| groups[index as usize] = species as usize);
         let sums = Sums::new(names.len() + 1, groups.into_iter().zip((0..).map(|index| [index, 0])));
         let (particles, molecules) = (system.len(), effective_molecules(system));
-        Ok(Self { sums, names, counts, particles, molecules, remove_drift, leg: None, uploaded: false })
+        Ok(Self {
+            sums,
+            names,
+            counts,
+            particles,
+            molecules,
+            remove_drift,
+            segment: None,
+            starts: Buffer::new(buffers::STARTS),
+        })
     }
 
     pub fn columns(&self) -> Vec<String> {
@@ -94,8 +100,8 @@ impl Displacement {
             .concat()
     }
 
-    /// Whether displacements are taken relative to the centre of mass. Frozen particles, fields and walls fix a frame
-    /// of their own, and so does a solvent for a few molecules, whose centre then diffuses in earnest.
+    /// Whether displacements are taken relative to the centre of mass. Frozen particles, fields and walls define
+    /// what is at rest, and so does a solvent for a few molecules, whose centre then diffuses in earnest.
     fn follows_centre(&self, system: &System, Controls { stage, .. }: &Controls) -> bool {
         let is_free = stage.frozen.is_none() && system.is_isolated() && self.particles > 1;
         let molecules = self.molecules[usize::from(is_overdamped(stage))];
@@ -103,11 +109,11 @@ impl Displacement {
     }
 
     /// Each particle's displacement in `state`.
-    fn displacements(&self, leg: &Leg, state: &State, system: &System, controls: &Controls) -> Vec<DVec3> {
-        let edges = leg.mean_edges(&state.bounds);
+    fn displacements(&self, segment: &Segment, state: &State, system: &System, controls: &Controls) -> Vec<DVec3> {
+        let edges = segment.mean_edges(&state.bounds);
         let moved = |index: usize| {
-            let images = state.images[index].wrapping_sub(leg.start.images[index]).as_dvec3();
-            let moved = edges * (fractions(state, index) - fractions(&leg.start, index) + images);
+            let images = state.images[index].wrapping_sub(segment.start.images[index]).as_dvec3();
+            let moved = edges * (fractions(state, index) - fractions(&segment.start, index) + images);
             // Its fractions change only because the box does.
             if controls.is_pinned(system, index) { DVec3::ZERO } else { moved }
         };
@@ -118,11 +124,11 @@ impl Displacement {
             drift = moves.iter().zip(weights()).map(|(moved, weight)| moved * weight).sum::<DVec3>()
                 / weights().sum::<f64>();
         }
-        moves.into_iter().enumerate().map(|(index, moved)| leg.earlier(index) + moved - drift).collect()
+        moves.into_iter().enumerate().map(|(index, moved)| segment.earlier(index) + moved - drift).collect()
     }
 
     pub fn sample(&mut self, simulation: &mut Simulation) -> Result<Vec<f64>> {
-        if self.leg.is_none() {
+        if self.segment.is_none() {
             self.begin(&simulation.system()?.state);
         }
         let view = Snapshot::prepare(simulation)?;
@@ -131,28 +137,37 @@ impl Displacement {
 
     /// Measures from `state` on.
     pub fn begin(&mut self, state: &State) {
-        (self.leg, self.uploaded) = (Some(Leg::new(state, Vec::new())), false);
+        self.begin_segment(Segment::new(state, Vec::new()));
+    }
+
+    fn begin_segment(&mut self, segment: Segment) {
+        self.segment = Some(segment);
+        self.starts.release();
     }
 
     /// The row of a snapshot of `system` under `controls`.
     pub fn read(&mut self, snapshot: &Snapshot, system: &System, controls: &Controls) -> Result<Vec<f64>> {
-        let leg = self.leg.as_ref().expect("the first sample begins a leg");
+        let segment = self.segment.as_ref().expect("the first sample begins a segment");
         let Means { groups, .. } = match snapshot {
             Snapshot::Gpu(snapshot) => {
-                if !std::mem::replace(&mut self.uploaded, true) {
-                    self.sums.program(snapshot)?.upload("starts", &leg.packed(system, controls))?;
-                }
-                let mean_edges = columns(leg.mean_edges(&snapshot.bounds));
-                let mut parameters = Parameters { mean_edges, ..Parameters::new(&snapshot.bounds) };
+                let mean_edges = segment.mean_edges(&snapshot.bounds).as_mat3();
+                let follows_centre = self.follows_centre(system, controls);
+                let mut means = |drift| {
+                    let parameters = Parameters { mean_edges, drift, ..Parameters::new(&snapshot.bounds) };
+                    self.sums.on_gpu(snapshot, parameters, (&DISPLACEMENT, "displacements"), |submission| {
+                        submission.input(&mut self.starts, || segment.for_gpu(system, controls))
+                    })
+                };
                 // The drift comes off before squaring, or its square would swamp the rest in f32.
-                if self.follows_centre(system, controls) {
-                    let [.., x, y, z, mass] = self.sums.on_gpu(snapshot, parameters, "displacements", |_| Ok(()))?.all;
-                    parameters.drift = (DVec3::new(x, y, z) / mass).as_vec3().to_array();
+                let mut drift = DVec3::ZERO;
+                if follows_centre {
+                    let [.., x, y, z, mass] = means(Vec3::ZERO)?.all;
+                    drift = DVec3::new(x, y, z) / mass;
                 }
-                self.sums.on_gpu(snapshot, parameters, "displacements", |_| Ok(()))?
+                means(drift.as_vec3())?
             }
             Snapshot::Cpu(state) => {
-                let displacements = self.displacements(leg, state, system, controls);
+                let displacements = self.displacements(segment, state, system, controls);
                 self.sums.on_cpu(|[index, _]| {
                     let DVec3 { x, y, z } = displacements[index as usize];
                     [x * x, y * y, z * z, 0.0, 0.0, 0.0, 0.0, 0.0]
@@ -167,7 +182,7 @@ impl Displacement {
 
     /// The steps between its looks at the box in `stage`, if it needs any.
     pub fn look_interval(&self, stage: &Stage) -> Option<u64> {
-        let start = self.leg.as_ref().filter(|_| stage.changes_box())?.start.bounds;
+        let start = self.segment.as_ref().filter(|_| stage.changes_box())?.start.bounds;
         let time = match stage.dynamics {
             Dynamics::Npt { tau_p, .. } => LOOK_STRAIN * tau_p,
             _ => LOOK_STRAIN / largest_strain(stage.edge_rates(), &start),
@@ -175,25 +190,25 @@ impl Displacement {
         Some((time / stage.dt).clamp(1.0, LOOK_STEPS) as u64)
     }
 
-    /// Ends the leg if the box has changed much since it began.
+    /// Ends the segment if the box has changed much since it began.
     pub fn look(&mut self, simulation: &mut Simulation) -> Result<()> {
-        let Some(Leg { start, .. }) = &self.leg else { return Ok(()) };
+        let Some(Segment { start, .. }) = &self.segment else { return Ok(()) };
         let strain = largest_strain(simulation.bounds().edges() - start.bounds.edges(), &start.bounds);
-        if strain > LEG_STRAIN { self.end_leg(simulation) } else { Ok(()) }
+        if strain > SEGMENT_STRAIN { self.end_segment(simulation) } else { Ok(()) }
     }
 
-    pub fn end_leg(&mut self, simulation: &mut Simulation) -> Result<()> {
-        let Some(leg) = &self.leg else { return Ok(()) };
+    pub fn end_segment(&mut self, simulation: &mut Simulation) -> Result<()> {
+        let Some(segment) = &self.segment else { return Ok(()) };
         simulation.system()?;
         let (system, controls) = (simulation.description(), simulation.controls());
-        let earlier = self.displacements(leg, &system.state, system, controls);
-        (self.leg, self.uploaded) = (Some(Leg::new(&system.state, earlier)), false);
+        let earlier = self.displacements(segment, &system.state, system, controls);
+        self.begin_segment(Segment::new(&system.state, earlier));
         Ok(())
     }
 
-    /// The leg: its box, positions, images and earlier displacements. Checkpoints hold it, so its order stays.
+    /// The segment: its box, positions, images and earlier displacements. Checkpoints hold it, so its order stays.
     pub fn save(&self) -> Vec<f64> {
-        let Some(Leg { start: State { bounds, positions, images, .. }, earlier }) = &self.leg else {
+        let Some(Segment { start: State { bounds, positions, images, .. }, earlier }) = &self.segment else {
             return Vec::new();
         };
         let vectors = [bounds.origin, bounds.lengths, bounds.tilt].into_iter().chain(positions.iter().copied());
@@ -215,7 +230,7 @@ impl Displacement {
             images: images.iter().map(|image| image.as_ivec3()).collect(),
             ..State::new(SimulationBox { origin, tilt, ..SimulationBox::new(lengths) })
         };
-        (self.leg, self.uploaded) = (Some(Leg { start, earlier: earlier.to_vec() }), false);
+        self.begin_segment(Segment { start, earlier: earlier.to_vec() });
         true
     }
 }

@@ -1,8 +1,10 @@
 //! Counts in columns of bins, and their running means.
 
-use super::program::{Parameters, Program};
+use super::program::{Program, Submission};
 use super::snapshot::GpuSnapshot;
 use crate::error::{Error, Result};
+use crate::gpu::Buffer;
+use crate::gpu::shaders::measure::{Parameters, buffers};
 
 /// The most bins of one measurement, over all its columns.
 const MOST_BINS: usize = 1 << 24;
@@ -50,18 +52,33 @@ impl Bins {
             counts[column as usize * self.rows + ((fraction * self.rows as f64) as usize).min(self.rows - 1)] += 1;
         }
     }
+}
 
-    /// Runs `kernels`, of which the last counts.
-    pub fn count_on_gpu(
-        self,
-        program: &mut Program,
+/// Counts items into bins on the GPU.
+pub(super) struct Counter {
+    pub program: Program,
+    /// The low and the high word of each count.
+    counts: Buffer<[u32; 2]>,
+}
+
+impl Counter {
+    pub fn new(program: Program) -> Self {
+        Self { program, counts: Buffer::new(buffers::COUNTS.cast()) }
+    }
+
+    /// The counts from the kernels that `add_kernels` adds.
+    pub fn count(
+        &mut self,
+        bins: Bins,
         snapshot: &GpuSnapshot,
         parameters: Parameters,
-        kernels: &[(&'static str, usize)],
+        add_kernels: impl FnOnce(&mut Submission) -> Result<()>,
     ) -> Result<Vec<u64>> {
-        program.reserve("counts", self.columns * self.rows * size_of::<u64>())?;
-        program.run(snapshot, Parameters { bins: self.rows as u32, ..parameters }, kernels)?;
-        program.read("counts", self.columns * self.rows)
+        let mut submission = self.program.start(snapshot, Parameters { bins: bins.rows as u32, ..parameters })?;
+        submission.zeroed(&mut self.counts, bins.columns * bins.rows)?;
+        add_kernels(&mut submission)?;
+        let words = submission.fetch(&self.counts, bins.columns * bins.rows)?;
+        Ok(words.into_iter().map(|[low, high]| u64::from(high) << 32 | u64::from(low)).collect())
     }
 }
 

@@ -2,33 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
-use super::program::Parameters;
-use super::sampler::Gauge;
+use super::sampler::Observable;
 use super::snapshot::{Item, Snapshot, is_selected};
 use super::sums::{Sums, Terms};
 use crate::error::{Error, Result};
+use crate::gpu::Buffer;
+use crate::gpu::shaders::measure::{MOLECULES, Parameters, Stop, buffers};
 use crate::system::{Selection, State, System};
 
 /// One thread takes a whole walk. A longer one would be slow, and some drivers cut long loops short.
 const LONGEST_GPU_WALK: usize = 30_000;
 
-/// A stop on a walk along the bonds of a molecule, which makes it whole whatever its image flags say.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-struct Stop {
-    particle: u32,
-    /// Zero at a particle that the walk has passed before.
-    mass: f32,
-    /// Whether this is the molecule's highest id. The walk starts at its lowest.
-    is_end: u32,
-}
-
 pub(super) struct Molecules {
     sums: Sums,
     stops: Vec<Stop>,
+    stop_buffer: Buffer<Stop>,
     longest_walk: usize,
 }
 
@@ -53,15 +43,15 @@ impl Molecules {
             walks.push((0, [start, stops.len() as u32]));
         }
         let longest_walk = walks.iter().map(|(_, [start, end])| (end - start) as usize).max().unwrap_or(0);
-        Ok(Self { sums: Sums::new(1, walks), stops, longest_walk })
+        Ok(Self { sums: Sums::new(1, walks), stops, stop_buffer: Buffer::new(buffers::STOPS), longest_walk })
     }
 
     fn terms(&self, state: &State, [start, end]: Item) -> Terms {
         let stops = &self.stops[start as usize..end as usize];
         let position = |stop: &Stop| state.positions[stop.particle as usize];
         let mut places = vec![DVec3::ZERO];
-        for (index, leg) in stops.windows(2).enumerate() {
-            places.push(places[index] + state.bounds.nearest(position(&leg[1]) - position(&leg[0])));
+        for (index, pair) in stops.windows(2).enumerate() {
+            places.push(places[index] + state.bounds.nearest(position(&pair[1]) - position(&pair[0])));
         }
         let weighted = || stops.iter().map(|stop| f64::from(stop.mass)).zip(places.iter().copied());
         let mass: f64 = weighted().map(|(mass, _)| mass).sum();
@@ -100,7 +90,7 @@ fn walk(members: &[u32], links: &[Item], masses: &[f64]) -> Vec<Stop> {
     stops
 }
 
-impl Gauge for Molecules {
+impl Observable for Molecules {
     fn columns(&self) -> Vec<String> {
         ["gyration_radius_squared", "end_to_end_squared"].map(String::from).to_vec()
     }
@@ -113,7 +103,9 @@ impl Gauge for Molecules {
         let means = match snapshot {
             Snapshot::Gpu(snapshot) => {
                 let parameters = Parameters::new(&snapshot.bounds);
-                self.sums.on_gpu(snapshot, parameters, "molecules", |program| program.upload("stops", &self.stops))?
+                self.sums.on_gpu(snapshot, parameters, (&MOLECULES, "molecules"), |submission| {
+                    submission.input(&mut self.stop_buffer, || &self.stops)
+                })?
             }
             Snapshot::Cpu(state) => self.sums.on_cpu(|walk| self.terms(state, walk)),
         };

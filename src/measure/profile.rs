@@ -1,9 +1,10 @@
 //! The number density in slabs across one edge of the box.
 
-use super::histogram::{Bins, Histogram, Table};
-use super::program::{Parameters, Program};
+use super::histogram::{Bins, Counter, Histogram, Table};
+use super::program::Program;
 use super::snapshot::{Members, Snapshot, columns_by_part};
 use crate::error::{Error, Result};
+use crate::gpu::shaders::measure::{PROFILE, Parameters};
 use crate::system::{Selection, System};
 
 /// The sums before the densities: samples, the box's origin along the axis, and its length.
@@ -15,7 +16,7 @@ pub(super) struct Profile {
     dimensions: usize,
     bins: Bins,
     sums: Vec<f64>,
-    program: Option<Program>,
+    counter: Counter,
 }
 
 impl Profile {
@@ -23,10 +24,17 @@ impl Profile {
         if axis >= system.dimensions {
             return Err(Error::input(format!("a box in {} dimensions has no such axis", system.dimensions)));
         }
-        let members = Members::new(system, selection)?;
+        let (members, items) = Members::new(system, selection)?;
         let bins = Bins::new(members.names.len(), bins)?;
         let sums = [vec![0.0; LEADING_SUMS], bins.zeros()].concat();
-        Ok(Self { members, axis, dimensions: system.dimensions, bins, sums, program: None })
+        Ok(Self {
+            members,
+            axis,
+            dimensions: system.dimensions,
+            bins,
+            sums,
+            counter: Counter::new(Program::new(items)),
+        })
     }
 }
 
@@ -35,13 +43,14 @@ impl Histogram for Profile {
         let (bounds, axis) = (snapshot.bounds(), self.axis);
         let counts = match snapshot {
             Snapshot::Gpu(snapshot) => {
-                let program = Program::get(&mut self.program, snapshot.gpu, &self.members.items, |_| Ok(()))?;
                 let parameters = Parameters { axis: axis as u32, ..Parameters::new(&bounds) };
-                self.bins.count_on_gpu(program, snapshot, parameters, &[("slabs", program.item_groups())])?
+                self.counter.count(self.bins, snapshot, parameters, |submission| {
+                    submission.run(&PROFILE, "slabs", submission.item_groups())
+                })?
             }
             Snapshot::Cpu(state) => {
                 let mut counts = self.bins.zeros();
-                for &[index, species] in &self.members.items {
+                for &[index, species] in &self.counter.program.items {
                     let fraction = bounds.fractions(state.positions[index as usize] - bounds.origin)[axis];
                     // Rounding must not push a wrapped particle out of the box.
                     let inside =

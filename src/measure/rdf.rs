@@ -4,11 +4,12 @@ use std::f64::consts::PI;
 
 use rayon::prelude::*;
 
-use super::cells::Grid;
-use super::histogram::{Bins, Histogram, Table};
+use super::cells::{Grid, GridBuffers};
+use super::histogram::{Bins, Counter, Histogram, Table};
 use super::program::Program;
 use super::snapshot::{Members, Snapshot, columns_by_part};
 use crate::error::Result;
+use crate::gpu::shaders::measure::RDF;
 use crate::system::{Selection, State, System};
 
 /// The cells that the kernel `distances` gives a workgroup each.
@@ -22,22 +23,24 @@ pub(crate) struct Rdf {
     bins: Bins,
     /// The number of samples, and then each bin's pairs times the volume.
     sums: Vec<f64>,
-    program: Option<Program>,
+    counter: Counter,
+    grid: GridBuffers,
 }
 
 impl Rdf {
     /// It holds a list of the particles, so it must be made anew when they change.
     pub fn new(system: &System, selection: Option<Selection>, cutoff: f64, bins: usize) -> Result<Self> {
-        let members = Members::new(system, selection)?;
-        Grid::new(system.state.bounds, cutoff, members.items.len())?;
+        let (members, items) = Members::new(system, selection)?;
+        Grid::new(system.state.bounds, cutoff, items.len())?;
         let species = members.names.len();
         let bins = Bins::new(species * (species + 1) / 2, bins)?;
         let sums = [vec![0.0], bins.zeros()].concat();
-        Ok(Self { members, cutoff, dimensions: system.dimensions, bins, sums, program: None })
+        let counter = Counter::new(Program::new(items));
+        Ok(Self { members, cutoff, dimensions: system.dimensions, bins, sums, counter, grid: GridBuffers::default() })
     }
 
     fn count_on_cpu(&self, grid: Grid, state: &State) -> Vec<u64> {
-        let items = &self.members.items;
+        let items = &self.counter.program.items;
         let grid = grid.on_cpu(state, items);
         let count = |items: &[[u32; 2]]| {
             let mut counts = self.bins.zeros();
@@ -63,14 +66,12 @@ impl Rdf {
 
 impl Histogram for Rdf {
     fn add(&mut self, snapshot: &Snapshot) -> Result<()> {
-        let grid = Grid::new(snapshot.bounds(), self.cutoff, self.members.items.len())?;
+        let grid = Grid::new(snapshot.bounds(), self.cutoff, self.counter.program.items.len())?;
         let counts = match snapshot {
-            Snapshot::Gpu(snapshot) => {
-                let program = Program::get(&mut self.program, snapshot.gpu, &self.members.items, |_| Ok(()))?;
-                let (parameters, mut kernels) = grid.on_gpu(program)?;
-                kernels.push(("distances", HALF_SHELL * program.item_groups()));
-                self.bins.count_on_gpu(program, snapshot, parameters, &kernels)?
-            }
+            Snapshot::Gpu(snapshot) => self.counter.count(self.bins, snapshot, grid.parameters(), |submission| {
+                grid.on_gpu(submission, &mut self.grid)?;
+                submission.run(&RDF, "distances", HALF_SHELL * submission.item_groups())
+            })?,
             Snapshot::Cpu(state) => self.count_on_cpu(grid, state),
         };
         let volume = snapshot.bounds().volume(self.dimensions);
@@ -82,21 +83,22 @@ impl Histogram for Rdf {
     /// Its columns are `r`, `g`, and with several species `g_A_B` for each pair.
     fn table(&self) -> Table {
         let Members { names, counts, .. } = &self.members;
-        let kinds: Vec<(usize, usize)> = (0..names.len()).flat_map(|b| (0..=b).map(move |a| (a, b))).collect();
+        let species_pairs: Vec<(usize, usize)> = (0..names.len()).flat_map(|b| (0..=b).map(move |a| (a, b))).collect();
         let pairs_of =
             |&(a, b): &(usize, usize)| if a == b { counts[a] * (counts[a] - 1.0) / 2.0 } else { counts[a] * counts[b] };
-        let pairs: Vec<f64> = kinds.iter().map(pairs_of).collect();
+        let pairs: Vec<f64> = species_pairs.iter().map(pairs_of).collect();
         let (samples, rows) = (self.sums[0], self.bins.rows);
         let row = |bin: usize| {
             let g = |found: f64, pairs: f64| found / (samples * pairs.max(1.0) * (self.ball(bin + 1) - self.ball(bin)));
-            let found = || (0..kinds.len()).map(|kind| self.sums[1 + kind * rows + bin]);
-            let each = found().zip(&pairs).map(|(found, &pairs)| g(found, pairs)).filter(|_| kinds.len() > 1);
+            let found = || (0..species_pairs.len()).map(|column| self.sums[1 + column * rows + bin]);
+            let each = found().zip(&pairs).map(|(found, &pairs)| g(found, pairs)).filter(|_| species_pairs.len() > 1);
             let centre = self.cutoff * (bin as f64 + 0.5) / rows as f64;
             [centre, g(found().sum(), pairs.iter().sum())].into_iter().chain(each).collect()
         };
-        let kind_names: Vec<String> = kinds.iter().map(|&(a, b)| format!("{}_{}", names[a], names[b])).collect();
+        let pair_names: Vec<String> =
+            species_pairs.iter().map(|&(a, b)| format!("{}_{}", names[a], names[b])).collect();
         Table {
-            columns: [vec!["r".to_owned()], columns_by_part("g", &kind_names)].concat(),
+            columns: [vec!["r".to_owned()], columns_by_part("g", &pair_names)].concat(),
             rows: (0..rows).filter(|_| samples > 0.0).map(row).collect(),
         }
     }

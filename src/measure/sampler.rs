@@ -1,4 +1,4 @@
-//! One face for every [`Measurement`], for the run that samples it.
+//! One interface to every [`Measurement`], for the run that samples it.
 
 use super::bonds::{Bonds, Nematic};
 use super::displacement::Displacement;
@@ -12,7 +12,7 @@ use crate::simulation::Simulation;
 use crate::system::{Selection, System};
 
 /// A measurement that gives a row of numbers at each sample.
-pub(super) trait Gauge: Send {
+pub(super) trait Observable: Send {
     fn columns(&self) -> Vec<String>;
 
     fn read(&mut self, snapshot: &Snapshot) -> Result<Vec<f64>>;
@@ -28,8 +28,8 @@ pub(super) trait Gauge: Send {
     }
 }
 
-enum Instrument {
-    Gauge(Box<dyn Gauge>),
+enum Method {
+    Row(Box<dyn Observable>),
     Displacement(Box<Displacement>),
     Table(RunningTable),
     PressureTensor,
@@ -37,72 +37,70 @@ enum Instrument {
 
 /// A measurement under way.
 pub(crate) struct Sampler {
-    instrument: Instrument,
+    method: Method,
     /// Numbers that tell it from any other measurement: its kind, its settings and its selection.
     identity: [f64; 4],
 }
 
 impl Sampler {
-    /// Fails if `system` has nothing of the kind to measure. It needs no device.
+    /// Fails if `system` has nothing for it to measure. It needs no device.
     pub fn new(measurement: &Measurement, selection: Option<Selection>, system: &System) -> Result<Self> {
-        let (instrument, [kind, first, second]) = match *measurement {
+        let (method, [kind, first, second]) = match *measurement {
             Measurement::Rdf { cutoff, bins, stages } => {
                 let table = RunningTable::new(Rdf::new(system, selection, cutoff, bins)?, stages);
-                (Instrument::Table(table), [1.0, cutoff, bins as f64])
+                (Method::Table(table), [1.0, cutoff, bins as f64])
             }
             Measurement::DensityProfile { axis, bins, stages } => {
                 let table = RunningTable::new(Profile::new(system, selection, axis, bins)?, stages);
-                (Instrument::Table(table), [2.0, axis as f64, bins as f64])
+                (Method::Table(table), [2.0, axis as f64, bins as f64])
             }
             Measurement::Msd { remove_drift } => {
                 let displacement = Box::new(Displacement::new(system, selection, remove_drift)?);
-                (Instrument::Displacement(displacement), [3.0, 0.0, 0.0])
+                (Method::Displacement(displacement), [3.0, 0.0, 0.0])
             }
-            Measurement::Gyration => (Instrument::Gauge(Box::new(Molecules::new(system, selection)?)), [4.0, 0.0, 0.0]),
-            Measurement::NematicOrder => {
-                (Instrument::Gauge(Box::new(Nematic::new(system, selection)?)), [5.0, 0.0, 0.0])
-            }
-            Measurement::BondLength => (Instrument::Gauge(Box::new(Bonds::new(system, selection)?)), [6.0, 0.0, 0.0]),
+            Measurement::Gyration => (Method::Row(Box::new(Molecules::new(system, selection)?)), [4.0, 0.0, 0.0]),
+            Measurement::NematicOrder => (Method::Row(Box::new(Nematic::new(system, selection)?)), [5.0, 0.0, 0.0]),
+            Measurement::BondLength => (Method::Row(Box::new(Bonds::new(system, selection)?)), [6.0, 0.0, 0.0]),
             Measurement::PressureTensor if selection.is_some() => {
                 return Err(Error::input("the pressure tensor is the whole box's, so it takes no selection"));
             }
-            Measurement::PressureTensor => (Instrument::PressureTensor, [7.0, 0.0, 0.0]),
+            Measurement::PressureTensor => (Method::PressureTensor, [7.0, 0.0, 0.0]),
         };
         let selected = (0..system.len() as u32).filter(|&index| super::snapshot::is_selected(system, selection, index));
         let members = selected.map(|index| f64::from(index) + 1.0).sum();
         // A default cutoff follows from the box, and its last bits may differ between machines.
-        Ok(Self { instrument, identity: [kind, f64::from(first as f32), second, members] })
+        Ok(Self { method, identity: [kind, f64::from(first as f32), second, members] })
     }
 
     /// The names of the values that [`sample`](Self::sample) gives.
     pub fn columns(&self) -> Vec<String> {
-        match &self.instrument {
-            Instrument::Gauge(gauge) => gauge.columns(),
-            Instrument::Displacement(displacement) => displacement.columns(),
-            Instrument::Table(_) => Vec::new(),
-            Instrument::PressureTensor => TENSOR_COMPONENTS.map(|component| format!("pressure_{component}")).to_vec(),
+        match &self.method {
+            Method::Row(observable) => observable.columns(),
+            Method::Displacement(displacement) => displacement.columns(),
+            Method::Table(_) => Vec::new(),
+            Method::PressureTensor => TENSOR_COMPONENTS.map(|component| format!("pressure_{component}")).to_vec(),
         }
     }
 
     /// How many of the first columns have a mean that says something.
     pub fn averaged_columns(&self) -> usize {
-        match &self.instrument {
-            Instrument::Gauge(gauge) => gauge.averaged_columns(),
-            Instrument::Displacement(_) => 0,
+        match &self.method {
+            Method::Row(observable) => observable.averaged_columns(),
+            Method::Displacement(_) => 0,
             _ => self.columns().len(),
         }
     }
 
     /// Measures the present step. Gives its row, unless the samples add up to a [`table`](Self::table).
     pub fn sample(&mut self, simulation: &mut Simulation) -> Result<Option<Vec<f64>>> {
-        let row = match &mut self.instrument {
-            Instrument::Table(table) => return table.sample(simulation).map(|()| None),
-            Instrument::Displacement(displacement) => displacement.sample(simulation)?,
-            Instrument::Gauge(gauge) if gauge.needs_state() => {
-                gauge.read(&Snapshot::Cpu(&simulation.system()?.state))?
+        let row = match &mut self.method {
+            Method::Table(table) => return table.sample(simulation).map(|()| None),
+            Method::Displacement(displacement) => displacement.sample(simulation)?,
+            Method::Row(observable) if observable.needs_state() => {
+                observable.read(&Snapshot::Cpu(&simulation.system()?.state))?
             }
-            Instrument::Gauge(gauge) => gauge.read(&Snapshot::of(simulation)?)?,
-            Instrument::PressureTensor => simulation.observe(Request::TOTALS)?.pressure_tensor.to_vec(),
+            Method::Row(observable) => observable.read(&Snapshot::of(simulation)?)?,
+            Method::PressureTensor => simulation.observe(Request::TOTALS)?.pressure_tensor.to_vec(),
         };
         if !row.iter().all(|value| value.is_finite()) {
             return Err(Error::run("a value is not finite; most likely the run has blown up"));
@@ -112,52 +110,52 @@ impl Sampler {
 
     /// The first step after the present one at which it must [`look`](Self::look) at the simulation, sample or no.
     pub fn next_look(&self, simulation: &Simulation) -> Option<u64> {
-        let Instrument::Displacement(displacement) = &self.instrument else { return None };
+        let Method::Displacement(displacement) = &self.method else { return None };
         (simulation.step() + 1).checked_next_multiple_of(displacement.look_interval(simulation.stage())?)
     }
 
     pub fn look(&mut self, simulation: &mut Simulation) -> Result<()> {
-        match &mut self.instrument {
-            Instrument::Displacement(displacement) => displacement.look(simulation),
+        match &mut self.method {
+            Method::Displacement(displacement) => displacement.look(simulation),
             _ => Ok(()),
         }
     }
 
     /// To be called when a stage is over and another follows.
     pub fn end_stage(&mut self, simulation: &mut Simulation) -> Result<()> {
-        match &mut self.instrument {
-            Instrument::Displacement(displacement) => displacement.end_leg(simulation)?,
-            Instrument::Table(table) => table.end_stage(),
-            Instrument::Gauge(_) | Instrument::PressureTensor => {}
+        match &mut self.method {
+            Method::Displacement(displacement) => displacement.end_segment(simulation)?,
+            Method::Table(table) => table.end_stage(),
+            Method::Row(_) | Method::PressureTensor => {}
         }
         Ok(())
     }
 
     /// Whether it is a table that starts afresh with each stage.
     pub fn keeps_stages_apart(&self) -> bool {
-        matches!(&self.instrument, Instrument::Table(table) if table.stages == Stages::Latest)
+        matches!(&self.method, Method::Table(table) if table.stages == Stages::Latest)
     }
 
     /// What is amiss with its table at the end of a run, if anything.
     pub fn shortfall(&self, simulation: &Simulation) -> Option<&'static str> {
-        let Instrument::Table(table) = &self.instrument else { return None };
+        let Method::Table(table) = &self.method else { return None };
         table.shortfall(simulation)
     }
 
     /// The means so far, if this measurement makes a table.
     pub fn table(&self) -> Option<Table> {
-        match &self.instrument {
-            Instrument::Table(table) => Some(table.table()),
+        match &self.method {
+            Method::Table(table) => Some(table.table()),
             _ => None,
         }
     }
 
     /// What it has gathered so far, for a checkpoint.
     pub fn save(&self) -> Vec<u8> {
-        let gathered = match &self.instrument {
-            Instrument::Displacement(displacement) => displacement.save(),
-            Instrument::Table(table) => table.save(),
-            Instrument::Gauge(_) | Instrument::PressureTensor => Vec::new(),
+        let gathered = match &self.method {
+            Method::Displacement(displacement) => displacement.save(),
+            Method::Table(table) => table.save(),
+            Method::Row(_) | Method::PressureTensor => Vec::new(),
         };
         self.identity.into_iter().chain(gathered).flat_map(f64::to_le_bytes).collect()
     }
@@ -166,10 +164,10 @@ impl Sampler {
     pub fn restore(&mut self, saved: &[u8]) -> bool {
         let numbers: Vec<f64> = saved.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
         let Some(gathered) = numbers.strip_prefix(&self.identity) else { return false };
-        match &mut self.instrument {
-            Instrument::Displacement(displacement) => displacement.restore(gathered),
-            Instrument::Table(table) => table.restore(gathered),
-            Instrument::Gauge(_) | Instrument::PressureTensor => gathered.is_empty(),
+        match &mut self.method {
+            Method::Displacement(displacement) => displacement.restore(gathered),
+            Method::Table(table) => table.restore(gathered),
+            Method::Row(_) | Method::PressureTensor => gathered.is_empty(),
         }
     }
 }

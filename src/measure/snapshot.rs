@@ -14,7 +14,7 @@ pub(crate) enum Snapshot<'a> {
     Cpu(&'a State),
 }
 
-/// A buffer of [`ParticleView`](crate::backend::ParticleView)s, and their box.
+/// A buffer of [`ParticleView`](crate::gpu::shaders::ParticleView)s, and their box.
 pub(crate) struct GpuSnapshot<'a> {
     pub gpu: &'a Gpu,
     pub view: wgpu::Buffer,
@@ -58,17 +58,16 @@ pub(super) fn is_selected(system: &System, selection: Option<Selection>, index: 
     selection.is_none_or(|selection| selection.holds(system.particles.selections[index as usize]))
 }
 
-/// The particles to measure, and the species that occur among them.
+/// The species that occur among the particles to measure.
 pub(super) struct Members {
-    /// Each particle's index, and its species' place in `names`.
-    pub items: Vec<Item>,
     pub names: Vec<String>,
     /// The number of particles of each of those species.
     pub counts: Vec<f64>,
 }
 
 impl Members {
-    pub fn new(system: &System, selection: Option<Selection>) -> Result<Self> {
+    /// They come with an item for each particle: its index, and its species' place in `names`.
+    pub fn new(system: &System, selection: Option<Selection>) -> Result<(Self, Vec<Item>)> {
         let species_of = |index: u32| system.particles.species[index as usize] as usize;
         let chosen = || (0..system.len() as u32).filter(|&index| is_selected(system, selection, index));
         let mut counts = vec![0.0; system.species.len()];
@@ -78,11 +77,11 @@ impl Members {
             return Err(Error::input("there are no particles to measure"));
         }
         let place = |species: usize| present.partition_point(|&other| other < species) as u32;
-        Ok(Self {
-            items: chosen().map(|index| [index, place(species_of(index))]).collect(),
+        let members = Self {
             names: present.iter().map(|&species| system.species[species].name.clone()).collect(),
             counts: present.iter().map(|&species| counts[species]).collect(),
-        })
+        };
+        Ok((members, chosen().map(|index| [index, place(species_of(index))]).collect()))
     }
 }
 

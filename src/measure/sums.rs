@@ -4,18 +4,21 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::program::{Parameters, Program, WORKGROUP};
+use super::program::{Program, Submission, WORKGROUP};
 use super::snapshot::{GpuSnapshot, Item};
 use crate::error::Result;
+use crate::gpu::shaders::measure::{Parameters, buffers};
+use crate::gpu::{Buffer, Shader};
 
 /// What each item adds.
 pub(super) type Terms = [f64; 8];
 
 /// Items in groups, each of which starts a new workgroup so that its sums come apart from the others'.
 pub(super) struct Sums {
-    items: Vec<Item>,
     groups: Vec<Range<usize>>,
-    program: Option<Program>,
+    program: Program,
+    /// The sums of each workgroup.
+    partial: Buffer<[f32; 8]>,
 }
 
 impl Sums {
@@ -23,37 +26,33 @@ impl Sums {
     pub fn new(groups: usize, items: impl IntoIterator<Item = (usize, Item)>) -> Self {
         let mut lists = vec![Vec::new(); groups];
         items.into_iter().for_each(|(group, item)| lists[group].push(item));
-        let mut sums = Self { items: Vec::new(), groups: Vec::new(), program: None };
+        let (mut items, mut groups) = (Vec::new(), Vec::new());
         for list in lists {
-            sums.groups.push(sums.items.len()..sums.items.len() + list.len());
-            sums.items.extend(list);
-            sums.items.resize(sums.items.len().next_multiple_of(WORKGROUP), [u32::MAX; 2]);
+            groups.push(items.len()..items.len() + list.len());
+            items.extend(list);
+            items.resize(items.len().next_multiple_of(WORKGROUP), [u32::MAX; 2]);
         }
-        sums
+        Self { groups, program: Program::new(items), partial: Buffer::new(buffers::PARTIAL_SUMS.cast()) }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
+        self.program.items.is_empty()
     }
 
-    /// The kernels' buffers, for an upload that is repeated.
-    pub fn program(&mut self, snapshot: &GpuSnapshot) -> Result<&mut Program> {
-        Program::get(&mut self.program, snapshot.gpu, &self.items, |_| Ok(()))
-    }
-
-    /// The means from the kernel `entry`. `prepare` uploads, once, what else it reads.
+    /// The means from the kernel `entry` in `file`. `add_inputs` adds what else it reads.
     pub fn on_gpu(
         &mut self,
         snapshot: &GpuSnapshot,
         parameters: Parameters,
-        entry: &'static str,
-        prepare: impl FnOnce(&mut Program) -> Result<()>,
+        (file, entry): (&'static Shader, &str),
+        add_inputs: impl FnOnce(&mut Submission) -> Result<()>,
     ) -> Result<Means> {
-        let program = Program::get(&mut self.program, snapshot.gpu, &self.items, prepare)?;
-        let workgroups = program.item_groups();
-        program.reserve("partial_sums", workgroups * size_of::<[f32; 8]>())?;
-        program.run(snapshot, parameters, &[(entry, workgroups)])?;
-        let partial: Vec<[f32; 8]> = program.read("partial_sums", workgroups)?;
+        let mut submission = self.program.start(snapshot, parameters)?;
+        let workgroups = submission.item_groups();
+        add_inputs(&mut submission)?;
+        submission.output(&mut self.partial, workgroups)?;
+        submission.run(file, entry, workgroups)?;
+        let partial = submission.fetch(&self.partial, workgroups)?;
         Ok(self.means(|group| {
             add_up(partial[group.start / WORKGROUP..group.end.div_ceil(WORKGROUP)].iter().map(|sum| sum.map(f64::from)))
         }))
@@ -61,7 +60,7 @@ impl Sums {
 
     /// The means of `terms`.
     pub fn on_cpu(&self, terms: impl Fn(Item) -> Terms) -> Means {
-        self.means(|group| add_up(self.items[group.clone()].iter().map(|&item| terms(item))))
+        self.means(|group| add_up(self.program.items[group.clone()].iter().map(|&item| terms(item))))
     }
 
     fn means(&self, sum: impl Fn(&Range<usize>) -> Terms) -> Means {

@@ -11,11 +11,12 @@ use super::bonds::{Bonds, Nematic};
 use super::displacement::Displacement;
 use super::molecules::Molecules;
 use super::profile::Profile;
-use super::sampler::Gauge;
+use super::sampler::Observable;
 use super::snapshot::GpuSnapshot;
 use super::*;
-use crate::backend::{Controls, ParticleView};
-use crate::gpu::{Gpu, GpuOptions, read_buffer, storage_buffer_with};
+use crate::backend::Controls;
+use crate::gpu::shaders::ParticleView;
+use crate::gpu::{Gpu, GpuOptions};
 use crate::system::{Dynamics, Particle, Selection, SimulationBox, Species, Stage, State, System, Units};
 
 fn gpu() -> &'static Gpu {
@@ -27,14 +28,14 @@ fn gpu() -> &'static Gpu {
 /// The state as the CPU sees it, and as the GPU does.
 fn snapshots(state: &State) -> [Snapshot<'_>; 2] {
     let view = |index: usize| ParticleView {
-        position: (state.positions[index] - state.bounds.origin).as_vec3().into(),
-        velocity: state.velocities[index].as_vec3().into(),
-        image: state.images[index].into(),
+        position: (state.positions[index] - state.bounds.origin).as_vec3(),
+        velocity: state.velocities[index].as_vec3(),
+        image: state.images[index],
         orientation: state.orientations.get(index).copied().unwrap_or_default().as_quat().into(),
         ..ParticleView::default()
     };
     let views: Vec<ParticleView> = (0..state.positions.len()).map(view).collect();
-    let view = storage_buffer_with(&gpu().device, &gpu().queue, "view", &views).unwrap();
+    let view = gpu().buffer_with(&views);
     [Snapshot::Cpu(state), Snapshot::Gpu(GpuSnapshot { gpu: gpu(), view, bounds: state.bounds })]
 }
 
@@ -77,9 +78,9 @@ fn add_bonds(system: &mut System, bonds: &[(u32, [u32; 2])]) {
 }
 
 #[track_caller]
-fn assert_reads(gauge: &mut dyn Gauge, state: &State, expected: &[f64]) {
-    assert_eq!(gauge.columns().len(), expected.len());
-    assert_rows(|snapshot| gauge.read(snapshot).unwrap(), state, expected);
+fn assert_reads(observable: &mut dyn Observable, state: &State, expected: &[f64]) {
+    assert_eq!(observable.columns().len(), expected.len());
+    assert_rows(|snapshot| observable.read(snapshot).unwrap(), state, expected);
 }
 
 #[track_caller]
@@ -126,9 +127,9 @@ fn the_rdf_counts_every_pair_once_in_any_box() {
             let (width, mut surplus) = (cutoff / bins as f64, [0.0; 4]);
             for (row, expected) in rows.iter().zip(&expected) {
                 let shell = 4.0 / 3.0 * PI * ((row[0] + width / 2.0).powi(3) - (row[0] - width / 2.0).powi(3));
-                for kind in 0..4 {
-                    surplus[kind] += row[1 + kind] * pairs[kind] * shell / bounds.volume(3) - expected[kind];
-                    assert!(surplus[kind].abs() < slack, "{surplus:?} at r = {}", row[0]);
+                for column in 0..4 {
+                    surplus[column] += row[1 + column] * pairs[column] * shell / bounds.volume(3) - expected[column];
+                    assert!(surplus[column].abs() < slack, "{surplus:?} at r = {}", row[0]);
                 }
             }
         }
@@ -265,7 +266,7 @@ fn orders(system: &System) -> [Vec<f32>; 2] {
     let cutoff = order.first_shell(&system.state.bounds);
     snapshots(&system.state).map(|snapshot| match order.compute(&snapshot, cutoff).unwrap() {
         PerParticle::Cpu(values) => values,
-        PerParticle::Gpu(buffer) => read_buffer(&gpu().device, &gpu().queue, &buffer, system.len()).unwrap(),
+        PerParticle::Gpu(buffer) => gpu().read(&buffer, system.len()),
     })
 }
 

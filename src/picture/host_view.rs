@@ -2,8 +2,9 @@
 
 use glam::Vec3;
 
-use crate::backend::{ParticleView, Request};
+use crate::backend::Request;
 use crate::error::Result;
+use crate::gpu::shaders::ParticleView;
 use crate::simulation::Simulation;
 
 /// The particles by index. Their cells are cubes as wide as the cutoff.
@@ -14,14 +15,14 @@ pub(super) fn host_view(simulation: &mut Simulation, with_energy: bool) -> Resul
     let view = |index: usize| {
         let position = (state.positions[index] - state.bounds.origin).as_vec3();
         ParticleView {
-            position: position.into(),
+            position,
             cell: (position / cutoff)
                 .clamp(Vec3::ZERO, Vec3::splat(1023.0))
                 .as_uvec3()
                 .dot([1, 1 << 10, 1 << 20].into()),
-            velocity: state.velocities[index].as_vec3().into(),
+            velocity: state.velocities[index].as_vec3(),
             energy: observation.atom_energy.get(index).map_or(0.0, |&energy| energy as f32),
-            image: state.images[index].into(),
+            image: state.images[index],
             virial: observation.atom_virial.get(index).map_or(0.0, |virial| virial[..3].iter().sum::<f64>() as f32),
             orientation: state.orientations.get(index).copied().unwrap_or_default().as_quat().into(),
         }

@@ -1,18 +1,19 @@
 //! Pictures of a simulation, ray-cast in compute shaders on plain wgpu.
 //!
-//! Each frame the spheres, ellipsoids and sticks are listed in a uniform grid. One ray for each pixel walks through it
+//! For each, the spheres, ellipsoids and sticks are listed in a uniform grid. One ray for each pixel walks through it
 //! to the first shape, so hidden particles cost only their listing, and no raster hardware is used. Each visible
 //! particle then sends rays of its own for ambient occlusion, and the pixels are shaded.
 
-mod bodies;
+mod appearance;
 mod camera;
 mod color;
-mod frame;
 mod host_view;
 mod look;
 mod pace;
-mod programs;
+mod parameters;
+mod passes;
 mod renderer;
+mod splitting;
 #[cfg(test)]
 mod tests;
 

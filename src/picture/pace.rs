@@ -1,26 +1,26 @@
-//! How many steps to take in a frame.
+//! How many steps to take in a display frame.
 
 use std::time::Duration;
 
 use crate::simulation::Simulation;
 
-/// A frame may take this many seconds, which leaves a margin at 30 frames a second.
-const FRAME: f64 = 0.028;
+/// A display frame may take this many seconds, which leaves a margin at 30 frames a second.
+const DISPLAY_FRAME: f64 = 0.028;
 
-/// Learns what a step costs, so that a frame's steps fit its time.
+/// Learns what a step costs, so that a display frame's steps fit its time.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Pacer {
-    /// Sums over the latest frames, the older ones fading.
+    /// Sums over the latest display frames, the older ones fading.
     steps: f64,
     seconds: f64,
     last_steps: u64,
 }
 
 impl Pacer {
-    /// The most steps that fit a frame whose other work takes `other`. They get at least half of the frame.
+    /// The most steps that fit a display frame whose other work takes `other`. They get at least half of it.
     pub fn affordable(&self, other: Duration) -> u64 {
         let other = other.as_secs_f64();
-        let budget = (FRAME - other).max(other.min(2.0 * FRAME));
+        let budget = (DISPLAY_FRAME - other).max(other.min(2.0 * DISPLAY_FRAME));
         let most = if self.steps > 0.0 { 4 * self.last_steps.max(1) } else { 1 };
         ((budget / self.seconds_per_step()) as u64).clamp(1, most)
     }
@@ -53,7 +53,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn steps_settle_at_what_fits_the_frame() {
+    fn steps_settle_at_what_fits_a_display_frame() {
         let settled = |step: Duration, other: Duration| {
             let mut pacer = Pacer::default();
             for _ in 0..30 {

@@ -1,26 +1,24 @@
-//! Owns the buffers of a picture and runs its stages.
+//! Takes a simulation's particles and draws them, one short submission after another.
 
-use std::collections::HashMap;
+use std::time::Instant;
 
-use bytemuck::Pod;
 use glam::{UVec2, Vec2};
 
-use super::bodies::Bodies;
-use super::frame::{Frame, Spread, Summary};
+use super::appearance::Appearances;
 use super::host_view::host_view;
-use super::programs::Programs;
+use super::parameters::{Spread, row_length};
+use super::passes::Passes;
+use super::splitting::Splitter;
 use super::{Camera, ColorBy, Look, Picture};
-use crate::backend::ParticleView;
 use crate::error::{Error, Result};
-use crate::gpu::{Gpu, Kernel, Readback, read_buffer, storage_buffer, workgroup_grid};
+use crate::gpu::shaders::ParticleView;
+use crate::gpu::shaders::picture::buffers::{PARTICLES, VALUES};
+use crate::gpu::shaders::picture::{Parameters, Summary};
+use crate::gpu::{Bindings, Buffer, Context, Download, Gpu, Part, Shared, Wait};
 use crate::measure::{CrystalOrder, PerParticle, Snapshot};
 use crate::simulation::Simulation;
+use crate::system::SimulationBox;
 
-/// `GROUP` in the shaders.
-const GROUP: u32 = 64;
-const MOST_SUMMARIES: u32 = 1024;
-/// A row of a texture copy is a multiple of 256 bytes, which is this many pixels.
-const ROW_ALIGNMENT: u32 = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4;
 /// The neighbor-averaged q₆ of a liquid and of a close-packed crystal.
 const LIQUID_TO_CRYSTAL: Vec2 = Vec2::new(0.12, 0.55);
 
@@ -51,44 +49,75 @@ impl Quality {
     }
 }
 
-/// Draws simulations that run on its GPU or on the reference device.
+/// How far the present picture has come.
+enum Progress {
+    Nothing,
+    /// The shapes are being placed. The grid and the colour range follow from the `summaries`.
+    Placing {
+        summaries: Part<Summary>,
+        bounds: SimulationBox,
+        color_by: ColorBy,
+        range: Option<Vec2>,
+    },
+    /// Some pieces of the passes were `submitted`, and were last seen unfinished `busy` seconds later.
+    Drawing {
+        submitted: Instant,
+        busy: f64,
+    },
+    Done,
+}
+
+/// Draws simulations that run on its GPU or on the reference device: [`take`](Self::take) the particles,
+/// [`submit`](Self::submit) a picture and [`poll`](Self::poll) until it is done, or let [`draw`](Self::draw) wait.
 pub(crate) struct Renderer {
-    gpu: Gpu,
-    programs: Programs,
-    /// By the names that the shaders use.
-    buffers: HashMap<&'static str, wgpu::Buffer>,
-    readback: Readback,
-    bodies: Option<Bodies>,
+    context: Context,
+    passes: Passes,
+    splitter: Splitter,
+    download: Download,
+
+    appearances: Option<Appearances>,
+    /// The particles that were taken, in the simulation's own buffer or in `uploaded`.
+    particles: Option<wgpu::Buffer>,
+    uploaded: Buffer<ParticleView>,
     order: Option<CrystalOrder>,
-    /// Whether the buffer of values holds the molecules' hues.
+    /// What colours show, if it was measured on the GPU. Otherwise it is in `values`, or in the particles.
+    measured: Option<wgpu::Buffer>,
+    values: Buffer<f32>,
+    /// Whether `values` holds the molecules' hues.
     holds_molecules: bool,
+
     /// The value range of the last picture, and what it was for.
     range: Option<(ColorBy, Vec2)>,
-    frame: Frame,
-    /// Whether the buffers hold a whole picture of `frame`.
-    complete: bool,
+    parameters: Parameters,
+    progress: Progress,
 }
 
 impl Renderer {
     pub fn new(gpu: &Gpu) -> Result<Self> {
+        let (context, mut values) = (Context::new(gpu, false), Buffer::new(VALUES));
+        values.reserve(&context, 0)?;
         Ok(Self {
-            gpu: gpu.clone(),
-            programs: Programs::new(&gpu.device)?,
-            buffers: HashMap::new(),
-            readback: Readback::new(&gpu.device, u64::from(MOST_SUMMARIES) * size_of::<Summary>() as u64)?,
-            bodies: None,
+            passes: Passes::new(&context)?,
+            context,
+            splitter: Splitter::default(),
+            download: Download::default(),
+            appearances: None,
+            particles: None,
+            uploaded: Buffer::new(PARTICLES),
             order: None,
+            measured: None,
+            values,
             holds_molecules: false,
             range: None,
-            frame: Frame::default(),
-            complete: false,
+            parameters: Parameters::default(),
+            progress: Progress::Nothing,
         })
     }
 
     /// Refuses a size whose pixels do not fit one buffer on `gpu`.
     pub fn check_size(gpu: &Gpu, size: UVec2) -> Result<()> {
         let most_pixels = gpu.device.limits().max_storage_buffer_binding_size / 4;
-        if u64::from(size.x.next_multiple_of(ROW_ALIGNMENT)) * u64::from(size.y) > most_pixels {
+        if u64::from(row_length(size)) * u64::from(size.y) > most_pixels {
             let (name, UVec2 { x, y }) = (&gpu.info.name, size);
             return Err(Error::input(format!(
                 "the size {x}x{y} is too large: {name} draws at most {most_pixels} pixels"
@@ -99,219 +128,206 @@ impl Renderer {
 
     /// Forgets the system, before another one is drawn.
     pub fn forget(&mut self) {
-        (self.bodies, self.range) = (None, None);
+        (self.appearances, self.range, self.splitter) = (None, None, Splitter::default());
+        if !self.is_done() {
+            self.progress = Progress::Nothing;
+        }
     }
 
     /// Takes the present state of `simulation`, for the pictures that follow. The particles `marked` stand out.
+    ///
+    /// On a GPU nothing is copied, so a later [`Snapshot`] of the simulation shows through in a picture under way.
     pub fn take(&mut self, simulation: &mut Simulation, color_by: ColorBy, marked: &[u64]) -> Result<()> {
+        self.progress = Progress::Nothing;
         let system = simulation.description();
-        if !self.bodies.as_ref().is_some_and(|bodies| bodies.matches(system, marked)) {
-            let bodies = Bodies::new(&self.gpu, system, marked)?;
-            self.buffers.extend([("bodies", bodies.buffer.clone()), ("bonds", bodies.bonds.clone())]);
-            (self.bodies, self.order, self.holds_molecules) = (Some(bodies), None, false);
+        if !self.appearances.as_ref().is_some_and(|appearances| appearances.matches(system, marked)) {
+            self.appearances = Some(Appearances::new(&self.context, system, marked)?);
+            (self.order, self.holds_molecules) = (None, false);
         }
         if color_by == ColorBy::Molecule && !self.holds_molecules {
             // Golden-ratio steps round the colour wheel keep neighbouring ids apart.
             let hue = |&molecule: &u64| if molecule == 0 { -1.0 } else { (molecule as f64 * 0.618_034).fract() as f32 };
-            self.upload("values", &system.particles.molecules.iter().map(hue).collect::<Vec<_>>())?;
-            self.holds_molecules = true;
+            self.values.upload(&self.context, &system.particles.molecules.iter().map(hue).collect::<Vec<_>>())?;
+            (self.measured, self.holds_molecules) = (None, true);
         } else if color_by == ColorBy::Order && !system.is_empty() {
             self.take_order(simulation)?;
         }
         let with_energy = matches!(color_by, ColorBy::Energy | ColorBy::Stress);
-        let view = match simulation.view(with_energy)? {
-            Some(view) => view,
-            None => self.upload("uploaded particles", &host_view(simulation, with_energy)?)?,
-        };
-        self.buffers.insert("particles", view);
-        self.complete = false;
+        self.particles = simulation.view(with_energy)?;
+        if self.particles.is_none() {
+            self.uploaded.upload(&self.context, &host_view(simulation, with_energy)?)?;
+            self.particles = Some(self.uploaded.raw().clone());
+        }
         Ok(())
     }
 
     fn take_order(&mut self, simulation: &mut Simulation) -> Result<()> {
         // Clusters in a roomy box are closer packed than its density suggests.
-        let contact = self.bodies()?.sigma.map_or(f64::MAX, |sigma| 1.45 * sigma);
+        let contact = self.appearances()?.sigma.map_or(f64::MAX, |sigma| 1.45 * sigma);
         let order = self.order.get_or_insert_with(|| CrystalOrder::new(simulation.description()));
         let cutoff = order.first_shell(&simulation.bounds()).min(contact);
-        let values = match order.compute(&Snapshot::of(simulation)?, cutoff)? {
-            PerParticle::Gpu(buffer) => buffer,
-            PerParticle::Cpu(values) => self.upload("values", &values)?,
-        };
-        self.buffers.insert("values", values);
         self.holds_molecules = false;
+        self.measured = match order.compute(&Snapshot::of(simulation)?, cutoff)? {
+            PerParticle::Gpu(buffer) => Some(buffer),
+            PerParticle::Cpu(values) => self.values.upload(&self.context, &values).map(|()| None)?,
+        };
         Ok(())
+    }
+
+    fn appearances(&self) -> Result<&Appearances> {
+        self.appearances.as_ref().ok_or_else(|| Error::run("there is nothing to draw yet"))
     }
 
     /// Draws what was last [taken](Self::take) from `simulation`, and waits until it is done.
     pub fn draw(&mut self, simulation: &Simulation, look: &Look, camera: &Camera, quality: Quality) -> Result<()> {
-        let bounds = simulation.bounds();
-        self.complete = false;
-        self.frame = Frame::new(&bounds, self.bodies()?, look, camera, quality);
-        self.frame.stride = quality.size.x.next_multiple_of(ROW_ALIGNMENT);
-        let spread = self.place()?;
-
-        let range = self.settle_range(look, camera.flat, &spread);
-        let mut frame = Frame { value_range: range, ..self.frame };
-        let most_entries = self.gpu.device.limits().max_storage_buffer_binding_size.min(1 << 30) / 4;
-        frame.lay_grid(&bounds, self.bodies()?, &spread, most_entries);
-        self.frame = frame;
-        self.cast().inspect(|()| self.complete = true)
+        self.submit(simulation.bounds(), look, camera, quality)?;
+        self.poll(Wait::UntilDone).map(drop)
     }
 
-    /// The values at the ends of the colour map.
-    fn settle_range(&mut self, look: &Look, flat: bool, spread: &Spread) -> Vec2 {
-        let mut range = match (look.range, look.color_by) {
-            (Some(range), _) => range.into(),
-            (None, ColorBy::Order) if flat => Vec2::new(0.0, 1.0),
-            (None, ColorBy::Order) => LIQUID_TO_CRYSTAL,
-            (None, _) => spread.value_range(),
-        };
-        if let Some((_, before)) = self.range.filter(|&(by, _)| by == look.color_by && look.range.is_none()) {
-            // A range that jumps with every frame makes the colours flicker.
-            let jump = (range - before).abs().max_element() / (range.y - range.x);
-            range = before.lerp(range, (jump * jump).clamp(0.1, 1.0));
+    /// Starts on a picture of what was last [taken](Self::take), in place of any that is under way.
+    pub fn submit(&mut self, bounds: SimulationBox, look: &Look, camera: &Camera, quality: Quality) -> Result<()> {
+        self.progress = Progress::Nothing;
+        let appearances = self.appearances()?;
+        let mut subject = Bindings::default();
+        subject.add(&appearances.buffer).add(&appearances.bonds);
+        subject.add_raw(VALUES, self.measured.as_ref().unwrap_or(self.values.raw()), None);
+        subject.add_raw(PARTICLES, self.particles.as_ref().ok_or_else(|| Error::run("no particles were taken"))?, None);
+        let parameters = Parameters::new(&bounds, appearances, look, camera, quality);
+        if !parameters.costs_as_much_as(&self.parameters) {
+            self.splitter = Splitter::default();
         }
-        self.range = Some((look.color_by, range));
-        range
-    }
+        self.parameters = parameters;
 
-    fn bodies(&self) -> Result<&Bodies> {
-        self.bodies.as_ref().ok_or_else(|| Error::run("there is nothing to draw yet"))
-    }
-
-    fn place(&mut self) -> Result<Spread> {
-        let Frame { particle_count, stick_count, .. } = self.frame;
-        let groups = particle_count.div_ceil(GROUP).clamp(1, MOST_SUMMARIES);
-        let summary_bytes = groups as usize * size_of::<Summary>();
-        if !self.buffers.contains_key("values") {
-            self.reserve("values", 0)?;
-        }
-        self.reserve("spheres", 16 * u64::from(particle_count))?;
-        self.reserve("sticks", 16 * u64::from(stick_count))?;
-        let summaries = self.reserve("summaries", summary_bytes as u64)?;
-        self.upload("frame", &[self.frame])?;
-
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let Programs { place_spheres, place_sticks, .. } = &self.programs;
-        self.record(&mut encoder, &[(place_spheres, [groups, 1]), (place_sticks, self.threads(stick_count))])?;
-        self.readback.copy(&mut encoder, &summaries, 0, summary_bytes as u64);
-        self.readback.submit(&self.gpu.queue, encoder);
-        let spread = |bytes: &[u8]| Spread::new(&bytemuck::pod_collect_to_vec(&bytes[..summary_bytes]), particle_count);
-        self.readback.wait(&self.gpu.device, spread)
-    }
-
-    fn cast(&mut self) -> Result<()> {
-        let frame = self.frame;
-        let (particles, pixels) = (u64::from(frame.particle_count), u64::from(frame.stride) * u64::from(frame.size.y));
-        let cells = frame.grid_size.element_product();
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        for (name, bytes) in [("cells", 8 * u64::from(cells)), ("seen", 4 * particles.div_ceil(32)), ("counters", 8)] {
-            encoder.clear_buffer(&self.reserve(name, bytes)?, 0, Some(bytes));
-        }
-        let entries = u64::from(frame.entry_capacity);
-        for (name, words) in [("entries", entries), ("hits", pixels), ("pixels", pixels)] {
-            self.reserve(name, 4 * words)?;
-        }
-        for (name, words) in [("visible", 1), ("lights", 5), ("colors", 1)] {
-            self.reserve(name, 4 * words * particles)?;
-        }
-        self.upload("frame", &[frame])?;
-
-        let Programs { count, allot, fill, look, collect, illuminate, paint, shade, .. } = &self.programs;
-        let shapes = self.threads(frame.particle_count + frame.stick_count);
-        let visible = self.threads(particles.min(pixels) as u32);
-        let tiles = frame.size.to_array().map(|pixels| pixels.div_ceil(8));
-        let grid = [(count, shapes), (allot, self.threads(cells)), (fill, shapes)];
-        self.record(&mut encoder, &grid)?;
-        let rays = [(look, tiles), (collect, tiles), (illuminate, visible), (paint, visible), (shade, tiles)];
-        self.record(&mut encoder, &rays)?;
-        self.readback.copy(&mut encoder, &self.buffers["counters"], 0, 8);
-        self.readback.submit(&self.gpu.queue, encoder);
-        self.readback.wait(&self.gpu.device, |_| ())?;
-        self.gpu.check()
-    }
-
-    fn threads(&self, count: u32) -> [u32; 2] {
-        workgroup_grid(&self.gpu.device, count.div_ceil(GROUP))
-    }
-
-    fn record(&self, encoder: &mut wgpu::CommandEncoder, stages: &[(&Kernel, [u32; 2])]) -> Result<()> {
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        for &(kernel, groups) in stages.iter().filter(|(_, groups)| groups[0] > 0) {
-            let find = |name: &str| self.buffers.get(name).map(wgpu::Buffer::as_entire_buffer_binding);
-            kernel.dispatch(&mut pass, &kernel.bind(&self.gpu.device, find)?, groups);
-        }
+        let mut encoder = self.context.encoder();
+        let filled = self.passes.place(&mut encoder, &subject, parameters)?;
+        let summaries = self.download.ask(&self.context, &self.passes.summaries, filled);
+        self.download.submit(&self.context, encoder)?;
+        let range = look.range.map(Vec2::from);
+        self.progress = Progress::Placing { summaries, bounds, color_by: look.color_by, range };
         Ok(())
     }
 
-    /// The buffer of this name, made anew if it holds less than `bytes` or far more.
-    fn reserve(&mut self, name: &'static str, bytes: u64) -> Result<wgpu::Buffer> {
-        let fits = |buffer: &wgpu::Buffer| (bytes..=8 * bytes + (1 << 24)).contains(&buffer.size());
-        if !self.buffers.get(name).is_some_and(fits) {
-            let roomy = (bytes + bytes / 8).min(self.gpu.device.limits().max_storage_buffer_binding_size / 16 * 16);
-            self.buffers.insert(name, storage_buffer(&self.gpu.device, name, roomy.max(bytes))?);
+    /// Submits more of the picture whenever the GPU has finished what it had. Gives whether the picture is done.
+    pub fn poll(&mut self, wait: Wait) -> Result<bool> {
+        while matches!(self.progress, Progress::Placing { .. } | Progress::Drawing { .. }) {
+            // An error abandons the picture.
+            let mut progress = std::mem::replace(&mut self.progress, Progress::Nothing);
+            let arrived = self.download.poll(&self.context, wait)?;
+            if let Progress::Drawing { submitted, busy } = &mut progress
+                && (!arrived || wait == Wait::UntilDone)
+            {
+                *busy = submitted.elapsed().as_secs_f64();
+            }
+            self.progress = if arrived { self.go_on(progress)? } else { progress };
+            if !arrived {
+                break;
+            }
         }
-        Ok(self.buffers[name].clone())
+        Ok(self.is_done())
     }
 
-    fn upload<T: Pod>(&mut self, name: &'static str, data: &[T]) -> Result<wgpu::Buffer> {
-        let buffer = self.reserve(name, size_of_val(data) as u64)?;
-        self.gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(data));
-        Ok(buffer)
+    /// Takes in the submission that has ended, and makes the next.
+    fn go_on(&mut self, ended: Progress) -> Result<Progress> {
+        let mut encoder = self.context.encoder();
+        match ended {
+            Progress::Placing { summaries, bounds, color_by, range } => {
+                let summaries: Vec<Summary> = self.download.read(|data| data.get(summaries).iter().collect())?;
+                let spread = Spread::new(&summaries, self.parameters.particle_count);
+                let value_range = self.settle_range(color_by, range, &spread);
+                let mut parameters = Parameters { value_range, ..self.parameters };
+                let most_entries = self.context.gpu.device.limits().max_storage_buffer_binding_size.min(1 << 30) / 4;
+                parameters.lay_grid(&bounds, self.appearances()?, &spread, most_entries);
+                self.parameters = parameters;
+                self.splitter.start(&self.passes.prepare(&mut encoder, parameters)?);
+            }
+            Progress::Drawing { submitted, busy } => {
+                self.download.read(|_| ())?;
+                self.splitter.record(busy..submitted.elapsed().as_secs_f64());
+            }
+            Progress::Nothing | Progress::Done => return Ok(ended),
+        }
+        let pieces = self.splitter.next_submission();
+        if pieces.is_empty() {
+            return Ok(Progress::Done);
+        }
+        self.passes.record(&mut encoder, &pieces)?;
+        // Only a download that carries something waits for the work before it.
+        self.download.ask(&self.context, &self.passes.visible_count, 0..1);
+        self.download.submit(&self.context, encoder)?;
+        Ok(Progress::Drawing { submitted: Instant::now(), busy: 0.0 })
     }
 
-    fn read_element<T: Pod>(&mut self, name: &str, index: usize) -> Result<T> {
-        let bytes = size_of::<T>();
-        let probe = self.reserve("probe", bytes as u64)?;
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(&self.buffers[name], (index * bytes) as u64, &probe, 0, bytes as u64);
-        self.readback.copy(&mut encoder, &probe, 0, bytes as u64);
-        self.readback.submit(&self.gpu.queue, encoder);
-        self.readback.wait(&self.gpu.device, |data| bytemuck::pod_read_unaligned(&data[..bytes]))
+    /// The values at the ends of the colour map.
+    fn settle_range(&mut self, color_by: ColorBy, given: Option<Vec2>, spread: &Spread) -> Vec2 {
+        let mut range = match (given, color_by) {
+            (Some(range), _) => range,
+            (None, ColorBy::Order) if self.parameters.flat != 0 => Vec2::new(0.0, 1.0),
+            (None, ColorBy::Order) => LIQUID_TO_CRYSTAL,
+            (None, _) => spread.value_range(),
+        };
+        if let Some((_, before)) = self.range.filter(|&(by, _)| by == color_by && given.is_none()) {
+            // A range that jumps with every picture makes the colours flicker.
+            let jump = (range - before).abs().max_element() / (range.y - range.x);
+            range = before.lerp(range, (jump * jump).clamp(0.1, 1.0));
+        }
+        self.range = Some((color_by, range));
+        range
+    }
+
+    fn is_done(&self) -> bool {
+        matches!(self.progress, Progress::Done)
+    }
+
+    fn read_element<T: Shared>(&mut self, buffer: &wgpu::Buffer, index: usize) -> Result<T> {
+        let element = self.download.ask_raw(&self.context, buffer, index..index + 1);
+        self.download.fetch(&self.context, self.context.encoder(), |data| data.get(element).at(0))
     }
 
     /// The index of the particle that the last picture shows at a [place](Camera).
     pub fn pick(&mut self, place: Vec2) -> Result<Option<usize>> {
-        let Frame { size, stride, particle_count, .. } = self.frame;
-        if !self.complete || place.abs().max_element() > 1.0 {
+        let Parameters { size, stride, particle_count, .. } = self.parameters;
+        if !self.is_done() || place.abs().max_element() > 1.0 {
             return Ok(None);
         }
         let pixel = (Vec2::new(1.0 + place.x, 1.0 - place.y) / 2.0 * size.as_vec2()).as_uvec2().min(size - 1);
-        let shape: u32 = self.read_element("hits", (pixel.y * stride + pixel.x) as usize)?;
+        let shape: u32 = self.read_element(&self.passes.hits.raw().clone(), (pixel.y * stride + pixel.x) as usize)?;
         Ok((shape < particle_count).then_some(shape as usize))
     }
 
     /// A particle as the last picture shows it.
     pub fn particle(&mut self, index: usize) -> Result<Option<ParticleView>> {
-        (self.complete && index < self.frame.particle_count as usize)
-            .then(|| self.read_element("particles", index))
-            .transpose()
+        let is_shown = self.is_done() && index < self.parameters.particle_count as usize;
+        let particles = self.particles.clone().filter(|_| is_shown);
+        particles.map(|particles| self.read_element(&particles, index)).transpose()
     }
 
     /// The values at the ends of the colour map in the last picture.
     pub fn value_range(&self) -> Vec2 {
-        self.frame.value_range
+        self.range.map_or(Vec2::ZERO, |(_, range)| range)
     }
 
     /// The mean radius of the particles, before any scaling.
     pub fn mean_radius(&self) -> f32 {
-        self.bodies.as_ref().map_or(1.0, Bodies::mean_radius)
+        self.appearances.as_ref().map_or(1.0, Appearances::mean_radius)
     }
 
     /// The radius of a species, before any scaling.
     pub fn radius(&self, species: usize) -> f32 {
-        self.bodies.as_ref().and_then(|bodies| bodies.radii.get(species).copied()).unwrap_or(1.0)
+        self.appearances.as_ref().and_then(|appearances| appearances.radii.get(species).copied()).unwrap_or(1.0)
     }
 
     /// The last picture as RGBA on the GPU, its size, and the number of pixels from one row to the next.
     pub fn pixels(&self) -> Option<(&wgpu::Buffer, UVec2, u32)> {
-        Some((self.buffers.get("pixels").filter(|_| self.complete)?, self.frame.size, self.frame.stride))
+        self.is_done().then(|| (self.passes.pixels.raw(), self.parameters.size, self.parameters.stride))
     }
 
     /// Reads the last picture back.
     pub fn picture(&self) -> Result<Picture> {
         let (buffer, size, stride) = self.pixels().ok_or_else(|| Error::run("nothing has been drawn yet"))?;
-        let padded: Vec<[u8; 4]> = read_buffer(&self.gpu.device, &self.gpu.queue, buffer, (stride * size.y) as usize)?;
+        let (context, mut download) = (&self.context, Download::default());
+        let part = download.ask_raw::<u32>(context, buffer, 0..(stride * size.y) as usize);
+        let padded: Vec<[u8; 4]> =
+            download.fetch(context, context.encoder(), |data| bytemuck::pod_collect_to_vec(data.get(part).bytes))?;
         let pixels = padded.chunks(stride as usize).flat_map(|row| &row[..size.x as usize]);
         Ok(Picture { size, pixels: pixels.map(|&[red, green, blue, _]| [red, green, blue]).collect() })
     }

@@ -2,9 +2,8 @@
 
 use glam::{DQuat, DVec3, UVec2, Vec2, Vec3};
 
-use super::frame::Frame;
 use super::*;
-use crate::gpu::{Gpu, GpuOptions};
+use crate::gpu::{Context, Gpu, GpuOptions, Wait};
 use crate::simulation::{Device, Simulation};
 use crate::system::{Particle, Precision, SimulationBox, Species, System, Units};
 
@@ -77,6 +76,7 @@ fn pictures_follow_the_geometry() {
     a_bond_through_a_face_does_not_streak(renderer);
     neighbors_darken_a_particle(renderer);
     colors_follow_the_speed(renderer);
+    a_picture_is_the_same_however_it_is_split_and_polled(renderer);
     an_edit_of_colors_or_bonds_is_noticed(gpu);
     assert_eq!(Shot::new(renderer, system(&[]), Look::default()).red_area(), 0.0);
 }
@@ -119,10 +119,11 @@ fn a_bond_through_a_face_does_not_streak(renderer: &mut Renderer) {
 
 fn neighbors_darken_a_particle(renderer: &mut Renderer) {
     let mut pit = vec![(RED, [5.0; 3])];
-    pit.extend([[3.2, 5.0], [6.8, 5.0], [5.0, 3.2], [5.0, 6.8]].map(|[x, z]| (BLUE, [x, 3.8, z])));
+    // Devices cast different numbers of rays. In a shallower pit, a few that graze the rim decide.
+    pit.extend([[3.6, 5.0], [6.4, 5.0], [5.0, 3.6], [5.0, 6.4]].map(|[x, z]| (BLUE, [x, 3.5, z])));
     let [lone, buried] =
         [&pit[..1], &pit].map(|particles| Shot::new(renderer, system(particles), Look::default()).at(5.0, 5.0)[0]);
-    assert!(buried > 80 && f32::from(buried) < 0.9 * f32::from(lone), "{buried} against {lone}");
+    assert!(buried > 80 && f32::from(buried) < 0.8 * f32::from(lone), "{buried} against {lone}");
 }
 
 fn colors_follow_the_speed(renderer: &mut Renderer) {
@@ -134,32 +135,43 @@ fn colors_follow_the_speed(renderer: &mut Renderer) {
     assert!(is_blue(shot.at(3.0, 5.0)) && is_red(shot.at(7.0, 5.0)));
 }
 
+fn a_picture_is_the_same_however_it_is_split_and_polled(renderer: &mut Renderer) {
+    let grid = (0..343).map(|index| (index % 2, [index % 7, index / 7 % 7, index / 49].map(|at| 1.5 * f64::from(at))));
+    let system = system(&grid.collect::<Vec<_>>());
+    let (bounds, look) = (system.state.bounds, Look::default());
+    let mut camera = Camera::new(3, &look);
+    camera.follow(&bounds, 1.5);
+    let mut simulation = Simulation::new(system, Vec::new(), &Device::Reference, Precision::Double).unwrap();
+    // It has more tiles than a pass has parts, and its edges cut through some.
+    let quality = Quality::best(UVec2::new(333, 222));
+    renderer.forget();
+    renderer.take(&mut simulation, look.color_by, &[]).unwrap();
+    renderer.submit(bounds, &look, &camera, quality).unwrap();
+    while !renderer.poll(Wait::No).unwrap() {
+        assert!(renderer.pixels().is_none() && renderer.pick(Vec2::ZERO).unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    let first = renderer.picture().unwrap().pixels;
+    assert!(first.iter().filter(|&&pixel| is_red(pixel)).count() > 1000);
+    // The backdrop is dark, but no pixel that was drawn is black.
+    assert!(!first.contains(&[0; 3]));
+
+    // A picture that is abandoned leaves no trace, and later ones take fewer submissions.
+    renderer.submit(bounds, &Look { white: true, ..look.clone() }, &camera, quality).unwrap();
+    renderer.poll(Wait::No).unwrap();
+    renderer.draw(&simulation, &Look { white: true, ..look.clone() }, &camera, quality).unwrap();
+    renderer.draw(&simulation, &look, &camera, quality).unwrap();
+    assert!(renderer.picture().unwrap().pixels == first);
+}
+
 fn an_edit_of_colors_or_bonds_is_noticed(gpu: &Gpu) {
     let mut chain = system(&[(RED, [2.0; 3]), (RED, [4.0; 3]), (RED, [6.0; 3])]);
     chain.topology.bonds.push("b", [0, 1]);
     let (mut recolored, mut rewired) = (chain.clone(), chain.clone());
     recolored.species[RED as usize].color = Some([0, 255, 0]);
     rewired.topology.bonds.atoms[0] = [1, 2];
-    let bodies = bodies::Bodies::new(gpu, &chain, &[]).unwrap();
-    assert_eq!([chain, recolored, rewired].map(|system| bodies.matches(&system, &[])), [true, false, false]);
-}
-
-#[test]
-fn the_frame_has_the_shaders_layout() {
-    macro_rules! offsets {
-        ($($field:ident)*) => { [$((stringify!($field), std::mem::offset_of!(Frame, $field))),*] };
-    }
-    let ours = offsets!(
-        eye perspective right particle_count up stick_count forward ellipsoids grid_origin cell_width grid_size
-        entry_capacity edges periodic flat slice size stride samples scale stick_radius color_by ray_budget value_range
-        depth_range occlusion line_width light_background occlusion_reach color_map
-    );
-    let (module, _) = programs::prelude().validate().unwrap();
-    let frame = module.types.iter().find(|(_, known)| known.name.as_deref() == Some("Frame")).unwrap().1;
-    let naga::TypeInner::Struct { members, span } = &frame.inner else { panic!("`Frame` is no struct") };
-    let theirs: Vec<_> =
-        members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize)).collect();
-    assert_eq!((theirs.as_slice(), *span as usize), (ours.as_slice(), size_of::<Frame>()));
+    let appearances = appearance::Appearances::new(&Context::new(gpu, false), &chain, &[]).unwrap();
+    assert_eq!([chain, recolored, rewired].map(|system| appearances.matches(&system, &[])), [true, false, false]);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The choice between a GPU and the reference engine.
 
+use crate::engine;
 use crate::error::Result;
-use crate::gpu::{Gpu, GpuOptions};
+use crate::gpu::{Context, Gpu, GpuOptions, Source};
+use crate::system::{Dynamics, Precision, SimulationBox, Stage, System, Units};
 
 /// Where a simulation runs.
 #[derive(Clone, Debug)]
@@ -14,16 +16,33 @@ pub enum Device {
 }
 
 impl Device {
-    /// Opens `reference`, an adapter by index, or one by part of its name. `None` takes the most capable adapter,
-    /// or the reference if there is none.
+    /// Opens `reference`, an adapter by index, or one by part of its name. `None` takes the most capable adapter that
+    /// can run jostle's kernels, or the reference if there is none.
     pub fn open(name: Option<&str>) -> Result<Self> {
+        Self::open_explaining(name, |_| ())
+    }
+
+    /// The same, and tells `passed_over` why it does not take a more capable adapter. One that is named is never passed
+    /// over: what it cannot do is an error when it comes to that.
+    pub fn open_explaining(name: Option<&str>, passed_over: impl FnMut(String)) -> Result<Self> {
+        let options = GpuOptions { adapter: name.map(str::to_owned), ..GpuOptions::default() };
         match name {
             Some(name) if name.eq_ignore_ascii_case("reference") => Ok(Self::Reference),
-            _ => match Gpu::open(&GpuOptions { adapter: name.map(str::to_owned), ..GpuOptions::default() }) {
-                Err(_) if name.is_none() && Gpu::adapters().is_empty() => Ok(Self::Reference),
-                opened => opened.map(Self::from),
-            },
+            Some(_) => Gpu::open(&options).map(Self::from),
+            None => Ok(Gpu::open_first(&options, Self::check_gpu, passed_over).map_or(Self::Reference, Self::from)),
         }
+    }
+
+    /// Fails if the limits of `gpu` are too low, or if it cannot compile the kernel of a step.
+    pub(crate) fn check_gpu(gpu: &Gpu) -> Result<()> {
+        gpu.check_limits()?;
+        // A thermostat that sums over all particles brings in the barriers, over which compilers differ most.
+        let stage = Stage::new(Dynamics::bussi(1.0, 1.0), 1, 0.001);
+        let system = System::new(Units::Lj, SimulationBox::new(glam::DVec3::ONE));
+        let source = Source::default().verbatim("a step's kernel", &engine::wgsl(&system, &stage, Precision::Mixed)?);
+        let (module, _) = source.validate()?;
+        let compile = |entry: &naga::EntryPoint| Context::new(gpu, false).kernel(&source, &entry.name).map(drop);
+        module.entry_points.first().map_or(Ok(()), compile)
     }
 
     /// The adapter's name, or `reference`.

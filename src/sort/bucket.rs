@@ -5,11 +5,12 @@
 
 use super::list::{Columns, Region};
 use super::merge::Merge;
-use super::plan::{Dispatch, Planner};
+use super::plan::{Launch, Planner};
 use super::template::Template;
 use super::tuning::{Shape, most_items, power_of_two_threads};
 use crate::error::Result;
-use crate::gpu::shader;
+use crate::gpu::shaders::sort::{BucketMap, bucket, buffers};
+use crate::gpu::{Bindings, Shared};
 
 /// The tile and the capacity of a bucket. Workgroup memory holds a tile of entries and a bucket on either side.
 fn fitted_sizes(planner: &Planner) -> (Shape, u32) {
@@ -24,14 +25,7 @@ fn fitted_sizes(planner: &Planner) -> (Shape, u32) {
 fn template(planner: &Planner, shape: Shape, capacity: u32) -> Template {
     let mut constants = shape.constants();
     constants.extend([("CAPACITY", capacity), ("SWEEPS", planner.tuning.copy_sweeps)]);
-    let files = vec![
-        shader!("sort/scan.wgsl"),
-        shader!("sort/merge/on_overflow.wgsl"),
-        shader!("sort/bucket/assign.wgsl"),
-        shader!("sort/bucket/offsets.wgsl"),
-        shader!("sort/bucket/place.wgsl"),
-    ];
-    Template { files, constants, in_place: false }
+    Template { files: vec![&bucket::OFFSETS, &bucket::PLACE], constants, in_place: false, merges_on_overflow: true }
 }
 
 pub(super) fn plan(planner: &mut Planner) -> Result<()> {
@@ -42,27 +36,21 @@ pub(super) fn plan(planner: &mut Planner) -> Result<()> {
     let chunks = (buckets + 1).div_ceil(shape.tile());
     let table_bytes = 4 * u64::from(chunks * shape.tile());
 
-    let records = planner.scratch("bucket records", u64::from(list.count) * u64::from(list.record_bytes))?;
-    let assignments = planner.scratch("bucket assignments", 4 * u64::from(list.count))?;
-    let overflowed = planner.scratch("bucket overflow", 4)?;
-    let map = planner.scratch("bucket map", 24)?;
-    let offsets = planner.scratch("bucket offsets", table_bytes)?;
-    let scratch = &[
-        ("key_extremes", &planner.scratch("key range", 16)?),
-        ("bucket_counts", &planner.scratch("bucket counts", table_bytes)?),
-        ("chunk_totals", &planner.scratch("bucket totals", 4 * u64::from(chunks))?),
-        ("bucket_records", &records),
-        ("assignments", &assignments),
-        ("overflow_flag", &overflowed),
-        ("bucket_overflowed", &overflowed),
-        ("published_map", &map),
-        ("settled_map", &map),
-        ("bucket_offsets", &offsets),
-        ("settled_offsets", &offsets),
-    ];
+    let (count, scratch) = (u64::from(list.count), &mut Bindings::default());
+    let records = planner.bound_scratch(buffers::BUCKET_RECORDS, count * u64::from(list.record_bytes), scratch)?;
+    let assignments = planner.bound_scratch(buffers::ASSIGNMENTS, 4 * count, scratch)?;
+    planner.bound_scratch(buffers::KEY_EXTREMES, 16, scratch)?;
+    planner.bound_scratch(buffers::BUCKET_COUNTS, table_bytes, scratch)?;
+    planner.bound_scratch(buffers::CHUNK_TOTALS, 4 * u64::from(chunks), scratch)?;
+    // The later passes see these three read-only.
+    let overflowed = planner.bound_scratch(buffers::OVERFLOW_FLAG, 4, scratch)?;
+    overflowed.bind(buffers::BUCKET_OVERFLOWED, scratch);
+    let map = planner.bound_scratch(buffers::PUBLISHED_MAP, BucketMap::size(false) as u64, scratch)?;
+    map.bind(buffers::SETTLED_MAP, scratch);
+    planner.bound_scratch(buffers::BUCKET_OFFSETS, table_bytes, scratch)?.bind(buffers::SETTLED_OFFSETS, scratch);
 
     let tiles = list.count.div_ceil(shape.tile());
-    let stages = [
+    let passes = [
         ("sort: range", "find_range", planner.reducing_groups(shape)),
         ("sort: assign", "assign_buckets", tiles),
         // No chunk needs the total of the last.
@@ -72,10 +60,10 @@ pub(super) fn plan(planner: &mut Planner) -> Result<()> {
         ("sort: buckets", "sort_buckets", tiles),
     ];
     let template = template(planner, shape, capacity);
-    for (stage, entry, groups) in stages.into_iter().filter(|&(_, _, groups)| groups > 0) {
+    for (pass, entry, groups) in passes.into_iter().filter(|&(_, _, groups)| groups > 0) {
         let kernel = &planner.kernel(&template, entry)?;
         let sides = [&list.columns; 2];
-        planner.push(Dispatch { stage, kernel, groups, parameters: [0, buckets], sides, scratch })?;
+        planner.push(Launch { pass, kernel, groups, parameters: [0, buckets], sides, scratch })?;
     }
 
     // After an overflow the records and assignments lie unused, so the merge sort borrows their memory.

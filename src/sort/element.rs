@@ -44,11 +44,14 @@ impl Element {
             KeyType::U64 | KeyType::I64 | KeyType::F64 => ("vec2u", "vec2u"),
         };
         Source::default()
-            .file(("element declarations", &self.declarations))
-            .file(("element type", "alias SortValue ="))
-            .file(("element type", &format!("{};", self.type_name)))
-            .file(("key expression", &format!("fn key_of_value(element: SortValue) -> {bits} {{ let key: {written} =")))
-            .file(("key expression", &format!("{}; return bitcast<{bits}>(key); }}", self.key)))
+            .verbatim("element declarations", &self.declarations)
+            .verbatim("element type", "alias SortValue =")
+            .verbatim("element type", &format!("{};", self.type_name))
+            .verbatim(
+                "key expression",
+                &format!("fn key_of_value(element: SortValue) -> {bits} {{ let key: {written} ="),
+            )
+            .verbatim("key expression", &format!("{}; return bitcast<{bits}>(key); }}", self.key))
     }
 
     /// Compiles the caller's text on its own, and returns the size of an element together with a `u32` after it.
@@ -59,8 +62,8 @@ impl Element {
             }
         }
         // The array shows whether a buffer can hold the type.
-        let probe = ("element type", "var<storage> sort_probe: array<SortValue>;");
-        let (module, _) = self.source(key).file(probe).validate()?;
+        let probe = "@group(0) @binding(0) var<storage> sort_probe: array<SortValue>;";
+        let (module, _) = self.source(key).verbatim("element type", probe).validate()?;
         let mut variables = module.global_variables.iter();
         let (Some((_, probe)), None, []) = (variables.next(), variables.next(), &module.entry_points[..]) else {
             return Err(Error::input("element declarations can hold types, constants and plain functions only"));

@@ -2,7 +2,9 @@
 
 use super::{Element, Order};
 use crate::error::{Error, Result};
-use crate::gpu::{Source, shader};
+use crate::gpu::shaders::sort::buffers::{SOURCE_KEYS, SOURCE_VALUES, TARGET_KEYS, TARGET_VALUES};
+use crate::gpu::shaders::sort::list::{ELEMENTS, KEYS, NO_VALUES, VALUES};
+use crate::gpu::{Binding, Bindings, Source};
 
 /// The radix sort keeps a count and two flags in one word.
 const MOST_ELEMENTS: u32 = (1 << 30) - (1 << 16);
@@ -15,8 +17,8 @@ pub(super) struct Region {
 }
 
 impl Region {
-    pub fn binding(&self) -> wgpu::BufferBinding<'_> {
-        wgpu::BufferBinding { buffer: &self.buffer, offset: 0, size: wgpu::BufferSize::new(self.bytes) }
+    pub fn bind<T>(&self, binding: Binding<T>, bindings: &mut Bindings) {
+        bindings.add_raw(binding, &self.buffer, Some(self.bytes));
     }
 }
 
@@ -25,6 +27,20 @@ impl Region {
 pub(super) struct Columns {
     pub keys: Option<Region>,
     pub values: Option<Region>,
+}
+
+impl Columns {
+    /// The bindings of a kernel that reads this copy of the list and writes `target`.
+    pub fn bindings_to(&self, target: &Self) -> Bindings {
+        let mut bindings = Bindings::default();
+        let sources = [(SOURCE_KEYS, &self.keys), (SOURCE_VALUES, &self.values)];
+        for (binding, column) in
+            sources.into_iter().chain([(TARGET_KEYS, &target.keys), (TARGET_VALUES, &target.values)])
+        {
+            column.iter().for_each(|region| region.bind(binding, &mut bindings));
+        }
+        bindings
+    }
 }
 
 /// What to sort, and how.
@@ -64,21 +80,14 @@ impl<'a> List<'a> {
         if passes_left.is_multiple_of(2) { [&self.columns, spare] } else { [spare, &self.columns] }
     }
 
-    /// The start of every kernel. With `in_place`, it reads from the buffers that it writes to.
-    pub fn source(&self, in_place: bool) -> Source {
+    /// The start of every kernel.
+    pub fn source(&self) -> Source {
         let (source, layout) = match self.element {
-            Some(element) => (element.source(self.order.key), shader!("sort/list/elements.wgsl")),
-            None => (Source::default(), shader!("sort/list/keys.wgsl")),
+            Some(element) => (element.source(self.order.key), &ELEMENTS),
+            None => (Source::default(), &KEYS),
         };
-        let values = match self.columns.values {
-            Some(_) => shader!("sort/list/values.wgsl"),
-            None => shader!("sort/list/no_values.wgsl"),
-        };
-        let source = self.order.declare(source).file(shader!("sort/common.wgsl"));
-        [layout, values].into_iter().fold(source, |source, (name, text)| match in_place {
-            true => source.file((name, &text.replace("return source_", "return target_"))),
-            false => source.file((name, text)),
-        })
+        let values = if self.columns.values.is_some() { &VALUES } else { &NO_VALUES };
+        self.order.declare(source).import(layout).import(values)
     }
 }
 

@@ -1,11 +1,13 @@
 //! Merge sort: one dispatch sorts tiles, and each further one doubles the length of the sorted runs.
 
 use super::list::{Columns, Region};
-use super::plan::{Dispatch, Planner};
-use super::template::{File, Template};
+use super::plan::{Launch, Planner};
+use super::template::Template;
 use super::tuning::{Shape, most_items, power_of_two_threads};
 use crate::error::Result;
-use crate::gpu::shader;
+use crate::gpu::shaders::sort::buffers::BUCKET_OVERFLOWED;
+use crate::gpu::shaders::sort::merge::{RUNS, TILES};
+use crate::gpu::{Bindings, Shader};
 
 /// The few shares that a single tile is compiled for, besides the largest that fits.
 const SINGLE_TILE_ITEMS: [u32; 4] = [3, 5, 9, 17];
@@ -49,52 +51,50 @@ impl Merge<'_> {
 
         // A power of two fewer threads keeps the tiles of a pass aligned with the runs.
         let shape = Shape::new(planner.tuning.merge_threads.min(tiles.threads), tiles.items);
-        let mut template = self.template(shape, shader!("sort/merge/runs.wgsl"));
+        let mut template = self.template(shape, &RUNS);
         template.constants.push(("PROBES", planner.tuning.merge_probes.min(shape.threads / 2)));
         let kernel = &planner.kernel(&template, "merge_runs")?;
         let groups =
             if self.only_if.is_some() { planner.reducing_groups(shape) } else { list.count.div_ceil(shape.tile()) };
         for round in 0..passes {
-            planner.push(Dispatch {
-                stage: self.stage("sort: merge"),
+            planner.push(Launch {
+                pass: self.pass_name("sort: merge"),
                 kernel,
                 groups,
                 parameters: [round, tiles.tile() << round],
                 sides: list.sides(self.spare, passes - round),
-                scratch: self.flag().as_slice(),
+                scratch: &self.flag(),
             })?;
         }
         Ok(())
     }
 
-    fn stage(&self, name: &'static str) -> &'static str {
+    fn pass_name(&self, name: &'static str) -> &'static str {
         if self.only_if.is_some() { "sort: overflow" } else { name }
     }
 
     fn plan_tiles(&self, planner: &mut Planner, shape: Shape, in_place: bool) -> Result<()> {
         let list = planner.list;
-        let mut template = Template { in_place, ..self.template(shape, shader!("sort/merge/tiles.wgsl")) };
+        let mut template = Template { in_place, ..self.template(shape, &TILES) };
         template.constants.push(("PAIRS", shape.items / 2));
-        planner.push(Dispatch {
-            stage: self.stage("sort: tiles"),
+        planner.push(Launch {
+            pass: self.pass_name("sort: tiles"),
             kernel: &planner.kernel(&template, "sort_tiles")?,
             groups: list.count.div_ceil(shape.tile()),
             parameters: [0, 0],
             sides: [&list.columns, if in_place { &list.columns } else { self.spare }],
-            scratch: self.flag().as_slice(),
+            scratch: &self.flag(),
         })
     }
 
-    fn flag(&self) -> Option<(&str, &Region)> {
-        self.only_if.map(|flag| ("bucket_overflowed", flag))
+    fn flag(&self) -> Bindings {
+        let mut bindings = Bindings::default();
+        self.only_if.iter().for_each(|flag| flag.bind(BUCKET_OVERFLOWED, &mut bindings));
+        bindings
     }
 
-    fn template(&self, shape: Shape, kernel: File) -> Template {
-        let condition = match self.only_if {
-            Some(_) => shader!("sort/merge/on_overflow.wgsl"),
-            None => shader!("sort/merge/always.wgsl"),
-        };
-        let files = vec![condition, shader!("sort/merge/path.wgsl"), shader!("sort/merge/shares.wgsl"), kernel];
-        Template { files, constants: shape.constants(), in_place: false }
+    fn template(&self, shape: Shape, file: &'static Shader) -> Template {
+        let merges_on_overflow = self.only_if.is_some();
+        Template { files: vec![file], constants: shape.constants(), in_place: false, merges_on_overflow }
     }
 }

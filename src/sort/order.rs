@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::error::{Error, Result};
-use crate::gpu::{Source, shader};
+use crate::gpu::Source;
+use crate::gpu::shaders::sort::{KEY_32, KEY_64};
 
 /// How the bits of a key are read.
 ///
@@ -96,8 +97,10 @@ impl Order {
             true => format!("const KEY_{name} = vec2({:#x}u, {:#x}u);\n", bits as u32, bits >> 32),
             false => format!("const KEY_{name} = {bits:#x}u;\n"),
         });
-        let key_type = if wide { shader!("sort/key_64.wgsl") } else { shader!("sort/key_32.wgsl") };
         let is_whole_f32 = self.key == KeyType::F32 && mask == all;
-        source.file(key_type).generated(constants.concat()).flag("KEY_IS_WHOLE_F32", is_whole_f32)
+        source
+            .import(if wide { &KEY_64 } else { &KEY_32 })
+            .generated(constants.concat())
+            .flag("KEY_IS_WHOLE_F32", is_whole_f32)
     }
 }

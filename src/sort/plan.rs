@@ -1,33 +1,27 @@
 //! A sort that is ready to record, and how one is put together.
 
-use super::Sorter;
 use super::list::{Columns, List, Region};
 use super::template::Template;
 use super::tuning::{Shape, Tuning};
 use crate::error::{Error, Result};
-use crate::gpu::{Kernel, Recorder, StageTimer, storage_buffer, storage_buffer_with, workgroup_grid};
+use crate::gpu::shaders::sort::SortParameters;
+use crate::gpu::shaders::sort::buffers::SORT_PARAMETERS;
+use crate::gpu::{Binding, Bindings, Buffer, Context, Dispatch, Kernel, Recorder, StageTimer, storage_buffer};
 
-/// The dispatches and scratch memory that sort one list in place. A [`Sorter`] makes it.
+/// The dispatches and scratch memory that sort one list in place. A [`Sorter`](super::Sorter) makes it.
 #[derive(Debug, Default)]
 pub struct Plan {
-    steps: Vec<Step>,
+    /// Each with the name of its pass.
+    dispatches: Vec<(&'static str, Dispatch)>,
     scratch_bytes: u64,
-}
-
-#[derive(Debug)]
-struct Step {
-    stage: &'static str,
-    kernel: Kernel,
-    buffers: wgpu::BindGroup,
-    grid: [u32; 2],
 }
 
 impl Plan {
     /// Records the sort of whatever the buffers hold when it runs. It can be recorded any number of times.
     ///
-    /// With a timer, each stage gets a compute pass of its own and a name such as `sort: scatter`.
+    /// With a timer, each pass is timed under a name such as `sort: scatter`.
     pub fn record(&self, encoder: &mut wgpu::CommandEncoder, timer: Option<&mut StageTimer>) {
-        self.record_stages(&mut Recorder::new(encoder, timer));
+        self.record_passes(&mut Recorder::new(encoder, timer));
     }
 
     /// The GPU memory that the plan holds besides the caller's buffers.
@@ -37,39 +31,35 @@ impl Plan {
 
     /// How many dispatches it records.
     pub fn dispatches(&self) -> usize {
-        self.steps.len()
+        self.dispatches.len()
     }
 
-    /// Records the sort as a single stage, whose time is that of an untimed sort.
+    /// Records the sort as a single pass, whose time is that of an untimed sort.
     pub(crate) fn record_whole(&self, encoder: &mut wgpu::CommandEncoder, timer: Option<&mut StageTimer>) {
         let mut recorder = Recorder::new(encoder, timer);
-        for step in &self.steps {
-            step.kernel.dispatch(recorder.stage("sort"), &step.buffers, step.grid);
-        }
+        self.dispatches.iter().for_each(|(_, dispatch)| dispatch.record(recorder.pass("sort")));
     }
 
-    pub(super) fn record_stages(&self, recorder: &mut Recorder) {
-        for step in &self.steps {
-            step.kernel.dispatch(recorder.stage(step.stage), &step.buffers, step.grid);
-        }
+    pub(super) fn record_passes(&self, recorder: &mut Recorder) {
+        self.dispatches.iter().for_each(|(pass, dispatch)| dispatch.record(recorder.pass(pass)));
     }
 }
 
 /// One dispatch, before its buffers are bound.
-pub(super) struct Dispatch<'a> {
-    pub stage: &'static str,
+pub(super) struct Launch<'a> {
+    pub pass: &'static str,
     pub kernel: &'a Kernel,
     pub groups: u32,
     /// The `round` and `size` of `SortParameters`.
     pub parameters: [u32; 2],
     /// The copy of the list that is read, and the one that is written.
     pub sides: [&'a Columns; 2],
-    pub scratch: &'a [(&'a str, &'a Region)],
+    pub scratch: &'a Bindings,
 }
 
 /// A [`Plan`] under assembly.
 pub(super) struct Planner<'a> {
-    pub sorter: &'a Sorter,
+    pub context: &'a Context,
     pub list: &'a List<'a>,
     pub tuning: Tuning,
     pub limits: wgpu::Limits,
@@ -78,15 +68,20 @@ pub(super) struct Planner<'a> {
 
 impl Planner<'_> {
     pub fn kernel(&self, template: &Template, entry: &'static str) -> Result<Kernel> {
-        self.sorter.kernel(&template.append_to(self.list.source(template.in_place), self.tuning.unroll), entry)
+        self.context.kernel(&template.append_to(self.list.source(), self.tuning.unroll), entry)
     }
 
     /// Zeroed memory that lives as long as the plan.
     pub fn scratch(&mut self, label: &str, bytes: u64) -> Result<Region> {
         self.check_binding(label, bytes)?;
-        let buffer = storage_buffer(&self.sorter.device, label, bytes)?;
+        let buffer = storage_buffer(&self.context.gpu.device, label, bytes)?;
         self.plan.scratch_bytes += buffer.size();
         Ok(Region { buffer, bytes })
+    }
+
+    /// The same, bound as `binding`.
+    pub fn bound_scratch<T>(&mut self, binding: Binding<T>, bytes: u64, bindings: &mut Bindings) -> Result<Region> {
+        self.scratch(binding.id.name, bytes).inspect(|region| region.bind(binding, bindings))
     }
 
     /// Room for a second copy of the list.
@@ -114,26 +109,20 @@ impl Planner<'_> {
         Ok(())
     }
 
-    pub fn push(&mut self, dispatch: Dispatch) -> Result<()> {
-        let Dispatch { stage, kernel, groups, parameters: [round, size], sides: [source, target], scratch } = dispatch;
-        let Sorter { device, queue, .. } = self.sorter;
+    pub fn push(&mut self, launch: Launch) -> Result<()> {
+        let Launch { pass, kernel, groups, parameters: [round, size], sides: [source, target], scratch } = launch;
         let (count, most) = (self.list.count, self.limits.max_compute_workgroups_per_dimension);
         if u64::from(groups) > u64::from(most).pow(2) {
             return Err(Error::input(format!(
                 "a list of {count} needs {groups} workgroups, but this device runs at most {most} by {most}"
             )));
         }
-        let parameters = storage_buffer_with(device, queue, "sort parameters", &[count, round, size])?;
-        self.plan.scratch_bytes += parameters.size();
-        let buffers = kernel.bind(device, |name| match name {
-            "sort_parameters" => Some(parameters.as_entire_buffer_binding()),
-            "source_keys" => source.keys.as_ref().map(Region::binding),
-            "source_values" => source.values.as_ref().map(Region::binding),
-            "target_keys" => target.keys.as_ref().map(Region::binding),
-            "target_values" => target.values.as_ref().map(Region::binding),
-            _ => scratch.iter().find(|(known, _)| *known == name).map(|(_, region)| region.binding()),
-        })?;
-        self.plan.steps.push(Step { stage, kernel: kernel.clone(), buffers, grid: workgroup_grid(device, groups) });
+        let mut parameters = Buffer::new(SORT_PARAMETERS);
+        parameters.upload(self.context, &[SortParameters { count, round, size }])?;
+        self.plan.scratch_bytes += parameters.bytes();
+        let mut bindings = source.bindings_to(target).with(scratch);
+        let dispatch = kernel.dispatch_with(&self.context.gpu.device, bindings.add(&parameters), groups)?;
+        self.plan.dispatches.push((pass, dispatch));
         Ok(())
     }
 }

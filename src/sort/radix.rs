@@ -1,11 +1,13 @@
 //! Least-significant-digit radix sort in the manner of Onesweep: one dispatch counts the digits of all passes, and
 //! each pass is one more, whose tiles chain their counts by looking back.
 
-use super::plan::{Dispatch, Planner};
+use super::plan::{Launch, Planner};
 use super::template::Template;
 use super::tuning::{Shape, most_threads, power_of_two_threads};
 use crate::error::Result;
-use crate::gpu::shader;
+use crate::gpu::shaders::sort::buffers::{PROGRESS, STATE};
+use crate::gpu::shaders::sort::radix::{COUNT, RANK_PLAIN, RANK_SUBGROUP, SCATTER};
+use crate::gpu::{Bindings, Shader};
 
 const WIDEST_DIGIT: u32 = 8;
 /// Ranking by ballots needs two of them.
@@ -25,11 +27,11 @@ struct Layout {
 
 impl Layout {
     fn new(planner: &Planner) -> Self {
-        let Planner { sorter, list, tuning, limits, .. } = planner;
-        let info = sorter.device.adapter_info();
+        let Planner { context, list, tuning, limits, .. } = planner;
+        let info = &context.gpu.info;
         let widths = [info.subgroup_min_size, info.subgroup_max_size];
         let usable = matches!(widths, [8, 8] | [16, 16] | [32 | 64, 32 | 64]);
-        let subgroups = (usable && sorter.device.features().contains(wgpu::Features::SUBGROUP)).then_some(widths);
+        let subgroups = (usable && context.gpu.has(wgpu::Features::SUBGROUP)).then_some(widths);
 
         // A thread holds a place and a value beside each key.
         let wanted_items = (tuning.radix_scatter.items * 12 / (8 + list.order.key.bytes())).max(1);
@@ -68,19 +70,14 @@ impl Layout {
         (if self.subgroups.is_some() { 4 } else { 8 } * self.teams()) << self.digit_bits
     }
 
-    fn template(self, shape: Shape) -> Template {
+    fn template(self, shape: Shape, file: &'static Shader) -> Template {
         let mut constants = shape.constants();
         constants.extend([("DIGIT_BITS", self.digit_bits), ("PASSES", self.passes)]);
-        Template { files: vec![shader!("sort/radix/state.wgsl")], constants, in_place: false }
+        Template { files: vec![file], constants, ..Template::default() }
     }
 
     fn scatter_template(self, planner: &Planner) -> Template {
-        let mut template = self.template(self.shape);
-        template.files.extend([
-            shader!("sort/radix/scatter.wgsl"),
-            shader!("sort/radix/places.wgsl"),
-            shader!("sort/radix/look_back.wgsl"),
-        ]);
+        let mut template = self.template(self.shape, &SCATTER);
         template.constants.extend([
             ("LANES", self.lanes()),
             ("TEAMS", self.teams()),
@@ -88,10 +85,10 @@ impl Layout {
             ("PATIENCE", planner.tuning.patience),
         ]);
         if let Some([_, widest]) = self.subgroups {
-            template.files.push(shader!("sort/radix/rank_subgroup.wgsl"));
+            template.files.push(&RANK_SUBGROUP);
             template.constants.push(("WIDEST_SUBGROUP", widest));
         } else {
-            template.files.extend([shader!("sort/radix/rank_plain.wgsl"), shader!("sort/scan.wgsl")]);
+            template.files.push(&RANK_PLAIN);
         }
         template
     }
@@ -102,24 +99,22 @@ pub(super) fn plan(planner: &mut Planner) -> Result<()> {
     let Layout { digit_bits, passes, .. } = layout;
     let tiles = list.count.div_ceil(layout.shape.tile());
     let spare = planner.scratch_columns()?;
-    let state = planner.scratch("radix histograms", 4 * u64::from(2 + passes + ((2 * passes) << digit_bits)))?;
-    let progress = planner.scratch("radix progress", (4 * u64::from(tiles)) << digit_bits)?;
-    let scratch = &[("state", &state), ("progress", &progress)];
+    let scratch = &mut Bindings::default();
+    planner.bound_scratch(STATE, 4 * u64::from(2 + passes + ((2 * passes) << digit_bits)), scratch)?;
+    planner.bound_scratch(PROGRESS, (4 * u64::from(tiles)) << digit_bits, scratch)?;
 
     let wanted = planner.tuning.radix_count;
     let shape = Shape::new(power_of_two_threads(&planner.limits, wanted.threads), wanted.items);
-    let mut counting = layout.template(shape);
-    counting.files.push(shader!("sort/radix/count.wgsl"));
-    let kernel = &planner.kernel(&counting, "count_digits")?;
+    let kernel = &planner.kernel(&layout.template(shape, &COUNT), "count_digits")?;
     let groups = planner.reducing_groups(shape);
     let (parameters, sides) = ([0, list.order.low_bit], [&list.columns, &spare]);
-    planner.push(Dispatch { stage: "sort: count", kernel, groups, parameters, sides, scratch })?;
+    planner.push(Launch { pass: "sort: count", kernel, groups, parameters, sides, scratch })?;
 
     let kernel = &planner.kernel(&layout.scatter_template(planner), "scatter")?;
     for round in 0..passes {
         let parameters = [round, list.order.low_bit + round * digit_bits];
         let sides = list.sides(&spare, passes - round);
-        planner.push(Dispatch { stage: "sort: scatter", kernel, groups: tiles, parameters, sides, scratch })?;
+        planner.push(Launch { pass: "sort: scatter", kernel, groups: tiles, parameters, sides, scratch })?;
     }
     Ok(())
 }

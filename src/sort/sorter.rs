@@ -1,17 +1,11 @@
 //! The way in: checks a list and picks the sort for it.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
-
 use super::list::List;
 use super::plan::Planner;
 use super::tuning::{Tuning, most_threads};
 use super::{Element, KeyType, Order, Plan, bucket, merge, radix};
 use crate::error::{Error, Result};
-use crate::gpu::{Kernel, Recorder, Source};
-
-/// Kernels by their text and entry point.
-type Kernels = HashMap<(String, &'static str), Kernel>;
+use crate::gpu::{Context, Gpu, Recorder};
 
 /// The least that the kernels can be shaped for. Every WebGPU device offers more.
 const FEWEST_THREADS: u32 = 64;
@@ -32,20 +26,23 @@ pub enum Algorithm {
 /// Makes [`Plan`]s for one device. It keeps the kernels that it compiles, and its clones share them.
 #[derive(Clone, Debug)]
 pub struct Sorter {
-    pub(super) device: wgpu::Device,
-    pub(super) queue: wgpu::Queue,
-    pub(super) kernels: Arc<Mutex<Kernels>>,
+    context: Context,
 }
 
 impl Sorter {
     /// A sorter for any device. It uses subgroups if the device was opened with [`wgpu::Features::SUBGROUP`].
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        Self { device: device.clone(), queue: queue.clone(), kernels: Arc::default() }
+        Self::on(&Context::new(&Gpu::from_device(device.clone(), queue.clone(), device.adapter_info()), false))
+    }
+
+    /// One that shares the kernels of a device that jostle knows.
+    pub(crate) fn on(context: &Context) -> Self {
+        Self { context: context.clone() }
     }
 
     /// Plans to sort the first `count` keys of a storage buffer.
     pub fn keys(&self, algorithm: Algorithm, order: Order, keys: &wgpu::Buffer, count: u32) -> Result<Plan> {
-        self.plan(algorithm, &List::of_keys(order, keys, None, count)?, Tuning::new(&self.device, count))
+        self.plan(algorithm, &List::of_keys(order, keys, None, count)?, Tuning::new(&self.context.gpu, count))
     }
 
     /// Plans to sort the first `count` keys of a storage buffer, and with them the 32-bit values in another.
@@ -57,13 +54,13 @@ impl Sorter {
         values: &wgpu::Buffer,
         count: u32,
     ) -> Result<Plan> {
-        self.plan(algorithm, &List::of_keys(order, keys, Some(values), count)?, Tuning::new(&self.device, count))
+        self.plan(algorithm, &List::of_keys(order, keys, Some(values), count)?, Tuning::new(&self.context.gpu, count))
     }
 
     /// Plans a bucket sort of the first `count` elements of a storage buffer.
     pub fn elements(&self, element: &Element, order: Order, elements: &wgpu::Buffer, count: u32) -> Result<Plan> {
         let list = List::of_elements(order, element, elements, count)?;
-        self.plan(Algorithm::Bucket, &list, Tuning::new(&self.device, count))
+        self.plan(Algorithm::Bucket, &list, Tuning::new(&self.context.gpu, count))
     }
 
     pub(super) fn plan(&self, algorithm: Algorithm, list: &List, tuning: Tuning) -> Result<Plan> {
@@ -71,14 +68,14 @@ impl Sorter {
         if list.count < 2 || list.order.bit_count() == 0 {
             return Ok(Plan::default());
         }
-        let limits = self.device.limits();
+        let limits = self.context.gpu.device.limits();
         if most_threads(&limits) < FEWEST_THREADS || limits.max_compute_workgroup_storage_size < LEAST_WORKGROUP_BYTES {
             return Err(Error::input(format!(
                 "sorting needs workgroups of {FEWEST_THREADS} threads and {LEAST_WORKGROUP_BYTES} bytes, \
                  which is past this device's limits"
             )));
         }
-        let mut planner = Planner { sorter: self, list, tuning, limits, plan: Plan::default() };
+        let mut planner = Planner { context: &self.context, list, tuning, limits, plan: Plan::default() };
         let values = if list.element.is_some() { "elements" } else { "values" };
         for (what, region) in [("keys", &list.columns.keys), (values, &list.columns.values)] {
             planner.check_binding(what, region.as_ref().map_or(0, |region| region.bytes))?;
@@ -91,17 +88,6 @@ impl Sorter {
             (None, Algorithm::Merge) => merge::plan(&mut planner)?,
         }
         Ok(planner.plan)
-    }
-
-    pub(super) fn kernel(&self, source: &Source, entry: &'static str) -> Result<Kernel> {
-        let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (source.text().to_owned(), entry);
-        if let Some(kernel) = kernels.get(&key) {
-            return Ok(kernel.clone());
-        }
-        let kernel = Kernel::new(&self.device, source, entry)?;
-        kernels.insert(key, kernel.clone());
-        Ok(kernel)
     }
 }
 
@@ -126,7 +112,7 @@ impl PairSorter {
 
     /// Records dispatches only. Each sort leaves the scratch memory ready for the next.
     pub fn record(&self, recorder: &mut Recorder) {
-        self.0.record_stages(recorder);
+        self.0.record_passes(recorder);
     }
 
     pub fn bytes(&self) -> u64 {

@@ -1,30 +1,34 @@
 //! A kernel's text before it is compiled: files, the constants that shape them, and loops written out.
 
-use crate::gpu::Source;
+use crate::gpu::{Shader, Source};
 
 /// WGSL has no way to ask for a loop to be unrolled, and an array that a loop indexes may leave the registers.
 /// So a loop from zero to one of a template's constants is written out if its first line ends with this.
 const UNROLL_MARK: &str = "// unrolled";
 
-/// A file's name and text, as [`shader`](crate::gpu::shader) gives them.
-pub(super) type File = (&'static str, &'static str);
-
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Template {
-    pub files: Vec<File>,
+    pub files: Vec<&'static Shader>,
     pub constants: Vec<(&'static str, u32)>,
     /// The kernel reads the list from where it writes it.
     pub in_place: bool,
+    /// The merge sort runs only if a bucket has overflowed.
+    pub merges_on_overflow: bool,
 }
 
 impl Template {
     pub fn append_to(&self, source: Source, unroll: bool) -> Source {
-        let constants: String =
-            self.constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n")).collect();
-        self.files.iter().fold(source.generated(constants), |source, &(name, text)| match unroll {
-            true => source.file((name, &self.unroll(&text.lines().collect::<Vec<_>>()))),
-            false => source.file((name, text)),
+        let source = source.flag("IN_PLACE", self.in_place).flag("MERGES_ON_OVERFLOW", self.merges_on_overflow);
+        let source = self.constants.iter().fold(source, |source, &(name, value)| source.constant(name, value));
+        self.files.iter().fold(source, |source, file| match unroll {
+            true => self.import_unrolled(source, file),
+            false => source.import(file),
         })
+    }
+
+    fn import_unrolled(&self, source: Source, file: &'static Shader) -> Source {
+        let source = file.imports.iter().fold(source, |source, import| self.import_unrolled(source, import));
+        source.import_edited(file, self.unroll(&file.text.lines().collect::<Vec<_>>()))
     }
 
     fn unroll(&self, mut lines: &[&str]) -> String {

@@ -10,7 +10,7 @@ use super::list::List;
 use super::samples::{SPECIAL_F32, SPECIAL_F64, Spread, edge_counts};
 use super::tuning::{LONG_LIST, MEDIUM_LIST, Shape, Tuning};
 use super::*;
-use crate::gpu::{Gpu, GpuOptions, Recorder, read_buffer, storage_buffer_with};
+use crate::gpu::{Gpu, GpuOptions, Recorder};
 
 const ALGORITHMS: [Algorithm; 3] = [Algorithm::Radix, Algorithm::Bucket, Algorithm::Merge];
 /// Follows every list in its buffers, and must be left alone.
@@ -64,7 +64,7 @@ impl Rig {
     }
 
     fn upload(&self, words: &[u32]) -> wgpu::Buffer {
-        storage_buffer_with(self.gpu.device(), self.gpu.queue(), "list", &[words, &GUARD].concat()).unwrap()
+        self.gpu.buffer_with(&[words, &GUARD].concat())
     }
 
     fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) {
@@ -76,7 +76,7 @@ impl Rig {
     #[track_caller]
     fn assert_holds(&self, buffer: &wgpu::Buffer, words: &[u32], case: impl std::fmt::Debug) {
         let expected = [words, &GUARD].concat();
-        let found: Vec<u32> = read_buffer(self.gpu.device(), self.gpu.queue(), buffer, expected.len()).unwrap();
+        let found: Vec<u32> = self.gpu.read(buffer, expected.len());
         self.gpu.check().unwrap();
         assert_eq!(found.iter().zip(&expected).position(|(a, b)| a != b), None, "the first wrong word of {case:?}");
     }
@@ -92,7 +92,7 @@ impl Rig {
         let values: Vec<u32> = (0..count).map(|index| !index).collect();
         let (key_buffer, value_buffer) = (self.upload(&words(&inputs[0])), self.upload(&values));
         let list = List::of_keys(order, &key_buffer, with_values.then_some(&value_buffer), count).unwrap();
-        let plan = self.sorter.plan(algorithm, &list, (self.tune)(Tuning::new(self.gpu.device(), count))).unwrap();
+        let plan = self.sorter.plan(algorithm, &list, (self.tune)(Tuning::new(&self.gpu, count))).unwrap();
         for (input, keys) in inputs.iter().enumerate() {
             self.gpu.queue().write_buffer(&key_buffer, 0, bytemuck::cast_slice(&words(keys)));
             self.gpu.queue().write_buffer(&value_buffer, 0, bytemuck::cast_slice(&values));
@@ -210,7 +210,7 @@ fn a_range_of_bits_decides_the_order_and_the_passes() {
 
 #[test]
 fn a_bucket_can_be_exactly_full_or_one_over() {
-    let capacity = Tuning::new(USUAL.gpu.device(), 0).bucket_capacity;
+    let capacity = Tuning::new(&USUAL.gpu, 0).bucket_capacity;
     let pile = |length: u32| (0..1500).map(|index| if index < length { 0 } else { u64::from(index) << 20 }).collect();
     let inputs = [capacity - 1, capacity, capacity + 1, capacity].map(pile);
     SMALL.check_all(Algorithm::Bucket, u32_order(), true, &inputs);
@@ -280,29 +280,6 @@ fn the_engines_sorter_repeats_within_one_pass() {
         indices.sort_by_key(|&index| cells[index as usize]);
         rig.assert_holds(&values, &indices, algorithm);
         assert!(sorter.bytes() >= 8 * 20_000);
-    }
-}
-
-#[test]
-fn the_kernels_translate_for_metal_and_direct3d() {
-    use naga::back::{hlsl, msl};
-    for withheld in [wgpu::Features::empty(), wgpu::Features::SUBGROUP] {
-        let rig = Rig::open(withheld, None);
-        let (keys, values) = (rig.upload(&[0; 20_000]), rig.upload(&[0; 20_000]));
-        for algorithm in ALGORITHMS {
-            rig.sorter.pairs(algorithm, Order::ascending(KeyType::F32), &keys, &values, 20_000).unwrap();
-        }
-        for (text, entry) in rig.sorter.kernels.lock().unwrap().keys() {
-            let module = naga::front::wgsl::parse_str(text).unwrap();
-            let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all());
-            let info = validator.validate(&module).unwrap();
-            let options = msl::Options { lang_version: (2, 4), ..Default::default() };
-            let metal = msl::write_string(&module, &info, &options, &Default::default()).unwrap().0;
-            let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() };
-            let mut direct3d = String::new();
-            hlsl::Writer::new(&mut direct3d, &options, &Default::default()).write(&module, &info, None).unwrap();
-            assert!(metal.contains(entry) && direct3d.contains(entry), "{entry}");
-        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The shapes that the sorts prefer. Each sort shrinks them to the device's limits.
 
+use crate::gpu::Gpu;
+
 /// The lengths at which the radix sort changes to longer tiles.
 pub(super) const MEDIUM_LIST: u32 = 3 << 17;
 pub(super) const LONG_LIST: u32 = 3 << 22;
@@ -59,7 +61,7 @@ pub(super) struct Tuning {
 impl Tuning {
     /// The sizes were chosen on an H100. Through Vulkan it behaves as if each multiprocessor had 48 KiB of workgroup
     /// memory in all, so a tile takes either half of that or the whole.
-    pub fn new(device: &wgpu::Device, count: u32) -> Self {
+    pub fn new(gpu: &Gpu, count: u32) -> Self {
         let hardware = Self {
             unroll: true,
             reducing_groups: 512,
@@ -83,7 +85,7 @@ impl Tuning {
             bucket_mean: 32,
             bucket_capacity: 512,
         };
-        if device.adapter_info().device_type != wgpu::DeviceType::Cpu {
+        if gpu.info.device_type != wgpu::DeviceType::Cpu {
             return hardware;
         }
         // A software device compiles long kernels slowly, and may cut a loop short after some thousands of turns.

@@ -139,7 +139,7 @@ impl Canvas {
         renderer.draw(simulation, &subject.look, &subject.camera, Quality::live(gpu, size))?;
         self.marks.clear();
         for index in subject.marked.iter().take(MOST_RINGS).filter_map(|&id| simulation.description().index_of(id)) {
-            self.marks.extend(renderer.particle(index)?.map(|view| Vec3::from(view.position)));
+            self.marks.extend(renderer.particle(index)?.map(|view| view.position));
         }
         // Staying half a pixel inside keeps the filter from blending in what lies beyond.
         self.filled = if resolution == 1.0 { Vec2::ONE } else { (size.as_vec2() - 0.5) / subject.size.as_vec2() };

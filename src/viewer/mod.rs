@@ -88,7 +88,7 @@ impl SimulationPlugin {
             (Some(Device::Reference), _) => Device::Reference,
             (_, Some(gpu)) => gpu.into(),
             (Some(device), None) => device.clone(),
-            (None, None) => Device::open(None).unwrap_or_else(|error| {
+            (None, None) => Device::open_explaining(None, |reason| warn!("{reason}")).unwrap_or_else(|error| {
                 warn!("the simulation runs on the CPU: {error}");
                 Device::Reference
             }),

@@ -9,8 +9,9 @@ use super::Session;
 use super::brush::Brush;
 use super::canvas::Canvas;
 use super::stepping::Timings;
-use crate::backend::{ParticleView, Spring};
+use crate::backend::Spring;
 use crate::error::Result;
+use crate::gpu::shaders::ParticleView;
 use crate::picture::Renderer;
 use crate::simulation::Simulation;
 use crate::system::Dynamics;
@@ -118,8 +119,8 @@ fn drag(
     let (Some(renderer), Some(simulation)) = (&mut canvas.renderer, session.peek()) else { return Ok(()) };
     if let Some(place) = pressed {
         touch.grip = particle_at(renderer, place)?.and_then(|(index, view)| {
-            let (id, position) = (*simulation.description().particles.ids.get(index)?, view.position.into());
-            Some(Grip { id, generation, depth: canvas.camera.project(position).1, image: view.image.into(), position })
+            let (id, position) = (*simulation.description().particles.ids.get(index)?, view.position);
+            Some(Grip { id, generation, depth: canvas.camera.project(position).1, image: view.image, position })
         });
     }
     let Some((grip, pointer)) = touch.grip.as_mut().zip(touch.pointer) else { return Ok(()) };
@@ -128,9 +129,8 @@ fn drag(
         // The particle is gone, and its index may be another's by now.
         return simulation.set_spring(None);
     };
-    grip.position = view.position.into();
-    let unwrapped =
-        grip.position + simulation.bounds().edges().as_mat3() * (IVec3::from(view.image) - grip.image).as_vec3();
+    grip.position = view.position;
+    let unwrapped = grip.position + simulation.bounds().edges().as_mat3() * (view.image - grip.image).as_vec3();
     let mut extension = (canvas.camera.unproject(pointer, grip.depth) - unwrapped).clamp_length_max(reach);
     if canvas.camera.flat {
         extension.z = 0.0;
@@ -159,7 +159,7 @@ fn spring(
             (frequency * frequency * system.particles.masses[particle], damping / frequency)
         }
     };
-    let end = (Vec3::from(view.position) + extension).as_dvec3() - lead * Vec3::from(view.velocity).as_dvec3();
+    let end = (view.position + extension).as_dvec3() - lead * view.velocity.as_dvec3();
     Some(Spring { particle, target: simulation.bounds().origin + end, stiffness: stiffness * system.units.inertia() })
 }
 

@@ -32,7 +32,7 @@ fn without_gpu(command: &mut std::process::Command) -> &mut std::process::Comman
 #[test]
 fn devices_lists_the_adapters_and_the_reference() {
     let devices = json_lines(common::jostle().args(["devices", "--json"]));
-    assert!(devices.iter().any(|device| device["device"] == common::device_name()));
+    assert!(devices.iter().any(|device| device["device"] == common::device_name() && device["problem"].is_null()));
     assert_eq!(devices.last().unwrap()["device"], "reference");
 }
 

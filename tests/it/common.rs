@@ -9,8 +9,9 @@
 //! | It needs | Its full name holds |
 //! |---|---|
 //! | A real GPU | `engine::large` |
+//! | Chromium and `spirv-val` | `portability`, among the library's own tests |
 //! | A [`sample`] | `samples` |
-//! | A [`python_script`] | neither |
+//! | A [`python_script`] | none of these |
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

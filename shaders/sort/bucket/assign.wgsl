@@ -1,9 +1,12 @@
-// The first two stages of the bucket sort: find the range of the keys, and give each key a bucket and a slot in it.
+// The first two passes of the bucket sort: find the range of the keys, and give each key a bucket and a slot in it.
+
+#import sort/common
 
 const TILE = THREADS * ITEMS;
 
 // Spreads ordinals evenly over the buckets, and never puts a larger one in an earlier bucket.
 // Whole f32 keys are spread by value, since evenly spread floats are far from even as bits.
+#shared
 struct BucketMap {
     low: vec2u,
     high: vec2u,
@@ -23,7 +26,7 @@ var<storage, read_write> assignments: array<u32>;
 var<workgroup> group_extremes: array<atomic<u32>, 4>;
 
 // Ordinals of the floats of magnitude up to 2^120, whose differences are finite. The rest join the outer buckets.
-const TAME_FLOATS = vec2(0x047fffffu, 0xfb800000u);
+const MODERATE_FLOATS = vec2(0x047fffffu, 0xfb800000u);
 
 fn float_of_ordinal(word: u32) -> f32 {
     return bitcast<f32>(select(~word, word ^ 0x80000000u, word >= 0x80000000u));
@@ -49,8 +52,8 @@ fn make_bucket_map() -> BucketMap {
     map.high = vec2(atomicLoad(&key_extremes[0]), atomicLoad(&key_extremes[1]));
     map.low = ~vec2(atomicLoad(&key_extremes[2]), atomicLoad(&key_extremes[3]));
     if KEY_IS_WHOLE_F32 {
-        map.low.x = clamp(map.low.x, TAME_FLOATS.x, TAME_FLOATS.y);
-        map.high.x = clamp(map.high.x, map.low.x, TAME_FLOATS.y);
+        map.low.x = clamp(map.low.x, MODERATE_FLOATS.x, MODERATE_FLOATS.y);
+        map.high.x = clamp(map.high.x, map.low.x, MODERATE_FLOATS.y);
     } else {
         map.shift = 32u - countLeadingZeros(wide_difference(map.high, map.low).y);
     }
@@ -68,8 +71,8 @@ fn find_range(@builtin(local_invocation_index) thread: u32, group: SortGroup) {
     for (var start = group_index(group) * TILE; start < sort_parameters.count; start += group_count(group) * TILE) {
         for (var item = 0u; item < ITEMS; item++) { // unrolled
             let words = widen_key(ordinal(load_key(within_list(start + thread + item * THREADS))));
-            let is_wild = KEY_IS_WHOLE_F32 && (words.x < TAME_FLOATS.x || words.x > TAME_FLOATS.y);
-            extremes = max(extremes, select(vec4(words, ~words), vec4(0u), is_wild));
+            let is_extreme = KEY_IS_WHOLE_F32 && (words.x < MODERATE_FLOATS.x || words.x > MODERATE_FLOATS.y);
+            extremes = max(extremes, select(vec4(words, ~words), vec4(0u), is_extreme));
         }
     }
     for (var word = 0u; word < 4u; word++) {

@@ -1,6 +1,9 @@
 // Turns the buckets' counts into offsets, a chunk of buckets to each workgroup, and resets the counts and the range.
 // The counts are padded to whole chunks, with at least one spare, so that the offsets end with the list's length.
 
+#import sort/bucket/assign
+#import sort/scan
+
 var<storage, read_write> chunk_totals: array<u32>;
 var<storage, read_write> bucket_offsets: array<u32>;
 

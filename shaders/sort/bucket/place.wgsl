@@ -1,7 +1,10 @@
-// The last two stages of the bucket sort: copy each element to its slot, then sort each bucket back into the list.
+// The last two passes of the bucket sort: copy each element to its slot, then sort each bucket back into the list.
+
+#import sort/bucket/assign
+#import sort/merge/condition
 
 var<storage, read_write> bucket_records: array<SortRecord>;
-// Read-only views of what the earlier stages wrote.
+// Read-only views of what the earlier passes wrote.
 var<storage, read> settled_map: BucketMap;
 var<storage, read> settled_offsets: array<u32>;
 

@@ -1,5 +1,7 @@
 // The caller's elements are values from which the keys follow. See keys.wgsl for what each function is for.
 
+#import sort/common
+
 struct SortRecord {
     value: SortValue,
     origin: u32,

@@ -8,7 +8,11 @@ alias SortValue = u32;
 alias SortRecord = vec4u;
 
 fn load_key(index: u32) -> SortKey {
+#if IN_PLACE
+    return target_keys[index];
+#else
     return source_keys[index];
+#end
 }
 
 fn store_key(index: u32, key: SortKey) {

@@ -6,7 +6,11 @@ var<storage, read> source_values: array<SortValue>;
 var<storage, read_write> target_values: array<SortValue>;
 
 fn load_value(index: u32) -> SortValue {
+#if IN_PLACE
+    return target_values[index];
+#else
     return source_values[index];
+#end
 }
 
 fn store_value(index: u32, value: SortValue) {

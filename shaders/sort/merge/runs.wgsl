@@ -1,5 +1,8 @@
 // One merge pass. Each workgroup writes one tile of the output, and finds by rank which keys belong in it.
 
+#import sort/merge/condition
+#import sort/merge/shares
+
 // For the tile's start and its end: bounds on how many of the keys before it come from the left run.
 var<workgroup> fewest_from_left: array<atomic<u32>, 2>;
 var<workgroup> most_from_left: array<atomic<u32>, 2>;
@@ -32,10 +35,10 @@ fn split_at_ranks(thread: u32, start: u32, middle: u32, end: u32, ranks: vec2u) 
     return vec2(atomicLoad(&fewest_from_left[0]), atomicLoad(&fewest_from_left[1]));
 }
 
-// The two stretches of the list that make up a tile.
+// The two ranges of the list that make up a tile.
 struct MergeInputs {
     left_count: u32,
-    // What to add to a place in the tile to get the index in the list, for each stretch.
+    // What to add to a place in the tile to get the index in the list, for each range.
     left_shift: u32,
     right_shift: u32,
     filled: u32,

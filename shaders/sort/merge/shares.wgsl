@@ -1,6 +1,8 @@
 // A tile's elements live in the registers of its threads. Workgroup memory is what limits the tiles in flight, so keys
 // and tokens take turns to pass through the same array.
 
+#import sort/merge/path
+
 var<private> own_keys: array<SortKey, ITEMS>;
 var<private> own_tokens: array<u32, ITEMS>;
 
@@ -20,30 +22,30 @@ fn consecutive(thread: u32) -> TileShare {
     return TileShare(thread * ITEMS, 1u);
 }
 
-fn stage_own_keys(share: TileShare) {
+fn write_own_keys(share: TileShare) {
     for (var item = 0u; item < ITEMS; item++) { // unrolled
-        staged_keys[share.start + item * share.stride] = own_keys[item];
+        tile_keys[share.start + item * share.stride] = own_keys[item];
     }
     workgroupBarrier();
 }
 
-fn stage_own_tokens(share: TileShare) {
+fn write_own_tokens(share: TileShare) {
     for (var item = 0u; item < ITEMS; item++) { // unrolled
-        staged_keys[share.start + item * share.stride] = SortKey(own_tokens[item]);
+        tile_keys[share.start + item * share.stride] = SortKey(own_tokens[item]);
     }
     workgroupBarrier();
 }
 
 fn change_shares(held: TileShare, wanted: TileShare) {
-    stage_own_keys(held);
+    write_own_keys(held);
     for (var item = 0u; item < ITEMS; item++) { // unrolled
-        own_keys[item] = staged_keys[wanted.start + item * wanted.stride];
+        own_keys[item] = tile_keys[wanted.start + item * wanted.stride];
     }
     workgroupBarrier();
     if HAS_VALUES {
-        stage_own_tokens(held);
+        write_own_tokens(held);
         for (var item = 0u; item < ITEMS; item++) { // unrolled
-            own_tokens[item] = widen_key(staged_keys[wanted.start + item * wanted.stride]).x;
+            own_tokens[item] = widen_key(tile_keys[wanted.start + item * wanted.stride]).x;
         }
         workgroupBarrier();
     }
@@ -51,7 +53,7 @@ fn change_shares(held: TileShare, wanted: TileShare) {
 
 // Merges `start..middle` and `middle..end` of the tile, and leaves each thread with its consecutive share.
 fn merge_in_tile(thread: u32, held: TileShare, start: u32, middle: u32, end: u32) {
-    stage_own_keys(held);
+    write_own_keys(held);
     var cursor = seek_rank(start, middle, end, min(thread * ITEMS, end) - start);
     var origins: array<u32, ITEMS>;
     for (var item = 0u; item < ITEMS; item++) { // unrolled
@@ -61,9 +63,9 @@ fn merge_in_tile(thread: u32, held: TileShare, start: u32, middle: u32, end: u32
     }
     workgroupBarrier();
     if HAS_VALUES {
-        stage_own_tokens(held);
+        write_own_tokens(held);
         for (var item = 0u; item < ITEMS; item++) { // unrolled
-            own_tokens[item] = widen_key(staged_keys[origins[item]]).x;
+            own_tokens[item] = widen_key(tile_keys[origins[item]]).x;
         }
         workgroupBarrier();
     }

@@ -1,5 +1,8 @@
 // Sorts each tile: every thread sorts its own share, then the shares are merged in pairs until one run is left.
 
+#import sort/merge/condition
+#import sort/merge/shares
+
 // Exchanging only neighbours keeps equal keys in order.
 fn sort_share() {
     for (var sweep = 0u; sweep < ITEMS; sweep++) { // unrolled

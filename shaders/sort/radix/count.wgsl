@@ -1,5 +1,7 @@
 // Counts the digits of all passes in one reading of the keys, and resets what the passes use.
 
+#import sort/radix/state
+
 var<workgroup> bins: array<atomic<u32>, BINS>;
 
 fn count_tile(first: u32) {

@@ -4,6 +4,8 @@
 // workgroups, so relaxed atomics suffice. A workgroup that waits too long for a tile counts that tile itself,
 // so none depends on another making progress.
 
+#import sort/radix/tile
+
 const COUNTED_NOTHING = 0u;
 const COUNTED_TILE = 1u;
 const COUNTED_ALL_SO_FAR = 2u;

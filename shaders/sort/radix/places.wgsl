@@ -1,17 +1,10 @@
 // Finds each element's place in the tile when that is ordered by digit, with ties in their old order.
-// The threads form teams of LANES, and each team ranks a stretch of the tile with counters of its own.
+// The threads form teams of LANES, and each team ranks a range of the tile with counters of its own.
+
+#import sort/radix/look_back
+#import sort/radix/tile
 
 var<private> places: array<u32, ITEMS>;
-
-fn clear_words(thread: u32, count: u32) {
-    for (var word = thread; word < count; word += THREADS) {
-        atomicStore(&words[word], 0u);
-    }
-}
-
-fn counter_of(thread: u32, digit: u32) -> u32 {
-    return thread / LANES * RADIX + digit;
-}
 
 // Turns the counters from counts into places. Returns the count of this thread's digit in the tile, and its shift if
 // no earlier tile had the digit.

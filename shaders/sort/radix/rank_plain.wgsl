@@ -1,5 +1,8 @@
 // Ranking without subgroups: the lanes of a team find their peers through masks in workgroup memory.
 
+#import sort/radix/tile
+#import sort/scan
+
 struct Invocation {
     @builtin(local_invocation_index) thread: u32,
 }
@@ -11,7 +14,7 @@ fn enter(invocation: Invocation) -> u32 {
     return invocation.thread;
 }
 
-// Counts a key, and returns how many before it in the team's stretch have the same digit.
+// Counts a key, and returns how many before it in the team's range have the same digit.
 fn rank_in_team(thread: u32, digit: u32) -> u32 {
     let slot = counter_of(thread, digit);
     let mask = TEAMS * RADIX + slot;

@@ -1,5 +1,7 @@
 // Ranking and scanning with subgroup operations. A team is a subgroup, or half of one that is 64 wide.
 
+#import sort/radix/tile
+
 struct Invocation {
     @builtin(subgroup_id) subgroup: u32,
     @builtin(subgroup_size) width: u32,
@@ -30,7 +32,7 @@ fn sum_before(thread: u32, term: vec2u) -> vec2u {
     return sum;
 }
 
-// Counts a key, and returns how many before it in the team's stretch have the same digit.
+// Counts a key, and returns how many before it in the team's range have the same digit.
 fn rank_in_team(thread: u32, digit: u32) -> u32 {
     let slot = counter_of(thread, digit);
     let in_upper_half = WIDEST_SUBGROUP > LANES && thread % subgroup_width >= LANES;

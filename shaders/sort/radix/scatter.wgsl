@@ -1,23 +1,11 @@
 // One pass of the radix sort. A workgroup orders a tile by digit in workgroup memory, then writes each digit's run to
 // its place.
 
+#import sort/radix/look_back
+#import sort/radix/places
+#import sort/radix/tile
+
 var<workgroup> ticket: u32;
-// First a counter for each team and digit, then each word of the tile's elements in turn. Workgroup memory is what
-// limits the tiles in flight, so the elements live in registers and only pass through here.
-var<workgroup> words: array<atomic<u32>, max(RANKING_WORDS, TILE)>;
-// For each digit, what to add to a place in the tile to get the place in the list.
-var<workgroup> shifts: array<u32, RADIX>;
-
-// The two words of a key, and a value.
-var<private> own: array<vec3u, ITEMS>;
-
-fn own_key(item: u32) -> SortKey {
-    return narrow_key(own[item].xy);
-}
-
-fn digit_of(key: SortKey) -> u32 {
-    return digit_at(key, sort_parameters.size);
-}
 
 // Tiles are dealt out in the order in which workgroups start, so that the earlier ones are already under way.
 fn draw_tile(thread: u32) -> u32 {
@@ -36,7 +24,8 @@ fn exchange(thread: u32, word: u32) {
     }
     workgroupBarrier();
     for (var item = 0u; item < ITEMS; item++) { // unrolled
-        own[item][word] = atomicLoad(&words[thread + item * THREADS]);
+        // Direct3D cannot write to `own[item][word]`.
+        own[item] = select(own[item], vec3(atomicLoad(&words[thread + item * THREADS])), vec3(0u, 1u, 2u) == vec3(word));
     }
     workgroupBarrier();
 }

@@ -1,5 +1,7 @@
 // What the dispatches of a radix sort share.
 
+#import sort/common
+
 const RADIX = 1u << DIGIT_BITS;
 const TILE = THREADS * ITEMS;
 const BINS = PASSES * RADIX;

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use super::{Arguments, Choice, Columns};
+use crate::cli::options::note_passed_over;
 use crate::error::{Error, Result};
-use crate::gpu::{Gpu, Readback, StageTimer, StageTimes, read_buffer, storage_buffer};
+use crate::gpu::{Context, Download, Gpu, StageTimer, StageTimes, storage_buffer};
 use crate::simulation::Device;
 use crate::sort::{Algorithm, CpuSorter, KeyType, Order, Plan, Sorter};
 
@@ -29,7 +30,7 @@ impl Subject {
         let cpu = || Ok((Choice::CpuMerge, Self::Cpu(CpuSorter::ascending(), Columns::new())));
         let device = match (arguments.algorithm, &arguments.device) {
             (Some(Choice::CpuMerge), None) => Device::Reference,
-            (_, name) => Device::open(name.as_deref())?,
+            (_, name) => Device::open_explaining(name.as_deref(), note_passed_over)?,
         };
         let (gpu, choice) = match (device, arguments.algorithm) {
             (Device::Gpu(gpu), choice) => (*gpu, choice.unwrap_or(Choice::Radix)),
@@ -50,7 +51,7 @@ impl Subject {
             Self::Cpu(sorter, _) => {
                 format!("CPU ({} threads, {})", rayon::current_num_threads(), sorter.instructions())
             }
-            Self::Gpu(subject) => subject.gpu.info().name.clone(),
+            Self::Gpu(subject) => subject.context.gpu.info().name.clone(),
         }
     }
 
@@ -80,22 +81,24 @@ impl Subject {
         match self {
             Self::Cpu(_, list) => Ok(std::mem::take(list)),
             Self::Gpu(subject) => {
-                let GpuSubject { gpu, list, .. } = &**subject;
-                gpu.check()?;
-                list.iter().map(|buffer| read_buffer(gpu.device(), gpu.queue(), buffer, count)).collect()
+                let GpuSubject { context, list, download, .. } = &mut **subject;
+                let read = |buffer| {
+                    let column = download.ask_raw(context, buffer, 0..count);
+                    download.fetch(context, context.encoder(), |data| data.get(column).iter().collect())
+                };
+                list.iter().map(read).collect()
             }
         }
     }
 }
 
 pub(super) struct GpuSubject {
-    gpu: Gpu,
+    context: Context,
     plan: Plan,
     timer: Option<StageTimer>,
     unsorted: Vec<wgpu::Buffer>,
     list: Vec<wgpu::Buffer>,
-    /// Carries nothing. It is a way to wait for a submission.
-    fence: Readback,
+    download: Download,
 }
 
 impl GpuSubject {
@@ -112,21 +115,21 @@ impl GpuSubject {
             names.map(|name| storage_buffer(device, name, bytes)).collect()
         };
         let list = columns()?;
-        let (sorter, order) =
-            (Sorter::new(device, gpu.queue()), Order::ascending(KeyType::U32).bits(0..arguments.key_bits));
+        let context = Context::new(&gpu, false);
+        let (sorter, order) = (Sorter::on(&context), Order::ascending(KeyType::U32).bits(0..arguments.key_bits));
         let plan = match &list[..] {
             [keys, values] => sorter.pairs(algorithm, order, keys, values, count)?,
             keys => sorter.keys(algorithm, order, &keys[0], count)?,
         };
-        let (timer, unsorted, fence) = (StageTimer::new(device), columns()?, Readback::new(device, 0)?);
-        Ok(Self { gpu, plan, timer, unsorted, list, fence })
+        let (timer, unsorted) = (StageTimer::new(device), columns()?);
+        Ok(Self { context, plan, timer, unsorted, list, download: Download::default() })
     }
 
     fn warm_up(&mut self, input: &Columns) -> Result<()> {
         for (buffer, column) in self.unsorted.iter().zip(input) {
-            self.gpu.queue().write_buffer(buffer, 0, bytemuck::cast_slice(column));
+            self.context.gpu.queue().write_buffer(buffer, 0, bytemuck::cast_slice(column));
         }
-        let has_clock = self.gpu.info().device_type != wgpu::DeviceType::Cpu;
+        let has_clock = self.context.gpu.info().device_type != wgpu::DeviceType::Cpu;
         let mut repeat = |sorts: u32| {
             self.submit_and_wait(|subject, encoder| {
                 for _ in 0..sorts {
@@ -157,7 +160,8 @@ impl GpuSubject {
         let start = Instant::now();
         self.submit_and_wait(|subject, encoder| record(&subject.plan, encoder, subject.timer.as_mut()))?;
         let milliseconds = 1e3 * start.elapsed().as_secs_f64();
-        let passes = self.timer.as_mut().map(|timer| timer.read(self.gpu.device(), self.gpu.queue())).transpose()?;
+        let gpu = &self.context.gpu;
+        let passes = self.timer.as_mut().map(|timer| timer.read(gpu.device(), gpu.queue())).transpose()?;
         Ok(Timing { milliseconds, passes: passes.unwrap_or_default() })
     }
 
@@ -168,9 +172,8 @@ impl GpuSubject {
     }
 
     fn submit_and_wait(&mut self, record: impl FnOnce(&mut Self, &mut wgpu::CommandEncoder)) -> Result<()> {
-        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
+        let mut encoder = self.context.encoder();
         record(self, &mut encoder);
-        self.fence.submit(self.gpu.queue(), encoder);
-        self.fence.wait(self.gpu.device(), |_| ())
+        self.download.fetch(&self.context, encoder, |_| ())
     }
 }

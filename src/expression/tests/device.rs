@@ -1,7 +1,7 @@
 use super::*;
 use crate::expression::function::Unary;
 use crate::expression::mathematics;
-use crate::gpu::{Gpu, GpuOptions, Kernel, Source, read_buffer, storage_buffer_with};
+use crate::gpu::{Gpu, GpuOptions, Shared, Source};
 
 /// Runs WGSL in one precision.
 struct Bench {
@@ -27,24 +27,12 @@ impl Bench {
     /// Maps each pair `x` by `body`, an expression that gives a `real2`.
     fn map(&self, functions: &str, body: &str, inputs: &[[f64; 2]]) -> Vec<[f64; 2]> {
         let main = format!(
-            "var<storage, read_write> data: array<real2>;\n@compute @workgroup_size(1)
+            "@group(0) @binding(0) var<storage, read_write> data: array<real2>;\n@compute @workgroup_size(1)
             fn main(@builtin(global_invocation_id) id: vec3u) {{ let x = data[id.x]; data[id.x] = {body}; }}"
         );
         let source = mathematics(Source::default(), self.double).generated(functions).generated(main);
-        let (device, queue) = (self.gpu.device(), self.gpu.queue());
-        let kernel = Kernel::new(device, &source, "main").unwrap();
-        let narrow: Vec<[f32; 2]> = inputs.iter().map(|pair| pair.map(|x| x as f32)).collect();
-        let bytes: &[u8] = if self.double { bytemuck::cast_slice(inputs) } else { bytemuck::cast_slice(&narrow) };
-        let data = storage_buffer_with(device, queue, "data", bytes).unwrap();
-        let group = kernel.bind(device, |_| Some(data.as_entire_buffer_binding())).unwrap();
-        let mut encoder = device.create_command_encoder(&Default::default());
-        kernel.dispatch(&mut encoder.begin_compute_pass(&Default::default()), &group, [inputs.len() as u32, 1]);
-        queue.submit([encoder.finish()]);
-        if self.double {
-            return read_buffer(device, queue, &data, inputs.len()).unwrap();
-        }
-        let narrow: Vec<[f32; 2]> = read_buffer(device, queue, &data, inputs.len()).unwrap();
-        narrow.into_iter().map(|pair| pair.map(f64::from)).collect()
+        let bytes = self.gpu.run_in_place(&source, &Shared::encode(inputs, self.double), inputs.len() as u32);
+        bytes.chunks(<[f64; 2]>::stride(self.double)).map(|pair| Shared::read(pair, self.double)).collect()
     }
 
     /// A law of r² at each distance.

@@ -5,7 +5,7 @@ use glam::{UVec2, Vec2, Vec3};
 
 use super::style::{ALARM, BRIGHT, number, reading};
 use super::{Viewer, legend};
-use crate::backend::ParticleView;
+use crate::gpu::shaders::ParticleView;
 use crate::picture::ColorBy;
 use crate::system::System;
 use crate::viewer::touch::Tool;
@@ -133,8 +133,8 @@ fn describe(ui: &mut Ui, system: &System, origin: glam::DVec3, index: usize, vie
     let vector = |vector: glam::DVec3| {
         vector.to_array()[..system.dimensions].iter().map(|&part| number(part, 3)).collect::<Vec<_>>().join(" ")
     };
-    let velocity = Vec3::from(view.velocity).as_dvec3();
-    reading(ui, None, "Position", &vector(origin + Vec3::from(view.position).as_dvec3()));
+    let velocity = view.velocity.as_dvec3();
+    reading(ui, None, "Position", &vector(origin + view.position.as_dvec3()));
     reading(ui, None, "Velocity", &vector(velocity));
     let (charge, molecule) = (particles.charges[index], particles.molecules[index]);
     let numbers = [

@@ -1,6 +1,9 @@
-// What all stages of a picture share. Lengths are relative to the box's origin.
-// `Frame` is declared in src/picture/frame.rs, whose test holds the two layouts equal.
-struct Frame {
+// What all kernels of a picture share. Lengths are relative to the box's origin.
+
+#import particle_view
+
+#shared
+struct Parameters {
     eye: vec3f,
     perspective: u32,
     // From the centre of the picture to its right and top edges: at unit distance under perspective, else anywhere.
@@ -36,29 +39,26 @@ struct Frame {
 }
 
 // What does not change about a particle. A colour is sRGB, and its alpha is zero if the particle is marked.
-struct Body {
+#shared
+struct Appearance {
     radii: vec3f,
     color: u32,
 }
 
 // Half a bond, from its owner's centre to the middle of the bond. It is hidden if its reach is zero.
+#shared
 struct Stick {
     reach: vec3f,
     owner: u32,
 }
 
-var<uniform> frame: Frame;
+var<uniform> parameters: Parameters;
 var<storage> particles: array<ParticleView>;
-var<storage> bodies: array<Body>;
+var<storage> appearances: array<Appearance>;
 
-const GROUP = 64u;
 // Shapes are numbered with the particles first, then the sticks.
 const NOTHING = 0xffffffffu;
 const FAR = 1e30;
-
-fn thread_index(id: vec3u, groups: vec3u) -> u32 {
-    return id.y * groups.x * GROUP + id.x;
-}
 
 fn rotate(rotation: vec4f, vector: vec3f) -> vec3f {
     return vector + 2.0 * cross(rotation.xyz, cross(rotation.xyz, vector) + rotation.w * vector);
@@ -77,10 +77,10 @@ fn smallest(vector: vec3f) -> f32 {
 }
 
 fn cell_index(cell: vec3i) -> u32 {
-    return u32(cell.x) + frame.grid_size.x * (u32(cell.y) + frame.grid_size.y * u32(cell.z));
+    return u32(cell.x) + parameters.grid_size.x * (u32(cell.y) + parameters.grid_size.y * u32(cell.z));
 }
 
 // The direction towards the lamp, which moves with the camera.
 fn lamp() -> vec3f {
-    return normalize(-0.4 * normalize(frame.right) + 0.62 * normalize(frame.up) - 0.72 * frame.forward);
+    return normalize(-0.4 * normalize(parameters.right) + 0.62 * normalize(parameters.up) - 0.72 * parameters.forward);
 }

@@ -1,25 +1,18 @@
 //! The sizes, colours and bonds of the particles, which do not change as they move.
 
-use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 
 use super::color::{MARK, species_color};
 use crate::error::Result;
 use crate::formats::element_of_species;
-use crate::gpu::{Gpu, storage_buffer_with};
+use crate::gpu::shaders::picture::Appearance;
+use crate::gpu::shaders::picture::buffers::{APPEARANCES, BONDS};
+use crate::gpu::{Buffer, Context};
 use crate::system::{Interaction, Species, System};
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Body {
-    radii: Vec3,
-    /// sRGB, then zero if the particle is marked.
-    color: [u8; 4],
-}
-
-pub(super) struct Bodies {
-    pub buffer: wgpu::Buffer,
-    pub bonds: wgpu::Buffer,
+pub(super) struct Appearances {
+    pub buffer: Buffer<Appearance>,
+    pub bonds: Buffer<u32>,
     pub bond_count: u32,
     pub ellipsoids: bool,
     /// The radius of each species.
@@ -29,42 +22,47 @@ pub(super) struct Bodies {
     /// The largest σ of any species.
     pub sigma: Option<f64>,
     /// What they were made from.
-    kinds: Vec<Species>,
+    definitions: Vec<Species>,
     species: Vec<u32>,
     bonded: Vec<u32>,
     marked: Vec<u64>,
 }
 
-impl Bodies {
+impl Appearances {
     /// `marked` holds the ids of the particles that are to stand out.
-    pub fn new(gpu: &Gpu, system: &System, marked: &[u64]) -> Result<Self> {
+    pub fn new(context: &Context, system: &System, marked: &[u64]) -> Result<Self> {
         let radii = species_radii(system);
-        let body = |(index, &species): (usize, &u32)| {
+        let appearance = |(index, &species): (usize, &u32)| {
             let shape = system.particles.shapes.get(index).filter(|shape| shape.min_element() > 0.0);
             let [red, green, blue] = species_color(system, species as usize);
-            Body {
+            Appearance {
                 radii: shape.map_or(Vec3::splat(radii[species as usize]), |shape| shape.as_vec3() / 2.0),
-                color: [red, green, blue, 255],
+                color: u32::from_le_bytes([red, green, blue, 255]),
             }
         };
-        let mut bodies: Vec<Body> = system.particles.species.iter().enumerate().map(body).collect();
+        let mut appearances: Vec<Appearance> = system.particles.species.iter().enumerate().map(appearance).collect();
         for index in marked.iter().filter_map(|&id| system.index_of(id)) {
-            bodies[index].color = [MARK[0], MARK[1], MARK[2], 0];
+            appearances[index].color = u32::from_le_bytes([MARK[0], MARK[1], MARK[2], 0]);
         }
         let mut sizes = std::collections::BTreeMap::<u32, u64>::new();
-        for body in &bodies {
-            *sizes.entry(body.radii.max_element().to_bits().next_multiple_of(1 << 16)).or_default() += 1;
+        for appearance in &appearances {
+            *sizes.entry(appearance.radii.max_element().to_bits().next_multiple_of(1 << 16)).or_default() += 1;
         }
         let bonds = &system.topology.bonds.atoms;
+        let (mut buffer, mut bond_buffer) = (Buffer::new(APPEARANCES), Buffer::new(BONDS));
+        buffer.upload(context, &appearances)?;
+        bond_buffer.upload(context, bonds.as_flattened())?;
         Ok(Self {
-            buffer: storage_buffer_with(&gpu.device, &gpu.queue, "bodies", &bodies)?,
-            bonds: storage_buffer_with(&gpu.device, &gpu.queue, "bonds", bonds)?,
+            buffer,
+            bonds: bond_buffer,
             bond_count: bonds.len() as u32,
-            ellipsoids: bodies.iter().any(|body| body.radii.min_element() != body.radii.max_element()),
+            ellipsoids: appearances
+                .iter()
+                .any(|appearance| appearance.radii.min_element() != appearance.radii.max_element()),
             radii,
             sigma: (0..system.species.len()).filter_map(|species| sigma(system, species)).reduce(f64::max),
             sizes: sizes.into_iter().map(|(bits, count)| (f32::from_bits(bits), count)).collect(),
-            kinds: system.species.clone(),
+            definitions: system.species.clone(),
             species: system.particles.species.clone(),
             bonded: bonds.as_flattened().to_vec(),
             marked: marked.to_vec(),
@@ -72,7 +70,7 @@ impl Bodies {
     }
 
     pub fn matches(&self, system: &System, marked: &[u64]) -> bool {
-        self.kinds == system.species
+        self.definitions == system.species
             && self.species == system.particles.species
             && self.bonded == system.topology.bonds.atoms.as_flattened()
             && self.marked == marked

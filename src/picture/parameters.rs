@@ -1,49 +1,13 @@
 //! The numbers that the shaders need for one picture.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{BVec3, DVec4, UVec2, UVec3, Vec2, Vec3};
+use glam::{BVec3, DVec4, UVec2, Vec2, Vec3, Vec4};
 
-use super::bodies::Bodies;
+use super::appearance::Appearances;
 use super::camera::corners;
 use super::color::AXIS_COLORS;
 use super::{Camera, ColorBy, Look, Quality, Slice};
+use crate::gpu::shaders::picture::{Parameters, Summary};
 use crate::system::SimulationBox;
-
-/// `shaders/picture/frame.wgsl` declares and explains its twin.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Frame {
-    pub eye: Vec3,
-    pub perspective: u32,
-    pub right: Vec3,
-    pub particle_count: u32,
-    pub up: Vec3,
-    pub stick_count: u32,
-    pub forward: Vec3,
-    pub ellipsoids: u32,
-    pub grid_origin: Vec3,
-    pub cell_width: f32,
-    pub grid_size: UVec3,
-    pub entry_capacity: u32,
-    pub edges: [[f32; 4]; 3],
-    pub periodic: Vec3,
-    pub flat: u32,
-    pub slice: [f32; 4],
-    pub size: UVec2,
-    pub stride: u32,
-    pub samples: u32,
-    pub scale: f32,
-    pub stick_radius: f32,
-    pub color_by: u32,
-    pub ray_budget: u32,
-    pub value_range: Vec2,
-    pub depth_range: Vec2,
-    pub occlusion: f32,
-    pub line_width: f32,
-    pub light_background: u32,
-    pub occlusion_reach: f32,
-    pub color_map: [[f32; 4]; 16],
-}
 
 /// The spread of x, y, z and the value that colours show.
 pub(super) struct Spread {
@@ -53,18 +17,15 @@ pub(super) struct Spread {
     deviation: DVec4,
 }
 
-/// The least, the greatest, the sum and the sum of squares over one workgroup's particles.
-pub(super) type Summary = [[f32; 4]; 4];
-
 impl Spread {
     pub fn new(summaries: &[Summary], count: u32) -> Self {
-        let column = |part: usize| summaries.iter().map(move |summary| DVec4::from(summary[part].map(f64::from)));
+        let column = |part: fn(&Summary) -> Vec4| summaries.iter().map(move |summary| part(summary).as_dvec4());
         let count = f64::from(count.max(1));
-        let mean = column(2).sum::<DVec4>() / count;
-        let variance = column(3).sum::<DVec4>() / count - mean * mean;
+        let mean = column(|summary| summary.sum).sum::<DVec4>() / count;
+        let variance = column(|summary| summary.squares).sum::<DVec4>() / count - mean * mean;
         Self {
-            low: column(0).fold(DVec4::MAX, DVec4::min).min(mean),
-            high: column(1).fold(DVec4::MIN, DVec4::max).max(mean),
+            low: column(|summary| summary.low).fold(DVec4::MAX, DVec4::min).min(mean),
+            high: column(|summary| summary.high).fold(DVec4::MIN, DVec4::max).max(mean),
             mean,
             deviation: variance.max(DVec4::ZERO).map(f64::sqrt),
         }
@@ -77,6 +38,11 @@ impl Spread {
         let least_width = (1e-3 * low.abs()).max(1e-20);
         if low.is_finite() && high.is_finite() { Vec2::new(low, high.max(low + least_width)) } else { Vec2::Y }
     }
+}
+
+/// The pixels from one row of a picture to the next. A copy to a texture takes rows of a multiple of 256 bytes.
+pub(super) fn row_length(size: UVec2) -> u32 {
+    size.x.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4)
 }
 
 impl Slice {
@@ -92,32 +58,39 @@ fn extent(values: [f32; 8]) -> Vec2 {
     Vec2::new(values.into_iter().fold(f32::MAX, f32::min), values.into_iter().fold(f32::MIN, f32::max))
 }
 
-impl Frame {
+impl Parameters {
     /// All but the grid and the value range, which follow from where the particles turn out to be.
-    pub fn new(bounds: &SimulationBox, bodies: &Bodies, look: &Look, camera: &Camera, quality: Quality) -> Self {
+    pub(super) fn new(
+        bounds: &SimulationBox,
+        appearances: &Appearances,
+        look: &Look,
+        camera: &Camera,
+        quality: Quality,
+    ) -> Self {
         let ([right, up, forward], half_size) = (camera.axes(), camera.half_size(1.0));
         let (normal, offset) = look.slice.map_or((Vec3::ZERO, 1.0), |slice| slice.plane(bounds));
         let mut stops = look.map().stops();
         if look.color_by == ColorBy::Orientation && !camera.flat {
             stops[..3].copy_from_slice(&AXIS_COLORS);
         }
-        let smallest_radius = bodies.sizes.first().map_or(1.0, |&(radius, _)| radius);
+        let smallest_radius = appearances.sizes.first().map_or(1.0, |&(radius, _)| radius);
         let mut depth_range = extent(corners(bounds).map(|corner| camera.project(corner).1));
-        depth_range.y += bodies.mean_radius();
+        depth_range.y += appearances.mean_radius();
         Self {
             eye: camera.eye(),
             perspective: camera.perspective.into(),
             right: right * half_size.x,
-            particle_count: bodies.sizes.iter().map(|&(_, count)| count as u32).sum(),
+            particle_count: appearances.sizes.iter().map(|&(_, count)| count as u32).sum(),
             up: up * half_size.y,
-            stick_count: if look.bonds { 2 * bodies.bond_count } else { 0 },
+            stick_count: if look.bonds { 2 * appearances.bond_count } else { 0 },
             forward,
-            ellipsoids: bodies.ellipsoids.into(),
-            edges: [0, 1, 2].map(|axis| bounds.edges().col(axis).as_vec3().extend(0.0).into()),
+            ellipsoids: appearances.ellipsoids.into(),
+            edges: [0, 1, 2].map(|axis| bounds.edges().col(axis).as_vec3().extend(0.0)),
             periodic: BVec3::from(bounds.periodic).into(),
             flat: camera.flat.into(),
-            slice: normal.extend(offset).into(),
+            slice: normal.extend(offset),
             size: quality.size,
+            stride: row_length(quality.size),
             samples: quality.samples,
             scale: look.scale,
             // Small particles end up as thick as their sticks.
@@ -128,21 +101,34 @@ impl Frame {
             occlusion: look.occlusion.clamp(0.0, 1.0),
             line_width: if look.outline { (quality.size.y as f32 / 800.0).max(1.0) } else { 0.0 },
             light_background: look.white.into(),
-            color_map: stops.map(|[red, green, blue]| [red, green, blue, 255].map(|part| f32::from(part) / 255.0)),
+            color_map: stops
+                .map(|[red, green, blue]| [red, green, blue, 255].map(|part| f32::from(part) / 255.0).into()),
             ..Self::default()
         }
     }
 
+    /// Whether a pixel or a particle takes about as long to draw as it did under `earlier`.
+    pub(super) fn costs_as_much_as(&self, earlier: &Self) -> bool {
+        let cost = |of: &Self| (of.samples, of.ray_budget, of.scale, of.stick_count > 0, of.occlusion > 0.0);
+        cost(self) == cost(earlier)
+    }
+
     /// Lays a grid of about one cell for each shape over the particles, whose entries number at most `most_entries`.
-    pub fn lay_grid(&mut self, bounds: &SimulationBox, bodies: &Bodies, spread: &Spread, most_entries: u64) {
+    pub(super) fn lay_grid(
+        &mut self,
+        bounds: &SimulationBox,
+        appearances: &Appearances,
+        spread: &Spread,
+        most_entries: u64,
+    ) {
         // A particle that has flown far from an open box is not worth coarser cells for all the others.
         let corners = corners(bounds);
         let margin = 2.0 * corners[7].length() + 5.0 * spread.deviation.truncate().as_vec3();
         let mean = spread.mean.truncate().as_vec3();
-        let largest_radius = self.scale * bodies.sizes.last().map_or(0.0, |&(radius, _)| radius);
-        let radius = self.scale * bodies.mean_radius();
-        let padding =
-            1.001 * largest_radius.max(radius) + if self.stick_count > 0 { 4.0 * bodies.mean_radius() } else { 0.0 };
+        let largest_radius = self.scale * appearances.sizes.last().map_or(0.0, |&(radius, _)| radius);
+        let radius = self.scale * appearances.mean_radius();
+        let padding = 1.001 * largest_radius.max(radius)
+            + if self.stick_count > 0 { 4.0 * appearances.mean_radius() } else { 0.0 };
         let low = spread.low.truncate().as_vec3().max(mean - margin) - padding;
         let size = spread.high.truncate().as_vec3().min(mean + margin) + padding - low;
 
@@ -155,10 +141,10 @@ impl Frame {
         }
         let touched = |diameter: f32| ((diameter / width).ceil() + 1.0).powi(3) as u64;
         let by_particles =
-            bodies.sizes.iter().map(|&(radius, count)| count.saturating_mul(touched(2.0 * self.scale * radius)));
+            appearances.sizes.iter().map(|&(radius, count)| count.saturating_mul(touched(2.0 * self.scale * radius)));
         let entries = by_particles.fold(10 * u64::from(self.stick_count) + (1 << 16), u64::saturating_add);
         (self.grid_origin, self.cell_width, self.grid_size) = (low, width, cells(width).as_uvec3());
         self.entry_capacity = entries.min(most_entries) as u32;
-        self.occlusion_reach = (0.3 * size.length()).min(48.0 * width).max(24.0 * bodies.mean_radius());
+        self.occlusion_reach = (0.3 * size.length()).min(48.0 * width).max(24.0 * appearances.mean_radius());
     }
 }
