@@ -114,18 +114,13 @@ impl<T: Shared + PartialEq> Uniform<T> {
         Ok(())
     }
 
-    /// What was last sent.
-    pub fn get(&self) -> T {
-        self.sent.unwrap_or_default()
-    }
-
     pub fn buffer(&self) -> &Buffer<T> {
         &self.buffer
     }
 }
 
 /// Allocates, and gives an error where wgpu would panic.
-pub(crate) fn allocate(
+pub(super) fn allocate(
     device: &wgpu::Device,
     label: &str,
     bytes: u64,

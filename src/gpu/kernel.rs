@@ -69,10 +69,9 @@ impl Dispatch {
 /// One compute entry point of a [`Source`].
 #[derive(Clone, Debug)]
 pub(crate) struct Kernel {
-    pub pipeline: wgpu::ComputePipeline,
-    /// The buffers that the entry point really uses. Binding no others spares barriers.
-    bindings: Vec<(u32, String)>,
-    buffers: Vec<Option<BindingId>>,
+    pub(super) pipeline: wgpu::ComputePipeline,
+    /// The number, name and identity of each buffer that the entry point really uses. Binding no others spares barriers.
+    bindings: Vec<(u32, String, Option<BindingId>)>,
     /// A hash of its entry point and text.
     pub(super) key: u64,
 }
@@ -92,12 +91,7 @@ impl Kernel {
             compilation_options: Default::default(),
             cache: None,
         });
-        Self { pipeline, bindings: Vec::new(), buffers: Vec::new(), key: 0 }
-    }
-
-    /// Compiles `entry` outside the cache.
-    pub fn new(device: &wgpu::Device, source: &Source, entry: &str) -> Result<Self> {
-        Self::compile(device, &source.assemble(), entry)
+        Self { pipeline, bindings: Vec::new(), key: 0 }
     }
 
     /// Workgroup memory is not zeroed.
@@ -113,6 +107,7 @@ impl Kernel {
         let bindings = (module.global_variables.iter())
             .filter(|(handle, _)| !uses[*handle].is_empty())
             .filter_map(|(_, variable)| Some((variable.binding.as_ref()?.binding, variable.name.clone()?)))
+            .map(|(number, name)| (number, name, source.buffers.get(number as usize).copied().flatten()))
             .collect();
 
         let internal = device.push_error_scope(wgpu::ErrorFilter::Internal);
@@ -140,35 +135,18 @@ impl Kernel {
             Some(error) => Err(Error::device(format!("this device cannot compile the kernel `{entry}`: {error}"))),
             None => {
                 let key = BuildHasherDefault::<DefaultHasher>::default().hash_one((entry, &source.text));
-                Ok(Self { pipeline, bindings, buffers: source.buffers.clone(), key })
+                Ok(Self { pipeline, bindings, key })
             }
         }
     }
 
     /// Binds what the entry point uses of `bindings`, for at least `workgroups`: see [`workgroup_grid`].
     pub fn dispatch_with(&self, device: &wgpu::Device, bindings: &Bindings, workgroups: u32) -> Result<Dispatch> {
-        let buffers = self.bind_with(device, |binding, _| bindings.get(self.buffers[binding as usize]?))?;
-        Ok(Dispatch { pipeline: self.pipeline.clone(), buffers, grid: workgroup_grid(device, workgroups) })
-    }
-
-    /// Makes a bind group, asking `find` for each buffer that the entry point uses.
-    pub fn bind<'a>(
-        &self,
-        device: &wgpu::Device,
-        find: impl Fn(&str) -> Option<wgpu::BufferBinding<'a>>,
-    ) -> Result<wgpu::BindGroup> {
-        self.bind_with(device, |_, name| find(name))
-    }
-
-    fn bind_with<'a>(
-        &self,
-        device: &wgpu::Device,
-        find: impl Fn(u32, &str) -> Option<wgpu::BufferBinding<'a>>,
-    ) -> Result<wgpu::BindGroup> {
         let limit = device.limits().max_storage_buffer_binding_size;
         let mut entries = Vec::new();
-        for (binding, name) in &self.bindings {
-            let buffer = find(*binding, name).ok_or_else(|| Error::device(format!("`{name}` is not bound")))?;
+        for (binding, name, id) in &self.bindings {
+            let buffer = id.and_then(|id| bindings.get(id));
+            let buffer = buffer.ok_or_else(|| Error::device(format!("`{name}` is not bound")))?;
             let bytes = buffer.size.map_or(buffer.buffer.size() - buffer.offset, u64::from);
             if bytes > limit {
                 return Err(Error::device(format!(
@@ -177,14 +155,9 @@ impl Kernel {
             }
             entries.push(wgpu::BindGroupEntry { binding: *binding, resource: wgpu::BindingResource::Buffer(buffer) });
         }
-        let layout = self.pipeline.get_bind_group_layout(0);
-        Ok(device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: &entries }))
-    }
-
-    pub fn dispatch(&self, pass: &mut wgpu::ComputePass<'_>, group: &wgpu::BindGroup, [x, y]: [u32; 2]) {
-        pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, group, &[]);
-        pass.dispatch_workgroups(x, y, 1);
+        let layout = &self.pipeline.get_bind_group_layout(0);
+        let buffers = device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries });
+        Ok(Dispatch { pipeline: self.pipeline.clone(), buffers, grid: workgroup_grid(device, workgroups) })
     }
 }
 
@@ -202,7 +175,7 @@ fn runtime_checks(adapter: &wgpu::AdapterInfo) -> wgpu::ShaderRuntimeChecks {
 /// Lays out at least `groups` workgroups within the device's limit on one dimension.
 ///
 /// A kernel finds its place as `workgroup_id.y * num_workgroups.x + workgroup_id.x`, and must allow for a few spare.
-pub(crate) fn workgroup_grid(device: &wgpu::Device, groups: u32) -> [u32; 2] {
+fn workgroup_grid(device: &wgpu::Device, groups: u32) -> [u32; 2] {
     let rows = groups.div_ceil(device.limits().max_compute_workgroups_per_dimension).max(1);
     [groups.div_ceil(rows), rows]
 }

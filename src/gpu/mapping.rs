@@ -56,6 +56,6 @@ impl Mapping {
 }
 
 /// Polls, and gives `false` if that fails. wgpu reports a lost device from `poll` by panicking.
-pub(crate) fn survives_poll(device: &wgpu::Device, wait: wgpu::PollType) -> bool {
+pub(super) fn survives_poll(device: &wgpu::Device, wait: wgpu::PollType) -> bool {
     matches!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| device.poll(wait))), Ok(Ok(_)))
 }

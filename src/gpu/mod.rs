@@ -3,8 +3,6 @@
 //! A client takes a [`Context`], assembles a [`Source`] from the files in [`shaders`], owns a [`Buffer`] for each buffer
 //! that they declare, gathers those in [`Bindings`], and gets a [`Dispatch`]. Results come back in a [`Download`].
 
-#![allow(dead_code, unused_imports, unused_macros, reason = "the clients are moving to the typed calls")]
-
 mod adapters;
 mod binding;
 mod buffer;
@@ -14,7 +12,6 @@ mod context;
 mod device;
 mod download;
 mod kernel;
-mod legacy;
 mod limits;
 mod mapped;
 mod mapping;
@@ -30,17 +27,16 @@ pub(crate) mod shaders {
 }
 
 pub(crate) use binding::{Binding, Bindings};
-pub(crate) use buffer::{Buffer, Uniform, allocate, storage_buffer};
+pub(crate) use buffer::{Buffer, Uniform, storage_buffer};
 pub(crate) use context::Context;
 pub use device::{Gpu, GpuOptions};
 pub(crate) use download::{Download, Downloaded, Elements, Part};
-pub(crate) use kernel::{Dispatch, Kernel, workgroup_grid};
-pub(crate) use legacy::{Readback, read_buffer, storage_buffer_with};
+pub(crate) use kernel::{Dispatch, Kernel};
 #[cfg(test)]
 pub(crate) use limits::{Needs, least_limits};
 pub(crate) use mapped::{MappedBuffer, SHARE};
-pub(crate) use mapping::{Wait, survives_poll};
+pub(crate) use mapping::Wait;
 pub(crate) use recorder::Recorder;
 pub use recorder::{StageTimer, StageTimes};
 pub(crate) use shared::Shared;
-pub(crate) use source::{Shader, Source, shader};
+pub(crate) use source::{Shader, Source};

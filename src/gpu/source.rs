@@ -18,14 +18,6 @@ use std::borrow::Cow;
 use super::binding::BindingId;
 use crate::error::{Error, Result};
 
-/// The name and text of a file under `shaders/`, for the modules that do not use [`Source::import`].
-macro_rules! shader {
-    ($path:literal) => {
-        (concat!("shaders/", $path), include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $path)))
-    };
-}
-pub(crate) use shader;
-
 /// A file under `shaders/`, embedded in the binary.
 pub(crate) struct Shader {
     pub path: &'static str,
@@ -70,17 +62,6 @@ impl Source {
             verbatim: false,
         });
         source
-    }
-
-    /// Appends a named piece, such as `shader!("sort/radix.wgsl")`.
-    pub fn file(mut self, (name, text): (&str, &str)) -> Self {
-        self.pieces.push(Piece {
-            name: name.to_owned().into(),
-            text: text.to_owned().into(),
-            buffers: &[],
-            verbatim: false,
-        });
-        self
     }
 
     /// Appends generated text, which may use directives other than `#import`.

@@ -14,7 +14,7 @@ mod program;
 mod rdf;
 mod sampler;
 mod snapshot;
-#[cfg(any(feature = "viewer", test))]
+#[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only the viewer shows speeds"))]
 mod speeds;
 mod sums;
 mod table;

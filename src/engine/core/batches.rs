@@ -111,6 +111,11 @@ impl Batches {
     /// were too short have more room, and the result says why.
     pub fn poll(&mut self, core: &mut ForceCore, step: &Schedule, wait: Wait) -> Result<Option<Status>> {
         let Some(mut flight) = self.flight.take() else { return Ok(None) };
+        #[cfg(test)]
+        if core.context.gpu.only_collects_kernels() {
+            core.clock.stale = false;
+            return Ok(Some(Status::default()));
+        }
         let depth = if self.timer.is_some() { 1 } else { self.reports.len() };
         loop {
             let in_flight = flight.batches.len();

@@ -95,7 +95,7 @@ impl Cells {
             // The cells are already counted, so one more pass finishes a counting sort.
             None => builder.pass("sort: scatter", &locate, "scatter", workgroups)?,
             Some(algorithm) => {
-                let (sorter, keys, values) = (Sorter::on(&builder.context), self.keys.raw(), self.values.raw());
+                let (sorter, keys, values) = (Sorter::on(builder.context), self.keys.raw(), self.values.raw());
                 let key_bits = layout.cell_count().next_power_of_two().ilog2().max(1);
                 Pass::Sort(Arc::new(PairSorter::new(&sorter, algorithm, keys, values, config.capacity, key_bits)?))
             }
