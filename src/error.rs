@@ -39,12 +39,13 @@ struct Details {
     kind: ErrorKind,
     message: String,
     place: Option<Place>,
+    field: Option<String>,
     particles: Vec<u64>,
 }
 
 impl Error {
     fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), place: None, particles: Vec::new() }))
+        Self(Box::new(Details { kind, message: message.into(), place: None, field: None, particles: Vec::new() }))
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {
@@ -62,6 +63,12 @@ impl Error {
     /// Gives the error a place, unless it has one: the innermost place is the most exact.
     pub(crate) fn at(mut self, path: impl Into<PathBuf>, line: Option<usize>, column: Option<usize>) -> Self {
         self.0.place.get_or_insert_with(|| Place { path: path.into(), line, column });
+        self
+    }
+
+    /// Gives the error a field of a scene that has no text, unless it has one.
+    pub(crate) fn in_field(mut self, path: String) -> Self {
+        self.0.field.get_or_insert(path);
         self
     }
 
@@ -85,6 +92,11 @@ impl Error {
         self.0.place.as_ref()
     }
 
+    /// The place in a [`Spec`](crate::scene::spec::Spec) that has no text, such as `forces[1].cutoff`.
+    pub fn field(&self) -> Option<&str> {
+        self.0.field.as_deref()
+    }
+
     /// The ids of the particles at fault.
     pub fn particles(&self) -> &[u64] {
         &self.0.particles
@@ -99,6 +111,8 @@ impl fmt::Display for Error {
                 write!(formatter, ":{number}")?;
             }
             formatter.write_str(": ")?;
+        } else if let Some(field) = self.field() {
+            write!(formatter, "{field}: ")?;
         }
         formatter.write_str(self.message())
     }

@@ -28,19 +28,24 @@ pub(crate) fn species_color(system: &System, species: usize) -> [u8; 3] {
     system.species[species].color.or(customary).unwrap_or(PALETTE[species % PALETTE.len()])
 }
 
-/// A line of `assets/color-maps.txt`.
+/// The colours that stand for a range of numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum ColorMap {
+#[non_exhaustive]
+pub enum ColorMap {
+    /// From blue through pink to yellow
     #[default]
     Ember,
+    /// From violet through green to yellow
     Lagoon,
+    /// From blue through white to red
     Balance,
+    /// A circle of hues
     Wheel,
 }
 
 impl ColorMap {
-    /// Evenly spaced sRGB colours.
-    pub fn stops(self) -> [[u8; 3]; 16] {
+    /// Evenly spaced sRGB colours, from a line of `assets/color-maps.txt`.
+    pub(crate) fn stops(self) -> [[u8; 3]; 16] {
         let name = format!("{self:?} ");
         let line = include_str!("../../assets/color-maps.txt").lines().find_map(|line| line.strip_prefix(&name));
         let mut colors = line.unwrap_or_default().split(' ').flat_map(|hex| u32::from_str_radix(hex, 16));

@@ -6,10 +6,14 @@ use super::ColorMap;
 
 /// What a particle's colour shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum ColorBy {
+#[non_exhaustive]
+pub enum ColorBy {
+    /// Its species
     #[default]
     Species,
+    /// Its molecule
     Molecule,
+    /// Its speed
     Speed,
     /// Its share of the potential energy
     Energy,
@@ -25,7 +29,7 @@ pub(crate) enum ColorBy {
 
 impl ColorBy {
     /// Whether it is a number along a colour map.
-    pub fn is_scalar(self) -> bool {
+    pub(crate) fn is_scalar(self) -> bool {
         matches!(self, Self::Speed | Self::Energy | Self::Stress | Self::Order)
     }
 }

@@ -22,10 +22,11 @@ use std::path::Path;
 use glam::UVec2;
 
 pub(crate) use camera::Camera;
-pub(crate) use color::ColorMap;
+pub use color::ColorMap;
 #[cfg(feature = "viewer")]
 pub(crate) use color::{AXIS_COLORS, PALETTE, species_color};
-pub(crate) use look::{ColorBy, Look, Slice};
+pub use look::ColorBy;
+pub(crate) use look::{Look, Slice};
 pub(crate) use pace::Pacer;
 #[cfg(feature = "viewer")]
 pub(crate) use pace::watchable_steps;

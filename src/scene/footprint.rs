@@ -1,6 +1,7 @@
 //! The memory that a system takes, and that running it will.
 
 use std::collections::HashMap;
+use std::f64::consts::PI;
 
 use glam::DVec3;
 
@@ -27,6 +28,11 @@ pub(super) fn check_start(system: &System, device: &Device) -> Result<()> {
     let total = copies * bytes(system) + particle * count + bond * bonds + neighbor * pairs;
     let lists = if pairs > 0.0 { format!(" with about {:.0} neighbors each", pairs / count) } else { String::new() };
     memory::check(total, format_args!("{count} particles{lists} on the device `{}`", device.name()))
+}
+
+/// The share of space that spheres cover, one `diameter` across, at a number `density`.
+pub(super) fn packing(dimensions: usize, density: f64, diameter: f64) -> f64 {
+    density * diameter * diameter * if dimensions == 2 { PI / 4.0 } else { PI / 6.0 * diameter }
 }
 
 /// The size of a system's long arrays.
@@ -69,7 +75,7 @@ fn pairs_in_lists(system: &System) -> f64 {
     let (count, dimensions) = (positions.len() as f64, system.dimensions);
     let density = others / size.to_array()[..dimensions].iter().product::<f64>();
     let images = DVec3::select(bounds.periodic.into(), (2.0 * reach / bounds.lengths).ceil(), DVec3::ONE);
-    count * super::builders::packing(dimensions, density, 2.0 * reach).min(count * images.element_product())
+    count * packing(dimensions, density, 2.0 * reach).min(count * images.element_product())
 }
 
 #[cfg(test)]
@@ -90,7 +96,7 @@ mod tests {
                 particles: [Random(count: 4000, species: "A", {region})], forces: [CustomPair(energy: "r", cutoff: {cutoff})])"#
             );
             let found = pairs_in_lists(&Scene::parse(&text, "test.ron").unwrap().system) / 4000.0;
-            let expected = density * 4.0 / 3.0 * std::f64::consts::PI * (1.12_f64 * cutoff).powi(3);
+            let expected = density * 4.0 / 3.0 * PI * (1.12_f64 * cutoff).powi(3);
             assert!((found / expected - 1.0).abs() < 0.1, "{bounds}: {found} for {expected}");
         }
     }

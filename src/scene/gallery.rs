@@ -6,7 +6,7 @@ use std::path::Path;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct GalleryScene {
-    /// The name that [`Scene::load`](super::Scene::load) knows it by.
+    /// The name that [`Scene::load`](crate::scene::Scene::load) knows it by.
     pub name: &'static str,
     /// Its title.
     pub title: &'static str,

@@ -1,13 +1,23 @@
-//! From a scene to a run with its outputs.
+//! From a scene to a simulation, or to a run with its outputs.
 
 use std::path::Path;
 
-use super::{Loading, Scene};
+use super::build::Loading;
+use super::built::Scene;
+use super::footprint;
 use crate::error::Result;
 use crate::run::{self, Options, Plan, Run};
-use crate::simulation::Device;
+use crate::simulation::{Device, Simulation};
 
 impl Scene {
+    /// Puts a copy of the system on `device`, ready for step 0. Only [`run`](Self::run) writes the scene's outputs.
+    pub fn start(&self, device: &Device) -> Result<Simulation> {
+        footprint::check_start(&self.system, device)?;
+        let mut simulation = Simulation::new(self.system.clone(), self.stages.clone(), device, self.precision)?;
+        simulation.set_binning(self.binning)?;
+        Ok(simulation)
+    }
+
     /// Starts or resumes a run of the scene with its outputs, as `jostle run` does.
     pub fn run(&self, device: &Device, options: Options) -> Result<Run> {
         self.plan(options)?.start(self.start(device)?)

@@ -1,35 +1,36 @@
 //! The benchmarks. Each is an ordinary scene, so that nothing is timed that users cannot have.
 
-use super::Scene;
+use super::built::Scene;
+use super::spec::{
+    BondedKind, BondedPotential, Bounds, Coulomb, CustomBonded, CustomPair, Force, Lattice, LatticeChains, LatticeKind,
+    LennardJones, Nve, PairPotential, Pme, Spec, SpecialBonds, Species, Sphere, Stage, StageKind, Thermostat, Tuples,
+    Velocities, Water, WaterModel,
+};
+use crate::system::Units;
 
-const LENNARD_JONES: &str = r#"LennardJones(cutoff: 2.5, coeffs: { ("A", "A"): (epsilon: 1, sigma: 1) })"#;
-const TYPED_LENNARD_JONES: &str = r#"CustomPair(
-    energy: "4*epsilon*((sigma/r)^12 - (sigma/r)^6)", cutoff: 2.5, coeffs: { ("A", "A"): (epsilon: 1, sigma: 1) })"#;
-const FENE: &str = r#"FeneBond(coeffs: { "b": (k: 30, r0: 1.5, epsilon: 1, sigma: 1) })"#;
-const TYPED_FENE: &str = r#"CustomBonded(
-    energy: "-0.5*k*r0^2*log(1 - (distance(p1, p2)/r0)^2) + step(2^(1/6)*sigma - distance(p1, p2))
-        * (4*epsilon*((sigma/distance(p1, p2))^12 - (sigma/distance(p1, p2))^6) + epsilon)",
-    on: Bonds, coeffs: { "b": (k: 30, r0: 1.5, epsilon: 1, sigma: 1) })"#;
-
-/// A name, and what gives the scene's fields.
-type Workload = (&'static str, fn() -> String);
+/// A name, and what gives its scene.
+type Workload = (&'static str, fn() -> Spec);
 
 const WORKLOADS: [Workload; 14] = [
-    ("lj-1k", || melt("Sc", 10, 100_000, LENNARD_JONES)),
-    ("lj-32k", || melt("Fcc", 20, 20_000, LENNARD_JONES)),
-    ("lj-256k", || melt("Fcc", 40, 5000, LENNARD_JONES)),
-    ("lj-1m", || melt("Fcc", 64, 2000, LENNARD_JONES)),
-    ("lj-4m", || melt("Fcc", 100, 500, LENNARD_JONES)),
-    ("lj-32m", || melt("Fcc", 200, 200, LENNARD_JONES)),
-    ("lj-1m-custom", || melt("Fcc", 64, 2000, TYPED_LENNARD_JONES)),
-    ("polymer-32k", || polymer("(32, 25, 40)", 20_000, FENE)),
-    ("polymer-1m", || polymer("(100, 100, 100)", 2000, FENE)),
-    ("polymer-1m-custom", || polymer("(100, 100, 100)", 2000, TYPED_FENE)),
+    ("lj-1k", || melt(LatticeKind::Sc, 10, 100_000, lennard_jones())),
+    ("lj-32k", || melt(LatticeKind::Fcc, 20, 20_000, lennard_jones())),
+    ("lj-256k", || melt(LatticeKind::Fcc, 40, 5000, lennard_jones())),
+    ("lj-1m", || melt(LatticeKind::Fcc, 64, 2000, lennard_jones())),
+    ("lj-4m", || melt(LatticeKind::Fcc, 100, 500, lennard_jones())),
+    ("lj-32m", || melt(LatticeKind::Fcc, 200, 200, lennard_jones())),
+    ("lj-1m-custom", || melt(LatticeKind::Fcc, 64, 2000, typed_lennard_jones())),
+    ("polymer-32k", || polymer([32, 25, 40], 20_000, fene())),
+    ("polymer-1m", || polymer([100, 100, 100], 2000, fene())),
+    ("polymer-1m-custom", || polymer([100, 100, 100], 2000, typed_fene())),
     ("water-24k", || water(20, 10_000)),
     ("water-648k", || water(60, 1000)),
     ("kob-andersen-256k", kob_andersen),
     ("droplet", droplet),
 ];
+
+const UNIT_VALUES: [(&str, f64); 2] = [("epsilon", 1.0), ("sigma", 1.0)];
+const KREMER_GREST: [(&str, f64); 4] = [("k", 30.0), ("r0", 1.5), ("epsilon", 1.0), ("sigma", 1.0)];
+const LIQUID_DENSITY: f64 = 0.8442;
 
 /// The names that [`workload`] knows.
 pub fn workload_names() -> Vec<&'static str> {
@@ -38,61 +39,77 @@ pub fn workload_names() -> Vec<&'static str> {
 
 /// The benchmark of this name. Its one stage's `steps` is the number to time.
 pub fn workload(name: &str) -> Option<Scene> {
-    let (_, fields) = WORKLOADS.iter().find(|workload| workload.0 == name)?;
-    let scene = Scene::parse(&format!("Scene(version: 1, title: {name:?}, output: [], {})", fields()), name);
-    Some(scene.expect("the workloads are valid scenes"))
+    Some(Scene::from_spec(&spec(name)?, "").expect("the workloads are valid scenes"))
 }
 
-fn melt(lattice: &str, cells: u32, steps: u32, force: &str) -> String {
-    format!(
-        r#"units: Lj, species: {{ "A": (mass: 1) }},
-        particles: [Lattice(kind: {lattice}, density: 0.8442, repeat: ({cells}, {cells}, {cells}), species: "A")],
-        velocities: Temperature(1.44), forces: [{force}], run: [Nve(steps: {steps}, dt: 0.005)]"#
-    )
+pub(super) fn spec(name: &str) -> Option<Spec> {
+    let (_, spec) = WORKLOADS.iter().find(|workload| workload.0 == name)?;
+    Some(Spec { output: Vec::new(), ..spec().title(name) })
 }
 
-fn polymer(repeat: &str, steps: u32, bond: &str) -> String {
-    format!(
-        r#"units: Lj, species: {{ "A": (mass: 1) }},
-        particles: [Lattice(kind: Sc, density: 0.85, repeat: {repeat}, species: "A", chains: (length: 100, bond: "b"))],
-        velocities: Temperature(1), special_bonds: (pair: (0, 1, 1)),
-        forces: [
-            LennardJones(cutoff: 1.122462048309373, shift: true, coeffs: {{ ("A", "A"): (epsilon: 1, sigma: 1) }}),
-            {bond},
-        ],
-        run: [Langevin(steps: {steps}, dt: 0.01, temperature: 1, tau: 2)]"#
-    )
+fn lennard_jones() -> Force {
+    PairPotential::new(LennardJones::new(), 2.5).coeffs([(("A", "A"), UNIT_VALUES)]).into()
 }
 
-fn water(side: u32, steps: u32) -> String {
-    format!(
-        r#"units: Md, particles: [Water(model: Spce, count: {}, density: 33.4)], velocities: Temperature(300),
-        forces: [LennardJones(cutoff: 0.9), Coulomb(cutoff: 0.9, method: Pme(tolerance: 5e-4))],
-        run: [Langevin(steps: {steps}, dt: 0.002, temperature: 300, tau: 1)]"#,
-        side.pow(3)
-    )
+fn typed_lennard_jones() -> Force {
+    CustomPair::new("4*epsilon*((sigma/r)^12 - (sigma/r)^6)", 2.5).coeffs([(("A", "A"), UNIT_VALUES)]).into()
 }
 
-fn kob_andersen() -> String {
-    r#"units: Lj, species: { "A": (mass: 1), "B": (mass: 1) },
-    particles: [Lattice(kind: Fcc, density: 1.2, repeat: (40, 40, 40), species: { "A": 0.8, "B": 0.2 })],
-    velocities: Temperature(2),
-    forces: [LennardJones(cutoff: 2.5, shift: true, coeffs: {
-        ("A", "A"): (epsilon: 1, sigma: 1),
-        ("A", "B"): (epsilon: 1.5, sigma: 0.8, cutoff: 2),
-        ("B", "B"): (epsilon: 0.5, sigma: 0.88, cutoff: 2.2),
-    })],
-    run: [Nve(steps: 5000, dt: 0.005)]"#
-        .to_owned()
+fn fene() -> Force {
+    BondedPotential::new(BondedKind::FeneBond).coeffs([("b", [KREMER_GREST])]).into()
+}
+
+fn typed_fene() -> Force {
+    let energy = "-0.5*k*r0^2*log(1 - (distance(p1, p2)/r0)^2) + step(2^(1/6)*sigma - distance(p1, p2))
+        * (4*epsilon*((sigma/distance(p1, p2))^12 - (sigma/distance(p1, p2))^6) + epsilon)";
+    CustomBonded::new(energy).on(Tuples::Bonds).coeffs([("b", KREMER_GREST)]).into()
+}
+
+/// A crystal of the species `A` in reduced units.
+fn crystal(lattice: Lattice, temperature: f64) -> Spec {
+    Spec::new(Units::Lj, [lattice]).species([("A", Species::new())]).velocities(Velocities::Temperature(temperature))
+}
+
+fn nve(steps: u64) -> [Stage; 1] {
+    [Stage::new(steps, Nve::new(0.005))]
+}
+
+fn melt(kind: LatticeKind, cells: u64, steps: u64, force: Force) -> Spec {
+    crystal(Lattice::new(kind, "A").density(LIQUID_DENSITY).repeat([cells; 3]), 1.44).forces([force]).run(nve(steps))
+}
+
+fn polymer(repeat: [u64; 3], steps: u64, bond: Force) -> Spec {
+    let lattice = Lattice::new(LatticeKind::Sc, "A").density(0.85).repeat(repeat).chains(LatticeChains::new(100, "b"));
+    let repulsion =
+        PairPotential::new(LennardJones::new(), 1.122_462_048_309_373).shift(true).coeffs([(("A", "A"), UNIT_VALUES)]);
+    crystal(lattice, 1.0)
+        .special_bonds(SpecialBonds::new().pair([0.0, 1.0, 1.0]))
+        .forces([repulsion.into(), bond])
+        .run([Stage::new(steps, StageKind::Langevin(Thermostat::new(0.01, 1.0, 2.0)))])
+}
+
+fn water(side: u64, steps: u64) -> Spec {
+    Spec::new(Units::Md, [Water::new(WaterModel::Spce).count(side.pow(3)).density(33.4)])
+        .velocities(Velocities::Temperature(300.0))
+        .forces([
+            Force::new(PairPotential::new(LennardJones::new(), 0.9)),
+            Force::new(Coulomb::new(0.9, Pme::new().tolerance(5e-4))),
+        ])
+        .run([Stage::new(steps, StageKind::Langevin(Thermostat::new(0.002, 300.0, 1.0)))])
+}
+
+fn kob_andersen() -> Spec {
+    let pair = |epsilon, sigma, cutoff| [("epsilon", epsilon), ("sigma", sigma), ("cutoff", cutoff)];
+    let coeffs =
+        [(("A", "A"), pair(1.0, 1.0, 2.5)), (("A", "B"), pair(1.5, 0.8, 2.0)), (("B", "B"), pair(0.5, 0.88, 2.2))];
+    crystal(Lattice::new(LatticeKind::Fcc, [("A", 0.8), ("B", 0.2)]).density(1.2).repeat([40; 3]), 2.0)
+        .species([("A", Species::new()), ("B", Species::new())])
+        .forces([PairPotential::new(LennardJones::new(), 2.5).shift(true).coeffs(coeffs)])
+        .run(nve(5000))
 }
 
 /// As many particles as `lj-256k` has, in under a thousandth of the box.
-fn droplet() -> String {
-    format!(
-        r#"units: Lj, species: {{ "A": (mass: 1) }}, box: (lengths: (1000, 1000, 1000)),
-        particles: [
-            Lattice(kind: Fcc, density: 0.8442, species: "A", region: Sphere(center: (500, 500, 500), radius: 41.68)),
-        ],
-        velocities: Temperature(1.44), forces: [{LENNARD_JONES}], run: [Nve(steps: 5000, dt: 0.005)]"#
-    )
+fn droplet() -> Spec {
+    let drop = Lattice::new(LatticeKind::Fcc, "A").density(LIQUID_DENSITY).region(Sphere::new([500.0; 3], 41.68));
+    crystal(drop, 1.44).r#box(Bounds::new().lengths([1000.0; 3])).forces([lennard_jones()]).run(nve(5000))
 }

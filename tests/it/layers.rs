@@ -19,7 +19,8 @@ fn read_modules(folder: &Path, module: &Module, found: &mut BTreeMap<Module, Str
         } else if path.is_dir() {
             read_modules(&path, &child, found);
         } else {
-            let text = std::fs::read_to_string(&path).unwrap();
+            // Saying where an item is visible imports nothing.
+            let text = std::fs::read_to_string(&path).unwrap().replace("pub(in crate::", "pub(in ");
             let lines = text.lines().take_while(|line| *line != "mod tests {");
             found.insert(child, lines.map(|line| line.split("//").next().unwrap()).collect::<Vec<_>>().join(" "));
         }

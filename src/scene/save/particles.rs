@@ -1,101 +1,102 @@
-//! Species, particles, selections and constraints as scene text.
+//! Species, particles, selections and constraints as a scene gives them.
 
-use glam::{DVec3, IVec3};
+use glam::DVec3;
 use indexmap::IndexMap;
 
-use super::{block, ids, joined, quote, tuple};
-use crate::scene::forces::Tuples;
+use crate::scene::build::ids;
+use crate::scene::spec::{
+    self, Builder, Connection, Constraint, Distances, List, Orientation, Particle, Species, Tuples,
+};
 use crate::system::{Selection, System};
 
-/// Unless the particles are `listed`, a species leaves out what would override those of them that differ from it.
-pub(super) fn species(system: &System, listed: bool) -> Vec<String> {
+/// A `listed` particle overrides its species, but a species overrides the particles of a file. So unless they are
+/// listed, a species leaves out whatever some of its particles differ in.
+pub(super) fn species(system: &System, listed: bool) -> IndexMap<String, Species> {
     let particles = &system.particles;
     let mut uniform = vec![[true; 3]; system.species.len()];
-    for (index, &kind) in particles.species.iter().enumerate().filter(|_| !listed) {
-        let (species, [mass, charge, shape]) = (&system.species[kind as usize], &mut uniform[kind as usize]);
+    for (index, &own) in particles.species.iter().enumerate().filter(|_| !listed) {
+        let (species, [mass, charge, shape]) = (&system.species[own as usize], &mut uniform[own as usize]);
         *mass &= particles.masses[index] == species.mass;
         *charge &= particles.charges[index] == species.charge;
         *shape &= particles.shapes.get(index) == species.shape.as_ref();
     }
     let entries = system.species.iter().zip(uniform).map(|(species, [mass, charge, shape])| {
-        let fields = [
-            mass.then(|| format!("mass: {:?}", species.mass)),
-            (charge && species.charge != 0.0).then(|| format!("charge: {:?}", species.charge)),
-            species.shape.filter(|_| shape).map(|shape| format!("shape: {}", tuple(shape.to_array()))),
-            species.radius.map(|radius| format!("radius: {radius:?}")),
-            species.color.map(|[red, green, blue]| format!("color: \"#{red:02x}{green:02x}{blue:02x}\"")),
-            species.element.as_ref().map(|element| format!("element: {}", quote(element))),
-        ];
-        format!("{}: ({})", quote(&species.name), joined(fields.into_iter().flatten()))
+        let described = Species {
+            mass: mass.then_some(species.mass),
+            charge: (charge && species.charge != 0.0).then_some(species.charge),
+            radius: species.radius,
+            color: species.color.map(|[red, green, blue]| format!("#{red:02x}{green:02x}{blue:02x}")),
+            shape: species.shape.filter(|_| shape),
+            element: species.element.clone(),
+        };
+        (species.name.clone(), described)
     });
     entries.collect()
 }
 
-/// A `List` builder with all that there is to say about each particle.
-pub(super) fn list(system: &System) -> String {
-    let mut fields =
-        vec![format!("particles: {}", block("[]", (0..system.len()).map(|index| particle(system, index))))];
-    for on in [Tuples::Bonds, Tuples::Angles, Tuples::Dihedrals, Tuples::Impropers] {
-        let (names, mut entries) = (on.type_names(system), Vec::new());
-        on.visit(system, |atoms, kind| {
-            entries.push(format!("(type: {}, atoms: {})", quote(names[kind]), tuple(ids(system, atoms))));
-        });
-        fields.extend((!entries.is_empty()).then(|| format!("{}s: {}", on.noun(), block("[]", entries))));
+/// A builder with all that there is to say about each particle.
+pub(super) fn list(system: &System) -> List {
+    let connections = |on: Tuples| {
+        let (names, mut all) = (on.type_names(system), Vec::new());
+        on.visit(system, |atoms, index| all.push(Connection::new(names[index], ids(system, atoms))));
+        all
+    };
+    List {
+        particles: (0..system.len()).map(|index| particle(system, index)).collect(),
+        bonds: connections(Tuples::Bonds),
+        angles: connections(Tuples::Angles),
+        dihedrals: connections(Tuples::Dihedrals),
+        impropers: connections(Tuples::Impropers),
+        exclusions: Vec::new(),
     }
-    format!("List{}", block("()", fields))
 }
 
-fn particle(system: &System, index: usize) -> String {
+fn particle(system: &System, index: usize) -> Particle {
     let (particles, state) = (&system.particles, &system.state);
     let species = &system.species[particles.species[index] as usize];
-    let (mass, charge, molecule) = (particles.masses[index], particles.charges[index], particles.molecules[index]);
     let shape = particles.shapes.get(index).copied().unwrap_or_default();
-    let vector = |name: &str, vector: DVec3| format!("{name}: {}", tuple(vector.to_array()));
-    let position = if system.dimensions == 2 { state.positions[index].with_z(0.0) } else { state.positions[index] };
-    let fields = [
-        Some(format!("id: {}, species: {}", particles.ids[index], quote(&species.name))),
-        Some(vector("position", position)),
-        (state.images[index] != IVec3::ZERO).then(|| format!("image: {}", tuple(state.images[index].to_array()))),
-        Some(vector("velocity", state.velocities[index])),
-        (molecule != 0).then(|| format!("molecule: {molecule}")),
-        (mass != species.mass).then(|| format!("mass: {mass:?}")),
-        (charge != species.charge).then(|| format!("charge: {charge:?}")),
-        (shape != species.shape.unwrap_or_default()).then(|| vector("shape", shape)),
-        state.orientations.get(index).map(|turn| format!("orientation: {}", tuple([turn.w, turn.x, turn.y, turn.z]))),
-        (shape != DVec3::ZERO).then(|| vector("angular_momentum", state.angular_momenta[index])),
-    ];
-    format!("({})", joined(fields.into_iter().flatten()))
+    Particle {
+        species: species.name.clone(),
+        position: if system.dimensions == 2 { state.positions[index].with_z(0.0) } else { state.positions[index] },
+        image: state.images[index].into(),
+        velocity: state.velocities[index],
+        orientation: state
+            .orientations
+            .get(index)
+            .map(|turn| Orientation::Quaternion([turn.w, turn.x, turn.y, turn.z])),
+        angular_momentum: (shape != DVec3::ZERO).then(|| state.angular_momenta[index]),
+        molecule: particles.molecules[index],
+        mass: Some(particles.masses[index]).filter(|&mass| mass != species.mass),
+        charge: Some(particles.charges[index]).filter(|&charge| charge != species.charge),
+        shape: Some(shape).filter(|&shape| shape != species.shape.unwrap_or_default()),
+        id: Some(particles.ids[index]),
+    }
 }
 
 /// A builder that adds the system's outright exclusions, if it has any.
-pub(super) fn exclusions(system: &System) -> Option<String> {
+pub(super) fn exclusions(system: &System) -> Option<Builder> {
     let pairs = &system.topology.exclusions;
-    (!pairs.is_empty()).then(|| format!("List(exclusions: {})", pair_list(system, pairs)))
+    (!pairs.is_empty()).then(|| List::new().exclusions(pairs.iter().map(|&pair| pair_of_ids(system, pair))).into())
 }
 
-fn pair_list(system: &System, pairs: &[[u32; 2]]) -> String {
-    block("[]", pairs.chunks(6).map(|line| joined(line.iter().map(|pair| tuple(ids(system, pair))))))
+fn pair_of_ids(system: &System, pair: [u32; 2]) -> [u64; 2] {
+    pair.map(|atom| system.particles.ids[atom as usize])
 }
 
-pub(super) fn constraints(system: &System) -> Vec<String> {
-    let mut by_length = IndexMap::<u64, Vec<[u32; 2]>>::new();
-    system.constraints.iter().for_each(|held| by_length.entry(held.length.to_bits()).or_default().push(held.atoms));
-    let entry = |(&bits, pairs): (&u64, &Vec<[u32; 2]>)| {
-        format!("Distances(length: {:?}, pairs: {})", f64::from_bits(bits), pair_list(system, pairs))
-    };
-    by_length.iter().map(entry).collect()
+pub(super) fn constraints(system: &System) -> Vec<Constraint> {
+    let mut by_length = IndexMap::<u64, Vec<[u64; 2]>>::new();
+    for held in &system.constraints {
+        by_length.entry(held.length.to_bits()).or_default().push(pair_of_ids(system, held.atoms));
+    }
+    by_length.into_iter().map(|(bits, pairs)| Distances { length: f64::from_bits(bits), pairs }.into()).collect()
 }
 
 /// Each selection by id, since particles have left the regions that they were chosen by.
-pub(super) fn selections(system: &System) -> Vec<String> {
+pub(super) fn selections(system: &System) -> IndexMap<String, spec::Selection> {
     let entry = |(name, index): (&String, u8)| {
         let all = system.particles.ids.iter().zip(&system.particles.selections);
-        let members: Vec<u64> = all.filter(|(_, bits)| Selection(index).holds(**bits)).map(|(&id, _)| id).collect();
-        let ranges = members.chunk_by(|a, b| a + 1 == *b).map(|run| match *run {
-            [first, .., last] => tuple([first, last]),
-            _ => joined(run),
-        });
-        format!("{}: Ids([{}])", quote(name), joined(ranges))
+        let members = all.filter(|(_, bits)| Selection(index).holds(**bits)).map(|(&id, _)| id);
+        (name.clone(), spec::Selection::Ids(members.collect()))
     };
     system.selections.iter().zip(0..).map(entry).collect()
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::potentials::tables;
 use super::{assert_close, gpu, scene, with_defaults};
-use crate::scene::forces::POTENTIALS;
+use crate::scene::spec::POTENTIALS;
 use crate::scene::{GalleryScene, Scene, gallery, workload};
 use crate::system::Dynamics;
 use crate::{Device, Request, formats};

@@ -87,6 +87,8 @@ fn wrong_fields_and_values() {
         ("constraints: [¦HBonds]", "`HydrogenBonds`"),
         (r#"selections: { "s": Ids(¦(1, 9)) }"#, "in a list"),
         (r#"selections: { "s": ¦Ids(1, 9) }"#, "`Ids(from: ..., to: ...)`"),
+        ("dimensions: ¦1, box: (lengths: (6, 6))", "from 2 to 3"),
+        (r#"species: { "A": (), "B": ¦None }"#, "`(mass: ..."),
         ("box: (lengths: ¦(6, 0, 6))", "positive"),
         (r#"selections: { "s": Not(¦"t") }"#, "unknown selection `t`"),
     ]);
@@ -99,7 +101,10 @@ fn wrong_builders() {
         (r#"particles: [Lattice(kind: ¦Square, density: 1, repeat: (2, 2, 2), species: "A")]"#, "dimensions: 2"),
         (r#"particles: [Lattice(kind: Sc, density: 1, repeat: (2, 2, 2), species: ¦"a")]"#, "did you mean `A`?"),
         (r#"particles: [¦Lattice(kind: Sc, density: 1, repeat: (1e4, 1e4, 1e4), species: "A")]"#, "over the limit"),
-        (r#"box: (lengths: (3, 3, 3)), particles: [Lattice(kind: Sc, density: 1, repeat: ¦(4, 3, 3))]"#, "overlap"),
+        (
+            r#"box: (lengths: (3, 3, 3)), particles: [Lattice(kind: Sc, density: 1, repeat: ¦(4, 3, 3), species: "A")]"#,
+            "overlap",
+        ),
         (r#"particles: ¦[Random(count: 5, species: "A")]"#, "no size"),
         (r#"particles: [Random(count: ¦1e12, density: 1, species: "A")]"#, "250000000"),
         (r#"particles: [Random(count: 5000, density: 1, species: "A", min_distance: ¦1)]"#, "jam"),
@@ -128,6 +133,10 @@ fn wrong_forces() {
         ("forces: [Push(force: (1, 0, 0)), ¦Push(force: (0, 1, 0))]", "two forces"),
         ("forces: [Push(force: (1, 0, 0), group: ¦32)]", "0 to 31"),
         ("box: (periodic: (true, true, false)), forces: [¦Coulomb(cutoff: 2, method: Pme())]", "periodic"),
+        ("forces: [Morse(cutoff: 2, ¦tail: true)]", "unknown field `tail` in `Morse`"),
+        (r#"forces: [Soft(cutoff: 1, coeffs: { ("A", "A"): (a: 1, ¦cutof: 2) })]"#, "did you mean `cutoff`?"),
+        (r#"forces: [Soft(cutoff: 1, coeffs: { ("A", "B"): (a: 1), ¦("B", "A"): (a: 1) })]"#, "twice"),
+        (r#"forces: [ReflectingWall(axis: Y, name: ¦"w")]"#, "no `name`"),
         ("forces: [ReflectingWall(axis: ¦Y)]", "(true, false, true)"),
         ("box: (periodic: (false, true, true)), forces: [¦Wall(axis: X, epsilon: 1, sigma: 1)]", "behind the wall"),
         (&format!("{chains}, forces: ¦[Push(force: (1, 0, 0))]"), "bond type `link` has no coefficients"),
@@ -150,6 +159,8 @@ fn wrong_stages_and_outputs() {
         ("forces: [Push(force: (1, 0, 0))], run: [Minimize(steps: 1, globals: (¦fxx: 1))]", "did you mean `fx`?"),
         (r#"run: [Nve(steps: 1, dt: 1, frozen: ¦"B")]"#, r#"Species("B")"#),
         (r#"output: [Thermo(every: 1, path: ¦"~/a.csv")]"#, "`--out`"),
+        (r#"output: [¦Msd(path: "a.csv")]"#, "`every` is missing from `Msd`"),
+        (r#"output: [PressureTensor(path: "a.csv", every: 1, selection: ¦Ids([1]))]"#, "whole box"),
         ("output: [Thermo(every: ¦0)]", "at least 1"),
         (r#"output: [Msd(path: "a.csv", every: 1), ¦Thermo(path: "./a.csv", every: 1)]"#, "two outputs"),
     ]);
@@ -282,6 +293,13 @@ fn spellings_of_one_scene_agree() {
     ];
     let system = |text: &str| Scene::parse(text, "test.ron").unwrap_or_else(|error| panic!("{error}")).system;
     spellings.iter().for_each(|spelling| assert_eq!(system(spelling), system(&plain)));
+
+    let pushed = |coefficients: &str, selection: &str| {
+        let soft = format!(r#"{{ (A, A): {coefficients}, ("A", "B"): (a: 1), ("B", "B"): (a: 1) }}"#);
+        let forces = format!("Soft(cutoff: 1, coeffs: {soft}), Push(force: (1, 0, 0), selection: {selection})");
+        scene(&format!("selections: (few: Ids([1])), forces: [{forces}]")).system
+    };
+    assert_eq!(pushed("(cutoff: None, a: 2)", "few"), pushed("(a: 2)", r#""few""#));
 }
 
 proptest! {

@@ -6,12 +6,13 @@ mod forces;
 mod packing;
 mod potentials;
 mod saving;
+mod spec;
 
 use std::path::Path;
 use std::sync::OnceLock;
 
 use super::Scene;
-use super::syntax::Document;
+use super::spec::Document;
 use crate::system::{Precision, System};
 use crate::{Device, Gpu, GpuOptions, Observation, Request, Simulation};
 

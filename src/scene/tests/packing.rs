@@ -7,11 +7,10 @@ use glam::DVec3;
 
 use super::builders::closest;
 use super::{assert_close, scene, text};
-use crate::scene::syntax::Document;
-use crate::scene::{Loading, Scene, draft};
+use crate::scene::{Loading, Scene};
 
 fn build(fields: &str, loading: Loading) -> Scene {
-    draft::build(&Document { path: "test.ron".as_ref(), text: &text(fields) }, loading).unwrap()
+    Scene::parse_with(&text(fields), "test.ron".as_ref(), loading).unwrap()
 }
 
 fn as_first_release(fields: &str) -> Scene {

@@ -6,7 +6,7 @@ use glam::{DMat3, DQuat, DVec3};
 
 use super::{assert_close, gpu, observe, observe_on, scene_in};
 use crate::scene::Scene;
-use crate::scene::forces::{POTENTIALS, Potential, Range, Tuples};
+use crate::scene::spec::{POTENTIALS, Potential, Range, Tuples};
 use crate::system::{Interaction, System};
 
 /// Five atoms in a crooked line, well inside the box.
@@ -28,7 +28,7 @@ fn row_case(potential: &Potential) -> Case {
         _ => format!("{name}: {}", 0.9 + 0.13 * place as f64),
     };
     let set = potential.coefficients.iter().enumerate().map(value).collect::<Vec<_>>().join(", ");
-    let bath = if potential.options.contains(&"temperature") { "temperature: 1," } else { "" };
+    let bath = if potential.kind == "Dpd" { "temperature: 1," } else { "" };
     let fields = match potential.on {
         None => format!(r#"cutoff: 2.9, shift: true, {bath} coeffs: {{ ("A", "A"): ({set}) }}"#),
         Some(_) => format!(r#"coeffs: {{ "t": ({set}) }}"#),

@@ -1,0 +1,93 @@
+//! From a [`Spec`] to a [`Scene`]: the system, its stages and its outputs.
+
+mod constraints;
+mod forces;
+mod geometry;
+mod ineffective;
+mod inputs;
+mod loading;
+mod lookup;
+mod outputs;
+mod particles;
+mod random;
+mod region;
+mod report;
+mod selection;
+mod stages;
+mod velocities;
+mod view;
+
+use std::path::Path;
+
+pub(super) use forces::describe as describe_force;
+pub(crate) use loading::Loading;
+pub(super) use lookup::ids;
+pub(super) use selection::describe as describe_selection;
+
+use self::forces::Setting;
+use self::inputs::Inputs;
+use self::particles::Built;
+use self::report::Report;
+use super::built::Scene;
+use super::spec::{Source, Spec};
+use crate::engine;
+use crate::error::Result;
+use crate::system::SpecialBonds;
+
+/// Checks and builds a whole scene, whose input files are relative to `folder`.
+///
+/// One that jostle saved (`is_saved`) gets a warning, and no error, for what does no harm to a run.
+pub(super) fn scene(spec: &Spec, source: Source, folder: &Path, is_saved: bool, loading: Loading) -> Result<Scene> {
+    spec.check(&source)?;
+    let as_first_release = loading.as_first_release;
+    let (report, inputs) = (Report::new(source, is_saved || as_first_release), Inputs::new(folder));
+
+    let Built { mut system, species, mut sections, water, heading } =
+        particles::build(spec, &report, &inputs, loading)?;
+    system.remove_drift = spec.remove_drift.unwrap_or(system.remove_drift);
+    if let Some(given) = &spec.special_bonds {
+        if spec.has_force_field() {
+            return Err(report.error(given, "an OpenMM system brings its own exceptions; remove `special_bonds`"));
+        }
+        system.special_bonds = SpecialBonds { pair: given.pair, coulomb: given.coulomb };
+    }
+    selection::define_all(&report, &species, &mut system, &spec.selections)?;
+
+    if as_first_release {
+        report.pass_on(forces::relax_sections(&mut sections));
+    }
+    let setting = Setting {
+        report: &report,
+        inputs: &inputs,
+        species: &species,
+        declared: &spec.species,
+        sections: &sections,
+        water,
+        as_first_release,
+    };
+    let (listed, from_files) = forces::add_all(&setting, &mut system, spec)?;
+    constraints::add_all(&report, &mut system, &spec.constraints, as_first_release)?;
+    forces::check_coverage(&report, &system, spec, &listed)?;
+    engine::check(&system).map_err(report.blame(&spec.forces))?;
+
+    let stages = stages::build(&report, &species, &mut system, &spec.run)?;
+    ineffective::check(&report, &system, spec, heading)?;
+    let outputs = outputs::build(&report, &species, &mut system, &spec.output, stages.len())?;
+    if let Some(velocities) = &spec.velocities {
+        velocities::set(&mut system, stages.first(), velocities);
+    }
+    let view = view::build(&report, &system, &spec.view)?;
+
+    Ok(Scene {
+        title: spec.title.clone().unwrap_or_default(),
+        system,
+        stages,
+        outputs,
+        precision: spec.precision,
+        binning: spec.binning,
+        warnings: report.into_warnings(),
+        sources: inputs.into_paths(),
+        from_files,
+        view,
+    })
+}

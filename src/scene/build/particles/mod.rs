@@ -1,0 +1,122 @@
+//! The scene's `box`, `species` and `particles`.
+
+mod bounds;
+mod chains;
+mod cover;
+mod file;
+mod grid;
+mod lattice;
+mod list;
+mod melt;
+mod placement;
+mod scatter;
+mod species;
+mod water;
+
+pub(super) use file::Section;
+pub(super) use water::Model;
+
+use self::placement::Builders;
+use super::inputs::Inputs;
+use super::loading::Loading;
+use super::lookup::SpeciesNames;
+use super::report::Report;
+use crate::error::Result;
+use crate::formats::{FIXED, Structure};
+use crate::scene::spec::{Builder, Orientation, Spec, StageKind, Water};
+use crate::system::{SimulationBox, System};
+
+/// What the builders make.
+pub(super) struct Built<'s> {
+    /// The box and the particles, and the forces and constraints that came with them.
+    pub system: System,
+    pub species: SpeciesNames,
+    /// The Coeffs sections of the data files.
+    pub sections: Vec<Section>,
+    /// The first `Water` builder.
+    pub water: Option<&'s Water>,
+    /// The first `orientation` of particles that have no shape. Only a stage that takes it as their heading uses it.
+    pub heading: Option<&'s Orientation>,
+}
+
+/// Settles the box and the species, in which all builders have a say, and then applies the builders in order.
+pub(super) fn build<'s>(spec: &'s Spec, report: &Report, inputs: &Inputs, loading: Loading) -> Result<Built<'s>> {
+    let as_first_release = loading.as_first_release;
+    let mut system = System::new(spec.units, SimulationBox::new(glam::DVec3::ONE));
+    (system.dimensions, system.seed) = (spec.dimensions as usize, spec.seed);
+
+    let read = |builder| file::read(report, inputs, &system, builder, as_first_release);
+    let files: Vec<Option<Structure>> = spec.particles.iter().map(read).collect::<Result<_>>()?;
+    let water = water::first(report, &system, &spec.particles)?;
+    let is_openmm = |builder: &&Builder| matches!(builder, Builder::OpenMm(_));
+    if let Some(builder) = spec.particles.iter().find(is_openmm).filter(|_| spec.particles.len() > 1) {
+        return Err(report.error(builder, "`OpenMm` brings a whole system, so it must be the only builder"));
+    }
+    system.state.bounds = bounds::settle(report, &system, spec, &files)?;
+    let from_files = species::in_files(&files);
+    let overrides;
+    (system.species, overrides) = species::settle(report, spec, &files, &from_files, water)?;
+    let names = SpeciesNames::new(&system.species);
+
+    let builders = Builders { report, species: &names, as_first_release };
+    let minimizes = spec.run.first().is_some_and(|stage| matches!(stage.kind, StageKind::Minimize(_)));
+    let (mut sections, mut heading) = (Vec::new(), None);
+    let (mut waiting_chains, mut obstacles) = (Vec::new(), scatter::Obstacles::default());
+    for (number, (builder, structure)) in spec.particles.iter().zip(files).enumerate() {
+        let (placement, system) = (builders.placement(&system, builder, number)?, &mut system);
+        let found = match (builder, structure) {
+            (_, Some(structure)) => file::add(system, &placement, structure, &overrides, spec.has_force_field())
+                .map(|more| sections.extend(more))
+                .map(|()| None),
+            (Builder::Lattice(own), _) => lattice::add(system, &placement, own),
+            (Builder::Random(own), _) => scatter::add(system, &placement, own, &mut obstacles, loading.progress),
+            (Builder::Chains(own), _) => {
+                placement.warn_of_unused_density(own.count, own.length, &own.density)?;
+                waiting_chains.push((placement, own));
+                match spec.particles.get(number + 1) {
+                    Some(Builder::Chains(_)) => Ok(None),
+                    _ => chains::add(system, &std::mem::take(&mut waiting_chains), minimizes, loading.progress),
+                }
+            }
+            (Builder::List(own), _) => list::add(system, report, &names, own),
+            (Builder::Water(own), _) => water::add(system, &placement, own, loading.progress).map(|()| None),
+            (Builder::File(_) | Builder::OpenMm(_), None) => unreachable!("their files have been read"),
+        };
+        heading = heading.or(found.map_err(report.blame(builder))?);
+    }
+    warn_of_replaced_velocity(report, spec);
+    warn_of_unfrozen(report, &system, spec);
+    species::warn_of_strays(report, &system, spec, &from_files);
+
+    system.check().map_err(report.blame(&spec.particles))?;
+    let gives_positions =
+        |builder: &Builder| matches!(builder, Builder::File(_) | Builder::OpenMm(_) | Builder::List(_));
+    if !spec.particles.iter().any(gives_positions) {
+        system.seeded_start = system.state.checksum();
+    }
+    Ok(Built { system, species: names, sections, water, heading })
+}
+
+fn warn_of_replaced_velocity(report: &Report, spec: &Spec) {
+    let velocity = spec.particles.iter().find_map(|builder| match builder {
+        Builder::Lattice(own) => own.velocity.as_ref(),
+        Builder::Random(own) => own.velocity.as_ref(),
+        Builder::Chains(own) => own.velocity.as_ref(),
+        Builder::Water(own) => own.velocity.as_ref(),
+        _ => None,
+    });
+    if let Some(velocity) = velocity.filter(|_| spec.velocities.is_some()) {
+        report.warn(velocity, "`velocity` has no effect: the scene's `velocities` replaces it; remove one of the two");
+    }
+}
+
+/// Warns if a file says that some atoms are fixed, and no stage freezes any.
+fn warn_of_unfrozen(report: &Report, system: &System, spec: &Spec) {
+    if system.selection(FIXED).is_some()
+        && spec.run.iter().all(|stage| stage.frozen.is_none())
+        && let Some(first) = spec.run.first()
+    {
+        report
+            .warn(first, format!("a file marks atoms as fixed, but they move unless a stage has `frozen: {FIXED:?}`"));
+    }
+}

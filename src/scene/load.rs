@@ -1,0 +1,79 @@
+//! The ways to a [`Scene`]: from a file, from text and from a [`Spec`].
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+use super::build::{self, Loading};
+use super::built::Scene;
+use super::gallery::{self, built_in};
+use super::spec::{Document, Source, Spec, THERMO_INTERVAL};
+use super::text_file::{LARGEST_SCENE, SAVED_HEADING, is_scene_file, read_text};
+use crate::backend::Binning;
+use crate::error::{Error, Result, suggestion};
+use crate::formats::{self, ReadOptions, Structure};
+use crate::run::Output;
+use crate::system::Precision;
+
+impl Scene {
+    /// Reads a scene file, or else the built-in scene of that name. A file of particles gives a scene with no forces.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path.as_ref(), Loading::default())
+    }
+
+    pub(crate) fn load_with(path: &Path, loading: Loading) -> Result<Self> {
+        if !path.exists() || path.is_dir() {
+            let Some((name, text)) = gallery::find(path) else {
+                let advice = match path.with_added_extension("ron") {
+                    file if file.is_file() => format!("; did you mean `{}`?", file.display()),
+                    _ => suggestion(&path.to_string_lossy(), built_in().map(|scene| scene.0)),
+                };
+                let problem = if path.is_dir() { "this is a folder" } else { "there is no such file" };
+                let message = format!("{problem}, and no built-in scene has that name{advice}");
+                return Err(Error::input(message).at(path, None, None));
+            };
+            return Self::parse_with(text, format!("scenes/{name}.ron").as_ref(), loading);
+        }
+        let mut scene = match is_scene_file(path) {
+            true => Self::parse_with(&read_text(path, LARGEST_SCENE)?, path, loading)?,
+            false => Self::of_particles(path)?,
+        };
+        scene.sources.insert(0, path.to_owned());
+        Ok(scene)
+    }
+
+    /// Builds a scene from its text. Errors name `path`, and input files are relative to it.
+    pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self> {
+        Self::parse_with(text.trim_start_matches('\u{feff}'), path.as_ref(), Loading::default())
+    }
+
+    pub(super) fn parse_with(text: &str, path: &Path, loading: Loading) -> Result<Self> {
+        let document = Document { path, text };
+        let (mut spec, fields) = Spec::read_document(&document)?;
+        spec.title.get_or_insert_with(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        let (folder, is_saved) = (path.parent().unwrap_or(Path::new("")), text.starts_with(SAVED_HEADING));
+        build::scene(&spec, Source::new(&spec, Some(fields)), folder, is_saved, loading)
+    }
+
+    /// Builds a scene from its typed form, with all the checks that text gets. Input files are relative to `folder`,
+    /// and errors name their [field](Error::field).
+    pub fn from_spec(spec: &Spec, folder: impl AsRef<Path>) -> Result<Self> {
+        build::scene(spec, Source::new(spec, None), folder.as_ref(), false, Loading::default())
+    }
+
+    fn of_particles(path: &Path) -> Result<Self> {
+        let Structure { system, warnings, .. } = formats::read(path, &ReadOptions::default())?;
+        Ok(Self {
+            title: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            system,
+            stages: Vec::new(),
+            outputs: vec![Output::thermo(THERMO_INTERVAL)],
+            precision: Precision::default(),
+            binning: Binning::default(),
+            warnings: warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect(),
+            sources: Vec::new(),
+            from_files: IndexMap::new(),
+            view: Default::default(),
+        })
+    }
+}
