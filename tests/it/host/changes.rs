@@ -103,8 +103,10 @@ fn only_what_is_asked_for_is_found_and_the_forces_are_the_same() {
     let times = bare.timings;
     assert!([times.conversion, times.upload, times.compute, times.read_back].iter().all(|time| !time.is_zero()));
     let summed = engine.compute(&host.particles(), Detail::Totals).unwrap().clone();
-    assert!(summed.atom_energy.is_empty() && !engine.statistics().device_bytes.contains_key("atom_virial"));
+    let bytes = |engine: &ForceEngine| engine.statistics().device_bytes["atom_results"];
+    let without_virials = bytes(&engine);
     let full = host.compute(&mut engine);
+    assert!(summed.atom_energy.is_empty() && bytes(&engine) >= 2 * without_virials);
     assert!(bare.forces == full.forces && bare.torques == full.torques && summed.forces == full.forces);
     let [summed, full] = [summed, full].map(|results| results.totals.unwrap());
     assert_close("energy", &[summed.potential], &[full.potential], 1e-6);

@@ -82,7 +82,7 @@ fn the_store_grows_with_headroom_and_shrinks_and_ids_stay() {
     assert_close("position", &flat(&after.state.positions), &flat(&stayed), 1e-12);
     assert_eq!((bytes(&simulation), statistics.host_bytes["ids"]), (16 * 130, 8 * 130));
     assert!(statistics.device_bytes.values().sum::<u64>() < total / 2);
-    // Points have no orientations to store.
-    assert!(statistics.device_bytes["orientation"] < 16 * 130);
+    // Points have velocities to store, but no orientations.
+    assert_eq!(statistics.device_bytes["attributes"], 2 * 16 * 130);
     simulation.advance(5).unwrap();
 }
