@@ -6,16 +6,6 @@
 #import engine/partial_sums
 #import engine/dynamics/held
 
-#shared
-struct Constraints {
-    // The workgroups that solve networks.
-    network_batches: u32,
-    // Where in `partial_sums` the virials of those start, and those of the workgroups that solve small clusters.
-    // Each has two rows: the normal part and the shear part.
-    network_virials_start: u32,
-    virials_start: u32,
-}
-
 // A bond in fractions of the reduced box's edges.
 fn bond_fractions(head: u32, tail: u32) -> real3 {
     var units = real3(bitcast<vec3i>(position[head].xyz - position[tail].xyz));
