@@ -137,7 +137,7 @@ impl Plan {
         let Self { recording, options, checkpoint, survey, mut locks, missing } = self;
         let places = recording.checkpoint_paths(None);
         if checkpoint.is_some() || !places.is_empty() {
-            resume::check_is_new(&simulation)?;
+            resume::check_is_new(&mut simulation)?;
         }
         let mut notices = Vec::new();
         if let Some((checkpoint, from)) = checkpoint.zip(options.resume.as_deref()) {

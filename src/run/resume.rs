@@ -26,7 +26,9 @@ pub(super) fn load(simulation: &mut Simulation, Checkpoint { header, state, back
 }
 
 /// A checkpoint knows its system and stages only by checksums of how they began, so no later change could be restored.
-pub(super) fn check_is_new(simulation: &Simulation) -> Result<()> {
+pub(super) fn check_is_new(simulation: &mut Simulation) -> Result<()> {
+    // Steps that are only queued do not show yet.
+    simulation.wait()?;
     if simulation.step() == 0 && simulation.stages().first().is_none_or(|first| first == simulation.stage()) {
         return Ok(());
     }
