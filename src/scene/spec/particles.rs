@@ -107,7 +107,7 @@ record! {
         /// The radius in pictures.
         radius: Option<f64> => POSITIVE,
         /// The colour in pictures, such as `#4c9be8`.
-        color: Option<String>,
+        color: Option<String> => ANY.described("a colour such as \"#4c9be8\""),
         /// The three diameters of a solid ellipsoid; by default it is a point.
         shape: Option<DVec3> => POSITIVE,
         /// A chemical symbol.

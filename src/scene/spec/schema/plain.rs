@@ -92,7 +92,7 @@ fn not_a_number(node: Node, numbers: Numbers) -> Error {
 fn text(node: Node, rule: Rule) -> Result<String> {
     match node.word() {
         word if !word.is_empty() && matches!(rule.form, Form::Name | Form::OneOrMore) => Ok(word.to_owned()),
-        _ => node.string(),
+        _ => node.parse().ok_or_else(|| node.expected(rule.description("text in double quotes"))),
     }
 }
 

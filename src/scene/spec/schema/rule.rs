@@ -22,7 +22,7 @@ pub(in crate::scene) enum Numbers {
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::scene) enum Form {
     Plain,
-    /// What error messages call the tuple or the signed number that the field holds.
+    /// What error messages call the tuple, the text or the signed number that the field holds.
     Described(&'static str),
     /// One value for each axis. In two dimensions z may be left out, and is then one or zero.
     PerAxis {
