@@ -42,7 +42,7 @@ impl Device {
         let source = Source::default().verbatim("a step's kernel", &engine::wgsl(&system, &stage, Precision::Mixed)?);
         let (module, _) = source.validate()?;
         let compile = |entry: &naga::EntryPoint| Context::new(gpu, false).kernel(&source, &entry.name).map(drop);
-        module.entry_points.first().map_or(Ok(()), compile)
+        module.entry_points.iter().try_for_each(compile)
     }
 
     /// The adapter's name, or `reference`.

@@ -27,7 +27,7 @@ impl Simulation {
     /// Queues `steps` steps, as [`advance`](Self::advance) would take them. [`poll`](Self::poll) gets them going.
     ///
     /// Every other call that takes `&mut self` first [waits](Self::wait) for what is queued. Until then, calls such as
-    /// [`step`](Self::step) tell of a step on the way. The bits are those of the blocking calls.
+    /// [`step`](Self::step) may lag by all the steps of one submission. The bits are those of the blocking calls.
     pub fn submit_steps(&mut self, steps: u64) {
         self.queue.jobs.push_back(Job::Steps(steps));
     }
