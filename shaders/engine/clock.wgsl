@@ -67,6 +67,8 @@ struct Status {
     squared_ages: u32,
     // The most chunks that a full list wanted.
     wanted_chunks: atomic<u32>,
+    // The largest radius of a group at this rebuild, in its units.
+    widest_group: atomic<u32>,
     fault_count: atomic<u32>,
     // The first few, each as tick, cause and two tags.
     faults: array<vec4u, 8>,

@@ -39,6 +39,12 @@ struct Settings {
     chunk_counts_start: u32,
     link_ranges_start: u32,
     terms_start: u32,
+    groups: u32,
+    // The room in each group's list.
+    group_room: u32,
+    // No group counts as narrower than the first, and one that is wider than the second calls for a new layout.
+    least_group_radius: u32,
+    most_group_radius: u32,
     cutoff: real,
     // The reach of the lists, and how far a particle may then move, each with room for rounding.
     radius: real,

@@ -53,8 +53,7 @@ fn place(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
     let sent = vec3i(inbox_image[first], inbox_image[first + 1u], inbox_image[first + 2u]);
     set_anchor_image(start.w, kept + sent - crossings(start.xyz, high));
 #end
-    let moved = along_edges(real3(bitcast<vec3i>(high - start.xyz)) * UNIT, clock.lengths, clock.tilt);
-    if !GIVEN_LIST && dot(moved, moved) > clock.squared_leeway {
+    if !GIVEN_LIST && has_left_its_lists(slot, high, clock) {
         status.stale = clock.tick;
     }
 }

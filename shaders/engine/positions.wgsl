@@ -2,6 +2,7 @@
 
 #import engine/clock
 #import engine/store
+#import engine/groups/common
 
 // Edges are a = (lx, 0, 0), b = (xy, ly, 0), c = (xz, yz, lz), with `tilt` as xy, xz, yz.
 fn along_edges(fractions: real3, lengths: real3, tilt: real3) -> real3 {
@@ -83,4 +84,19 @@ fn unwrapped(particle: Particle) -> real3 {
 fn unwrapped_separation(first: Particle, second: Particle) -> real3 {
     let edges = image_of(first.slot, first.high) - image_of(second.slot, second.high) - crossings(second.high, first.high);
     return separation(first, second) + along_edges(real3(edges), clock.lengths, clock.tilt);
+}
+
+// Whether a particle that is now at `high` may have a pair that the lists lack, in the box of the clock `now`.
+fn has_left_its_lists(slot: u32, high: vec3u, now: Clock) -> bool {
+#if GROUPS
+    let sphere = anchor[sphere_index(slot)];
+    let moved = along_edges(real3(bitcast<vec3i>(high - sphere.xyz)) * UNIT, now.lengths, now.tilt);
+    // A box that shrinks takes as much from the radius as from the reach of the lists.
+    let leeway = sign(now.squared_leeway) * sqrt(abs(now.squared_leeway));
+    let allowed = leeway + radius_of(sphere) * (settings.cutoff + 2.0 * leeway) / (settings.cutoff + 2.0 * settings.leeway);
+    return dot(moved, moved) > allowed * abs(allowed);
+#else
+    let moved = along_edges(real3(bitcast<vec3i>(high - anchor[slot].xyz)) * UNIT, now.lengths, now.tilt);
+    return dot(moved, moved) > now.squared_leeway;
+#end
 }

@@ -19,6 +19,7 @@ var<storage> property_table: array<Properties>;
 
 // `position` holds fractions of the reduced box's edges and the label: the species, and the row of `property_table`.
 // `position_low` holds 21 more bits of each fraction, and `anchor` the position at the last rebuild, with the tag.
+// With groups, `anchor` has a second column: see `groups/common.wgsl`.
 // `attributes` has a column of `settings.capacity` for each attribute that was registered.
 #if WRITES_STORE
 var<storage, read_write> position: array<vec4u>;

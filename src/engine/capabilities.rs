@@ -8,7 +8,11 @@ use crate::system::Precision;
 pub(super) struct Capabilities {
     /// The least width of a subgroup, or zero.
     pub subgroup: u32,
+    /// Whether every subgroup has that width.
+    pub fixed_subgroup: bool,
     pub long_integers: bool,
+    /// The most bytes that a kernel can see of one buffer.
+    pub largest_binding: u64,
     /// Whether a workgroup can have 512 threads, however many registers each needs.
     pub wide_workgroups: bool,
 }
@@ -21,7 +25,13 @@ impl Capabilities {
             && gpu.info.backend != wgpu::Backend::Metal
             && limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x) >= 512
             && limits.max_compute_workgroup_storage_size >= 32 << 10;
-        Self { subgroup, wide_workgroups, long_integers: gpu.has(wgpu::Features::SHADER_INT64) }
+        Self {
+            subgroup,
+            fixed_subgroup: subgroup == gpu.info.subgroup_max_size,
+            largest_binding: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
+            wide_workgroups,
+            long_integers: gpu.has(wgpu::Features::SHADER_INT64),
+        }
     }
 }
 

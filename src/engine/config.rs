@@ -125,6 +125,7 @@ impl Config {
             ("TILTED", layout.tilted),
             ("IMAGES", layout.has_images()),
             ("PAIRS", layout.cutoff > 0.0),
+            ("GROUPS", layout.groups.is_some()),
             ("GHOSTS", options.ghosts),
             ("GIVEN_LIST", options.given_list),
             ("HAS_STATES", options.state_bytes > 0),

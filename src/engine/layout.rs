@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::capabilities::Capabilities;
 use super::reduced_box::Reduction;
+use super::tune::tune;
 use crate::error::{Error, Result};
 use crate::system::SimulationBox;
 
@@ -20,6 +21,16 @@ const BUSY_THREADS: usize = 90_000;
 /// Cells are found with 16-bit arithmetic.
 const MOST_CELLS_ALONG: u32 = 1 << 15;
 const MOST_IMAGES: u32 = 4096;
+/// A group's tag shares a word with its radius.
+const MOST_GROUPS: usize = 1 << 22;
+
+// Costs, in units of one entry of a particle's list in the force kernel.
+const BUILD_PER_ENTRY: f64 = 2.5;
+const REBUILD_PER_PARTICLE: f64 = 90.0;
+const REBUILD_PER_SYSTEM: f64 = 8e6;
+/// One of the nine pairs of two groups, and for each particle the passes that only groups need.
+const GROUP_PAIR: f64 = 0.55;
+const GROUP_OVERHEAD: f64 = 40.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Layout {
@@ -52,6 +63,33 @@ pub(super) struct Layout {
     pub entry_bits: u32,
     /// The mean length of a particle's list, as estimated.
     pub neighbors: f64,
+    /// Whether the lists are of whole groups, rather than of particles.
+    #[serde(default)]
+    pub groups: Option<GroupLayout>,
+}
+
+/// `shaders/engine/groups/common.wgsl` says what groups are.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct GroupLayout {
+    pub count: u32,
+    /// The threads that share a group in the force kernel.
+    pub lanes: u32,
+    /// The mean length of a group's list, as estimated.
+    pub neighbors: f64,
+    /// No group counts as narrower. That gives a light particle that is alone as much room as one in a group has.
+    pub least_radius: f64,
+    /// A wider group calls for a new layout.
+    pub most_radius: f64,
+}
+
+/// What is known of the groups that the particles could form.
+#[derive(Clone, Copy)]
+pub(super) struct GroupSurvey {
+    pub count: usize,
+    pub mean_radius: f64,
+    pub largest_radius: f64,
+    /// About how far the fastest centre goes in a step, if anything tells.
+    pub stride: Option<f64>,
 }
 
 /// What a layout is chosen from.
@@ -67,6 +105,8 @@ pub(super) struct Survey<'a> {
     pub box_changes: bool,
     /// Whether the box may come to be tilted.
     pub shears: bool,
+    /// There is none if the forces or the box rule groups out.
+    pub groups: Option<GroupSurvey>,
 }
 
 impl Layout {
@@ -112,7 +152,7 @@ impl Layout {
         let wide_workgroup = capabilities.wide_workgroups && count * lanes >= 2 * BUSY_THREADS;
         let across = if neighbors > 50.0 * lanes as f64 { 2.0 } else { 1.0 };
         let (cells, folds) = grid(widths, occupied, radius, count, across);
-        Ok(Self {
+        let of_particles = Self {
             reduction,
             widths,
             edges: DVec3::from_array([0, 1, 2].map(|axis| reduced.edges().col(axis).length())),
@@ -128,6 +168,63 @@ impl Layout {
             workgroup: if wide_workgroup { 512 } else { 128 },
             entry_bits: if neighbors > 40.0 * lanes as f64 || lanes == 1 { 21 } else { 32 },
             neighbors,
+            groups: None,
+        };
+        let cost = reach.cost(skin, stride);
+        let of_groups = survey
+            .groups
+            .and_then(|groups| of_particles.with_groups(groups, &reach, capabilities, narrowest, occupied, cost));
+        Ok(of_groups.unwrap_or(of_particles))
+    }
+
+    /// The same with lists of groups, if those fit and cost less than `rival`, which is what lists of particles cost.
+    fn with_groups(
+        self,
+        groups: GroupSurvey,
+        reach: &Reach,
+        capabilities: Capabilities,
+        narrowest: f64,
+        occupied: DVec3,
+        rival: f64,
+    ) -> Option<Self> {
+        let (cutoff, share) = (self.cutoff, groups.count as f64 / reach.count as f64);
+        let stride = groups.stride.unwrap_or(0.01 * cutoff);
+        let entries = |skin: f64| share * reach.neighbors(skin + 2.0 * groups.mean_radius);
+        let cost = |skin: f64| {
+            let listed = share * entries(skin);
+            GROUP_OVERHEAD + 9.0 * GROUP_PAIR * listed + reach.rebuild_cost(listed) * (2.0 * stride / skin)
+        };
+        let skins = (4..=50).map(|hundredths| cutoff * f64::from(hundredths) / 100.0);
+        let skin = tune("SKIN", skins.min_by(|a, b| cost(*a).total_cmp(&cost(*b)))?);
+        let most_radius = 1.3 * groups.largest_radius;
+        // A group can grow by the skin between two rebuilds, and must still meet only the nearest image of another.
+        let fits_box = cutoff + skin + 2.0 * (most_radius + skin) < 0.499 * narrowest;
+        let fits_device = capabilities.subgroup >= 4
+            && groups.count < MOST_GROUPS
+            && 3.0 * 4.0 * entries(skin) * (groups.count as f64) < capabilities.largest_binding as f64;
+        if self.wide || !fits_box || !fits_device || cost(skin) > rival * tune("RIVAL", 1.0) {
+            return None;
+        }
+        let wanted_lanes = (2 * BUSY_THREADS / groups.count).next_power_of_two().clamp(4, 16) as u32;
+        let radius = cutoff + skin + 2.05 * groups.largest_radius;
+        let (cells, folds) = grid(self.widths, occupied, radius, reach.count, tune("ACROSS", 2.0));
+        Some(Self {
+            skin,
+            cells,
+            folds,
+            images: UVec3::ZERO,
+            // Only links are left for these lanes to share, but in an observation.
+            lanes: tune("LANES", if reach.count < BUSY_THREADS { 4.0 } else { 1.0 }) as u32,
+            workgroup: tune("WG", 128.0) as u32,
+            neighbors: 3.0 * entries(skin),
+            groups: Some(GroupLayout {
+                count: groups.count as u32,
+                lanes: tune("GLANES", wanted_lanes.min(capabilities.subgroup).into()) as u32,
+                neighbors: entries(skin),
+                least_radius: 0.75 * groups.mean_radius,
+                most_radius,
+            }),
+            ..self
         })
     }
 
@@ -189,18 +286,20 @@ impl Reach {
             * if self.dimensions == 3 { 4.0 / 3.0 * radius } else { 1.0 }
     }
 
-    /// Balances longer lists against more rebuilds, when the fastest particle goes `stride` in a step.
+    /// What a rebuild costs for a particle with so many `entries`.
+    fn rebuild_cost(&self, entries: f64) -> f64 {
+        BUILD_PER_ENTRY * entries + REBUILD_PER_PARTICLE + REBUILD_PER_SYSTEM / self.count.max(10_000) as f64
+    }
+
+    /// What a step costs for a particle, when the fastest one goes `stride` in it.
+    fn cost(&self, skin: f64, stride: f64) -> f64 {
+        let entries = self.neighbors(skin);
+        entries + self.rebuild_cost(entries) * (2.0 * stride / skin)
+    }
+
+    /// Balances longer lists against more rebuilds.
     fn cheapest_skin(&self, stride: f64) -> f64 {
-        // Costs for one particle, in units of one list entry in the force kernel.
-        const BUILD_PER_ENTRY: f64 = 2.5;
-        const REBUILD_PER_PARTICLE: f64 = 90.0;
-        const REBUILD_PER_SYSTEM: f64 = 8e6;
-        let cost = |skin: f64| {
-            let entries = self.neighbors(skin);
-            let rebuild =
-                BUILD_PER_ENTRY * entries + REBUILD_PER_PARTICLE + REBUILD_PER_SYSTEM / self.count.max(10_000) as f64;
-            entries + rebuild * (2.0 * stride / skin)
-        };
+        let cost = |skin: f64| self.cost(skin, stride);
         let skins = (4..=50).map(|fiftieths| self.cutoff * f64::from(fiftieths) / 50.0);
         skins.min_by(|a, b| cost(*a).total_cmp(&cost(*b))).unwrap_or(self.cutoff)
     }

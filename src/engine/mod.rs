@@ -27,6 +27,7 @@ mod store;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod tune;
 
 pub use host::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors};
 pub(crate) use stepping::{Engine, check, wgsl};

@@ -35,8 +35,7 @@ fn drift(me: Particle, properties: Properties, opened: Motion) {
         fail(TOO_FAST, tag_of(me.slot), NONE);
     }
     let high = shift_position(me.slot, fractions);
-    let moved = along_edges(real3(bitcast<vec3i>(high - anchor[me.slot].xyz)) * UNIT, after.lengths, after.tilt);
-    if dot(moved, moved) > after.squared_leeway {
+    if has_left_its_lists(me.slot, high, after) {
         status.stale = clock.tick + 1u;
     }
 #each after_drift

@@ -3,6 +3,7 @@
 #import engine/positions
 #import engine/forces/sums
 #import engine/forces/tables
+#import engine/groups/common
 #import engine/neighbors/list
 
 var<storage> neighbors: array<vec4u>;
@@ -14,6 +15,9 @@ var<storage> links: array<vec4u>;
 // starts at NONE if the list does not cover it. A special partner is replaced by the row's own particle.
 var<storage> given_rows: array<vec2u>;
 var<storage> given_entries: array<u32>;
+
+// What `groups/pairs.wgsl` has left.
+var<storage> group_forces: array<vec4f>;
 
 // Calls `pair` for the images of `other`, but for the one at `skipped`.
 fn visit_images(me: Particle, other: Particle, skipped: real3) {
@@ -85,6 +89,35 @@ fn visit_given_list(me: Particle, lane: u32) {
     }
 }
 
+#if GROUPS && OBSERVES
+// An observation wants each particle's own share of the energy, so it takes the pairs of its group's list one by one.
+fn visit_groups(me: Particle, lane: u32) {
+    let own = anchor[sphere_index(me.slot)].w >> RADIUS_BITS;
+    let first = own * settings.group_room;
+    for (var place = first + lane; place < first + group_slots[own].w; place += LANES) {
+        let slots = group_slots[group_lists[place]];
+        // A pair with itself does not count.
+        let members = select(slots.xyz, vec3u(me.slot), slots.xyz == vec3u(NONE));
+        let a = load_particle(members.x);
+        let b = load_particle(members.y);
+        let c = load_particle(members.z);
+        visit(me, a);
+        visit(me, b);
+        visit(me, c);
+    }
+}
+#end
+#if GROUPS && !OBSERVES
+fn visit_groups(me: Particle, lane: u32) {
+    if lane == 0u {
+        sums.pull += group_forces[me.slot].xyz;
+#if WANTS_VIRIAL
+        sums.virial_normal += group_forces[settings.capacity + me.slot].xyz;
+#end
+    }
+}
+#end
+
 // The weights hold for the nearest image alone.
 fn visit_special(me: Particle, link: vec4u) {
     let other = load_particle(link.x);
@@ -112,7 +145,10 @@ fn gather(me: Particle, thread: u32) {
 #if GIVEN_LIST
     visit_given_list(me, lane);
 #end
-#if PAIRS && !GIVEN_LIST
+#if GROUPS
+    visit_groups(me, lane);
+#end
+#if PAIRS && !GIVEN_LIST && !GROUPS
     visit_list(me, thread);
 #end
 #if LINKED

@@ -107,6 +107,23 @@ fn scan_slots(first: u32, end: u32) {
     search.lane = (other - end) % LANES;
 }
 
+fn scan_cells() {
+    let sphere = sphere_around(search.me.xyz, f32(settings.radius), search.squared_radius);
+    for (var z = sphere.planes.first; z <= sphere.planes.last; z++) {
+        for (var y = sphere.rows.first; y <= sphere.rows.last; y++) {
+            var ranges = ranges_within(sphere, 0u, y, z);
+            loop {
+                scan_slots(ranges.x, ranges.y);
+                if ranges.z == ranges.w {
+                    break;
+                }
+                ranges = vec4u(ranges.zw, 0u, 0u);
+            }
+        }
+        write_full_chunks();
+    }
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn build(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
     let thread = first_thread(group, groups) + local;
@@ -124,12 +141,8 @@ fn build(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
     search.me = anchor[search.slot];
 #if LINKED
     search.partners = partners[search.me.w];
-    let next = partners[search.me.w + 1u];
-    search.far_end = next.far;
-    set_link_range(search.slot, search.partners.links, next.links);
-    for (var link = search.partners.links + search.lane; link < next.links; link += LANES) {
-        links[link].x = slot_of(links[link].y);
-    }
+    search.far_end = partners[search.me.w + 1u].far;
+    resolve_links(search.slot, search.me.w, search.lane);
 #end
 #if PAIRS
     search.lengths = vec3f(clock.lengths * UNIT);

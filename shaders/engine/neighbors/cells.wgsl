@@ -12,3 +12,8 @@ fn cell_id(high: vec3u) -> u32 {
     let cell = cell_place(high) >> vec3u(16u);
     return (cell.z * settings.cells.y + cell.y) * settings.cells.x + cell.x;
 }
+
+// With groups, a second table for their centres starts here.
+fn cell_total() -> u32 {
+    return settings.cells.x * settings.cells.y * settings.cells.z;
+}

@@ -21,3 +21,13 @@ fn set_link_range(slot: u32, first: u32, end: u32) {
     indices[settings.link_ranges_start + 2u * slot] = first;
     indices[settings.link_ranges_start + 2u * slot + 1u] = end;
 }
+
+// Points a particle's links at their partners' new slots. Each of its lanes must call it.
+fn resolve_links(slot: u32, tag: u32, lane: u32) {
+    let first = partners[tag].links;
+    let end = partners[tag + 1u].links;
+    set_link_range(slot, first, end);
+    for (var link = first + lane; link < end; link += LANES) {
+        links[link].x = slot_of(links[link].y);
+    }
+}

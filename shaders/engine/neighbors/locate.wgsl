@@ -1,5 +1,6 @@
 // Finds each particle's cell and counts the cells, and then lists the members of each.
 
+#import engine/groups/common
 #import engine/neighbors/keys
 #define WRITES_INDICES
 
@@ -36,6 +37,11 @@ fn locate(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
     old_tag[slot] = start.w;
     let key = cell_id(high);
     cell_key[slot] = key;
+#if GROUPS
+    if is_centre(start.w) {
+        atomicAdd(&cell_count[cell_total() + key], 1u);
+    }
+#end
     cell_value[slot] = select(atomicAdd(&cell_count[key], 1u), slot, LIBRARY_SORT);
 }
 

@@ -39,6 +39,9 @@ fn reorder(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups:
     let slot = place;
 #end
     atomicStore(&cell_count[key], 0u);
+#if GROUPS
+    atomicStore(&cell_count[cell_total() + key], 0u);
+#end
     let high = next_position[old_slot].xyz;
     let tag = old_tag[old_slot];
     restore_particle(old_slot, slot);

@@ -1,5 +1,5 @@
-// Finds the slots that may hold a particle's neighbors, and hands them to `scan_slots`. A row of cells along x is one
-// range of slots, of which only the part that the particle's sphere reaches is scanned.
+// Finds what may be within a sphere. A row of cells along x is one range of slots, of which only the part that the sphere
+// reaches has to be scanned.
 
 #import engine/clock
 #import engine/neighbors/cells
@@ -10,8 +10,9 @@ fn wrap_cell(cell: i32, cells: i32) -> i32 {
     return cell + select(0, cells, cell < 0) - select(0, cells, cell >= cells);
 }
 
-// Scans the cells of a row from `span.x` to `span.y`, which may pass either of its ends.
-fn scan_row(row: i32, span: vec2f) {
+// The starts and ends of two ranges of `cell_start`'s values, for the cells of a row from `span.x` to `span.y`. The
+// second is empty unless the span passes an end of the row. `table` is where the table of cells starts.
+fn row_ranges(table: u32, row: i32, span: vec2f) -> vec4u {
     let cells = i32(settings.cells.x);
     var first = i32(floor(span.x));
     var count = i32(floor(span.y)) + 1 - first;
@@ -20,16 +21,12 @@ fn scan_row(row: i32, span: vec2f) {
         count = cells;
     }
     first = wrap_cell(first, cells);
-    var slots = vec2u(cell_start[row * cells + first], cell_start[row * cells + min(first + count, cells)]);
-    var wraps = first + count > cells;
-    loop {
-        scan_slots(slots.x, slots.y);
-        if !wraps {
-            break;
-        }
-        slots = vec2u(cell_start[row * cells], cell_start[row * cells + first + count - cells]);
-        wraps = false;
+    let start = i32(table) + row * cells;
+    var ranges = vec4u(cell_start[start + first], cell_start[start + min(first + count, cells)], 0u, 0u);
+    if first + count > cells {
+        ranges = vec4u(ranges.xy, cell_start[start], cell_start[start + first + count - cells]);
     }
+    return ranges;
 }
 
 fn gap(interval: vec2f) -> f32 {
@@ -64,34 +61,46 @@ fn layer_interval(layers: Layers, layer: i32, place: f32, reach: f32) -> vec2f {
 // Covers the rounding of a place in the largest table.
 const CELL_SLACK = 0.005;
 
-fn scan_cells() {
-    let place = vec3f(cell_place(search.me.xyz)) / 65536.0;
+// A sphere, in units of cells.
+struct Sphere {
+    place: vec3f,
+    // A cell's edges.
+    size: vec3f,
+    tilt: vec3f,
+    squared_radius: f32,
+    reach_y: f32,
+    reach_z: f32,
+    rows: Layers,
+    planes: Layers,
+}
+
+fn sphere_around(high: vec3u, radius: f32, squared_radius: f32) -> Sphere {
+    let place = vec3f(cell_place(high)) / 65536.0;
     let per_edge = vec3f(settings.cells * settings.folds);
     let size = vec3f(clock.lengths) / per_edge;
     let tilt = select(vec3f(0.0), vec3f(clock.tilt) / per_edge.yzz, TILTED);
-    let radius = f32(settings.radius);
     let reach_y = radius * sqrt(1.0 + tilt.z * tilt.z / (size.z * size.z)) / size.y;
     let reach_z = radius / size.z;
     let rows = layers(place.y, reach_y, settings.cells.y);
-    let planes = layers(place.z, reach_z, settings.cells.z);
-    for (var z = planes.first; z <= planes.last; z++) {
-        let along_z = layer_interval(planes, z, place.z, reach_z);
-        let gap_z = gap(along_z) * size.z;
-        let plane = wrap_cell(z, i32(settings.cells.z)) * i32(settings.cells.y);
-        for (var y = rows.first; y <= rows.last; y++) {
-            let along_y = layer_interval(rows, y, place.y, reach_y);
-            var heights = along_y * size.y;
-            var lean = vec2f(0.0);
+    return Sphere(place, size, tilt, squared_radius, reach_y, reach_z, rows, layers(place.z, reach_z, settings.cells.z));
+}
+
+// The two ranges, as `row_ranges` gives them, that the sphere reaches of one of its rows.
+fn ranges_within(sphere: Sphere, table: u32, y: i32, z: i32) -> vec4u {
+    let along_z = layer_interval(sphere.planes, z, sphere.place.z, sphere.reach_z);
+    let gap_z = gap(along_z) * sphere.size.z;
+    let along_y = layer_interval(sphere.rows, y, sphere.place.y, sphere.reach_y);
+    var heights = along_y * sphere.size.y;
+    var lean = vec2f(0.0);
 #if TILTED
-            heights += scaled(along_z, tilt.z);
-            lean = scaled(along_y, tilt.x) + scaled(along_z, tilt.y);
+    heights += scaled(along_z, sphere.tilt.z);
+    lean = scaled(along_y, sphere.tilt.x) + scaled(along_z, sphere.tilt.y);
 #end
-            let left = search.squared_radius - gap_z * gap_z - gap(heights) * gap(heights);
-            if left > 0.0 {
-                let span = (vec2f(-1.0, 1.0) * sqrt(left) - lean.yx) / size.x + vec2f(-CELL_SLACK, CELL_SLACK);
-                scan_row(plane + wrap_cell(y, i32(settings.cells.y)), place.x + span);
-            }
-        }
-        write_full_chunks();
+    let left = sphere.squared_radius - gap_z * gap_z - gap(heights) * gap(heights);
+    if left > 0.0 {
+        let span = (vec2f(-1.0, 1.0) * sqrt(left) - lean.yx) / sphere.size.x + vec2f(-CELL_SLACK, CELL_SLACK);
+        let row = wrap_cell(z, i32(settings.cells.z)) * i32(settings.cells.y) + wrap_cell(y, i32(settings.cells.y));
+        return row_ranges(table, row, sphere.place.x + span);
     }
+    return vec4u();
 }

@@ -104,4 +104,5 @@ fn restart_clock() {
     now.squared_leeway = settings.leeway * settings.leeway;
     clock = now;
     status.rebuilds += 1u;
+    atomicStore(&status.widest_group, 0u);
 }

@@ -9,7 +9,7 @@ use crate::engine::buffers::{Pool, StepBindings};
 use crate::engine::clock::{DeviceClock, high_and_low, split_words};
 use crate::engine::config::Config;
 use crate::engine::forces::{ForceCode, ForceField};
-use crate::engine::neighbors::{Cells, Links, Lists};
+use crate::engine::neighbors::{Cells, GroupTables, Links, Lists};
 use crate::engine::schedule::{PassBuilder, Schedule};
 use crate::engine::store::{Attribute, PropertyTable, Store};
 use crate::error::Result;
@@ -45,6 +45,8 @@ pub(in crate::engine) struct ForceCore {
     cells: Cells,
     /// Of the special pairs.
     weights: Vec<[f64; 2]>,
+    /// With groups, the species of their members other than the centres.
+    outer_species: Option<Vec<u32>>,
     settings: Buffer<u8>,
     sent_settings: Vec<u8>,
     binning: Binning,
@@ -54,7 +56,7 @@ pub(in crate::engine) struct ForceCore {
 impl ForceCore {
     /// Sends all of `plan`. The client then sends the particles and the settings.
     pub fn new(context: Context, plan: Plan, bounds: SimulationBox) -> Result<Self> {
-        let Plan { config, code, properties, attributes, links } = plan;
+        let Plan { config, code, properties, attributes, links, groups, outer_species } = plan;
         let mut core = Self {
             context,
             config,
@@ -69,31 +71,39 @@ impl ForceCore {
             lists: Lists::new(),
             cells: Cells::new(),
             weights: Vec::new(),
+            outer_species,
             settings: Buffer::new(buffers::SETTINGS.cast()),
             sent_settings: Vec::new(),
             parameters: Vec::new(),
             binning: Binning::Auto,
             rebuild: None,
         };
-        core.allocate(attributes, links, 0)?;
+        core.allocate(attributes, links, groups, 0)?;
         Ok(core)
     }
 
     /// The same in place of what the core holds, whose clock and, as far as they fit, whose buffers stay. The lists get
     /// room for at least `least_chunks`.
     pub fn load(&mut self, plan: Plan, bounds: SimulationBox, least_chunks: u32) -> Result<()> {
-        let Plan { config, code, properties, attributes, links } = plan;
+        let Plan { config, code, properties, attributes, links, groups, outer_species } = plan;
         (self.config, self.code, self.properties, self.bounds) = (config, code, properties, bounds);
-        self.allocate(attributes, links, least_chunks)
+        self.outer_species = outer_species;
+        self.allocate(attributes, links, groups, least_chunks)
     }
 
-    fn allocate(&mut self, attributes: Vec<&'static Attribute>, links: Links, least_chunks: u32) -> Result<()> {
+    fn allocate(
+        &mut self,
+        attributes: Vec<&'static Attribute>,
+        links: Links,
+        groups: Option<GroupTables>,
+        least_chunks: u32,
+    ) -> Result<()> {
         self.invalidate();
         let Self { context, config, .. } = self;
         self.clock.reserve(context, config.options.state_bytes)?;
         self.store.load(context, config, attributes, &self.properties.rows)?;
         self.cells.reserve(context, config)?;
-        self.lists.load(context, config, &links, &mut self.store.indices)?;
+        self.lists.load(context, config, &links, groups.as_ref(), &mut self.store.indices)?;
         let chunks = if config.options.given_list { 1 } else { Lists::estimate(&config.layout).max(least_chunks) };
         self.lists.reserve(context, config, chunks)?;
         self.weights = links.weights;
@@ -110,7 +120,13 @@ impl ForceCore {
     /// Takes new coefficients, or new conditions, for forces with the same terms and cutoff. If only numbers change,
     /// nothing is compiled.
     pub fn set_field(&mut self, field: ForceField<'_>) -> Result<()> {
-        let code = ForceCode::new(field, &self.properties, &self.weights, self.config.double())?;
+        let code = ForceCode::new(
+            field,
+            &self.properties,
+            &self.weights,
+            self.outer_species.as_deref(),
+            self.config.double(),
+        )?;
         let replaced = self.code.replace(&self.context, &self.config, code);
         self.version += u64::from(!matches!(replaced, Ok(false)));
         replaced.map(drop)
@@ -151,6 +167,8 @@ impl ForceCore {
         let (basis, middle) = (layout.reduction.basis, layout.reduction.shift + DVec3::splat(0.5));
         // Lists and moves are judged in f32, on the high words of positions.
         let slack = 1e-5 * (layout.cutoff + layout.skin) + 8.0 * layout.widths.max_element() / 2f64.powi(32);
+        // As `groups/common.wgsl` counts a radius.
+        let in_units = |radius: f64| (1023.0 * radius / layout.cutoff).ceil() as u32;
         let settings = Settings {
             origin: bounds.origin,
             middle,
@@ -175,6 +193,10 @@ impl ForceCore {
             chunk_counts_start: self.lists.chunk_counts.start as u32,
             link_ranges_start: self.lists.link_ranges.start as u32,
             terms_start: self.lists.terms.start as u32,
+            groups: layout.groups.map_or(0, |groups| groups.count),
+            group_room: 4 * self.lists.chunks,
+            least_group_radius: layout.groups.map_or(0, |groups| in_units(groups.least_radius)),
+            most_group_radius: layout.groups.map_or(0, |groups| in_units(groups.most_radius)),
             cutoff: layout.cutoff,
             radius: layout.cutoff + layout.skin + slack,
             leeway: 0.5 * layout.skin,
@@ -209,7 +231,7 @@ impl ForceCore {
     pub(super) fn rebuild(&mut self) -> Result<&Schedule> {
         let schedule = match self.rebuild.take() {
             Some(schedule) => schedule,
-            None => self.cells.schedule(&self.pass_builder(), self.binning)?,
+            None => self.cells.schedule(&self.pass_builder(), &self.lists, self.binning)?,
         };
         Ok(self.rebuild.insert(schedule))
     }

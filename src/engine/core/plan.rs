@@ -1,10 +1,12 @@
 //! All that is worked out about some particles and their forces before a device is touched.
 
+use std::collections::BTreeSet;
+
 use crate::engine::capabilities::Capabilities;
 use crate::engine::config::{Config, Options};
 use crate::engine::forces::{ForceCode, ForceField};
 use crate::engine::layout::Layout;
-use crate::engine::neighbors::Links;
+use crate::engine::neighbors::{GroupTables, Links};
 use crate::engine::store::{Attribute, ORIENTATION, PropertyTable};
 use crate::error::{Error, Result};
 use crate::system::Precision;
@@ -19,6 +21,8 @@ pub(in crate::engine) struct Contents<'a> {
     pub shaped: bool,
     pub attributes: Vec<&'static Attribute>,
     pub links: Links,
+    /// There must be some if the layout has groups.
+    pub groups: Option<GroupTables>,
     pub options: Options,
 }
 
@@ -28,6 +32,8 @@ pub(in crate::engine) struct Plan {
     pub(super) properties: PropertyTable,
     pub(super) attributes: Vec<&'static Attribute>,
     pub(super) links: Links,
+    pub(super) groups: Option<GroupTables>,
+    pub(super) outer_species: Option<Vec<u32>>,
 }
 
 impl Plan {
@@ -37,7 +43,7 @@ impl Plan {
         precision: Precision,
         capabilities: Capabilities,
     ) -> Result<Self> {
-        let Contents { field, dimensions, capacity, properties, shaped, attributes, links, options } = contents;
+        let Contents { field, dimensions, capacity, properties, shaped, attributes, links, groups, options } = contents;
         if capacity >= 1 << 28 {
             return Err(Error::input(format!("{capacity} particles are too many for one GPU")));
         }
@@ -56,7 +62,12 @@ impl Plan {
             links: links.flags,
             energy_rows: field.forces.len().div_ceil(4).max(1) as u32,
         };
-        let code = ForceCode::new(field, &properties, &links.weights, config.double())?;
-        Ok(Self { config, code, properties, attributes, links })
+        let outer_species = groups.as_ref().map(|groups| {
+            let outer = groups.group_of.iter().zip(&properties.labels).filter(|(place, _)| *place % 4 != 0);
+            let species: BTreeSet<u32> = outer.map(|(_, label)| label & ((1 << properties.species_bits) - 1)).collect();
+            Vec::from_iter(species)
+        });
+        let code = ForceCode::new(field, &properties, &links.weights, outer_species.as_deref(), config.double())?;
+        Ok(Self { config, code, properties, attributes, links, groups, outer_species })
     }
 }

@@ -3,6 +3,7 @@
 use glam::DVec4;
 
 use super::generator::{ForceField, Generated, Generator};
+use super::groups::GroupPairs;
 use super::{bonded, coulomb, eam, ellipsoids, pair};
 use crate::engine::buffers::StepBindings;
 use crate::engine::config::{Config, Wanted};
@@ -25,8 +26,15 @@ pub(in crate::engine) struct ForceCode {
 }
 
 impl ForceCode {
-    /// `weights` are those of the special pairs.
-    pub fn new(field: ForceField<'_>, properties: &PropertyTable, weights: &[[f64; 2]], double: bool) -> Result<Self> {
+    /// `weights` are those of the special pairs. If the lists are of groups, `outer_species` are those of their members
+    /// other than the centres.
+    pub fn new(
+        field: ForceField<'_>,
+        properties: &PropertyTable,
+        weights: &[[f64; 2]],
+        outer_species: Option<&[u32]>,
+        double: bool,
+    ) -> Result<Self> {
         let mut budget = Budget::default();
         field.forces.iter().try_for_each(|force| budget.admit(force))?;
         let mut code = Generated::default();
@@ -35,8 +43,10 @@ impl ForceCode {
         for weights in weights {
             code.tables.append(weights);
         }
+        let mut group_pairs = outer_species.map(GroupPairs::new);
         for (index, force) in field.forces.iter().enumerate().filter(|(_, force)| force.is_in(field.groups)) {
             code.pair_size += if force.interaction.cutoff() > 0.0 { 40 } else { 0 };
+            let earlier = code.bodies.pair.len();
             let generator = &mut Generator { code: &mut code, field, properties, double, index };
             match &force.interaction {
                 Interaction::Pair(force) => pair::add_formula(generator, force)?,
@@ -47,6 +57,13 @@ impl ForceCode {
                 Interaction::External(force) => bonded::add_external(generator, force)?,
                 between_ellipsoids => ellipsoids::add(generator, between_ellipsoids)?,
             }
+            if let Some(group_pairs) = &mut group_pairs {
+                group_pairs.add(&force.interaction, &code.bodies.pair[earlier..])?;
+            }
+        }
+        if let Some(mut group_pairs) = group_pairs {
+            group_pairs.finish(&mut code);
+            code.preparations.push(Box::new(group_pairs));
         }
         code.heavy |= code.pair_size > MOST_UNROLLED;
         code.tables.scalars.resize(code.tables.scalars.len().next_multiple_of(4).max(4), 0.0);

@@ -160,7 +160,7 @@ pub(super) fn separation(periodic: bool) -> &'static str {
 }
 
 /// Indents generated code by its braces, for those who print it.
-fn indent(code: &str) -> String {
+pub(super) fn indent(code: &str) -> String {
     let mut depth = 0usize;
     let mut indented = String::new();
     for line in code.lines().map(str::trim) {

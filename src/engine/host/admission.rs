@@ -129,6 +129,7 @@ impl<'a> Admission<'a> {
                 shaped: catalog.shaped,
                 attributes: catalog.shaped.then_some(&ORIENTATION).into_iter().collect(),
                 links: links.fill(forces, layout.has_images(), capacity, &topology.specials, topology.terms())?,
+                groups: None,
                 options: Options { ghosts: true, given_list, ..Options::default() },
             };
             Plan::new(contents, layout, precision, capabilities)
@@ -221,7 +222,16 @@ fn layout(
     let box_changes =
         old.map(|old| &old.server.core).is_some_and(|old| old.config.layout.box_changes || bounds != old.bounds);
     let (dimensions, cutoff) = (catalog.system.dimensions, catalog.system.cutoff());
-    let survey =
-        Survey { bounds, positions, images: &[], dimensions, cutoff, stride: None, box_changes, shears: false };
+    let survey = Survey {
+        bounds,
+        positions,
+        images: &[],
+        dimensions,
+        cutoff,
+        stride: None,
+        box_changes,
+        shears: false,
+        groups: None,
+    };
     Ok(Layout { tilted: bounds.tilt != DVec3::ZERO, ..Layout::new(&survey, capabilities)? })
 }

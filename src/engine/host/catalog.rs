@@ -61,8 +61,13 @@ impl Catalog {
                 ..System::new(system.units, system.state.bounds)
             },
         };
-        let code =
-            ForceCode::new(catalog.field(), &catalog.properties(&catalog.varieties)?, &catalog.links.weights, double)?;
+        let code = ForceCode::new(
+            catalog.field(),
+            &catalog.properties(&catalog.varieties)?,
+            &catalog.links.weights,
+            None,
+            double,
+        )?;
         Ok(Self { fills_every_slot: code.fills_every_slot(), ..catalog })
     }
 

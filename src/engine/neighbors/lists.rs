@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use glam::{UVec2, UVec4};
 
+use super::group_lists::GroupLists;
+use super::groups::GroupTables;
 use super::links::Links;
 use crate::engine::buffers::{Pool, StepBindings};
 use crate::engine::config::Config;
@@ -17,8 +19,10 @@ use crate::gpu::{Bindings, Buffer, Context};
 pub(in crate::engine) const MOST_VISITS_IN_SOFTWARE: u32 = 12_000;
 
 pub(in crate::engine) struct Lists {
-    /// The 16-byte chunks that each thread has room for.
+    /// The 16-byte chunks that each list has room for.
     pub chunks: u32,
+    /// If there are these, the particles' own lists stay empty.
+    pub(super) groups: Option<GroupLists>,
     segments: Vec<ListSegment>,
     partners: Buffer<Partners>,
     links: Buffer<UVec4>,
@@ -42,6 +46,7 @@ impl Lists {
     pub fn new() -> Self {
         Self {
             chunks: 0,
+            groups: None,
             segments: Vec::new(),
             partners: Buffer::new(buffers::PARTNERS),
             links: Buffer::new(buffers::LINKS),
@@ -56,6 +61,9 @@ impl Lists {
 
     /// The chunks that a fluid's fluctuations should not exceed.
     pub fn estimate(layout: &Layout) -> u32 {
+        if let Some(groups) = &layout.groups {
+            return GroupLists::estimate(groups);
+        }
         let entries = layout.neighbors / f64::from(layout.lanes);
         // A liquid packs more evenly than chance would, but its neighbors fall to the lanes by chance.
         let deviations = if layout.lanes == 1 { 2.2 } else { 3.5 };
@@ -63,7 +71,14 @@ impl Lists {
     }
 
     /// Sends the links. This adds the last regions to `indices`, and so reserves it.
-    pub fn load(&mut self, context: &Context, config: &Config, links: &Links, indices: &mut Pool<u32>) -> Result<()> {
+    pub fn load(
+        &mut self,
+        context: &Context,
+        config: &Config,
+        links: &Links,
+        groups: Option<&GroupTables>,
+        indices: &mut Pool<u32>,
+    ) -> Result<()> {
         let capacity = config.capacity as usize;
         self.chunk_counts = indices.add(capacity * config.layout.lanes as usize);
         self.link_ranges = indices.add(if config.links.linked { 2 * capacity } else { 0 });
@@ -74,18 +89,29 @@ impl Lists {
             self.given_rows.release();
             self.given_entries.release();
         }
+        self.groups = None;
+        self.groups = groups.map(|tables| GroupLists::new(context, tables)).transpose()?;
         self.partners.upload(context, &links.partners)?;
         self.links.upload(context, &links.links)?;
         self.far_specials.upload(context, &links.far_specials)
     }
 
-    /// Makes room for `chunks` in each thread's list.
+    /// Makes room for `chunks` in each list.
     pub fn reserve(&mut self, context: &Context, config: &Config, chunks: u32) -> Result<()> {
+        match &mut self.groups {
+            Some(groups) => groups.reserve(context, chunks).and_then(|()| self.reserve_segments(context, config, 0))?,
+            None => self.reserve_segments(context, config, chunks)?,
+        }
+        self.chunks = chunks;
+        Ok(())
+    }
+
+    fn reserve_segments(&mut self, context: &Context, config: &Config, chunks: u32) -> Result<()> {
         let layout = &config.layout;
         let workgroup_chunks = u64::from(chunks) * u64::from(layout.workgroup);
         let visits = chunks * layout.chunk_entries();
         let in_software = context.gpu.info.device_type == wgpu::DeviceType::Cpu;
-        let per_segment = (context.largest_binding() / 16 / workgroup_chunks).min(u32::MAX.into()) as u32;
+        let per_segment = (context.largest_binding() / 16 / workgroup_chunks.max(1)).min(u32::MAX.into()) as u32;
         let images = (2 * layout.images + 1).element_product();
         if per_segment == 0 || in_software && visits.saturating_mul(images.div_ceil(4)) > MOST_VISITS_IN_SOFTWARE {
             let neighbors = visits * layout.lanes;
@@ -94,7 +120,6 @@ impl Lists {
             )));
         }
         self.segments.clear();
-        self.chunks = chunks;
         for first in (0..config.force_rows()).step_by(per_segment as usize) {
             let workgroups = per_segment.min(config.force_rows() - first);
             let (mut threads, mut entries) = (Buffer::new(buffers::SEGMENT), Buffer::new(buffers::NEIGHBORS));
@@ -115,6 +140,7 @@ impl Lists {
     pub fn bind(&self, bindings: &mut StepBindings) {
         bindings.add(&self.partners).add(&self.links).add(&self.far_specials);
         bindings.add(&self.given_rows).add(&self.given_entries);
+        self.groups.iter().for_each(|groups| groups.bind(bindings));
     }
 
     /// The workgroups and the buffers of each segment.

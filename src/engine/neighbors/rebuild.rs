@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::lists::Lists;
 use crate::backend::Binning;
 use crate::engine::buffers::StepBindings;
 use crate::engine::config::{Config, PLAIN_WORKGROUP, Wanted};
@@ -44,9 +45,9 @@ impl Cells {
         }
     }
 
-    /// The tiles that cover the cells and one more, where the last cell ends.
+    /// The tiles that cover the cells and one more, where the last cell ends. Groups have a second table.
     pub fn scan_tiles(layout: &Layout) -> u32 {
-        (layout.cell_count() + 1).div_ceil(SCAN_TILE)
+        (layout.cell_count() * (1 + u32::from(layout.groups.is_some())) + 1).div_ceil(SCAN_TILE)
     }
 
     pub fn reserve(&mut self, context: &Context, config: &Config) -> Result<()> {
@@ -66,7 +67,7 @@ impl Cells {
     }
 
     /// A rebuild that does nothing unless the lists are stale. It is always recorded for parity 0.
-    pub fn schedule(&self, builder: &PassBuilder<'_>, binning: Binning) -> Result<Schedule> {
+    pub fn schedule(&self, builder: &PassBuilder<'_>, lists: &Lists, binning: Binning) -> Result<Schedule> {
         let algorithm = match binning {
             Binning::Auto => None,
             Binning::Radix => Some(Algorithm::Radix),
@@ -101,6 +102,10 @@ impl Cells {
             }
         });
         add(builder.pass("sort: reorder", &reorder, "reorder", workgroups)?);
+        if let Some(groups) = &lists.groups {
+            groups.passes(builder)?.into_iter().for_each(add);
+            return Ok(schedule);
+        }
         let finer = layout.workgroup / BUILD_WORKGROUP;
         let segments: Vec<_> = builder.segments.iter().map(|(groups, own)| (finer * groups, own.clone())).collect();
         add(builder.pass_in_parts("neighbor lists", &build, "build", &segments)?);

@@ -4,11 +4,11 @@ use glam::DVec3;
 
 use super::engine::{Engine, pass_builder};
 use super::observe::{Shows, wanted_for};
-use super::plan::layout;
 use super::saved;
 use crate::backend::{Backend, Controls, Evaluation, PendingState, Request, Statistics};
 use crate::engine::clock::split_words;
 use crate::engine::config::Wanted;
+use crate::engine::forces::suit_groups;
 use crate::error::{Error, Result};
 use crate::gpu::Wait;
 use crate::system::{Bath, SimulationBox, State, System};
@@ -17,7 +17,7 @@ impl Backend for Engine {
     fn load(&mut self, system: &System, step: u64) -> Result<()> {
         system.check()?;
         self.controls.check(system)?;
-        self.load_with(system, layout(system, &self.controls.stage, self.core.config.capabilities)?, false)?;
+        self.load_with(system, self.layout_for(system, &self.controls)?, false)?;
         self.core.clock.now.step = split_words(step);
         Ok(())
     }
@@ -41,7 +41,8 @@ impl Backend for Engine {
 
     fn write_coefficients(&mut self, system: &System) -> Result<()> {
         system.check_forces()?;
-        if system.cutoff() == self.core.config.layout.cutoff {
+        let layout = &self.core.config.layout;
+        if system.cutoff() == layout.cutoff && (layout.groups.is_none() || suit_groups(&system.forces)) {
             return self.change_forces(system);
         }
         let state = self.read_state()?;

@@ -54,7 +54,7 @@ impl Engine {
         let (context, capabilities) = (open_context(gpu, precision)?, Capabilities::of(gpu));
         system.check()?;
         controls.check(system)?;
-        let layout = layout(system, &controls.stage, capabilities)?;
+        let layout = layout(system, &controls.stage, precision, capabilities)?;
         let (plan, methods) = plan(system, controls, layout, precision, capabilities)?;
         let mut engine = Self {
             system: system.without_state(),
@@ -72,6 +72,10 @@ impl Engine {
         };
         engine.finish_loading(&system.state, true)?;
         Ok(engine)
+    }
+
+    pub(super) fn layout_for(&self, system: &System, controls: &Controls) -> Result<Layout> {
+        layout(system, &controls.stage, self.core.config.precision, self.core.config.capabilities)
     }
 
     /// Replaces everything but the step and, unless a `new_stage` begins, what the methods remember.
@@ -104,7 +108,7 @@ impl Engine {
     /// Chooses a new layout for the state as it stands, under the controls of a new stage if there are any.
     fn reload(&mut self, controls: Option<&Controls>) -> Result<()> {
         let system = self.present_system()?;
-        let layout = layout(&system, &controls.unwrap_or(&self.controls).stage, self.core.config.capabilities)?;
+        let layout = self.layout_for(&system, controls.unwrap_or(&self.controls))?;
         if let Some(controls) = controls {
             self.controls = controls.clone();
         }

@@ -5,9 +5,9 @@ use crate::engine::capabilities::Capabilities;
 use crate::engine::config::Options;
 use crate::engine::core::{Contents, Plan};
 use crate::engine::dynamics::{self, Methods};
-use crate::engine::forces::{ForceField, check_grid};
-use crate::engine::layout::{Layout, Survey};
-use crate::engine::neighbors::{Links, terms_of};
+use crate::engine::forces::{ForceField, check_grid, suit_groups};
+use crate::engine::layout::{GroupSurvey, Layout, Survey};
+use crate::engine::neighbors::{Groups, Links, terms_of};
 use crate::engine::schedule::Phase;
 use crate::engine::store::PropertyTable;
 use crate::error::Result;
@@ -22,7 +22,8 @@ pub(super) fn plan(
 ) -> Result<(Plan, Methods)> {
     let methods = Methods::new(dynamics::all(), system, controls, precision == Precision::Double);
     let (forces, count) = (&system.forces, system.len());
-    let specials = if system.cutoff() > 0.0 { system.special_pairs() } else { Vec::new() };
+    let mut specials = if system.cutoff() > 0.0 { system.special_pairs() } else { Vec::new() };
+    let groups = layout.groups.map(|_| Groups::new(system).tables(count, &mut specials));
     let contents = Contents {
         field: force_field(system, controls, &methods),
         dimensions: system.dimensions,
@@ -31,6 +32,7 @@ pub(super) fn plan(
         shaped: !system.particles.shapes.is_empty(),
         attributes: dynamics::attributes(&system.state),
         links: Links::default().fill(forces, layout.has_images(), count, &specials, terms_of(forces))?,
+        groups,
         options: Options {
             tracks_slots: methods.joins(Phase::Constrain),
             state_bytes: methods.states.bytes.len(),
@@ -52,24 +54,56 @@ pub(super) fn force_field<'a>(system: &'a System, controls: &'a Controls, method
     }
 }
 
-pub(super) fn layout(system: &System, stage: &Stage, capabilities: Capabilities) -> Result<Layout> {
+pub(super) fn layout(
+    system: &System,
+    stage: &Stage,
+    precision: Precision,
+    capabilities: Capabilities,
+) -> Result<Layout> {
+    let lightest = system.particles.masses.iter().copied().fold(f64::INFINITY, f64::min);
     let survey = Survey {
         bounds: system.state.bounds,
         positions: &system.state.positions,
         images: &system.state.images,
         dimensions: system.dimensions,
         cutoff: system.cutoff(),
-        stride: stride(system, stage),
+        stride: stride(system, stage, lightest),
         box_changes: stage.changes_box(),
         shears: stage.deform.is_some(),
+        groups: survey_groups(system, stage, precision),
     };
     Layout::new(&survey, capabilities)
 }
 
-/// About how far the fastest particle goes in a step.
-fn stride(system: &System, stage: &Stage) -> Option<f64> {
+/// Whether the lists can be of groups. Those are for molecules in a periodic box, and find forces in f32.
+pub(super) fn allows_groups(system: &System, precision: Precision) -> bool {
+    // A label's top bit must be free.
+    let has_short_labels = system.len().next_power_of_two() * system.species.len().next_power_of_two() <= 1 << 31;
+    precision != Precision::Double
+        && system.dimensions == 3
+        && system.state.bounds.periodic == [true; 3]
+        && system.cutoff() > 0.0
+        && has_short_labels
+        && suit_groups(&system.forces)
+        && system.bonded_pairs().next().is_some()
+}
+
+fn survey_groups(system: &System, stage: &Stage, precision: Precision) -> Option<GroupSurvey> {
+    let groups = allows_groups(system, precision).then(|| Groups::new(system))?;
+    let (sum, largest) =
+        groups.radii(&system.state).fold((0.0, 0.0), |(sum, most), radius| (sum + radius, radius.max(most)));
+    let lightest = groups.centres().map(|centre| system.particles.masses[centre]).fold(f64::INFINITY, f64::min);
+    Some(GroupSurvey {
+        count: groups.len(),
+        mean_radius: sum / groups.len() as f64,
+        largest_radius: largest,
+        stride: stride(system, stage, lightest),
+    })
+}
+
+/// About how far the fastest particle goes in a step, if the `lightest` has this mass.
+fn stride(system: &System, stage: &Stage, lightest: f64) -> Option<f64> {
     let (units, masses, count) = (system.units, &system.particles.masses, system.len().max(2) as f64);
-    let lightest = masses.iter().copied().fold(f64::INFINITY, f64::min);
     let twice_kinetic: f64 =
         masses.iter().zip(&system.state.velocities).map(|(mass, velocity)| mass * velocity.length_squared()).sum();
     // kT, as mass × velocity².
@@ -92,7 +126,8 @@ fn stride(system: &System, stage: &Stage) -> Option<f64> {
 /// The WGSL of the kernel that finds the forces and takes a step.
 pub(crate) fn wgsl(system: &System, stage: &Stage, precision: Precision) -> Result<String> {
     let (controls, capabilities) = (Controls::new(stage.clone()), Capabilities::default());
-    let (plan, mut methods) = plan(system, &controls, layout(system, stage, capabilities)?, precision, capabilities)?;
+    let (plan, mut methods) =
+        plan(system, &controls, layout(system, stage, precision, capabilities)?, precision, capabilities)?;
     methods.configure(system, &controls, &plan.config, system.state.bounds);
     let source = methods.step_source(system, &plan.config, &plan.code, methods.wanted_in_step());
     source.validate()?;

@@ -3,8 +3,10 @@
 
 use super::engine::Engine;
 use super::first_release;
+use super::plan::allows_groups;
 use crate::engine::config::PLAIN_WORKGROUP;
-use crate::engine::layout::Layout;
+use crate::engine::layout::{GroupLayout, Layout};
+use crate::engine::neighbors::Groups;
 use crate::error::{Error, Result};
 use crate::gpu::shaders::engine::Clock;
 
@@ -39,7 +41,12 @@ pub(super) fn restore(engine: &mut Engine, saved: &[u8]) -> Result<bool> {
     // Under other forces the old lists mean nothing, and a smaller GPU cannot run every layout.
     let config = &engine.core.config;
     let fits = layout.workgroup <= PLAIN_WORKGROUP || config.capabilities.wide_workgroups;
-    if layout.cutoff != config.layout.cutoff || !fits {
+    let has_groups = |groups: GroupLayout| {
+        groups.lanes <= config.capabilities.subgroup
+            && allows_groups(&engine.system, config.precision)
+            && groups.count as usize == Groups::new(&engine.system).len()
+    };
+    if layout.cutoff != config.layout.cutoff || !fits || !layout.groups.is_none_or(has_groups) {
         return Ok(false);
     }
     let system = engine.present_system()?;

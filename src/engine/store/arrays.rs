@@ -66,7 +66,9 @@ impl Store {
         self.low_bits.reserve(context, self.low_bits_len())?;
         self.attributes.reserve(context, self.registered.len() * capacity)?;
         // A list's build loads four candidates at a time, of which three may lie past the end.
-        self.anchors.reserve(context, capacity + 3 * config.layout.lanes as usize)?;
+        // With groups, each particle has its group's sphere there instead.
+        let more = if config.layout.groups.is_some() { capacity } else { 3 * config.layout.lanes as usize };
+        self.anchors.reserve(context, capacity + more)?;
         self.indices.clear();
         self.indices.add(3 * capacity);
         self.slots = self.indices.add(if config.tracks_slots() { capacity } else { 0 });

@@ -96,6 +96,7 @@ impl Bench {
             shaped: false,
             attributes: Vec::new(),
             links: Links::default(),
+            groups: None,
             options: Options::default(),
         };
         let positions = &[DVec3::ZERO];
@@ -108,6 +109,7 @@ impl Bench {
             stride: None,
             box_changes: false,
             shears: false,
+            groups: None,
         };
         let reduction = Reduction { basis: DMat3::IDENTITY, shift: DVec3::ZERO };
         let layout = Layout { reduction, ..Layout::new(&survey, Capabilities::default()).unwrap() };

@@ -1,0 +1,206 @@
+// The pair forces of a step, from the lists of groups. One entry serves nine pairs, all from registers.
+//
+// The generated `charge_slope` and `core_slope` give dE/d(r²) of Coulomb's force and of all other pair forces, and
+// `has_core` says whether a species feels any of the latter.
+
+#import engine/positions
+#import engine/forces/tables
+#import engine/groups/common
+
+// Three columns of `settings.groups`: the centre's position and label, and for each other member the bits of the vector
+// to it from the centre, and its label.
+#if PACKS
+var<storage, read_write> packed_groups: array<vec4u>;
+#else
+var<storage> packed_groups: array<vec4u>;
+#end
+// By slot, each particle's `pull`. If the virial is wanted a second column has its diagonal, for the whole group.
+var<storage, read_write> group_forces: array<vec4f>;
+
+// In the label of the first member, this says that only the centre has a core, as in water.
+const BARE = 0x80000000u;
+
+// An absent member is this far from its centre, and on the other side in a thread's own group, so it meets nothing.
+fn far_away() -> f32 {
+    return 8.0 * settings.cutoff;
+}
+
+fn labelled(label: u32) -> Particle {
+    return Particle(0u, vec3u(), vec3u(), label & ((1u << SPECIES_BITS) - 1u), select(label >> SPECIES_BITS, 0u, ALL_ALIKE));
+}
+
+fn between(first: vec3u, second: vec3u) -> vec3f {
+    return along_edges(vec3f(bitcast<vec3i>(first - second)), clock.lengths * UNIT, clock.tilt * UNIT);
+}
+
+#if PACKS
+fn packed_member(slot: u32, centre: vec4u) -> vec4u {
+    if slot == NONE {
+        return vec4u(bitcast<vec3u>(vec3f(far_away(), 0.0, 0.0)), centre.w);
+    }
+    return vec4u(bitcast<vec3u>(between(position[slot].xyz, centre.xyz)), position[slot].w);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn pack_groups(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
+    let index = flat_workgroup(group, groups) * WORKGROUP + local;
+    if idle() || index >= settings.groups {
+        return;
+    }
+    let slots = group_slots[index];
+    let centre = position[slots.x];
+    let first = packed_member(slots.y, centre);
+    let second = packed_member(slots.z, centre);
+    let cored = (slots.y != NONE && has_core(labelled(first.w).species)) || (slots.z != NONE && has_core(labelled(second.w).species));
+    packed_groups[index] = centre;
+    packed_groups[settings.groups + index] = vec4u(first.xyz, first.w | select(BARE, 0u, cored));
+    packed_groups[2u * settings.groups + index] = second;
+}
+#else
+
+struct Member {
+    // From the centre of the thread's own group.
+    place: vec3f,
+    particle: Particle,
+}
+
+struct Members {
+    centre: Member,
+    first: Member,
+    second: Member,
+    is_bare: bool,
+}
+
+struct Packed {
+    centre: vec4u,
+    first: vec4u,
+    second: vec4u,
+}
+
+fn load_group(index: u32) -> Packed {
+    return Packed(packed_groups[index], packed_groups[settings.groups + index], packed_groups[2u * settings.groups + index]);
+}
+
+fn members_of(packed: Packed, centre: vec3f, first: vec3f, second: vec3f) -> Members {
+    return Members(
+        Member(centre, labelled(packed.centre.w)),
+        Member(first, labelled(packed.first.w & ~BARE)),
+        Member(second, labelled(packed.second.w)),
+        packed.first.w >= BARE,
+    );
+}
+
+fn own_arm(words: vec4u) -> vec3f {
+    let arm = bitcast<vec3f>(words.xyz);
+    return select(arm, -arm, arm.x == far_away());
+}
+
+var<private> virial: vec3f;
+
+// `pull` with one more pair's. The two flags must be constants, so that only their forces are compiled.
+fn with_pair(pull: vec3f, me: Member, other: Member, charges: bool, cores: bool) -> vec3f {
+    let apart = me.place - other.place;
+    let squared = dot(apart, apart);
+    var slope: f32;
+    if charges && cores {
+        slope = charge_slope(me.particle, other.particle, squared) + core_slope(me.particle, other.particle, squared);
+    } else if charges {
+        slope = charge_slope(me.particle, other.particle, squared);
+    } else if cores {
+        slope = core_slope(me.particle, other.particle, squared);
+    } else {
+        return pull;
+    }
+    virial -= slope * apart * apart;
+    return pull + slope * apart;
+}
+
+fn with_group(pull: vec3f, me: Member, others: Members, charges: bool, centre_core: bool, member_cores: bool) -> vec3f {
+    let with_centre = with_pair(pull, me, others.centre, charges, centre_core);
+    let with_first = with_pair(with_centre, me, others.first, charges, member_cores);
+    return with_pair(with_first, me, others.second, charges, member_cores);
+}
+
+fn over_lanes(part: vec3f) -> vec3f {
+    var sum = part;
+    for (var reach = GROUP_LANES / 2u; reach > 0u; reach /= 2u) {
+        sum += subgroupShuffleXor(sum, reach);
+    }
+    return sum;
+}
+
+fn store_member(slot: u32, pull: vec3f, virial: vec3f) {
+    if slot != NONE {
+        group_forces[slot] = vec4f(pull, 0.0);
+#if WANTS_VIRIAL
+        group_forces[settings.capacity + slot] = vec4f(virial, 0.0);
+#end
+    }
+}
+
+// `GROUP_LANES` threads share a group, and take its list's entries in turn.
+@compute @workgroup_size(WORKGROUP)
+fn group_pairs(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
+    if idle() {
+        return;
+    }
+    let thread = flat_workgroup(group, groups) * WORKGROUP + local;
+    let index = min(thread / GROUP_LANES, settings.groups - 1u);
+    let slots = group_slots[index];
+    let own = load_group(index);
+    let mine = members_of(own, vec3f(0.0), own_arm(own.first), own_arm(own.second));
+    var centre_pull = vec3f(0.0);
+    var first_pull = vec3f(0.0);
+    var second_pull = vec3f(0.0);
+    var place = index * settings.group_room + thread % GROUP_LANES;
+    let end = index * settings.group_room + slots.w;
+    // What lies past the end of a list is read ahead but never used. It is an earlier entry or zero, and so in range.
+    var entry = group_lists[place];
+#if PREFETCH
+    var upcoming = load_group(entry);
+    entry = group_lists[place + GROUP_LANES];
+#end
+    while place < end {
+        place += GROUP_LANES;
+#if PREFETCH
+        let other = upcoming;
+        upcoming = load_group(entry);
+        entry = group_lists[place + GROUP_LANES];
+#else
+        let other = load_group(entry);
+        entry = group_lists[place];
+#end
+        let centre = between(other.centre.xyz, own.centre.xyz);
+        let theirs = members_of(other, centre, centre + bitcast<vec3f>(other.first.xyz), centre + bitcast<vec3f>(other.second.xyz));
+#if ALL_CORES
+        centre_pull = with_group(centre_pull, mine.centre, theirs, true, true, true);
+        first_pull = with_group(first_pull, mine.first, theirs, true, true, true);
+        second_pull = with_group(second_pull, mine.second, theirs, true, true, true);
+#else
+        centre_pull = with_group(centre_pull, mine.centre, theirs, true, true, false);
+        first_pull = with_group(first_pull, mine.first, theirs, true, false, false);
+        second_pull = with_group(second_pull, mine.second, theirs, true, false, false);
+#if !ALL_BARE
+        if !theirs.is_bare {
+            centre_pull = with_group(centre_pull, mine.centre, theirs, false, false, true);
+        }
+        if !mine.is_bare {
+            first_pull = with_group(first_pull, mine.first, theirs, false, true, true);
+            second_pull = with_group(second_pull, mine.second, theirs, false, true, true);
+        }
+#end
+#end
+    }
+    centre_pull = over_lanes(centre_pull);
+    first_pull = over_lanes(first_pull);
+    second_pull = over_lanes(second_pull);
+#if WANTS_VIRIAL
+    virial = over_lanes(virial);
+#end
+    if thread == index * GROUP_LANES {
+        store_member(slots.x, centre_pull, virial);
+        store_member(slots.y, first_pull, vec3f(0.0));
+        store_member(slots.z, second_pull, vec3f(0.0));
+    }
+}
+#end

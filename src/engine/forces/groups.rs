@@ -1,0 +1,140 @@
+//! The pair forces of a step under lists of groups: a pass that packs each group, and one that walks the lists.
+
+use glam::{UVec4, Vec4};
+
+use super::generator::{Generated, Preparation, indent};
+use crate::engine::buffers::StepBindings;
+use crate::engine::config::{Config, PLAIN_WORKGROUP, Wanted};
+use crate::engine::schedule::{PassBuilder, Phase, Schedule};
+use crate::engine::tune::tune;
+use crate::error::Result;
+use crate::expression::Law;
+use crate::gpu::shaders::engine::{buffers, forces, groups};
+use crate::gpu::{Buffer, Context, Source};
+use crate::system::{Force, Interaction};
+
+/// Whether every pair force is a function of the distance and of the two labels, as that kernel needs.
+pub(in crate::engine) fn suit_groups(forces: &[Force]) -> bool {
+    forces.iter().all(|force| match &force.interaction {
+        Interaction::Pair(force) => force.dpd_temperature.is_none(),
+        Interaction::Coulomb(_) => true,
+        other => other.cutoff() == 0.0,
+    })
+}
+
+pub(super) struct GroupPairs {
+    outer_species: Vec<u32>,
+    /// The statements of Coulomb's force, and of the others.
+    charges: String,
+    cores: String,
+    /// By species, whether it feels any of those others.
+    has_core: Vec<bool>,
+    /// The generated functions, once all forces are added.
+    wgsl: String,
+    packed: Buffer<UVec4>,
+    results: Buffer<Vec4>,
+}
+
+impl GroupPairs {
+    pub fn new(outer_species: &[u32]) -> Self {
+        Self {
+            outer_species: outer_species.to_vec(),
+            charges: String::new(),
+            cores: String::new(),
+            has_core: Vec::new(),
+            wgsl: String::new(),
+            packed: Buffer::new(buffers::PACKED_GROUPS),
+            results: Buffer::new(buffers::GROUP_FORCES),
+        }
+    }
+
+    /// Takes the `statements` that a force has added to the function `pair`.
+    pub fn add(&mut self, interaction: &Interaction, statements: &str) -> Result<()> {
+        let Interaction::Pair(force) = interaction else {
+            self.charges += statements;
+            return Ok(());
+        };
+        let (law, species) = (Law::pair(force)?, force.pairs.species());
+        self.has_core.resize(species, false);
+        for (own, has_core) in self.has_core.iter_mut().enumerate() {
+            *has_core |= (0..species).any(|other| !law.vanishes(&law.pair_constants(force.pairs.get(own, other))));
+        }
+        self.cores += statements;
+        Ok(())
+    }
+
+    pub fn finish(&mut self, code: &mut Generated) {
+        let has_core = match self.has_core.is_empty() {
+            true => "false".to_owned(),
+            false => {
+                let first = code.tables.append(&self.has_core.iter().copied().map(f64::from).collect::<Vec<_>>());
+                format!("coefficient_at({}u + species) != 0.0", 4 * first)
+            }
+        };
+        let slope = |name: &str, statements: &str| {
+            format!(
+                "fn {name}(me: Particle, other: Particle, squared: real) -> real {{
+                let weights = real2(1.0);
+                let counts = true;
+                var slope = real(-0.0);
+                {statements}return slope;
+                }}\n"
+            )
+        };
+        let functions = slope("charge_slope", &self.charges) + &slope("core_slope", &self.cores);
+        let has_core = format!("fn has_core(species: u32) -> bool {{\nreturn {has_core};\n}}\n");
+        self.wgsl = indent(&[&code.bodies.laws[..], &functions, &has_core].concat());
+    }
+
+    /// Whether any of the outer members' species has a core, and whether all have.
+    fn outer_cores(&self) -> [bool; 2] {
+        let has_core = |&species: &u32| self.has_core.get(species as usize) == Some(&true);
+        [self.outer_species.iter().any(has_core), self.outer_species.iter().all(has_core)]
+    }
+}
+
+impl Preparation for GroupPairs {
+    fn signature(&self) -> String {
+        format!("{:?}{}", self.outer_cores(), self.wgsl)
+    }
+
+    fn reserve(&mut self, context: &Context, config: &Config) -> Result<()> {
+        self.packed.reserve(context, 3 * config.layout.groups.map_or(0, |groups| groups.count as usize))?;
+        self.results.reserve(context, 2 * config.capacity as usize).map(drop)
+    }
+
+    fn bind(&self, bindings: &mut StepBindings) {
+        bindings.add(&self.packed).add(&self.results);
+    }
+
+    fn schedule(
+        &self,
+        builder: &PassBuilder<'_>,
+        wanted: Wanted,
+        tables: &dyn Fn(Source) -> Source,
+        schedule: &mut Schedule,
+    ) -> Result<()> {
+        // An observation walks the lists itself.
+        let Some(layout) = builder.config.layout.groups.filter(|_| !wanted.observes()) else { return Ok(()) };
+        let [any_core, all_cores] = self.outer_cores();
+        let source = |wanted, workgroup, packs| {
+            (tables(builder.config.prelude(wanted, workgroup)).constant("GROUP_LANES", layout.lanes))
+                .flag("PACKS", packs)
+                .flag("ALL_BARE", !any_core)
+                .flag("ALL_CORES", all_cores || tune("ALL_CORES", 0.0) > 0.0)
+                .flag("PREFETCH", tune("PREFETCH", 0.0) > 0.0)
+                .import(&groups::PAIRS)
+                .import(&forces::SUMS)
+                .import(&forces::COULOMB)
+                .generated(self.wgsl.clone())
+        };
+        let (packing, workgroups) =
+            (source(Wanted::Forces, PLAIN_WORKGROUP, true), layout.count.div_ceil(PLAIN_WORKGROUP));
+        schedule.add(Phase::Prepare, builder.pass("pack groups", &packing, "pack_groups", workgroups)?);
+        let workgroup = tune("GWG", 64.0) as u32;
+        let workgroups = (layout.count * layout.lanes).div_ceil(workgroup);
+        schedule
+            .add(Phase::Prepare, builder.pass("pairs", &source(wanted, workgroup, false), "group_pairs", workgroups)?);
+        Ok(())
+    }
+}
