@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use crate::error::{Error, Result};
 use crate::gpu::{StageTimes, Wait};
-use crate::system::{Bath, Stage, State, System};
+use crate::system::{Bath, SimulationBox, Stage, State, System};
 
 /// Which sort puts the particles in cell order. All give the same order, and so the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -60,6 +60,13 @@ pub(crate) struct Evaluation {
     pub torques: Vec<DVec3>,
     pub atom_energy: Vec<f64>,
     pub atom_virial: Vec<[f64; 6]>,
+}
+
+/// An evaluation of a step that was passed on the way to a later one.
+pub(crate) struct Passed {
+    pub step: u64,
+    pub bounds: SimulationBox,
+    pub evaluation: Evaluation,
 }
 
 /// A spring from one particle to a point, as when the mouse drags it. It adds no energy and no virial.
@@ -124,6 +131,11 @@ impl Controls {
         if self.driven { 1 } else { 3 }
     }
 
+    /// See [`System::coupling_interval`].
+    pub fn coupling_interval(&self, system: &System) -> u32 {
+        system.coupling_interval(&self.stage, self.driven)
+    }
+
     /// Checks the stage and the spring against `system`.
     pub fn check(&self, system: &System) -> Result<()> {
         if let Some(Spring { particle, target, stiffness }) = self.spring
@@ -180,7 +192,18 @@ pub(crate) trait Backend: Send {
     /// After an error, [`step`](Self::step) and the state are those of the last good step.
     fn advance(&mut self, steps: u64) -> Result<()>;
 
-    /// The same, leaving to [`poll_steps`](Self::poll_steps) whatever would take waiting for. Until that says that the steps
+    /// The same in a stage that is no minimisation, adding to `passed` the totals at each multiple of `every` between the
+    /// present step and the last. They are those that [`evaluate`](Self::evaluate) would give there.
+    fn advance_observing(&mut self, steps: u64, every: u64, passed: &mut Vec<Passed>) -> Result<()> {
+        let end = self.step().saturating_add(steps);
+        while let Some(step) = (self.step() + 1).checked_next_multiple_of(every).filter(|&step| step < end) {
+            self.advance(step - self.step())?;
+            passed.push(Passed { step, bounds: self.bounds(), evaluation: self.evaluate(Request::TOTALS)? });
+        }
+        self.advance(end - self.step())
+    }
+
+    /// Like [`advance`](Self::advance), leaving to [`poll_steps`](Self::poll_steps) whatever would take waiting for. Until that says that the steps
     /// are done, only the calls that take `&self` may be made, and they tell of a step at or after the first.
     fn submit_steps(&mut self, steps: u64) -> Result<()> {
         self.advance(steps)
@@ -194,7 +217,7 @@ pub(crate) trait Backend: Send {
     /// The number of steps taken.
     fn step(&self) -> u64;
 
-    fn bounds(&self) -> crate::system::SimulationBox;
+    fn bounds(&self) -> SimulationBox;
 
     fn evaluate(&mut self, request: Request) -> Result<Evaluation>;
 

@@ -20,10 +20,18 @@ struct Clock {
     step: vec2u,
     // Steps since the host last looked, from 1.
     tick: u32,
-    // Whether a step wrote this clock, rather than being skipped.
-    live: u32,
+    // What the next turn is to do: one of the constants below.
+    turn: u32,
+    // The tick of the next observation, and the observations before it since the host last looked.
+    observation_tick: u32,
+    observations: u32,
     // Steps since the last rebuild.
     age: u32,
+    // How long the latest lists lasted with anchors at the particles, and with anchors ahead of them.
+    lifetimes: vec2u,
+    // Which of the two the present lists have, and the rebuilds so far: see `neighbors/anchors.wgsl`.
+    leads: u32,
+    rebuilds: u32,
     // While this is not zero, a fault only asks the integrator to try a shorter move.
     retries_left: u32,
 #if HAS_STATES
@@ -38,6 +46,13 @@ var<uniform> clock: Clock;
 #end
 var<storage, read_write> next_clock: Clock;
 
+// The host records the same dispatches, a *turn*, over and over, and the clock says what they do. Most steps take one
+// turn. One in which a thermostat or a barostat acts on all particles may take three: see `dynamics/step.wgsl`.
+const SKIPPED = 0u;
+const FIND_FORCES = 1u;
+const DECIDE = 2u;
+const INTEGRATE = 3u;
+
 #if HAS_STATES && !INTEGRATES
 alias States = array<vec4u, STATE_ROWS>;
 #end
@@ -50,6 +65,12 @@ struct Status {
     stale: u32,
     // The tick at which to stop.
     stop: u32,
+    // The tick at which steps wait for an observation, and the ticks from one to the next.
+    pause: u32,
+    observation_interval: u32,
+    // The observations that have begun, and whether the last of them has failed.
+    observations: u32,
+    observation_failed: u32,
     rebuilding: u32,
     rebuilds: u32,
     // Whether the layout no longer suits the box or the particles.
@@ -72,16 +93,45 @@ struct Status {
     fault_count: atomic<u32>,
     // The first few, each as tick, cause and two tags.
     faults: array<vec4u, 8>,
+#if TAKES_TURNS
+    // The next clock, from the turn that decides until the one that integrates.
+    @align(32) decided: Clock,
+#end
 }
 var<storage, read_write> status: Status;
 
-// Whether this step is to be skipped, because an earlier one called for a rebuild or a stop.
+// Whether global thermostats and the barostat act in this step, if there are any.
+fn couples() -> bool {
+    return ((clock.step.x - settings.stage_start.x) & (settings.coupling_interval - 1u)) == 0u;
+}
+
+// Whether the forces are not to be found in this turn. A step waits for an observation that is due, and both wait for a
+// rebuild.
 fn idle() -> bool {
-    return clock.live == 0u || clock.tick >= min(status.stale, status.stop);
+    if clock_says_idle() {
+        return true;
+    }
+    return clock.tick >= min(min(status.stale, status.stop), select(status.pause, NONE, is_observation()));
+}
+
+// What can be told with no load from memory.
+fn clock_says_idle() -> bool {
+    return clock.turn != FIND_FORCES || (is_observation() && clock.tick != clock.observation_tick);
+}
+
+fn is_observation() -> bool {
+#if SERVES_BOTH
+    return settings.observes != 0u;
+#else
+    return OBSERVES;
+#end
 }
 
 // The same, for a kernel that has barriers.
 fn workgroup_is_idle(local: u32) -> bool {
+    if clock_says_idle() {
+        return true;
+    }
     return workgroup_flag(idle(), local);
 }
 
@@ -93,6 +143,9 @@ fn fail(cause: u32, first_tag: u32, second_tag: u32) {
         return;
     }
     status.failed = 1u;
+    if is_observation() {
+        status.observation_failed = 1u;
+    }
     status.stop = min(status.stop, clock.tick + 1u);
     let place = atomicAdd(&status.fault_count, 1u);
     if place < 8u {

@@ -3,9 +3,48 @@
 // A particle's *tag* is its index on the host, which never changes. Its *slot* is its place in cell order.
 // The *reduced box* is the user's, with its tilts reduced and its open edges made far longer than the particles reach.
 
-// What stays the same from step to step, and changes with no recompilation.
+// What stays the same from step to step, and changes with no recompilation. What every step reads comes first, since
+// each further cache line delays a small kernel.
 #shared
 struct Settings {
+    // The slots in use, and those that the arrays have room for.
+    count: u32,
+    capacity: u32,
+    // A zero that the compiler cannot see.
+    zero: u32,
+    // The room in each thread's neighbor list.
+    list_chunks: u32,
+    // Where each part of `indices` starts. The images come first.
+    slots_start: u32,
+    chunk_counts_start: u32,
+    link_ranges_start: u32,
+    terms_start: u32,
+    seed: vec2u,
+    stage_start: vec2u,
+    // The steps from one coupling to the next, a power of two.
+    coupling_interval: u32,
+    // Whether these are the settings of an observation, which shares the kernels of PME with the steps.
+    observes: u32,
+    groups: u32,
+    // The room in each group's list.
+    group_room: u32,
+    cutoff: real,
+    // How far a particle may move from its anchor, and the reach of the lists, each with room for rounding.
+    leeway: real,
+    radius: real,
+    stage_steps: real,
+    // The particles whose links have workgroups of their own.
+    linked: u32,
+    // With size classes, the large particles and the threads that they take.
+    large: u32,
+    large_threads: u32,
+    // The first tag of a ghost.
+    owned: u32,
+    // The workgroups of the force kernel.
+    force_rows: u32,
+    // The length of one copy of `partial_sums`, and the copies for observations.
+    sums_len: u32,
+    sums_copies: u32,
     // The origin of the user's box, and the middle of the reduced box from there, in the reduced box's edges.
     origin: real3,
     middle: real3,
@@ -17,39 +56,20 @@ struct Settings {
     basis_b: real3,
     basis_c: real3,
     periodic: vec3u,
-    // The slots in use.
-    count: u32,
     cells: vec3u,
     scan_tiles: u32,
     folds: vec3u,
-    // The room in each thread's neighbor list.
-    list_chunks: u32,
-    seed: vec2u,
-    stage_start: vec2u,
-    // A zero that the compiler cannot see.
-    zero: u32,
-    // The slots that the arrays have room for.
-    capacity: u32,
-    // The first tag of a ghost.
-    owned: u32,
-    // The workgroups of the force kernel.
-    force_rows: u32,
-    // Where each part of `indices` starts. The images come first.
-    slots_start: u32,
-    chunk_counts_start: u32,
-    link_ranges_start: u32,
-    terms_start: u32,
-    groups: u32,
-    // The room in each group's list.
-    group_room: u32,
+    // With size classes, the table of the large particles, and a bit for each species that is large.
+    coarse_cells: vec3u,
+    coarse_folds: vec3u,
+    large_species: vec4u,
+    // The reach of the lists among small particles, between the classes, and among large ones.
+    class_radii: real3,
     // No group counts as narrower than the first, and one that is wider than the second calls for a new layout.
     least_group_radius: u32,
     most_group_radius: u32,
-    cutoff: real,
-    // The reach of the lists, and how far a particle may then move, each with room for rounding.
-    radius: real,
-    leeway: real,
-    stage_steps: real,
+    // How far ahead in time the anchors lie, for each step that the lists would last without that.
+    lead: real,
 #if INTEGRATES
     // Only kernels that move particles see the rest.
     @align(32) stepping: Stepping,

@@ -10,10 +10,9 @@ fn serve(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
         return;
     }
     let thread = first + local;
-    let me = load_particle(min(thread / LANES, settings.count - 1u));
-    let present = thread / LANES < settings.count;
-    let leads = present && thread % LANES == 0u;
-    if present && gathers(me.slot) {
+    let share = share_of(thread);
+    let me = load_particle(share.slot);
+    if share.present && gathers(me.slot) {
         gather(me, thread);
     }
     let force = lanes_sum3(sums.force, local);
@@ -21,12 +20,12 @@ fn serve(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
 #if SHAPED
     torque = lanes_sum3(sums.torque, local);
 #end
-    var finite = !leads || is_finite(force + torque);
+    var finite = !share.leads || is_finite(force + torque);
 #if OBSERVES
     finite &= is_finite(real3(own_energy()) + sums.virial_normal);
     store_force_sums(thread / WORKGROUP, local);
 #end
-    store_atom_results(me.slot, leads, force, torque, local);
+    store_atom_results(me.slot, share.leads, force, torque, local);
     if !finite {
         fail(NOT_FINITE, tag_of(me.slot), NONE);
     }

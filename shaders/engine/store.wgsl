@@ -18,7 +18,7 @@ struct Properties {
 var<storage> property_table: array<Properties>;
 
 // `position` holds fractions of the reduced box's edges and the label: the species, and the row of `property_table`.
-// `position_low` holds 21 more bits of each fraction, and `anchor` the position at the last rebuild, with the tag.
+// `position_low` holds 21 more bits of each fraction, and `anchor` what the lists were built from, with the tag.
 // With groups, `anchor` has a second column: see `groups/common.wgsl`.
 // `attributes` has a column of `settings.capacity` for each attribute that was registered.
 #if WRITES_STORE

@@ -25,7 +25,7 @@ fn view(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     var seen = ParticleView();
     seen.position = vec3f(along_edges(fractions - reduced_faces, clock.lengths, clock.tilt));
     seen.image = vec3i(round(basis * real3(image_of(slot, me.high)) + faces));
-    seen.cell = cell_id(anchor[slot].xyz);
+    seen.cell = own_cell(anchor[slot].xyz, position[slot].w);
 #if SHOWS_VELOCITY
     seen.velocity = vec3f(read_attribute(VELOCITY, slot).xyz);
 #end

@@ -1,13 +1,12 @@
 //! `jostle bench`: timed runs with no output.
 
 use std::path::Path;
-use std::time::Instant;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use super::options::DeviceArguments;
-use super::report::Performance;
+use super::report::{Performance, Start};
 use super::terminal::{self, significant};
 use crate::backend::{Binning, Request};
 use crate::error::{Error, Result, suggestion};
@@ -108,9 +107,9 @@ fn measure(name: &str, mut scene: Scene, device: &Device, arguments: &Arguments)
     }
     simulation.get_ready()?;
     simulation.advance(arguments.warm_up)?;
-    let (first_step, rebuilds, started) = (simulation.step(), simulation.statistics().rebuilds, Instant::now());
+    let (rebuilds, start) = (simulation.statistics().rebuilds, Start::now(&simulation));
     simulation.advance(steps)?;
-    let performance = Performance::new(&simulation, simulation.step() - first_step, started.elapsed());
+    let performance = Performance::since(&start, &simulation);
     let rebuilds = simulation.statistics().rebuilds - rebuilds;
     // The speed of a run that has blown up is no result.
     simulation.observe(Request::TOTALS)?;
@@ -137,15 +136,17 @@ fn print_passes(outcome: &Outcome) -> Result<()> {
 }
 
 fn print_table(outcomes: &[Outcome]) -> Result<()> {
-    let header = ["workload", "atoms", "steps", "steps/s", "M atom-steps/s", "steps a rebuild", "bytes an atom"];
+    let header =
+        ["workload", "atoms", "steps", "steps/s", "ns/day", "M atom-steps/s", "steps a rebuild", "bytes an atom"];
     let mut rows = vec![header.map(String::from).to_vec()];
     rows.extend(outcomes.iter().map(|Outcome { name, performance, bytes_per_atom, steps_per_rebuild, .. }| {
-        let Performance { atoms, steps, steps_per_second, .. } = *performance;
+        let Performance { atoms, steps, steps_per_second, ns_per_day, .. } = *performance;
         vec![
             name.clone(),
             atoms.to_string(),
             steps.to_string(),
             significant(steps_per_second, 4),
+            ns_per_day.map_or("-".into(), |rate| significant(rate, 4)),
             significant(steps_per_second * atoms as f64 / 1e6, 4),
             steps_per_rebuild.map_or("-".into(), |steps| format!("{steps:.1}")),
             format!("{bytes_per_atom:.0}"),

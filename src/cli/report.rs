@@ -1,6 +1,6 @@
 //! The rows and summaries that `run` and `bench` print.
 
-use std::time::Duration;
+use std::time::Instant;
 
 use serde::Serialize;
 use serde_json::json;
@@ -21,12 +21,29 @@ pub(super) struct Performance {
     pub steps: u64,
     pub seconds: f64,
     pub steps_per_second: f64,
+    /// There is none in reduced units, or if no time has passed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ns_per_day: Option<f64>,
     pub gpu_bytes: u64,
 }
 
+/// The moment from which steps are timed.
+pub(super) struct Start {
+    step: u64,
+    time: f64,
+    pub instant: Instant,
+}
+
+impl Start {
+    pub fn now(simulation: &Simulation) -> Self {
+        Self { step: simulation.step(), time: simulation.time(), instant: Instant::now() }
+    }
+}
+
 impl Performance {
-    pub fn new(simulation: &Simulation, steps: u64, elapsed: Duration) -> Self {
-        let seconds = elapsed.as_secs_f64();
+    pub fn since(start: &Start, simulation: &Simulation) -> Self {
+        let (seconds, steps) = (start.instant.elapsed().as_secs_f64(), simulation.step() - start.step);
+        let per_day = (simulation.time() - start.time) * 86_400.0 / seconds.max(1e-9);
         Self {
             device: simulation.device().name().to_owned(),
             precision: simulation.precision().name(),
@@ -34,6 +51,12 @@ impl Performance {
             steps,
             seconds,
             steps_per_second: if steps == 0 { 0.0 } else { steps as f64 / seconds.max(1e-9) },
+            ns_per_day: simulation
+                .description()
+                .units
+                .nanosecond()
+                .filter(|_| per_day > 0.0)
+                .map(|unit| per_day / unit),
             gpu_bytes: simulation.statistics().device_bytes.values().sum(),
         }
     }
@@ -91,10 +114,12 @@ impl Report {
         }
         summary.minimizations.iter().try_for_each(|each| terminal::print(format_args!("\n{}.", outcome(each))))?;
         summary.averages.iter().try_for_each(print_means)?;
-        let Performance { device, precision, atoms, steps, seconds, steps_per_second, .. } = &summary.performance;
+        let Performance { device, precision, atoms, steps, seconds, steps_per_second, ns_per_day, .. } =
+            &summary.performance;
+        let daily = ns_per_day.map(|rate| format!(", {} ns/day", significant(rate, 3))).unwrap_or_default();
         let (seconds, rate) = (significant(*seconds, 3), significant(*steps_per_second, 3));
         terminal::print(format_args!(
-            "\n{steps} steps of {atoms} atoms in {seconds} s, {rate} steps/s, on {device} in {precision} precision"
+            "\n{steps} steps of {atoms} atoms in {seconds} s, {rate} steps/s{daily}, on {device} in {precision} precision"
         ))
     }
 }

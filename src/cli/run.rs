@@ -1,12 +1,12 @@
 //! `jostle run`: a scene's stages and output, without a window.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::options::{DeviceArguments, SceneArgument};
-use super::report::{Performance, Report, Summary};
+use super::report::{Performance, Report, Start, Summary};
 use super::{signals, terminal};
 use crate::error::{Error, Result};
 use crate::run::{self, Options, Output, Run};
@@ -69,14 +69,14 @@ fn execute(scene: Scene, options: Options, device: &DeviceArguments, report: Rep
     let mut run = plan.start(simulation)?;
     run.notices().iter().for_each(|notice| terminal::notice(format_args!("notice: {notice}")));
 
-    let (first_step, started) = (run.simulation().step(), Instant::now());
+    let start = Start::now(run.simulation());
     // With its reader gone, a run goes on only for the sake of its files.
-    let gives_up = || (terminal::is_closed() && !writes_files) || started.elapsed() > limit;
+    let gives_up = || (terminal::is_closed() && !writes_files) || start.instant.elapsed() > limit;
     let printed = match report.header().and_then(|()| report.rows(&run.take_records().rows)) {
         Ok(()) => step_until(&mut run, report, gives_up)?,
         failed => failed,
     };
-    let performance = Performance::new(run.simulation(), run.simulation().step() - first_step, started.elapsed());
+    let performance = Performance::since(&start, run.simulation());
 
     let run::Summary { last_step, complete, minimizations, averages, records, warnings, .. } = run.finish()?;
     printed?;

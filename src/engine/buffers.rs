@@ -54,11 +54,6 @@ impl<T: Shared> Pool<T> {
     pub fn reserve(&mut self, context: &Context) -> Result<()> {
         self.buffer.reserve(context, self.len).map(drop)
     }
-
-    /// All its regions.
-    pub fn whole(&self) -> Range<usize> {
-        0..self.len
-    }
 }
 
 /// The bindings for a step of each parity.
@@ -69,6 +64,14 @@ impl StepBindings {
     pub fn add<T: Shared>(&mut self, buffer: &Buffer<T>) -> &mut Self {
         for bindings in &mut self.0 {
             bindings.add(buffer);
+        }
+        self
+    }
+
+    /// Binds `buffer` under a second name.
+    pub fn add_as<T: Shared>(&mut self, binding: Binding<T>, buffer: &Buffer<T>) -> &mut Self {
+        for bindings in &mut self.0 {
+            bindings.add_as(binding, buffer);
         }
         self
     }

@@ -39,6 +39,8 @@ pub(super) struct Options {
     pub given_list: bool,
     /// Whether the client's own kernels look up slots by tag.
     pub tracks_slots: bool,
+    /// Whether the attribute `VELOCITY` is there to tell where the particles are going.
+    pub moves: bool,
     /// The bytes that the client keeps after the clock, a multiple of 32.
     pub state_bytes: usize,
 }
@@ -52,6 +54,8 @@ pub(super) struct LinkFlags {
     pub far_specials: bool,
     /// Whether any special pair has a link.
     pub special_links: bool,
+    /// The particles that have more links than a special pair or two.
+    pub heavily_linked: u32,
 }
 
 pub(super) struct Config {
@@ -90,12 +94,18 @@ impl Config {
 
     /// The workgroups of a kernel that walks the lists.
     pub fn force_rows(&self) -> u32 {
-        (self.capacity * self.layout.lanes).div_ceil(self.layout.workgroup).max(1)
+        self.list_threads().div_ceil(self.layout.workgroup).max(1)
+    }
+
+    /// The threads of such a kernel, each of which has a list: see `lanes.wgsl`.
+    pub fn list_threads(&self) -> u32 {
+        let large = self.layout.classes.map_or(0, |classes| classes.sizes.large);
+        self.layout.large_threads() + (self.capacity - large) * self.layout.lanes
     }
 
     /// The `real4`s in which each of those leaves its sums in an observation.
-    pub fn force_row_width(&self) -> usize {
-        2 + self.energy_rows as usize
+    pub fn force_row_width(&self) -> u32 {
+        2 + self.energy_rows
     }
 
     /// The workgroups of a kernel that has the layout's size of workgroup, and one thread for each particle.
@@ -126,13 +136,16 @@ impl Config {
             ("IMAGES", layout.has_images()),
             ("PAIRS", layout.cutoff > 0.0),
             ("GROUPS", layout.groups.is_some()),
+            ("SIZE_CLASSES", layout.classes.is_some()),
+            ("LEADS", options.moves && layout.cutoff > 0.0),
             ("GHOSTS", options.ghosts),
             ("GIVEN_LIST", options.given_list),
             ("HAS_STATES", options.state_bytes > 0),
             ("SHORT_ENTRIES", layout.entry_bits < 32),
             ("RELATIVE_ENTRIES", u64::from(self.capacity) > 1 << layout.entry_bits),
-            ("MANY_LANES", layout.lanes > 1),
-            ("SUBGROUP_LANES", self.capabilities.subgroup >= layout.lanes),
+            ("SUBGROUPS", self.capabilities.subgroup >= 8),
+            ("MANY_LANES", layout.most_lanes() > 1),
+            ("SUBGROUP_LANES", self.capabilities.subgroup >= layout.most_lanes()),
             ("LINKED", links.linked),
             ("TRACKS_SLOTS", self.tracks_slots()),
             ("SPECIAL_PAIRS", links.specials),
@@ -149,7 +162,9 @@ impl Config {
         ];
         let constants = [
             ("WORKGROUP", workgroup),
+            ("SUBGROUP", self.capabilities.subgroup.min(32)),
             ("LANES", layout.lanes),
+            ("MOST_LANES", layout.most_lanes()),
             ("ENTRY_BITS", layout.entry_bits),
             ("SPECIES_BITS", self.species_bits),
             ("ENERGY_ROWS", self.energy_rows),

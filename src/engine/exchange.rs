@@ -145,7 +145,8 @@ fn schedule(core: &ForceCore, inbox: Bindings, sent: Sent, new: bool) -> Result<
         .flag("SENDS_ORIENTATIONS", sent.orientations)
         .flag("KEEPS_IMAGES", sent.relative_images)
         .import(&EXCHANGE);
-    let (builder, parts) = (core.pass_builder(), [(core.config.capacity.div_ceil(PLAIN_WORKGROUP), inbox)]);
+    let (builder, parts) =
+        (core.pass_builder(Wanted::Forces), [(core.config.capacity.div_ceil(PLAIN_WORKGROUP), inbox)]);
     let mut schedule = Schedule::default();
     for entry in &["assign_slots", "place"][usize::from(!new)..] {
         schedule.add(Phase::Exchange, builder.pass_in_parts("place", &source, entry, &parts)?);

@@ -11,7 +11,9 @@ type Explanation = fn(String) -> Failure;
 ///
 /// When a step has several, a later one explains an earlier one: a broken bond or table explains a force that is not
 /// finite, which in turn explains a wild move.
-const CAUSES: [(&str, Explanation); 7] = [
+const CAUSES: [(&str, Explanation); 8] = [
+    // It is the first, since the engine mends it and looks for it by that place.
+    ("HALOS_TOO_SHALLOW", |_| Failure::Constraints),
     ("TOO_FAST", |_| Failure::TooFast),
     ("NOT_FINITE", |_| Failure::NotFinite),
     ("CONSTRAINTS_UNMET", |_| Failure::Constraints),
@@ -49,4 +51,9 @@ pub(super) fn check(status: &Status, forces: &[Force], ids: &[u64], step: u64) -
     // These arise on the way to the next step.
     let moving = matches!(failure, Failure::TooFast | Failure::Constraints | Failure::Bounds);
     Err(failure.error(step + u64::from(moving), ids))
+}
+
+/// Whether patches of a network of constraints have disagreed. Any other fault of that step may be a consequence.
+pub(super) fn halos_are_too_shallow(status: &Status) -> bool {
+    status.faults.iter().take(status.fault_count as usize).any(|record| record.y == 0)
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::capabilities::Capabilities;
 use super::reduced_box::Reduction;
-use super::tune::tune;
+use super::size_classes::SizeClasses;
 use crate::error::{Error, Result};
 use crate::system::SimulationBox;
 
@@ -66,6 +66,23 @@ pub(super) struct Layout {
     /// Whether the lists are of whole groups, rather than of particles.
     #[serde(default)]
     pub groups: Option<GroupLayout>,
+    /// Whether large particles have cells and radii of their own. `cells` are then for the small ones.
+    #[serde(default)]
+    pub classes: Option<ClassLayout>,
+    /// How many bonds deep the halos are with which large networks of constraints are solved in patches, or zero.
+    #[serde(default)]
+    pub halo: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct ClassLayout {
+    pub sizes: SizeClasses,
+    /// The table of the large particles.
+    pub cells: UVec3,
+    pub folds: UVec3,
+    /// The threads that share a large particle, and the estimated length of their lists together.
+    pub lanes: u32,
+    pub neighbors: f64,
 }
 
 /// `shaders/engine/groups/common.wgsl` says what groups are.
@@ -88,11 +105,14 @@ pub(super) struct GroupSurvey {
     pub count: usize,
     pub mean_radius: f64,
     pub largest_radius: f64,
+    /// Whether some groups are bonded to others, and so unlike the solvent around them.
+    pub mixed: bool,
     /// About how far the fastest centre goes in a step, if anything tells.
     pub stride: Option<f64>,
 }
 
 /// What a layout is chosen from.
+#[derive(Clone, Copy)]
 pub(super) struct Survey<'a> {
     pub bounds: SimulationBox,
     pub positions: &'a [DVec3],
@@ -107,6 +127,7 @@ pub(super) struct Survey<'a> {
     pub shears: bool,
     /// There is none if the forces or the box rule groups out.
     pub groups: Option<GroupSurvey>,
+    pub classes: Option<SizeClasses>,
 }
 
 impl Layout {
@@ -118,11 +139,13 @@ impl Layout {
         let reduced = reduction.around(&bounds);
         let widths = reduced.widths();
         let least_widths = widths * if box_changes { 1.0 - WIDTH_LATITUDE } else { 1.0 };
+        // Small particles may have no force among them, but their cells need a size.
+        let typical = survey.classes.map_or(cutoff, |classes| classes.cutoffs.x.max(0.1 * cutoff));
         let occupied = occupied_widths(positions, &reduced, cutoff);
         let mean_density = count as f64 / occupied.to_array()[..dimensions].iter().product::<f64>();
-        let density = mean_density.max(local_density(positions, dimensions, 2.0 * cutoff));
-        let reach = Reach { count, cutoff, density, dimensions };
-        let stride = survey.stride.unwrap_or(0.01 * cutoff);
+        let density = mean_density.max(local_density(positions, dimensions, 2.0 * typical));
+        let reach = Reach { count, cutoff: typical, classes: survey.classes, density, dimensions };
+        let stride = survey.stride.unwrap_or(0.01 * typical);
 
         let narrowest = least_widths.to_array()[..dimensions].iter().copied().fold(f64::INFINITY, f64::min);
         // With no pair force, a rebuild only counts the faces that particles have crossed.
@@ -146,12 +169,31 @@ impl Layout {
             )));
         }
 
+        if survey.classes.is_some() && images != DVec3::ZERO {
+            return Self::new(&Survey { classes: None, ..*survey }, capabilities);
+        }
+
         let neighbors = if cutoff > 0.0 { reach.neighbors(skin).min(count as f64) } else { 0.0 };
         let lanes = lanes(count, neighbors);
+        let classes = survey.classes.map(|sizes| {
+            let (cells, folds) = grid(widths, occupied, sizes.cutoffs.y.max(typical) + skin, sizes.large as usize, 1.0);
+            let around = sizes.shares()[1] * reach.within(sizes.cutoffs.y + skin) / 2.0
+                + sizes.shares()[2] * reach.within(sizes.cutoffs.z + skin);
+            let longest = (around * count as f64 / f64::from(sizes.large)).min(count as f64);
+            // Their lanes should be done no later than those of the small particles.
+            let wanted = (longest / neighbors.max(6.0)) as u32 * lanes as u32;
+            ClassLayout {
+                sizes,
+                cells,
+                folds,
+                lanes: wanted.next_power_of_two().clamp(lanes as u32, 32),
+                neighbors: longest,
+            }
+        });
         // A wide workgroup spans several rows of cells, whose neighbors it then finds in its cache.
         let wide_workgroup = capabilities.wide_workgroups && count * lanes >= 2 * BUSY_THREADS;
         let across = if neighbors > 50.0 * lanes as f64 { 2.0 } else { 1.0 };
-        let (cells, folds) = grid(widths, occupied, radius, count, across);
+        let (cells, folds) = grid(widths, occupied, typical + skin, count, across);
         let of_particles = Self {
             reduction,
             widths,
@@ -169,10 +211,11 @@ impl Layout {
             entry_bits: if neighbors > 40.0 * lanes as f64 || lanes == 1 { 21 } else { 32 },
             neighbors,
             groups: None,
+            classes,
+            halo: 0,
         };
         let cost = reach.cost(skin, stride);
-        let of_groups = survey
-            .groups
+        let of_groups = (survey.groups.filter(|_| classes.is_none()))
             .and_then(|groups| of_particles.with_groups(groups, &reach, capabilities, narrowest, occupied, cost));
         Ok(of_groups.unwrap_or(of_particles))
     }
@@ -188,44 +231,56 @@ impl Layout {
         rival: f64,
     ) -> Option<Self> {
         let (cutoff, share) = (self.cutoff, groups.count as f64 / reach.count as f64);
-        let stride = groups.stride.unwrap_or(0.01 * cutoff);
+        // Groups that are bonded to others gain little from anchors that lead.
+        let stride = groups.stride.unwrap_or(0.01 * cutoff) * if groups.mixed { 1.35 } else { 1.0 };
         let entries = |skin: f64| share * reach.neighbors(skin + 2.0 * groups.mean_radius);
         let cost = |skin: f64| {
             let listed = share * entries(skin);
             GROUP_OVERHEAD + 9.0 * GROUP_PAIR * listed + reach.rebuild_cost(listed) * (2.0 * stride / skin)
         };
         let skins = (4..=50).map(|hundredths| cutoff * f64::from(hundredths) / 100.0);
-        let skin = tune("SKIN", skins.min_by(|a, b| cost(*a).total_cmp(&cost(*b)))?);
+        let skin = skins.min_by(|a, b| cost(*a).total_cmp(&cost(*b)))?;
         let most_radius = 1.3 * groups.largest_radius;
         // A group can grow by the skin between two rebuilds, and must still meet only the nearest image of another.
         let fits_box = cutoff + skin + 2.0 * (most_radius + skin) < 0.499 * narrowest;
         let fits_device = capabilities.subgroup >= 4
             && groups.count < MOST_GROUPS
             && 3.0 * 4.0 * entries(skin) * (groups.count as f64) < capabilities.largest_binding as f64;
-        if self.wide || !fits_box || !fits_device || cost(skin) > rival * tune("RIVAL", 1.0) {
+        if self.wide || !fits_box || !fits_device || cost(skin) > rival {
             return None;
         }
-        let wanted_lanes = (2 * BUSY_THREADS / groups.count).next_power_of_two().clamp(4, 16) as u32;
+        let wanted_lanes =
+            (2 * BUSY_THREADS / groups.count).next_power_of_two().clamp(if groups.mixed { 8 } else { 4 }, 32) as u32;
         let radius = cutoff + skin + 2.05 * groups.largest_radius;
-        let (cells, folds) = grid(self.widths, occupied, radius, reach.count, tune("ACROSS", 2.0));
+        let (cells, folds) = grid(self.widths, occupied, radius, reach.count, 2.0);
         Some(Self {
             skin,
             cells,
             folds,
             images: UVec3::ZERO,
-            // Only links are left for these lanes to share, but in an observation.
-            lanes: tune("LANES", if reach.count < BUSY_THREADS { 4.0 } else { 1.0 }) as u32,
-            workgroup: tune("WG", 128.0) as u32,
+            // In a step these share only the grid of PME.
+            lanes: if reach.count < BUSY_THREADS { 4 } else { 1 },
+            workgroup: 128,
             neighbors: 3.0 * entries(skin),
             groups: Some(GroupLayout {
                 count: groups.count as u32,
-                lanes: tune("GLANES", wanted_lanes.min(capabilities.subgroup).into()) as u32,
+                lanes: wanted_lanes.min(capabilities.subgroup),
                 neighbors: entries(skin),
                 least_radius: 0.75 * groups.mean_radius,
                 most_radius,
             }),
             ..self
         })
+    }
+
+    /// The most threads that share any particle.
+    pub fn most_lanes(&self) -> u32 {
+        self.classes.map_or(self.lanes, |classes| classes.lanes)
+    }
+
+    /// The threads for the large particles, in whole workgroups.
+    pub fn large_threads(&self) -> u32 {
+        self.classes.map_or(0, |classes| (classes.sizes.large * classes.lanes).next_multiple_of(self.workgroup))
     }
 
     pub fn has_images(&self) -> bool {
@@ -237,8 +292,10 @@ impl Layout {
         128 / self.entry_bits
     }
 
+    /// The cells of both tables, where groups or large particles have one of their own.
     pub fn cell_count(&self) -> u32 {
-        self.cells.element_product()
+        let second_table = self.classes.map_or(self.cells * u32::from(self.groups.is_some()), |classes| classes.cells);
+        self.cells.element_product() + second_table.element_product()
     }
 }
 
@@ -272,18 +329,21 @@ fn local_density(positions: &[DVec3], dimensions: usize, edge: f64) -> f64 {
 struct Reach {
     count: usize,
     cutoff: f64,
+    classes: Option<SizeClasses>,
     density: f64,
     dimensions: usize,
 }
 
 impl Reach {
+    fn within(&self, radius: f64) -> f64 {
+        let area = std::f64::consts::PI * radius * radius;
+        self.density * area * if self.dimensions == 3 { 4.0 / 3.0 * radius } else { 1.0 }
+    }
+
     fn neighbors(&self, skin: f64) -> f64 {
-        let radius = self.cutoff + skin;
-        self.density
-            * std::f64::consts::PI
-            * radius
-            * radius
-            * if self.dimensions == 3 { 4.0 / 3.0 * radius } else { 1.0 }
+        let mean =
+            |classes: SizeClasses| classes.shares().dot(classes.cutoffs.map(|cutoff| self.within(cutoff + skin)));
+        self.classes.map_or(self.within(self.cutoff + skin), mean)
     }
 
     /// What a rebuild costs for a particle with so many `entries`.
@@ -300,7 +360,7 @@ impl Reach {
     /// Balances longer lists against more rebuilds.
     fn cheapest_skin(&self, stride: f64) -> f64 {
         let cost = |skin: f64| self.cost(skin, stride);
-        let skins = (4..=50).map(|fiftieths| self.cutoff * f64::from(fiftieths) / 50.0);
+        let skins = (8..=100).map(|hundredths| self.cutoff * f64::from(hundredths) / 100.0);
         skins.min_by(|a, b| cost(*a).total_cmp(&cost(*b))).unwrap_or(self.cutoff)
     }
 }

@@ -22,12 +22,12 @@ mod layout;
 mod neighbors;
 mod reduced_box;
 mod schedule;
+mod size_classes;
 mod stepping;
 mod store;
 mod sums;
 #[cfg(test)]
 mod tests;
-mod tune;
 
 pub use host::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors};
 pub(crate) use stepping::{Engine, check, wgsl};

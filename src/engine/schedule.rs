@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::buffers::StepBindings;
 use super::config::Config;
 use crate::error::Result;
+use crate::gpu::shaders::engine::neighbors::SEGMENTS;
 use crate::gpu::{Bindings, Context, Dispatch, Recorder, Source};
 use crate::sort::PairSorter;
 
@@ -69,6 +70,10 @@ impl Schedule {
         }
     }
 
+    pub fn dispatches(&self) -> usize {
+        self.passes.iter().map(|(_, pass)| if let Pass::Kernel(_, parts) = pass { parts.len() } else { 1 }).sum()
+    }
+
     /// Records it with no timer.
     pub fn encode(&self, encoder: &mut wgpu::CommandEncoder, parity: usize) {
         self.record(&mut Recorder::new(encoder, None), parity);
@@ -124,7 +129,18 @@ impl PassBuilder<'_> {
 
     /// A pass that walks the neighbor lists, with the layout's workgroups.
     pub fn list_pass(&self, name: &'static str, source: &Source, entry: &str) -> Result<Pass> {
-        self.pass_in_parts(name, source, entry, &self.segments)
+        self.list_pass_with(name, source, entry, self.config.layout.workgroup)
+    }
+
+    /// The same with workgroups of so many `threads`, which must divide the layout's.
+    pub fn list_pass_with(&self, name: &'static str, source: &Source, entry: &str, threads: u32) -> Result<Pass> {
+        let finer = self.config.layout.workgroup / threads;
+        let parts: Vec<_> = self.segments.iter().map(|(groups, own)| (finer * groups, own.clone())).collect();
+        let longest_row = self.context.gpu.device.limits().max_compute_workgroups_per_dimension;
+        match parts[..] {
+            [(groups, _)] if groups <= longest_row => self.pass_in_parts(name, source, entry, &parts),
+            _ => self.pass_in_parts(name, &source.clone().import(&SEGMENTS), entry, &parts),
+        }
     }
 
     /// A dispatch for each part, with its number of workgroups and the buffers that only it sees.

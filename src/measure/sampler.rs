@@ -8,7 +8,7 @@ use super::table::RunningTable;
 use super::{Measurement, Rdf, Snapshot, Stages, TENSOR_COMPONENTS, Table};
 use crate::backend::Request;
 use crate::error::{Error, Result};
-use crate::simulation::Simulation;
+use crate::simulation::{Observation, Simulation};
 use crate::system::{Selection, System};
 
 /// A measurement that gives a row of numbers at each sample.
@@ -106,6 +106,16 @@ impl Sampler {
             return Err(Error::run("a value is not finite; most likely the run has blown up"));
         }
         Ok(Some(row))
+    }
+
+    /// Whether an observation of the totals has all that it needs: see [`sample_totals`](Self::sample_totals).
+    pub fn needs_only_totals(&self) -> bool {
+        matches!(self.method, Method::PressureTensor)
+    }
+
+    /// The row of such a measurement.
+    pub fn sample_totals(&self, totals: &Observation) -> Vec<f64> {
+        totals.pressure_tensor.to_vec()
     }
 
     /// The first step after the present one at which it must [`look`](Self::look) at the simulation, sample or no.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::scene::{Scene, built_in};
 
 /// What the repository's own scenes leave out, or never combine.
-const COMBINATIONS: [&str; 6] = [
+const COMBINATIONS: [&str; 9] = [
     r#"units: Md, particles: [Water(model: Spce, count: 64)], remove_drift: true, run: [
         Npt(steps: 1, dt: 0.002, temperature: 300, tau: 1, pressure: 1, tau_p: 1, compressibility: 4.5e-5),
         Minimize(steps: 1), Nve(steps: 1, dt: 0.002)]"#,
@@ -35,6 +35,22 @@ const COMBINATIONS: [&str; 6] = [
     ],
     run: [Langevin(steps: 1, dt: 0.001, temperature: 1, tau: 1), Minimize(steps: 1),
         Npt(steps: 1, dt: 0.002, temperature: 1, tau: 1, pressure: 1, tau_p: 1, compressibility: 0.1, frozen: Ids(from: 1, to: 9))]"#,
+    // Lists of groups, and couplings at intervals.
+    r#"units: Md, particles: [Water(model: Spce, count: 700)], velocities: Temperature(300),
+    forces: [LennardJones(cutoff: 0.7), Coulomb(cutoff: 0.7, method: Pme(tolerance: 5e-4)),
+        CustomBonded(energy: "angle(p1, p2, p3)", terms: [(atoms: [1, 4, 7])])],
+    run: [Langevin(steps: 1, dt: 0.002, temperature: 300, tau: 1),
+        Npt(steps: 1, dt: 0.002, temperature: 300, tau: 1, pressure: 1, tau_p: 5, compressibility: 4.5e-5)]"#,
+    // A network in patches, which is too large for workgroup memory when whole.
+    r#"units: Lj, species: { "A": (mass: 1) }, box: (lengths: (30, 30, 30)), constraints: [Bonds(["b"])],
+    particles: [Chains(count: 1, length: 3500, species: "A", bond: "b", bond_length: 1)],
+    forces: [HarmonicBond(coeffs: { "b": (k: 100, r0: 1) })],
+    run: [Nve(steps: 1, dt: 0.002), Bussi(steps: 1, dt: 0.002, temperature: 1, tau: 1)]"#,
+    // Size classes.
+    r#"units: Lj, species: { "A": (mass: 1), "C": (mass: 9) }, box: (lengths: (20, 20, 20)),
+    particles: [Random(count: 5, species: "C"), Random(count: 2000, species: "A")],
+    forces: [Soft(cutoff: 1, coeffs: { ("A", "A"): (a: 1), ("A", "C"): (a: 1, cutoff: 4), ("C", "C"): (a: 1, cutoff: 7) })],
+    run: [Nve(steps: 1, dt: 0.01)]"#,
     // So wide a box that forces read the low bits of positions.
     r#"units: Lj, species: { "A": (mass: 1) }, box: (lengths: (2000, 2000, 2000)),
     particles: [Random(count: 20, species: "A")],

@@ -1,4 +1,4 @@
-//! Thermostats and the barostat. Each acts on the velocities of a whole step, for a whole time step.
+//! Thermostats and the barostat. Each acts on the velocities of a whole step, for the time until it next does.
 
 use glam::DVec3;
 
@@ -13,6 +13,13 @@ const MOST_STRAIN: f64 = 0.1;
 impl Reference {
     pub(super) fn random(&self) -> Random {
         Random { seed: self.controls.noise_seed(&self.system), step: self.step }
+    }
+
+    /// The time for which global thermostats and the barostat act in this step, if they do.
+    pub(super) fn coupling_dt(&self) -> Option<f64> {
+        let interval = self.controls.coupling_interval(&self.system);
+        let steps = self.step.wrapping_sub(self.controls.stage_start);
+        steps.is_multiple_of(interval.into()).then(|| f64::from(interval) * self.controls.stage.dt)
     }
 
     /// The bath's kT at this step.
@@ -53,11 +60,11 @@ impl Reference {
 
     /// The thermostats that scale all velocities by one factor.
     pub(super) fn rescale(&mut self) {
-        let Stage { dynamics, dt, .. } = self.controls.stage;
-        match dynamics {
+        let Some(dt) = self.coupling_dt() else { return };
+        match self.controls.stage.dynamics {
             _ if self.freedom == 0.0 => {}
             Dynamics::NoseHoover { tau, .. } => {
-                let factor = self.nose_hoover(self.thermostatted_energy(), tau);
+                let factor = self.nose_hoover(self.thermostatted_energy(), tau, dt);
                 self.scale_velocities(factor);
             }
             Dynamics::Bussi { tau, .. } | Dynamics::Npt { tau, .. } => {
@@ -110,9 +117,9 @@ impl Reference {
     }
 
     /// Advances the chain (Martyna, Klein and Tuckerman 1992), and gives the factor on the velocities.
-    fn nose_hoover(&mut self, kinetic: f64, tau: f64) -> f64 {
+    fn nose_hoover(&mut self, kinetic: f64, tau: f64, dt: f64) -> f64 {
         const PIECES: u32 = 4;
-        let (dt, freedom) = (self.controls.stage.dt / f64::from(PIECES), self.freedom);
+        let (dt, freedom) = (dt / f64::from(PIECES), self.freedom);
         let heat_ratio = 2.0 * kinetic / (freedom * self.thermal_energy());
         let length = self.controls.chain_length();
         let Bath { frictions, integrals, .. } = &mut self.memory.bath;
@@ -141,6 +148,7 @@ impl Reference {
         let Dynamics::Npt { pressure, tau_p, compressibility, coupling, .. } = self.controls.stage.dynamics else {
             return None;
         };
+        let dt = self.coupling_dt()?;
         let (system, axes) = (&self.system, self.system.dimensions as f64);
         let volume = system.state.bounds.volume(system.dimensions);
         let tails = system.forces.iter().zip(system.tail_corrections());
@@ -150,7 +158,7 @@ impl Reference {
         let stress = (self.kinetic_tensor() + sums.virial() + self.constraint_virial(sums, &[])).diagonal() + tail;
         let excess = self.flatten(stress / volume - pressure.at(self.progress()) / system.units.pressure());
 
-        let softness = compressibility * system.units.pressure() * self.controls.stage.dt / (tau_p * axes);
+        let softness = compressibility * system.units.pressure() * dt / (tau_p * axes);
         let noise = self.flatten(self.random().normals(Purpose::Barostat, 0));
         let strains = softness * excess + noise * (2.0 * self.thermal_energy() * softness / volume).sqrt();
         let strains = match coupling {

@@ -219,7 +219,7 @@ impl Reference {
 
     /// Takes the centre of mass's velocity out of the particles that move, if the system asks for that.
     pub(super) fn remove_drift(&mut self) {
-        if self.system.remove_drift {
+        if self.system.remove_drift && self.coupling_dt().is_some() {
             let moving: Vec<usize> = (0..self.system.len()).filter(|&index| self.moves(index)).collect();
             let (masses, velocities) = (&self.system.particles.masses, &mut self.system.state.velocities);
             let mass: f64 = moving.iter().map(|&index| masses[index]).sum();

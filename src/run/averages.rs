@@ -85,13 +85,18 @@ impl Averages {
         self.0.values().filter_map(|samples| samples.minimization).collect()
     }
 
-    pub fn add_measurement(&mut self, simulation: &Simulation, file: String, columns: &[String], values: &[f64]) {
+    /// Adds `values` at this `time` of the present stage.
+    pub fn add_measurement(
+        &mut self,
+        simulation: &Simulation,
+        time: f64,
+        file: &str,
+        columns: &[String],
+        values: &[f64],
+    ) {
         let Some(samples) = self.present(simulation) else { return };
-        let series = samples.measurements.entry(file).or_default();
-        columns
-            .iter()
-            .zip(values)
-            .for_each(|(name, &value)| series.entry(name.clone()).or_default().push(simulation.time(), value));
+        let series = samples.measurements.entry(file.to_owned()).or_default();
+        columns.iter().zip(values).for_each(|(name, &value)| series.entry(name.clone()).or_default().push(time, value));
     }
 
     pub fn summary(&self, simulation: &Simulation) -> Vec<StageSummary> {

@@ -11,11 +11,12 @@ use super::files::{FileMark, Prefix};
 use super::fingerprint::{self, Fingerprint};
 use super::lineage::Lineage;
 use super::output::Output;
+use super::spacing::Spacing;
 use crate::backend::Request;
 use crate::error::Result;
 use crate::measure::Sampler;
 use crate::simulation::Simulation;
-use crate::system::System;
+use crate::system::{Dynamics, System};
 
 /// A run's outputs, and the sums that it keeps for them.
 pub(super) struct Recording {
@@ -57,6 +58,28 @@ impl Recording {
 
     fn sampler(&self, output: &Output) -> Option<&Sampler> {
         self.samplers.get(&output.key()?)
+    }
+
+    /// The steps between the samples of an output that needs nothing but the totals, if it has a fixed number.
+    fn totals_interval(&self, output: &Output) -> Option<u64> {
+        match *output {
+            Output::Thermo { every, .. } => Some(every),
+            Output::Measurement { spacing: Spacing::Every(every), start, .. } if start.is_multiple_of(every) => {
+                self.sampler(output)?.needs_only_totals().then_some(every)
+            }
+            _ => None,
+        }
+    }
+
+    /// The interval at which the device can find the totals without stopping: the shortest that any output has.
+    pub fn interval_of_totals(&self, simulation: &Simulation) -> Option<u64> {
+        let intervals = self.outputs.iter().filter_map(|output| self.totals_interval(output));
+        intervals.min().filter(|_| !matches!(simulation.stage().dynamics, Dynamics::Minimize { .. }))
+    }
+
+    /// Whether the totals at each multiple of `every` are all that `output` needs.
+    pub fn takes_totals(&self, output: &Output, every: u64) -> bool {
+        self.totals_interval(output).is_some_and(|own| own.is_multiple_of(every))
     }
 
     /// The checkpoints that are due at `step`, or all of them.

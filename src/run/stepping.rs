@@ -156,7 +156,7 @@ impl Run {
         self.advance(u64::MAX)
     }
 
-    /// Steps up to the next output, and for a fraction of a second at most: for a caller that shows progress.
+    /// Steps for a fraction of a second at most, and not past the next frame: for a caller that shows progress.
     pub fn advance_briefly(&mut self) -> Result<()> {
         self.while_open(|run| if run.may_step() { run.step_batch(u64::MAX) } else { Ok(()) })
     }
@@ -221,10 +221,23 @@ impl Run {
         let step = self.simulation.step();
         let looks: Vec<_> =
             self.recording.samplers.values().map(|sampler| sampler.next_look(&self.simulation)).collect();
-        let due = self.recording.outputs.iter().map(|output| output.next(step + 1));
+        let every = self.recording.interval_of_totals(&self.simulation);
+        let stopping = self
+            .recording
+            .outputs
+            .iter()
+            .filter(|output| !every.is_some_and(|every| self.recording.takes_totals(output, every)));
+        let due = stopping.map(|output| output.next(step + 1));
         let stop = due.chain(looks.iter().flatten().copied()).fold(self.last_step().min(limit), u64::min);
-        let started = Instant::now();
-        self.simulation.advance_within_stage((stop - step).min(self.batch))?;
+        let (steps, started) = ((stop - step).min(self.batch), Instant::now());
+        match every {
+            Some(every) => {
+                let mut rows = Vec::new();
+                let outcome = self.simulation.advance_observing(steps, every, &mut rows);
+                self.record_passed(rows, every).and(outcome)?;
+            }
+            None => self.simulation.advance_within_stage(steps)?,
+        }
         let taken = self.simulation.step() - step;
         if taken == 0 {
             return Ok(());
@@ -289,6 +302,31 @@ impl Run {
         Ok(())
     }
 
+    /// Writes what was due at steps that have been passed, from their `rows` at multiples of `every`.
+    fn record_passed(&mut self, rows: Vec<Observation>, every: u64) -> Result<()> {
+        let outputs = self.recording.outputs.iter().filter(|output| self.recording.takes_totals(output, every));
+        let (logs, measurements): (Vec<_>, Vec<_>) =
+            outputs.cloned().partition(|output| matches!(output, Output::Thermo { .. }));
+        let due = |output: &Output, row: &Observation| output.next(row.step) == row.step;
+        for output in logs.iter().chain(&measurements) {
+            let Some(key) = output.key() else { continue };
+            let line =
+                |row: &Observation| match self.recording.samplers.get(&key).map(|sampler| sampler.sample_totals(row)) {
+                    Some(values) => self.note_sample(&key, row.step, row.time, values),
+                    None => csv::thermo_row(row),
+                };
+            let text: String = rows.iter().filter(|row| due(output, row)).map(line).collect();
+            if !text.is_empty() {
+                self.writer.send(Job::Append { key, text })?;
+            }
+        }
+        for row in rows.into_iter().filter(|row| logs.iter().any(|output| due(output, row))) {
+            self.recording.averages.add_row(&self.simulation, &row, self.mass);
+            self.report(row);
+        }
+        Ok(())
+    }
+
     fn log(&mut self, row: &Observation, wanted: impl Fn(&Output) -> bool) -> Result<()> {
         let logs =
             self.recording.outputs.iter().filter(|output| matches!(output, Output::Thermo { .. }) && wanted(output));
@@ -321,16 +359,21 @@ impl Run {
             Error::run(format!("at step {}, cannot measure `{key}`: {error}", self.simulation.step()))
         })?;
         let Some(values) = values else { return Ok(()) };
+        let text = self.note_sample(&key, self.simulation.step(), self.simulation.time(), values);
+        self.writer.send(Job::Append { key, text })
+    }
+
+    /// Adds a measurement's `values` to the means and the records, and gives their line in its file.
+    fn note_sample(&mut self, key: &str, step: u64, time: f64, values: Vec<f64>) -> String {
+        let sampler = &self.recording.samplers[key];
         let averaged = &values[..sampler.averaged_columns()];
         if !averaged.is_empty() {
-            self.recording.averages.add_measurement(&self.simulation, key.clone(), &sampler.columns(), averaged);
+            self.recording.averages.add_measurement(&self.simulation, time, key, &sampler.columns(), averaged);
         }
-        let (step, time) = (self.simulation.step(), self.simulation.time());
         let empty = || Table { columns: csv::log_columns(sampler.columns()).collect(), rows: Vec::new() };
-        let table = self.records.samples.entry(key.clone()).or_insert_with(empty);
+        let table = self.records.samples.entry(key.to_owned()).or_insert_with(empty);
         table.rows.push([&[step as f64, time], values.as_slice()].concat());
-        let text = csv::log_row(step, time, values.into_iter().map(Some));
-        self.writer.send(Job::Append { key, text })
+        csv::log_row(step, time, values.into_iter().map(Some))
     }
 
     fn save(&mut self, paths: Vec<PathBuf>) -> Result<()> {

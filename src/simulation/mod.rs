@@ -17,7 +17,7 @@ pub use observation::Observation;
 pub(crate) use progress::Progress;
 use queue::Queue;
 
-use crate::backend::{Backend, Binning, Controls, Evaluation, PendingState, Request, Spring, Statistics};
+use crate::backend::{Backend, Binning, Controls, Evaluation, Passed, PendingState, Request, Spring, Statistics};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::gpu::Wait;
@@ -110,8 +110,27 @@ impl Simulation {
         Ok(())
     }
 
+    /// The same in a stage that is no minimisation, adding to `rows` the totals at each multiple of `every` between the
+    /// present step and the last. The device does not wait for the host to take them. An error keeps those before it.
+    pub(crate) fn advance_observing(&mut self, steps: u64, every: u64, rows: &mut Vec<Observation>) -> Result<()> {
+        self.wait()?;
+        let (steps, mut passed) = (self.prepare_steps(steps)?, Vec::new());
+        let outcome = self.backend.advance_observing(steps, every, &mut passed);
+        for passed in passed {
+            rows.push(self.observation_at(passed)?);
+        }
+        outcome
+    }
+
     /// Hands those steps to the backend, and gives the step at which they are to stop.
     fn submit_within_stage(&mut self, steps: u64) -> Result<u64> {
+        let steps = self.prepare_steps(steps)?;
+        let stop = self.step().saturating_add(steps);
+        self.backend.submit_steps(steps).map(|()| stop)
+    }
+
+    /// Enters the stage that has the next step, and gives how many of `steps` it has.
+    fn prepare_steps(&mut self, steps: u64) -> Result<u64> {
         if self.stages.is_empty() {
             return Err(Error::input(NO_STAGE));
         }
@@ -122,10 +141,8 @@ impl Simulation {
         if driven != self.controls.driven {
             self.set_controls(|controls| controls.driven = driven)?;
         }
-        let steps = if self.is_last_stage() { steps } else { steps.min(self.stage_end() - self.step()) };
-        let stop = self.step().saturating_add(steps);
         self.fresh = false;
-        self.backend.submit_steps(steps).map(|()| stop)
+        Ok(if self.is_last_stage() { steps } else { steps.min(self.stage_end() - self.step()) })
     }
 
     /// Compiles what the first step would, which belongs to the set-up.
@@ -206,7 +223,12 @@ impl Simulation {
 
     /// The simulated time.
     pub fn time(&self) -> f64 {
-        self.epoch.1 + (self.step() - self.epoch.0) as f64 * time_step(self.stage())
+        self.time_at(self.step())
+    }
+
+    /// The time at a step of the present stage.
+    fn time_at(&self, step: u64) -> f64 {
+        self.epoch.1 + (step - self.epoch.0) as f64 * time_step(self.stage())
     }
 
     /// The step at which the last stage ends. It falls when a minimisation converges early.
@@ -290,7 +312,11 @@ impl Simulation {
     }
 
     fn observation(&self, evaluation: Evaluation) -> Result<Observation> {
-        let observation = Observation::new(self, evaluation);
+        self.observation_at(Passed { step: self.step(), bounds: self.bounds(), evaluation })
+    }
+
+    fn observation_at(&self, passed: Passed) -> Result<Observation> {
+        let observation = Observation::new(self, passed);
         observation.check_finite(&self.system)?;
         Ok(observation)
     }

@@ -4,7 +4,7 @@ use glam::DVec3;
 use indexmap::IndexMap;
 
 use super::Simulation;
-use crate::backend::Evaluation;
+use crate::backend::{Evaluation, Passed};
 use crate::error::Result;
 use crate::system::totals::Totals;
 use crate::system::{Failure, Fault, System, TailCorrection};
@@ -74,10 +74,10 @@ impl Simulation {
 }
 
 impl Observation {
-    pub(super) fn new(simulation: &Simulation, evaluation: Evaluation) -> Self {
+    pub(super) fn new(simulation: &Simulation, Passed { step, bounds, evaluation }: Passed) -> Self {
         let Simulation { system, controls, .. } = simulation;
         let Evaluation { energies, virial, kinetic_tensor, forces, torques, atom_energy, atom_virial, .. } = evaluation;
-        let volume = simulation.bounds().volume(system.dimensions);
+        let volume = bounds.volume(system.dimensions);
         let &Constants { freedom, ref tails } = simulation.constants();
         let Totals { potential, terms, van_der_waals, coulomb, virial } =
             system.totals(controls.groups, energies, virial, tails, volume);
@@ -87,8 +87,8 @@ impl Observation {
             stress / volume * system.units.pressure()
         });
         Self {
-            step: simulation.step(),
-            time: simulation.time(),
+            step,
+            time: simulation.time_at(step),
             temperature: if freedom > 0.0 { 2.0 * kinetic / (freedom * system.units.boltzmann()) } else { 0.0 },
             potential,
             kinetic,

@@ -97,6 +97,11 @@ impl Interaction {
         self.model().cutoff()
     }
 
+    /// The same between particles of two species.
+    pub(crate) fn cutoff_between(&self, first: usize, second: usize) -> f64 {
+        self.model().cutoff_between(first, second)
+    }
+
     /// The globals of a force that can have some.
     pub fn globals(&self) -> Option<&Globals> {
         self.model().globals()

@@ -11,6 +11,7 @@ mod checksum;
 mod cluster;
 mod cmap;
 mod coulomb;
+mod coupling;
 mod dynamics;
 mod edit;
 pub(crate) mod ewald;

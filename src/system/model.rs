@@ -22,6 +22,11 @@ pub(crate) trait Model {
         0.0
     }
 
+    /// The same between particles of two species.
+    fn cutoff_between(&self, first: usize, second: usize) -> f64 {
+        self.pair_coefficients().map_or_else(|| self.cutoff(), |pairs| pairs.get(first, second).cutoff)
+    }
+
     fn globals(&self) -> Option<&Globals> {
         None
     }

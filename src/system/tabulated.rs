@@ -33,6 +33,10 @@ impl Model for SpeciesPairs<TabulatedPair> {
     fn cutoff(&self) -> f64 {
         self.iter().map(|pair| pair.cutoff).fold(0.0, f64::max)
     }
+
+    fn cutoff_between(&self, first: usize, second: usize) -> f64 {
+        self.get(first, second).cutoff
+    }
 }
 
 /// The embedded-atom method: E = Σᵢ Fᵢ(Σⱼ ρⱼ(r)) + Σ φ(r). Pairs whose weight is zero are left out of it.

@@ -73,6 +73,15 @@ impl Units {
         }
     }
 
+    /// The time of one nanosecond, unless the units are reduced.
+    pub fn nanosecond(self) -> Option<f64> {
+        match self {
+            Self::Lj => None,
+            Self::Real => Some(1e6),
+            Self::Metal | Self::Md => Some(1e3),
+        }
+    }
+
     /// The length of one ångström, unless the units are reduced.
     pub fn angstrom(self) -> Option<f64> {
         match self {

@@ -6,6 +6,30 @@
 #import engine/partial_sums
 #import engine/dynamics/held
 
+// A solver's file defines both of these functions, for one workgroup's share of the work. Flags say which a kernel has.
+@compute @workgroup_size(WORKGROUP)
+fn constrain(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
+    let index = flat_workgroup(group, groups);
+#if TAKES_TURNS
+    let closes = clock.turn == FIND_FORCES && couples();
+#else
+    let closes = SOLVES_VELOCITIES;
+#end
+    if closes {
+#if SOLVES_VELOCITIES
+        constrain_velocities(index, local);
+#end
+    } else {
+#if SOLVES_POSITIONS
+        constrain_positions(index, local);
+#end
+    }
+}
+
+fn moves_in_this_turn() -> bool {
+    return clock.turn == INTEGRATE || !idle();
+}
+
 // A bond in fractions of the reduced box's edges.
 fn bond_fractions(head: u32, tail: u32) -> real3 {
     var units = real3(bitcast<vec3i>(position[head].xyz - position[tail].xyz));

@@ -174,11 +174,10 @@ fn length_impulses(cluster: Cluster) -> Four {
     return Four();
 }
 
-// The last kernel of a step: corrects the velocities so that the drift ends on the constraints, and drifts.
-@compute @workgroup_size(WORKGROUP)
-fn constrain_positions(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
-    let slot = flat_workgroup(group, groups) * WORKGROUP + local;
-    if idle() || slot >= settings.count {
+// Corrects the velocities so that the drift ends on the constraints, and drifts.
+fn constrain_positions(row: u32, local: u32) {
+    let slot = row * WORKGROUP + local;
+    if !moves_in_this_turn() || slot >= settings.count {
         return;
     }
     let index = cluster_of[tag_of(slot)];
@@ -221,9 +220,7 @@ fn cluster_virial(cluster: Cluster, rates: Four) -> BondVirial {
 }
 
 // Takes the part along the bonds out of the velocities that close a step, and sums what the thermostat or the host needs.
-@compute @workgroup_size(WORKGROUP)
-fn constrain_velocities(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
-    let row = flat_workgroup(group, groups);
+fn constrain_velocities(row: u32, local: u32) {
     let slot = row * WORKGROUP + local;
     if workgroup_flag(idle() || row >= settings.stepping.tally_rows, local) {
         return;
@@ -256,15 +253,16 @@ fn constrain_velocities(@builtin(workgroup_id) group: vec3u, @builtin(num_workgr
         }
     }
     if WANTS_VIRIAL && slot < settings.methods.constraints.network_batches {
-        let first = settings.methods.constraints.network_virials_start + 2u * slot;
+        let first = sums_index(settings.methods.constraints.network_virials_start + 2u * slot);
         virial = BondVirial(virial.normal + partial_sums[first].xyz, virial.shear + partial_sums[first + 1u].xyz);
     }
 #if OBSERVES
     let normal = workgroup_sum(real4(virial.normal, 0.0), local);
     let shear = workgroup_sum(real4(virial.shear, 0.0), local);
     if local == 0u {
-        partial_sums[settings.methods.constraints.virials_start + 2u * row] = normal;
-        partial_sums[settings.methods.constraints.virials_start + 2u * row + 1u] = shear;
+        let first = sums_index(settings.methods.constraints.virials_start + 2u * row);
+        partial_sums[first] = normal;
+        partial_sums[first + 1u] = shear;
     }
 #else
     // The barostat needs only the sum of the kinetic stress and the virial.

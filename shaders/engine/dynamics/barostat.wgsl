@@ -9,14 +9,14 @@ struct Barostat {
     // In energy per volume, at the start of the stage, and its rise over the stage.
     pressure: real,
     pressure_rise: real,
-    // An edge's strain in a step, for each unit of excess pressure.
+    // An edge's strain at a coupling, for each unit of excess pressure.
     softness: real,
     // The tail's virial along one axis, times the volume.
     tail_virial: real,
     isotropic: u32,
 }
 
-// The most that an edge is strained in a step, so that a bad start cannot tear the box apart.
+// The most that an edge is strained at once, so that a bad start cannot tear the box apart.
 const MOST_STRAIN = 0.1;
 
 #provides decide

@@ -5,7 +5,7 @@
 
 #shared
 struct Bussi {
-    // 1 − c, where c is the part of its kinetic energy that the system keeps over a step.
+    // 1 − c, where c is the part of its kinetic energy that the system keeps from one coupling to the next.
     forgetting: real,
     // The degrees of freedom that the thermostat acts on.
     freedom: real,

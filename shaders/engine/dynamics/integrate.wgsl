@@ -16,12 +16,17 @@ fn go_on(me: Particle, properties: Properties, closed: Motion, forces: Forces) {
 #end
 }
 
-// Only for a step in which a pass lies between the forces and the integration.
+// The same from what an earlier dispatch has left.
+fn go_on_from_held(slot: u32) {
+    let me = load_particle(slot);
+    go_on(me, properties_of(me), read_next_motion(slot), recall_forces(slot));
+}
+
+// Only for a stage in which a pass always lies between the forces and the integration.
 @compute @workgroup_size(WORKGROUP)
 fn integrate(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
     let slot = flat_workgroup(group, groups) * WORKGROUP + local;
     if !idle() && slot < settings.count {
-        let me = load_particle(slot);
-        go_on(me, properties_of(me), read_next_motion(slot), recall_forces(slot));
+        go_on_from_held(slot);
     }
 }

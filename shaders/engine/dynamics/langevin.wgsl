@@ -11,7 +11,9 @@ fn langevin(slot: u32, properties: Properties, closed: Motion) -> Motion {
         motion = thermalize(slot, properties, motion);
     }
 #if TALLIES_MOMENTUM
-    motion = accelerate(motion, -next_clock.states.rescaling.drift, real3());
+    if has_decided() {
+        motion = accelerate(motion, -clock_after().states.rescaling.drift, real3());
+    }
 #end
     return motion;
 }

@@ -62,9 +62,28 @@ fn is_thermostatted(properties: Properties) -> bool {
     return !is_frozen(properties) && (properties.selections & settings.stepping.thermostatted) == settings.stepping.thermostatted;
 }
 
+// The time for which the methods that act on all particles at once do so.
+fn coupling_dt() -> real {
+    return settings.stepping.dt * real(settings.coupling_interval);
+}
+
+// Whether they have come to their decisions for this step.
+fn has_decided() -> bool {
+#if TAKES_TURNS
+    return clock.turn == INTEGRATE;
+#else
+    return REDUCES;
+#end
+}
+
 // The clock at the end of this step, as far as the box and the methods' states go.
 fn clock_after() -> Clock {
-#if REDUCES
+#if TAKES_TURNS
+    if has_decided() {
+        return status.decided;
+    }
+#end
+#if REDUCES && !TAKES_TURNS
     return next_clock;
 #else
     return clock;
@@ -76,6 +95,11 @@ fn ticked_clock() -> Clock {
     var next = clock;
     next.tick += 1u;
     next.age += 1u;
+    next.turn = FIND_FORCES;
+    if clock.tick == clock.observation_tick {
+        next.observation_tick += status.observation_interval;
+        next.observations += 1u;
+    }
     next.step += vec2u(1u, u32(clock.step.x == 0xffffffffu));
     next.pending_dt = settings.stepping.pending_dt;
     return next;

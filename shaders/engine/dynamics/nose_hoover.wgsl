@@ -31,13 +31,13 @@ fn kick_chain(link: i32, heat_ratio: real, dt: real) {
     next.states.chain.frictions = select(frictions, real3(kicked), vec3(0, 1, 2) == vec3(link));
 }
 
-// The chain takes the step in four pieces.
+// The chain takes the time until the next coupling in four pieces.
 #provides decide
 fn advance_chain() {
     if settings.methods.nose_hoover.freedom <= 0.0 {
         return;
     }
-    let dt = 0.25 * settings.stepping.dt;
+    let dt = 0.25 * coupling_dt();
     let heat_ratio = 2.0 * totals.kinetic / (settings.methods.nose_hoover.freedom * thermal_energy());
     var integrals = real3();
     for (var turn = 0; turn < 24; turn++) {

@@ -36,11 +36,8 @@ fn growth_of(x: real) -> real {
     return 2.0 * real_sinh(0.5 * x) * real_exp(0.5 * x);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn reduce(@builtin(local_invocation_index) local: u32) {
-    if workgroup_is_idle(local) {
-        return;
-    }
+// Gives the next clock to the first thread. Every thread must call it.
+fn decided_clock(local: u32) -> Clock {
 #if TALLIES_NORMAL
     totals.tally.normal = tally_total(0u, false, local);
 #end
@@ -57,6 +54,18 @@ fn reduce(@builtin(local_invocation_index) local: u32) {
         next.states.rescaling.growth = 0.0;
 #each decide
         decide();
-        next_clock = next;
+    }
+    return next;
+}
+
+// Only for a stage that couples in every step.
+@compute @workgroup_size(WORKGROUP)
+fn reduce(@builtin(local_invocation_index) local: u32) {
+    if workgroup_is_idle(local) {
+        return;
+    }
+    let decided = decided_clock(local);
+    if local == 0u {
+        next_clock = decided;
     }
 }

@@ -52,7 +52,7 @@ fn store_tally(tally: Tally, row: u32, local: u32) {
     total.momentum = workgroup_sum(tally.momentum, local);
 #end
     if local == 0u {
-        let first = settings.stepping.tallies_start + 3u * row;
+        let first = sums_index(settings.stepping.tallies_start + 3u * row);
         partial_sums[first] = total.normal;
         partial_sums[first + 1u] = total.shear;
         partial_sums[first + 2u] = total.momentum;

@@ -10,7 +10,7 @@ fn close_step(me: Particle, properties: Properties, forces: Forces) -> Motion {
 #if REDUCES
 // Carries out what was decided for all particles.
 fn rescale(slot: u32, properties: Properties, closed: Motion) -> Motion {
-    let rescaling = next_clock.states.rescaling;
+    let rescaling = clock_after().states.rescaling;
     var motion = closed;
 #if !REMOVES_DRIFT_ITSELF
     motion = accelerate(motion, -rescaling.drift, real3());
@@ -30,7 +30,9 @@ fn rescale(slot: u32, properties: Properties, closed: Motion) -> Motion {
 fn open_step(slot: u32, properties: Properties, closed: Motion, forces: Forces) -> Motion {
     var motion = closed;
 #if REDUCES
-    motion = rescale(slot, properties, motion);
+    if has_decided() {
+        motion = rescale(slot, properties, motion);
+    }
 #end
 #each before_kick
     motion = before_kick(slot, properties, motion);

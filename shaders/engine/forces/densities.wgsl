@@ -13,9 +13,9 @@ fn embed(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
         return;
     }
     let thread = first + local;
-    let me = load_particle(min(thread / LANES, settings.count - 1u));
-    let present = thread / LANES < settings.count;
-    if present {
+    let share = share_of(thread);
+    let me = load_particle(share.slot);
+    if share.present {
         gather(me, thread);
     }
     var densities = sums.energies;
@@ -23,7 +23,7 @@ fn embed(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
         densities[row] = lanes_sum(densities[row], local);
     }
     sums.energies = densities;
-    if present && thread % LANES == 0u {
+    if share.leads {
         store_embeddings(me);
     }
 }

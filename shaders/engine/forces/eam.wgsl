@@ -19,3 +19,18 @@ fn eam_embedding(header: real4, highest: real, density: real) -> real2 {
     let held = eam_spline(header, density);
     return real2(held.x + held.y * max(density - highest, real(0.0)), held.y);
 }
+
+// Where a distance lies among straight pieces.
+struct Piece {
+    index: u32,
+    // From its middle, in pieces.
+    offset: real,
+    is_before: bool,
+}
+
+// The `grid` has the pieces for each length, the place of a distance of zero, and the last piece.
+fn eam_piece(grid: real3, squared: real) -> Piece {
+    let place = sqrt(squared) * grid.x + grid.y;
+    let index = clamp(round(place), real(0.0), grid.z);
+    return Piece(u32(index), place - index, place < -0.5);
+}

@@ -16,9 +16,6 @@ var<storage> links: array<vec4u>;
 var<storage> given_rows: array<vec2u>;
 var<storage> given_entries: array<u32>;
 
-// What `groups/pairs.wgsl` has left.
-var<storage> group_forces: array<vec4f>;
-
 // Calls `pair` for the images of `other`, but for the one at `skipped`.
 fn visit_images(me: Particle, other: Particle, skipped: real3) {
     let nearest = separation(me, other);
@@ -110,11 +107,32 @@ fn visit_groups(me: Particle, lane: u32) {
 #if GROUPS && !OBSERVES
 fn visit_groups(me: Particle, lane: u32) {
     if lane == 0u {
-        sums.pull += group_forces[me.slot].xyz;
+        sums.pull += group_forces[PAIR_PULL * settings.capacity + me.slot].xyz;
 #if WANTS_VIRIAL
-        sums.virial_normal += group_forces[settings.capacity + me.slot].xyz;
+        sums.virial_normal += group_forces[PAIR_VIRIAL * settings.capacity + me.slot].xyz;
 #end
     }
+}
+
+// `groups/links.wgsl` has summed the links of all particles but those that have only a special pair or two, as in water.
+fn take_links(me: Particle, range: vec2u, lane: u32) {
+    if range.x == range.y || lane != 0u {
+        return;
+    }
+    let ends = array(links[range.x], links[range.y - 1u]);
+    if range.y - range.x > 2u || ends[1].w != NONE {
+        sums.force += group_forces[LINK_FORCE * settings.capacity + me.slot].xyz;
+#if WANTS_VIRIAL
+        sums.virial_normal += group_forces[LINK_VIRIAL * settings.capacity + me.slot].xyz;
+#end
+        return;
+    }
+#if SPECIAL_LINKS
+    visit_special(me, ends[0]);
+    if range.y - range.x == 2u {
+        visit_special(me, ends[1]);
+    }
+#end
 }
 #end
 
@@ -137,10 +155,28 @@ fn gathers(slot: u32) -> bool {
 #end
 }
 
-fn gather(me: Particle, thread: u32) {
-    let lane = thread % LANES;
+fn link_range(slot: u32) -> vec2u {
+    return vec2u(indices[settings.link_ranges_start + 2u * slot], indices[settings.link_ranges_start + 2u * slot + 1u]);
+}
+
+// One of so many `sharers` takes its part of a particle's links.
+fn visit_links(me: Particle, range: vec2u, lane: u32, sharers: u32) {
+    for (var index = range.x + lane; index < range.y; index += sharers) {
+        let link = links[index];
+#if SPECIAL_LINKS
+        if link.w == NONE {
+            visit_special(me, link);
+            continue;
+        }
+#end
+        bonded(me, link);
+    }
+}
+
+fn gather_once(me: Particle, thread: u32) {
+    let lane = thread & (lanes - 1u);
 #if LINKED
-    let range = vec2u(indices[settings.link_ranges_start + 2u * me.slot], indices[settings.link_ranges_start + 2u * me.slot + 1u]);
+    let range = link_range(me.slot);
 #end
 #if GIVEN_LIST
     visit_given_list(me, lane);
@@ -152,17 +188,14 @@ fn gather(me: Particle, thread: u32) {
     visit_list(me, thread);
 #end
 #if LINKED
-    for (var index = range.x + lane; index < range.y; index += LANES) {
-        let link = links[index];
-#if SPECIAL_LINKS
-        if link.w == NONE {
-            visit_special(me, link);
-            continue;
-        }
+#if GROUPS && !OBSERVES
+    take_links(me, range, lane);
+#else
+    visit_links(me, range, lane, lanes);
 #end
-        bonded(me, link);
-    }
 #end
+#each in_every_lane
+    in_every_lane(me, lane);
     if lane == 0u {
 #if IMAGES
         visit_images(me, me, real3());
@@ -170,6 +203,17 @@ fn gather(me: Particle, thread: u32) {
         single(me);
     }
     sums.force -= 2.0 * sums.pull;
+}
+
+fn gather(me: Particle, thread: u32) {
+    gather_once(me, thread);
+#if HAS_SHORTCUTS && !OBSERVES
+    if shortcut_failed {
+        sums = Sums();
+        takes_shortcuts = false;
+        gather_once(me, thread);
+    }
+#end
 }
 
 // Whether this step is skipped, for a kernel whose only barriers are those of `lanes_sum`.
@@ -187,14 +231,16 @@ var<workgroup> lane_parts: array<real4, WORKGROUP>;
 fn lanes_sum(part: real4, local: u32) -> real4 {
     var sum = part;
 #if MANY_LANES
-    for (var reach = LANES / 2u; reach > 0u; reach /= 2u) {
+    for (var reach = MOST_LANES / 2u; reach > 0u; reach /= 2u) {
 #if SUBGROUP_LANES
-        sum += subgroupShuffleXor(sum, reach);
+        if reach < lanes {
+            sum += subgroupShuffleXor(sum, reach);
+        }
 #else
         workgroupBarrier();
         lane_parts[local] = sum;
         workgroupBarrier();
-        sum += lane_parts[local ^ reach];
+        sum += select(real4(), lane_parts[local ^ reach], reach < lanes);
 #end
     }
 #end

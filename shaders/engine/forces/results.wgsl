@@ -17,7 +17,7 @@ fn store_force_sums(row: u32, local: u32) {
         }
         let total = workgroup_sum(part, local);
         if local == 0u {
-            partial_sums[row * width + column] = total;
+            partial_sums[sums_index(row * width + column)] = total;
         }
     }
 }

@@ -3,6 +3,8 @@
 // Coefficients that all threads share, and tables of those that differ.
 var<uniform> scalars: array<real4, SCALAR_ROWS>;
 var<storage> coefficients: array<real4>;
+// The same buffer, for loads of half the size.
+var<storage> coefficient_pairs: array<real2>;
 
 // The value and the slope of a spline, whose header holds its start, 1/spacing, last piece and first row.
 fn spline(header: real4, x: real) -> real2 {

@@ -7,18 +7,6 @@
 #define WRITES_STORE
 #define WRITES_GROUPS
 
-// By tag.
-#shared
-struct Group {
-    // The members' tags, or NONE.
-    members: vec3u,
-    // Where in `bonded_groups` it has the tags of the groups with which it shares a special pair. Those are left out of
-    // its list, and all their pairs are links.
-    bonded: vec2u,
-    // The least and the largest of those tags.
-    bonded_span: vec2u,
-}
-var<storage> group_table: array<Group>;
 var<storage> bonded_groups: array<u32>;
 // By index: the group's sphere, whose number is its tag.
 var<storage, read_write> group_spheres: array<vec4u>;
@@ -29,8 +17,8 @@ fn between_anchors(first: vec3u, second: vec3u) -> vec3f {
 
 // Groups are in the order of their centres.
 fn index_of_group(centre: u32) -> u32 {
-    let cell = cell_id(anchor[centre].xyz);
-    var index = cell_start[cell_total() + cell] - settings.count;
+    let cell = cell_id(main_table(), anchor[centre].xyz);
+    var index = cell_start[centre_table().start + cell] - settings.count;
     for (var earlier = cell_start[cell]; earlier < centre; earlier++) {
         index += u32(is_centre(tag_of(earlier)));
     }
@@ -119,7 +107,7 @@ fn list_groups(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gro
     let mine = group_table[own.w >> RADIUS_BITS];
     let reach = f32(settings.radius) + radius_of(own);
     let widest = reach + f32(atomicLoad(&status.widest_group)) * radius_unit();
-    let sphere = sphere_around(own.xyz, widest, widest * widest);
+    let sphere = sphere_around(centre_table(), own.xyz, widest, widest * widest);
     let rows = u32(sphere.rows.last + 1 - sphere.rows.first);
     let all_rows = rows * u32(sphere.planes.last + 1 - sphere.planes.first);
     var length = 0u;
@@ -127,7 +115,7 @@ fn list_groups(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gro
         let row = first_row + lane;
         var ranges = vec4u();
         if row < all_rows {
-            ranges = ranges_within(sphere, cell_total(), sphere.rows.first + i32(row % rows), sphere.planes.first + i32(row / rows));
+            ranges = ranges_within(sphere, sphere.rows.first + i32(row % rows), sphere.planes.first + i32(row / rows));
         }
         // The first candidate, how many there are before the row wraps, the step that it then takes, and how many in all.
         let before = ranges.y - ranges.x;

@@ -1,6 +1,6 @@
 // Lists of whole groups. A *group* is a particle, its *centre*, with up to two that are bonded to it.
 //
-// At a rebuild a group's *anchor* is its centre's position, and its *radius* reaches its farthest member. Two groups are
+// A group's *sphere* lies around its centre's anchor, and reaches that of its farthest member. Two groups are
 // listed if their spheres are within the cutoff and the skin of each other, so the lists hold until some particle is the
 // leeway outside its group's sphere. A molecule that only turns never gets there.
 //
@@ -11,6 +11,19 @@
 // By a particle's tag: its group's tag × 4 + its place in the group, of which the centre has the first.
 var<storage> group_of: array<u32>;
 
+// By tag.
+#shared
+struct Group {
+    // The members' tags, or NONE.
+    members: vec3u,
+    // Where in `bonded_groups` it has the tags of the groups with which it shares a special pair. Those are left out of
+    // its list, and all their pairs are links.
+    bonded: vec2u,
+    // The least and the largest of those tags.
+    bonded_span: vec2u,
+}
+var<storage> group_table: array<Group>;
+
 // By index: the slots of the members, or NONE, and the length of the group's list.
 // The lists themselves have `settings.group_room` indices each.
 #if WRITES_GROUPS
@@ -20,6 +33,18 @@ var<storage, read_write> group_lists: array<u32>;
 var<storage> group_slots: array<vec4u>;
 var<storage> group_lists: array<u32>;
 #end
+
+// What the passes before a step's force kernel leave for it, in columns by slot: each particle's `pull` from the lists,
+// its force from its links, and the diagonal of the virial from each.
+#if WRITES_GROUP_FORCES
+var<storage, read_write> group_forces: array<vec4f>;
+#else
+var<storage> group_forces: array<vec4f>;
+#end
+const PAIR_PULL = 0u;
+const LINK_FORCE = 1u;
+const PAIR_VIRIAL = 2u;
+const LINK_VIRIAL = 3u;
 
 // A sphere is a position and a word that holds a number and, in these low bits, a radius.
 const RADIUS_BITS = 10u;

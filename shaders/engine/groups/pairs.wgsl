@@ -3,9 +3,7 @@
 // The generated `charge_slope` and `core_slope` give dE/d(r²) of Coulomb's force and of all other pair forces, and
 // `has_core` says whether a species feels any of the latter.
 
-#import engine/positions
-#import engine/forces/tables
-#import engine/groups/common
+#import engine/groups/links
 
 // Three columns of `settings.groups`: the centre's position and label, and for each other member the bits of the vector
 // to it from the centre, and its label.
@@ -14,8 +12,6 @@ var<storage, read_write> packed_groups: array<vec4u>;
 #else
 var<storage> packed_groups: array<vec4u>;
 #end
-// By slot, each particle's `pull`. If the virial is wanted a second column has its diagonal, for the whole group.
-var<storage, read_write> group_forces: array<vec4f>;
 
 // In the label of the first member, this says that only the centre has a core, as in water.
 const BARE = 0x80000000u;
@@ -95,7 +91,7 @@ fn own_arm(words: vec4u) -> vec3f {
     return select(arm, -arm, arm.x == far_away());
 }
 
-var<private> virial: vec3f;
+var<private> pair_virial: vec3f;
 
 // `pull` with one more pair's. The two flags must be constants, so that only their forces are compiled.
 fn with_pair(pull: vec3f, me: Member, other: Member, charges: bool, cores: bool) -> vec3f {
@@ -111,7 +107,7 @@ fn with_pair(pull: vec3f, me: Member, other: Member, charges: bool, cores: bool)
     } else {
         return pull;
     }
-    virial -= slope * apart * apart;
+    pair_virial -= slope * apart * apart;
     return pull + slope * apart;
 }
 
@@ -121,86 +117,89 @@ fn with_group(pull: vec3f, me: Member, others: Members, charges: bool, centre_co
     return with_pair(with_first, me, others.second, charges, member_cores);
 }
 
-fn over_lanes(part: vec3f) -> vec3f {
-    var sum = part;
-    for (var reach = GROUP_LANES / 2u; reach > 0u; reach /= 2u) {
-        sum += subgroupShuffleXor(sum, reach);
-    }
-    return sum;
-}
-
-fn store_member(slot: u32, pull: vec3f, virial: vec3f) {
+fn store_member(slot: u32, pull: vec3f, virial: vec3f, with_virial: bool) {
     if slot != NONE {
-        group_forces[slot] = vec4f(pull, 0.0);
-#if WANTS_VIRIAL
-        group_forces[settings.capacity + slot] = vec4f(virial, 0.0);
-#end
+        group_forces[PAIR_PULL * settings.capacity + slot] = vec4f(pull, 0.0);
+        if with_virial {
+            group_forces[PAIR_VIRIAL * settings.capacity + slot] = vec4f(virial, 0.0);
+        }
     }
 }
 
-// `GROUP_LANES` threads share a group, and take its list's entries in turn.
+struct Pulls {
+    centre: vec3f,
+    first: vec3f,
+    second: vec3f,
+}
+
+// Takes a lane's entries, from `start` to `end`. `all_cores` must be a constant, and unless it holds the group must be bare.
+fn walk_list(own: Packed, start: u32, end: u32, all_cores: bool) -> Pulls {
+    let mine = members_of(own, vec3f(0.0), own_arm(own.first), own_arm(own.second));
+    var pulls = Pulls(vec3f(0.0), vec3f(0.0), vec3f(0.0));
+    // What lies past the end of a list is read ahead, but never used.
+    var entry = group_lists[start];
+    for (var place = start; place < end; place += GROUP_LANES) {
+        let other = load_group(entry);
+        entry = group_lists[place + GROUP_LANES];
+        let centre = between(other.centre.xyz, own.centre.xyz);
+        let theirs = members_of(other, centre, centre + bitcast<vec3f>(other.first.xyz), centre + bitcast<vec3f>(other.second.xyz));
+        pulls.centre = with_group(pulls.centre, mine.centre, theirs, true, true, all_cores);
+        pulls.first = with_group(pulls.first, mine.first, theirs, true, all_cores, all_cores);
+        pulls.second = with_group(pulls.second, mine.second, theirs, true, all_cores, all_cores);
+        if !ALL_BARE && !all_cores && !theirs.is_bare {
+            pulls.centre = with_group(pulls.centre, mine.centre, theirs, false, false, true);
+        }
+    }
+    return pulls;
+}
+
+// `GROUP_LANES` threads share a group, and take its list's entries in turn. `with_virial` must be a constant.
+fn sum_pairs(thread: u32, with_virial: bool) {
+    let index = min(thread / GROUP_LANES, settings.groups - 1u);
+    let slots = group_slots[index];
+    let own = load_group(index);
+    let start = index * settings.group_room + thread % GROUP_LANES;
+    let end = index * settings.group_room + slots.w;
+    var pulls: Pulls;
+    // The groups of a subgroup take the same loop, or it would have to run both.
+    if ALL_CORES || (!ALL_BARE && subgroupAny(own.first.w < BARE)) {
+        pulls = walk_list(own, start, end, true);
+    } else {
+        pulls = walk_list(own, start, end, false);
+    }
+    let centre_pull = over_lanes(pulls.centre, GROUP_LANES);
+    let first_pull = over_lanes(pulls.first, GROUP_LANES);
+    let second_pull = over_lanes(pulls.second, GROUP_LANES);
+    // The centre takes the whole group's.
+    let whole = over_lanes(pair_virial, GROUP_LANES);
+    if thread == index * GROUP_LANES {
+        store_member(slots.x, centre_pull, whole, with_virial);
+        store_member(slots.y, first_pull, vec3f(0.0), with_virial);
+        store_member(slots.z, second_pull, vec3f(0.0), with_virial);
+    }
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn group_pairs(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
     if idle() {
         return;
     }
-    let thread = flat_workgroup(group, groups) * WORKGROUP + local;
-    let index = min(thread / GROUP_LANES, settings.groups - 1u);
-    let slots = group_slots[index];
-    let own = load_group(index);
-    let mine = members_of(own, vec3f(0.0), own_arm(own.first), own_arm(own.second));
-    var centre_pull = vec3f(0.0);
-    var first_pull = vec3f(0.0);
-    var second_pull = vec3f(0.0);
-    var place = index * settings.group_room + thread % GROUP_LANES;
-    let end = index * settings.group_room + slots.w;
-    // What lies past the end of a list is read ahead but never used. It is an earlier entry or zero, and so in range.
-    var entry = group_lists[place];
-#if PREFETCH
-    var upcoming = load_group(entry);
-    entry = group_lists[place + GROUP_LANES];
-#end
-    while place < end {
-        place += GROUP_LANES;
-#if PREFETCH
-        let other = upcoming;
-        upcoming = load_group(entry);
-        entry = group_lists[place + GROUP_LANES];
-#else
-        let other = load_group(entry);
-        entry = group_lists[place];
-#end
-        let centre = between(other.centre.xyz, own.centre.xyz);
-        let theirs = members_of(other, centre, centre + bitcast<vec3f>(other.first.xyz), centre + bitcast<vec3f>(other.second.xyz));
-#if ALL_CORES
-        centre_pull = with_group(centre_pull, mine.centre, theirs, true, true, true);
-        first_pull = with_group(first_pull, mine.first, theirs, true, true, true);
-        second_pull = with_group(second_pull, mine.second, theirs, true, true, true);
-#else
-        centre_pull = with_group(centre_pull, mine.centre, theirs, true, true, false);
-        first_pull = with_group(first_pull, mine.first, theirs, true, false, false);
-        second_pull = with_group(second_pull, mine.second, theirs, true, false, false);
-#if !ALL_BARE
-        if !theirs.is_bare {
-            centre_pull = with_group(centre_pull, mine.centre, theirs, false, false, true);
-        }
-        if !mine.is_bare {
-            first_pull = with_group(first_pull, mine.first, theirs, false, true, true);
-            second_pull = with_group(second_pull, mine.second, theirs, false, true, true);
-        }
-#end
-#end
+    var index = flat_workgroup(group, groups);
+#if WITH_LINKS
+    // The first workgroups take the links, whose loads then wait while the pairs compute.
+    let for_links = (settings.linked * LINK_LANES + WORKGROUP - 1u) / WORKGROUP;
+    if index < for_links {
+        sum_links(index * WORKGROUP + local);
+        return;
     }
-    centre_pull = over_lanes(centre_pull);
-    first_pull = over_lanes(first_pull);
-    second_pull = over_lanes(second_pull);
+    index -= for_links;
+#end
 #if WANTS_VIRIAL
-    virial = over_lanes(virial);
-#end
-    if thread == index * GROUP_LANES {
-        store_member(slots.x, centre_pull, virial);
-        store_member(slots.y, first_pull, vec3f(0.0));
-        store_member(slots.z, second_pull, vec3f(0.0));
+    if couples() {
+        sum_pairs(index * WORKGROUP + local, true);
+        return;
     }
+#end
+    sum_pairs(index * WORKGROUP + local, false);
 }
 #end

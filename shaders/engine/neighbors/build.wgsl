@@ -75,14 +75,14 @@ fn neighbor_bit(candidate: vec4u) -> u32 {
 
 // Tests from 1 to 32 candidates, four at a time. `anchor` has room for the loads past the last particle.
 fn scan_run(first: u32, count: u32) -> Run {
-    var run = Run(first + (count - 1u) * LANES, 0u);
+    var run = Run(first + (count - 1u) * lanes, 0u);
     var done = 0u;
     for (; done < count; done += 4u) {
-        let slot = first + done * LANES;
+        let slot = first + done * lanes;
         let a = anchor[slot];
-        let b = anchor[slot + LANES];
-        let c = anchor[slot + 2u * LANES];
-        let d = anchor[slot + 3u * LANES];
+        let b = anchor[slot + lanes];
+        let c = anchor[slot + 2u * lanes];
+        let d = anchor[slot + 3u * lanes];
         run.near = (run.near << 1u) | neighbor_bit(a);
         run.near = (run.near << 1u) | neighbor_bit(b);
         run.near = (run.near << 1u) | neighbor_bit(c);
@@ -91,7 +91,7 @@ fn scan_run(first: u32, count: u32) -> Run {
     run.near >>= done - count;
 #if !SPECIAL_PAIRS
     let own = run.last - search.slot;
-    run.near &= ~select(0u, 1u << (own / LANES), (own & ~(31u * LANES)) == 0u);
+    run.near &= ~select(0u, 1u << (own >> countTrailingZeros(lanes)), (own & ~(31u * lanes)) == 0u);
 #end
     return run;
 }
@@ -100,18 +100,19 @@ fn scan_slots(first: u32, end: u32) {
     // Lanes take turns, and the turns carry on from row to row so that their lists come out equally long.
     var other = first + search.lane;
     while other < end {
-        let count = min((end - other + LANES - 1u) / LANES, 32u);
+        let count = min((end - other + lanes - 1u) >> countTrailingZeros(lanes), 32u);
         add_run(scan_run(other, count));
-        other += count * LANES;
+        other += count * lanes;
     }
-    search.lane = (other - end) % LANES;
+    search.lane = (other - end) & (lanes - 1u);
 }
 
-fn scan_cells() {
-    let sphere = sphere_around(search.me.xyz, f32(settings.radius), search.squared_radius);
+fn scan_cells(table: Table, radius: real) {
+    search.squared_radius = f32(radius * radius);
+    let sphere = sphere_around(table, search.me.xyz, f32(radius), search.squared_radius);
     for (var z = sphere.planes.first; z <= sphere.planes.last; z++) {
         for (var y = sphere.rows.first; y <= sphere.rows.last; y++) {
-            var ranges = ranges_within(sphere, 0u, y, z);
+            var ranges = ranges_within(sphere, y, z);
             loop {
                 scan_slots(ranges.x, ranges.y);
                 if ranges.z == ranges.w {
@@ -133,11 +134,12 @@ fn build(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
     if thread == 0u {
         status.stale = NONE;
     }
-    search.slot = thread / LANES;
-    search.lane = thread % LANES;
-    if search.slot >= settings.count {
+    let share = share_of(thread);
+    if !share.present {
         return;
     }
+    search.slot = share.slot;
+    search.lane = share.lane;
     search.me = anchor[search.slot];
 #if LINKED
     search.partners = partners[search.me.w];
@@ -147,9 +149,14 @@ fn build(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
 #if PAIRS
     search.lengths = vec3f(clock.lengths * UNIT);
     search.tilt = vec3f(clock.tilt * UNIT);
-    search.squared_radius = f32(settings.radius * settings.radius);
-    begin_list(thread, local);
-    scan_cells();
+    begin_list(search.slot, thread, local);
+#if SIZE_CLASSES
+    let radii = select(settings.class_radii.xy, settings.class_radii.yz, search.slot < settings.large);
+    scan_cells(main_table(), radii.x);
+    scan_cells(coarse_table(), radii.y);
+#else
+    scan_cells(main_table(), settings.radius);
+#end
     end_list(thread);
 #end
 }

@@ -6,7 +6,8 @@
 #import engine/positions
 #import engine/neighbors/cells
 
-var<storage, read_write> old_tag: array<u32>;
+// The new anchors, in the old order.
+var<storage, read_write> unsorted_anchor: array<vec4u>;
 var<storage, read_write> cell_key: array<u32>;
 // For a library sort, the slots to sort along. Else each particle's arrival number in its cell.
 var<storage, read_write> cell_value: array<u32>;

@@ -1,6 +1,7 @@
 // What a rebuild needs to know of the bonded terms and the special pairs.
 
 #import engine/store
+#import engine/neighbors/lanes
 #define WRITES_INDICES
 
 // By tag: where its links and its far special partners start, and which tags are special.
@@ -27,7 +28,7 @@ fn resolve_links(slot: u32, tag: u32, lane: u32) {
     let first = partners[tag].links;
     let end = partners[tag + 1u].links;
     set_link_range(slot, first, end);
-    for (var link = first + lane; link < end; link += LANES) {
+    for (var link = first + lane; link < end; link += lanes) {
         links[link].x = slot_of(links[link].y);
     }
 }

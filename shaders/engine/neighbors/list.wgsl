@@ -1,18 +1,17 @@
-// The neighbor lists. `LANES` threads share a particle, and each has a list of its own, in 16-byte chunks.
+// The neighbor lists. Each lane of a particle has a list of its own, in 16-byte chunks.
 // A list is padded with the particle's own slot.
 
-#import engine/common
+#import engine/neighbors/lanes
 
-// The threads that this dispatch covers. Lists that pass the limit on one binding are split into such segments.
-//
-// It is a kernel's fourth uniform buffer, and no kernel may have a fifth: lavapipe 22 corrupts its own memory when a
-// branch starts from any word of those but the fourth's first.
+// The threads that this dispatch covers: see `segments.wgsl`.
 #shared
 struct Segment {
     first: u32,
     end: u32,
 }
-var<uniform> segment: Segment;
+#if !SEGMENTED
+const segment = Segment(0u, NONE);
+#end
 
 // The first thread of a workgroup. The segment has either all of a workgroup's threads or none.
 fn first_thread(group: vec3u, groups: vec3u) -> u32 {

@@ -1,6 +1,7 @@
 // Finds each particle's cell and counts the cells, and then lists the members of each.
 
 #import engine/groups/common
+#import engine/neighbors/anchors
 #import engine/neighbors/keys
 #define WRITES_INDICES
 
@@ -15,6 +16,24 @@ fn stash_particle(slot: u32) {
     }
 }
 
+#if LEADS
+fn own_anchor(slot: u32, high: vec3u, old: vec4u) -> vec3u {
+    var leader = slot;
+    var share = real(1.0);
+#if GROUPS
+    // A group's members all go by their centre's velocity, which keeps their distances.
+    let group = group_table[group_of[old.w] / 4u];
+    leader = slot_of(group.members.x);
+    // One that is bonded to others vibrates.
+    share = select(real(0.4), share, group.bonded.x == group.bonded.y);
+#end
+    let both = array(read_attribute(VELOCITY, leader).xyz, read_next_attribute(VELOCITY, leader).xyz);
+    let is_first = clock.tick >= next_clock.tick;
+    let change = select(select(both[1] - both[0], both[0] - both[1], is_first), real3(), GROUPS);
+    return new_anchor(high, old.xyz, select(both[1], both[0], is_first), change, share);
+}
+#end
+
 @compute @workgroup_size(WORKGROUP)
 fn locate(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
     let slot = flat_workgroup(group, groups) * WORKGROUP + thread;
@@ -25,21 +44,32 @@ fn locate(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
     if !due || slot >= settings.count {
         return;
     }
-    if clock.tick >= next_clock.tick {
+    let start = anchor[slot];
+    let is_first = clock.tick >= next_clock.tick;
+    var words: vec4u;
+    if is_first {
+        words = position[slot];
+    } else {
+        words = next_position[slot];
+    }
+#if LEADS
+    let high = own_anchor(slot, words.xyz, start);
+#else
+    let high = words.xyz;
+#end
+    if is_first {
         stash_particle(slot);
     }
-    let high = next_position[slot].xyz;
-    let start = anchor[slot];
     let crossed = crossings(start.xyz, high);
     if any(crossed != vec3i()) {
         set_anchor_image(start.w, anchor_image(start.w) + crossed);
     }
-    old_tag[slot] = start.w;
-    let key = cell_id(high);
+    unsorted_anchor[slot] = vec4u(high, start.w);
+    let key = own_cell(high, words.w);
     cell_key[slot] = key;
 #if GROUPS
     if is_centre(start.w) {
-        atomicAdd(&cell_count[cell_total() + key], 1u);
+        atomicAdd(&cell_count[centre_table().start + key], 1u);
     }
 #end
     cell_value[slot] = select(atomicAdd(&cell_count[key], 1u), slot, LIBRARY_SORT);

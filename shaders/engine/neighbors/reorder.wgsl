@@ -40,17 +40,16 @@ fn reorder(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups:
 #end
     atomicStore(&cell_count[key], 0u);
 #if GROUPS
-    atomicStore(&cell_count[cell_total() + key], 0u);
+    atomicStore(&cell_count[centre_table().start + key], 0u);
 #end
-    let high = next_position[old_slot].xyz;
-    let tag = old_tag[old_slot];
+    let start = unsorted_anchor[old_slot];
     restore_particle(old_slot, slot);
-    anchor[slot] = vec4u(high, tag);
+    anchor[slot] = start;
 #if TRACKS_SLOTS
-    indices[settings.slots_start + tag] = slot;
+    indices[settings.slots_start + start.w] = slot;
 #end
     // With the leeway, particles then stay in the middle half, where no separation wraps.
-    let outside = abs(vec3f(high) * UNIT - 0.5) > vec3f(0.2);
+    let outside = abs(vec3f(start.xyz) * UNIT - 0.5) > vec3f(0.2);
     if any(outside & (settings.periodic == vec3u())) {
         status.outgrown = 1u;
         status.stop = status.stale;

@@ -11,9 +11,9 @@ fn wrap_cell(cell: i32, cells: i32) -> i32 {
 }
 
 // The starts and ends of two ranges of `cell_start`'s values, for the cells of a row from `span.x` to `span.y`. The
-// second is empty unless the span passes an end of the row. `table` is where the table of cells starts.
-fn row_ranges(table: u32, row: i32, span: vec2f) -> vec4u {
-    let cells = i32(settings.cells.x);
+// second is empty unless the span passes an end of the row.
+fn row_ranges(table: Table, row: i32, span: vec2f) -> vec4u {
+    let cells = i32(table.cells.x);
     var first = i32(floor(span.x));
     var count = i32(floor(span.y)) + 1 - first;
     if count >= cells || first < -cells || first >= 2 * cells {
@@ -21,7 +21,7 @@ fn row_ranges(table: u32, row: i32, span: vec2f) -> vec4u {
         count = cells;
     }
     first = wrap_cell(first, cells);
-    let start = i32(table) + row * cells;
+    let start = i32(table.start) + row * cells;
     var ranges = vec4u(cell_start[start + first], cell_start[start + min(first + count, cells)], 0u, 0u);
     if first + count > cells {
         ranges = vec4u(ranges.xy, cell_start[start], cell_start[start + first + count - cells]);
@@ -63,6 +63,7 @@ const CELL_SLACK = 0.005;
 
 // A sphere, in units of cells.
 struct Sphere {
+    table: Table,
     place: vec3f,
     // A cell's edges.
     size: vec3f,
@@ -74,19 +75,19 @@ struct Sphere {
     planes: Layers,
 }
 
-fn sphere_around(high: vec3u, radius: f32, squared_radius: f32) -> Sphere {
-    let place = vec3f(cell_place(high)) / 65536.0;
-    let per_edge = vec3f(settings.cells * settings.folds);
+fn sphere_around(table: Table, high: vec3u, radius: f32, squared_radius: f32) -> Sphere {
+    let place = vec3f(cell_place(table, high)) / 65536.0;
+    let per_edge = vec3f(table.cells * table.folds);
     let size = vec3f(clock.lengths) / per_edge;
     let tilt = select(vec3f(0.0), vec3f(clock.tilt) / per_edge.yzz, TILTED);
     let reach_y = radius * sqrt(1.0 + tilt.z * tilt.z / (size.z * size.z)) / size.y;
     let reach_z = radius / size.z;
-    let rows = layers(place.y, reach_y, settings.cells.y);
-    return Sphere(place, size, tilt, squared_radius, reach_y, reach_z, rows, layers(place.z, reach_z, settings.cells.z));
+    let rows = layers(place.y, reach_y, table.cells.y);
+    return Sphere(table, place, size, tilt, squared_radius, reach_y, reach_z, rows, layers(place.z, reach_z, table.cells.z));
 }
 
 // The two ranges, as `row_ranges` gives them, that the sphere reaches of one of its rows.
-fn ranges_within(sphere: Sphere, table: u32, y: i32, z: i32) -> vec4u {
+fn ranges_within(sphere: Sphere, y: i32, z: i32) -> vec4u {
     let along_z = layer_interval(sphere.planes, z, sphere.place.z, sphere.reach_z);
     let gap_z = gap(along_z) * sphere.size.z;
     let along_y = layer_interval(sphere.rows, y, sphere.place.y, sphere.reach_y);
@@ -99,8 +100,8 @@ fn ranges_within(sphere: Sphere, table: u32, y: i32, z: i32) -> vec4u {
     let left = sphere.squared_radius - gap_z * gap_z - gap(heights) * gap(heights);
     if left > 0.0 {
         let span = (vec2f(-1.0, 1.0) * sqrt(left) - lean.yx) / sphere.size.x + vec2f(-CELL_SLACK, CELL_SLACK);
-        let row = wrap_cell(z, i32(settings.cells.z)) * i32(settings.cells.y) + wrap_cell(y, i32(settings.cells.y));
-        return row_ranges(table, row, sphere.place.x + span);
+        let cells = vec3i(sphere.table.cells);
+        return row_ranges(sphere.table, wrap_cell(z, cells.z) * cells.y + wrap_cell(y, cells.y), sphere.place.x + span);
     }
     return vec4u();
 }

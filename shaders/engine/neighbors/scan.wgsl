@@ -1,7 +1,7 @@
 // Turns the number of particles in each cell into the slot at which the cell starts.
 // No workgroup waits for another: each adds up all that comes before its tile.
 
-#import engine/clock
+#import engine/neighbors/anchors
 #define WRITES_CLOCK
 
 var<storage> cell_count: array<vec4u>;
@@ -90,15 +90,12 @@ fn scan(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
 
 // Brings the later of the two clocks to parity 0, and makes its box that of the new lists.
 fn restart_clock() {
-    var now = clock;
-    if next_clock.tick > now.tick {
-        now = next_clock;
-    }
+    var now = clock_at_rebuild();
     let age = min(now.age, 1000u);
     status.ages += age;
     status.squared_ages += age * age;
     now.age = 0u;
-    now.live = 1u;
+    now.turn = FIND_FORCES;
     now.anchor_lengths = now.lengths;
     now.anchor_tilt = now.tilt;
     now.squared_leeway = settings.leeway * settings.leeway;

@@ -10,7 +10,7 @@
 
 var<storage, read_write> neighbors: array<vec4u>;
 
-// Up to 32 candidates: bit n of `near` stands for the slot n × LANES before `last`.
+// Up to 32 candidates: bit n of `near` stands for the slot n × `lanes` before `last`.
 struct Run {
     last: u32,
     near: u32,
@@ -34,9 +34,9 @@ struct Writer {
 }
 var<private> writer: Writer;
 
-fn begin_list(thread: u32, local: u32) {
+fn begin_list(slot: u32, thread: u32, local: u32) {
     let first = first_chunk(thread);
-    writer = Writer(thread / LANES, local, Run(), 0u, first, first + BUNDLE * (settings.list_chunks - 1u));
+    writer = Writer(slot, local, Run(), 0u, first, first + BUNDLE * (settings.list_chunks - 1u));
 }
 
 fn add_run(run: Run) {
@@ -59,7 +59,7 @@ fn take_neighbor() -> u32 {
         writer.open = Run(words.x, words.y);
     }
     let rest = writer.open.near & (writer.open.near - 1u);
-    let slot = writer.open.last - firstLeadingBit(writer.open.near ^ rest) * LANES;
+    let slot = writer.open.last - firstLeadingBit(writer.open.near ^ rest) * lanes;
     writer.open.near = rest;
     return slot;
 }

@@ -90,11 +90,8 @@ fn gather(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
     }
     let result = tile.site.charge * real4(-reciprocal(block.xyz * real3(GRID)), 0.5 * block.w);
 #if COMPONENT
-    mesh_results[2u + mesh.count + 2u * tile.slot + mesh_component / 3u][mesh_component % 3u] = result.w;
-    if tile.slot == 0u {
-        mesh_results[0].w = 1.0;
-    }
+    mesh_results[1u + mesh.count + 2u * tile.slot + mesh_component / 3u][mesh_component % 3u] = result.w;
 #else
-    mesh_results[2u + tile.slot] = result;
+    mesh_results[1u + tile.slot] = result;
 #end
 }

@@ -1,13 +1,15 @@
-// What the kernels of particle-mesh Ewald share. The grid has GRID points along the reduced box's edges, x fastest.
+// What the kernels of particle-mesh Ewald share.
 
-#import engine/clock
+#import engine/pme/grid
+#define SERVES_BOTH
 
 #shared
 struct Mesh {
-    // Coulomb's constant.
-    coulomb: real,
-    // (π/α)².
-    damping: real,
+    // Coulomb's constant, over what `window` gives for the constant wave.
+    strength: real,
+    // The window's shape, and (2π × cutoff)².
+    beta: real,
+    squared_phase: real,
     // A charge of 1 as an integer on the grid.
     units_per_charge: real,
     count: u32,
@@ -21,11 +23,3 @@ const HALF = GRID.x / 2u;
 // POINTS further on, holds what the first rounds away.
 const WORDS = select(1u, 2u, DOUBLE);
 const LOW_CHARGE_UNITS = 262144.0;
-
-// Turns rates of change along the edges into a gradient, and so whole numbers of waves into a wave vector.
-fn reciprocal(along: real3) -> real3 {
-    let inverse = 1.0 / clock.lengths;
-    let x = along.x * inverse.x;
-    let y = (along.y - clock.tilt.x * x) * inverse.y;
-    return real3(x, y, (along.z - clock.tilt.y * x - clock.tilt.z * y) * inverse.z);
-}

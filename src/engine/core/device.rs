@@ -1,28 +1,32 @@
 //! The core's buffers, and the changes that a client can make to them.
 
-use glam::{DVec3, DVec4, UVec2, UVec3};
+use glam::{DVec3, UVec2, UVec3};
 use indexmap::IndexMap;
 
 use super::plan::Plan;
 use crate::backend::Binning;
-use crate::engine::buffers::{Pool, StepBindings};
+use crate::engine::buffers::StepBindings;
 use crate::engine::clock::{DeviceClock, high_and_low, split_words};
-use crate::engine::config::Config;
+use crate::engine::config::{Config, Wanted};
 use crate::engine::forces::{ForceCode, ForceField};
 use crate::engine::neighbors::{Cells, GroupTables, Links, Lists};
-use crate::engine::schedule::{PassBuilder, Schedule};
+use crate::engine::schedule::{PassBuilder, Phase, Schedule};
 use crate::engine::store::{Attribute, PropertyTable, Store};
+use crate::engine::sums::{Region, Sums};
 use crate::error::Result;
-use crate::gpu::shaders::engine::{Settings, buffers};
+use crate::gpu::shaders::engine::{Clock, Settings, buffers};
 use crate::gpu::{Buffer, Context, Shared};
 use crate::system::SimulationBox;
 
-/// What ramps and noise are functions of, besides the step.
+/// What ramps, noise and anchors are functions of, besides the step.
 #[derive(Clone, Copy, Default)]
 pub(in crate::engine) struct Timing {
     pub seed: u64,
     pub stage_start: u64,
     pub stage_steps: u64,
+    pub coupling_interval: u32,
+    /// The time step, if the velocities tell where the particles are going.
+    pub inertial_dt: f64,
 }
 
 pub(in crate::engine) struct ForceCore {
@@ -38,7 +42,8 @@ pub(in crate::engine) struct ForceCore {
     pub properties: PropertyTable,
     pub code: ForceCode,
     /// It starts with the force kernel's rows. A client adds its own regions, and then reserves it.
-    pub partial_sums: Pool<DVec4>,
+    pub sums: Sums,
+    pub force_sums: Region,
     /// It changes whenever passes that were made before no longer hold.
     pub version: u64,
     lists: Lists,
@@ -47,10 +52,12 @@ pub(in crate::engine) struct ForceCore {
     weights: Vec<[f64; 2]>,
     /// With groups, the species of their members other than the centres.
     outer_species: Option<Vec<u32>>,
-    settings: Buffer<u8>,
+    /// For steps, and for observations.
+    settings: [Buffer<u8>; 2],
     sent_settings: Vec<u8>,
     binning: Binning,
     rebuild: Option<Schedule>,
+    totals: Option<Schedule>,
 }
 
 impl ForceCore {
@@ -66,17 +73,19 @@ impl ForceCore {
             store: Store::new(),
             properties,
             code,
-            partial_sums: Pool::new(buffers::PARTIAL_SUMS),
+            sums: Sums::new(),
+            force_sums: Region::default(),
             version: 0,
             lists: Lists::new(),
             cells: Cells::new(),
             weights: Vec::new(),
             outer_species,
-            settings: Buffer::new(buffers::SETTINGS.cast()),
+            settings: [const { Buffer::new(buffers::SETTINGS.cast()) }; 2],
             sent_settings: Vec::new(),
             parameters: Vec::new(),
             binning: Binning::Auto,
             rebuild: None,
+            totals: None,
         };
         core.allocate(attributes, links, groups, 0)?;
         Ok(core)
@@ -107,14 +116,26 @@ impl ForceCore {
         let chunks = if config.options.given_list { 1 } else { Lists::estimate(&config.layout).max(least_chunks) };
         self.lists.reserve(context, config, chunks)?;
         self.weights = links.weights;
-        self.partial_sums.clear();
-        self.partial_sums.add(config.force_rows() as usize * config.force_row_width());
+        self.sums.clear();
+        self.force_sums = self.sums.add(config.force_rows(), config.force_row_width());
         self.code.send(context, config)
     }
 
     fn invalidate(&mut self) {
         self.version += 1;
-        self.rebuild = None;
+        (self.rebuild, self.totals) = (None, None);
+    }
+
+    /// Makes room for many observations in one batch.
+    pub fn reserve_for_bulk(&mut self) -> Result<()> {
+        let copies = self.sums.bulk_copies();
+        if self.sums.copies == copies {
+            return Ok(());
+        }
+        self.invalidate();
+        self.clock.reserve_observed(&self.context, copies)?;
+        self.sums.reserve(&self.context, copies)?;
+        self.send_settings()
     }
 
     /// Takes new coefficients, or new conditions, for forces with the same terms and cutoff. If only numbers change,
@@ -157,6 +178,13 @@ impl ForceCore {
         self.lists.give(&self.context, rows, entries)
     }
 
+    /// The user's box when the device's clock stood so.
+    pub fn bounds_at(&self, clock: &Clock) -> SimulationBox {
+        let (layout, lengths, tilt) =
+            (&self.config.layout, clock.lengths + clock.lengths_low, clock.tilt + clock.tilt_low);
+        if layout.box_changes { layout.reduction.bounds(&self.bounds, lengths, tilt) } else { self.bounds }
+    }
+
     pub fn reduced_box(&self) -> SimulationBox {
         self.config.layout.reduction.around(&self.bounds)
     }
@@ -169,6 +197,7 @@ impl ForceCore {
         let slack = 1e-5 * (layout.cutoff + layout.skin) + 8.0 * layout.widths.max_element() / 2f64.powi(32);
         // As `groups/common.wgsl` counts a radius.
         let in_units = |radius: f64| (1023.0 * radius / layout.cutoff).ceil() as u32;
+        let classes = layout.classes.unwrap_or_default();
         let settings = Settings {
             origin: bounds.origin,
             middle,
@@ -181,44 +210,66 @@ impl ForceCore {
             count: self.store.count,
             cells: layout.cells,
             scan_tiles: Cells::scan_tiles(layout),
+            coarse_cells: classes.cells,
+            coarse_folds: classes.folds,
+            large_species: classes.sizes.large_species,
+            class_radii: classes.sizes.cutoffs + layout.skin + slack,
             folds: layout.folds,
             list_chunks: self.lists.chunks,
             seed: split_words(self.timing.seed),
             stage_start: split_words(self.timing.stage_start),
+            coupling_interval: self.timing.coupling_interval.max(1),
             zero: 0,
             capacity: self.config.capacity,
             owned: self.store.owned,
             force_rows: self.config.force_rows(),
+            observes: 0,
+            sums_len: self.sums.len,
+            sums_copies: self.sums.copies,
             slots_start: self.store.slots.start as u32,
             chunk_counts_start: self.lists.chunk_counts.start as u32,
             link_ranges_start: self.lists.link_ranges.start as u32,
             terms_start: self.lists.terms.start as u32,
             groups: layout.groups.map_or(0, |groups| groups.count),
+            linked: self.config.links.heavily_linked,
             group_room: 4 * self.lists.chunks,
             least_group_radius: layout.groups.map_or(0, |groups| in_units(groups.least_radius)),
             most_group_radius: layout.groups.map_or(0, |groups| in_units(groups.most_radius)),
             cutoff: layout.cutoff,
             radius: layout.cutoff + layout.skin + slack,
             leeway: 0.5 * layout.skin,
+            // Bonded particles turn back sooner, unless it is whole molecules that move.
+            lead: self.timing.inertial_dt * if self.config.links.linked && layout.groups.is_none() { 0.5 } else { 0.8 },
+            large: classes.sizes.large,
+            large_threads: layout.large_threads(),
             stage_steps: self.timing.stage_steps.max(1) as f64,
         };
-        let mut bytes = Settings::encode(&[settings], double).into_owned();
-        bytes.resize(bytes.len().next_multiple_of(32), 0);
-        bytes.extend(&self.parameters);
-        if self.settings.reserve(&self.context, bytes.len())? {
-            self.invalidate();
-        } else if bytes == self.sent_settings {
+        let encode = |observes: u32| {
+            let mut bytes = Settings::encode(&[Settings { observes, ..settings }], double).into_owned();
+            bytes.resize(bytes.len().next_multiple_of(32), 0);
+            [&bytes[..], &self.parameters].concat()
+        };
+        let bytes = encode(0);
+        if bytes == self.sent_settings {
             return Ok(());
         }
-        self.settings.write(&self.context, 0, &bytes);
+        let mut is_new = false;
+        for (buffer, bytes) in self.settings.iter_mut().zip([&bytes, &encode(1)]) {
+            is_new |= buffer.reserve(&self.context, bytes.len())?;
+            buffer.write(&self.context, 0, bytes);
+        }
         self.sent_settings = bytes;
+        if is_new {
+            self.invalidate();
+        }
         Ok(())
     }
 
     /// A builder with all the core's buffers bound, to which a client adds its own.
-    pub fn pass_builder(&self) -> PassBuilder<'_> {
+    pub fn pass_builder(&self, wanted: Wanted) -> PassBuilder<'_> {
         let mut bindings = StepBindings::default();
-        bindings.add(&self.settings).add(&self.partial_sums.buffer);
+        bindings.add(&self.settings[usize::from(wanted.observes())]);
+        self.sums.bind(&mut bindings);
         self.clock.bind(&mut bindings);
         self.store.bind(&mut bindings);
         self.cells.bind(&mut bindings);
@@ -231,9 +282,18 @@ impl ForceCore {
     pub(super) fn rebuild(&mut self) -> Result<&Schedule> {
         let schedule = match self.rebuild.take() {
             Some(schedule) => schedule,
-            None => self.cells.schedule(&self.pass_builder(), &self.lists, self.binning)?,
+            None => self.cells.schedule(&self.pass_builder(Wanted::Forces), &self.lists, self.binning)?,
         };
         Ok(self.rebuild.insert(schedule))
+    }
+
+    /// The pass that adds up what observations have left, likewise.
+    pub fn totals(&mut self) -> Result<&Schedule> {
+        let mut schedule = Schedule::default();
+        if self.totals.is_none() {
+            schedule.add(Phase::Exchange, self.sums.pass(&self.pass_builder(Wanted::Totals))?);
+        }
+        Ok(self.totals.get_or_insert(schedule))
     }
 
     /// Bytes on the device by buffer, with those that a client has bound in `builder`.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::engine::capabilities::Capabilities;
-use crate::engine::config::{Config, Options};
+use crate::engine::config::{Config, LinkFlags, Options};
 use crate::engine::forces::{ForceCode, ForceField};
 use crate::engine::layout::Layout;
 use crate::engine::neighbors::{GroupTables, Links};
@@ -43,7 +43,9 @@ impl Plan {
         precision: Precision,
         capabilities: Capabilities,
     ) -> Result<Self> {
-        let Contents { field, dimensions, capacity, properties, shaped, attributes, links, groups, options } = contents;
+        let Contents { field, dimensions, capacity, properties, shaped, attributes, links, mut groups, options } =
+            contents;
+        groups.iter_mut().for_each(|groups| groups.linked_tags = links.heavily_linked());
         if capacity >= 1 << 28 {
             return Err(Error::input(format!("{capacity} particles are too many for one GPU")));
         }
@@ -59,7 +61,10 @@ impl Plan {
             flat: dimensions == 2,
             species_bits: properties.species_bits,
             all_alike: properties.rows.len() <= 1,
-            links: links.flags,
+            links: LinkFlags {
+                heavily_linked: groups.as_ref().map_or(0, |groups| groups.linked_tags.len() as u32),
+                ..links.flags
+            },
             energy_rows: field.forces.len().div_ceil(4).max(1) as u32,
         };
         let outer_species = groups.as_ref().map(|groups| {

@@ -34,7 +34,7 @@ impl Method for CellRescaling {
         let barostat = Barostat {
             pressure: pressure.from / unit,
             pressure_rise: (pressure.to - pressure.from) / unit,
-            softness: compressibility * unit * stage.dt / (tau_p * setup.system.dimensions as f64),
+            softness: compressibility * unit * setup.coupling_dt / (tau_p * setup.system.dimensions as f64),
             tail_virial: setup.counts.tail_virial,
             isotropic: u32::from(coupling == Coupling::Isotropic),
         };

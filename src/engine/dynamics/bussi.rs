@@ -33,7 +33,7 @@ impl Method for VelocityRescaling {
     fn configure(&self, setup: &Setup<'_>, _: &mut Stepping, parameters: &mut Members) {
         let stage = &setup.controls.stage;
         let (Dynamics::Bussi { tau, .. } | Dynamics::Npt { tau, .. }) = stage.dynamics else { return };
-        let forgetting = -(-stage.dt / tau).exp_m1();
+        let forgetting = -(-setup.coupling_dt / tau).exp_m1();
         parameters.add("bussi: Bussi", Bussi { forgetting, freedom: setup.counts.freedom });
     }
 

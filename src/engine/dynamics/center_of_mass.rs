@@ -1,4 +1,4 @@
-//! Takes out the velocity of the centre of mass in every step.
+//! Takes out the velocity of the centre of mass at every coupling.
 
 use super::method::Method;
 use crate::backend::Controls;

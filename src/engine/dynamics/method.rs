@@ -1,16 +1,15 @@
 //! What it takes to have a part in a step.
 
-use glam::DVec4;
-
 use super::members::Members;
 use crate::backend::{Controls, Evaluation};
 use crate::engine::buffers::StepBindings;
 use crate::engine::config::{Config, Wanted};
 use crate::engine::core::ForceCore;
 use crate::engine::schedule::{PassBuilder, Phase, Schedule};
+use crate::engine::sums::Totals;
 use crate::error::Result;
+use crate::gpu::Source;
 use crate::gpu::shaders::engine::Stepping;
-use crate::gpu::{Elements, Source};
 use crate::system::{Bath, SimulationBox, State, System};
 
 /// Changes a state that has been read from the device, on whichever thread converts it.
@@ -75,7 +74,7 @@ pub(in crate::engine) trait Method: Send {
 /// What a method asks of the engine around it.
 #[derive(Clone, Copy, Default)]
 pub(in crate::engine) struct Needs {
-    /// The virial, in every step.
+    /// The virial, at every coupling.
     pub virial: bool,
     /// A move may have to be taken back, which only one more evaluation of the forces shows.
     pub trial_moves: bool,
@@ -86,6 +85,11 @@ pub(in crate::engine) struct Needs {
 }
 
 impl Needs {
+    /// Whether the velocities are those with which the particles move.
+    pub fn has_inertia(self) -> bool {
+        !(self.borrows_velocities || self.draws_velocities)
+    }
+
     pub fn or(self, other: Self) -> Self {
         Self {
             virial: self.virial | other.virial,
@@ -123,12 +127,14 @@ pub(in crate::engine) struct Setup<'a> {
     pub config: &'a Config,
     pub bounds: SimulationBox,
     pub counts: Counts,
+    /// The time from one call of the hook `decide` to the next.
+    pub coupling_dt: f64,
 }
 
 /// The device after an observation.
 pub(in crate::engine) struct Observed<'a> {
     pub step: u64,
-    pub partial_sums: Elements<'a, DVec4>,
+    pub totals: &'a Totals,
     pub states: &'a Members,
     pub state_bytes: &'a [u8],
 }
@@ -137,8 +143,10 @@ pub(in crate::engine) struct Observed<'a> {
 pub(in crate::engine) struct StepKernels<'a> {
     pub builder: &'a PassBuilder<'a>,
     pub wanted: Wanted,
-    /// Whether the motion is tallied, as it is for a reduction and in an observation.
-    pub tallies: bool,
+    /// Whether the motion is tallied each time: in an observation, and for a reduction in every step.
+    pub always_tallies: bool,
+    /// Whether it is tallied only in some steps, by the kernels that also take the others.
+    pub takes_turns: bool,
     /// The WGSL of all methods, for workgroups of so many threads.
     pub source: &'a dyn Fn(u32) -> Source,
 }

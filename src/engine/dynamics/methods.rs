@@ -1,33 +1,33 @@
 //! The methods of a stage together, and the passes that they share.
 
-use std::ops::Range;
-
 use glam::{DVec3, DVec4};
 
 use super::members::Members;
 use super::method::{Amendment, Counts, Method, Needs, Observed, Setup, StepKernels};
 use crate::backend::{Controls, Evaluation};
 use crate::engine::buffers::StepBindings;
+use crate::engine::clock::step_of;
 use crate::engine::config::{Config, PLAIN_WORKGROUP, Wanted};
-use crate::engine::core::ForceCore;
+use crate::engine::core::{ForceCore, Sample};
 use crate::engine::forces::ForceCode;
 use crate::engine::schedule::{PassBuilder, Phase, Schedule};
-use crate::engine::sums::{column_sums, tensor};
+use crate::engine::sums::{Region, tensor};
 use crate::error::Result;
 use crate::gpu::shaders::engine::{Rescaling, Stepping, buffers, dynamics};
-use crate::gpu::{Buffer, Elements, Source};
+use crate::gpu::{Buffer, Source};
 use crate::system::{Bath, SimulationBox, State, System};
 
 pub(in crate::engine) struct Methods {
     /// Each with whether it applies.
     all: Vec<(Box<dyn Method>, bool)>,
     freezes: bool,
+    /// The steps from one coupling to the next, if that is more than one: see `step.wgsl`.
+    pub interval: Option<u32>,
     pub states: Members,
     pub counts: Counts,
     parameters: Members,
     held_forces: Buffer<DVec4>,
-    /// A region of the core's `partial_sums`.
-    tallies: Range<usize>,
+    tallies: Region,
 }
 
 impl Methods {
@@ -36,11 +36,12 @@ impl Methods {
         let mut methods = Self {
             all: all.into_iter().map(|method| (method, false)).collect(),
             freezes: controls.stage.frozen.is_some(),
+            interval: None,
             states: Members::new(double),
             counts: Counts::default(),
             parameters: Members::new(double),
             held_forces: Buffer::new(buffers::HELD_FORCES),
-            tallies: 0..0,
+            tallies: Region::default(),
         };
         methods.pick(system, controls);
         let mut states = Members::new(double);
@@ -57,7 +58,9 @@ impl Methods {
             let applies = method.applies(system, controls);
             std::mem::replace(active, applies) != applies
         };
-        self.all.iter_mut().map(pick).fold(false, |any, changed| any | changed)
+        let changed = self.all.iter_mut().map(pick).fold(false, |any, changed| any | changed);
+        let interval = Some(controls.coupling_interval(system)).filter(|&steps| steps > 1 && self.joins(Phase::Reduce));
+        changed | (std::mem::replace(&mut self.interval, interval).is_some() != interval.is_some())
     }
 
     fn active(&self) -> impl Iterator<Item = &dyn Method> {
@@ -81,14 +84,18 @@ impl Methods {
         if self.needs().virial { Wanted::Virial } else { Wanted::Forces }
     }
 
-    /// Whether one kernel both finds the forces and integrates.
-    fn fuses(&self, wanted: Wanted) -> bool {
-        !wanted.observes() && !self.phases().any(Phase::prevents_fusing)
+    fn takes_turns(&self, wanted: Wanted) -> bool {
+        !wanted.observes() && self.interval.is_some()
     }
 
-    /// Whether a later kernel needs the forces.
+    /// Whether one kernel both finds the forces and integrates.
+    fn fuses(&self, wanted: Wanted) -> bool {
+        self.takes_turns(wanted) || !wanted.observes() && !self.phases().any(Phase::prevents_fusing)
+    }
+
+    /// Whether a later dispatch needs the forces.
     fn holds_forces(&self, wanted: Wanted) -> bool {
-        if wanted.observes() { self.joins(Phase::Constrain) } else { !self.fuses(wanted) }
+        if wanted.observes() { self.joins(Phase::Constrain) } else { self.phases().any(Phase::prevents_fusing) }
     }
 
     /// Whether they are also held without their drag, which a barostat must not feel through the constraints.
@@ -100,9 +107,9 @@ impl Methods {
     pub fn load(&mut self, system: &System, core: &mut ForceCore) -> Result<()> {
         // Whichever kernel last corrects the velocities tallies them.
         let rows = if self.joins(Phase::Constrain) { core.config.particle_rows() } else { core.config.force_rows() };
-        self.tallies = core.partial_sums.add(3 * rows as usize);
+        self.tallies = core.sums.add(rows, 3);
         self.all.iter_mut().filter(|(_, active)| *active).try_for_each(|(method, _)| method.load(system, core))?;
-        core.partial_sums.reserve(&core.context)
+        core.sums.reserve(&core.context, 1)
     }
 
     /// Works out every method's parameters, and gives the bytes that follow the core's settings. It needs no GPU.
@@ -125,10 +132,10 @@ impl Methods {
             thermal_rise: (temperature.to - temperature.from) * boltzmann,
             frozen: stage.frozen.map_or(0, |selection| selection.bit()),
             thermostatted: stage.thermostatted.map_or(0, |selection| selection.bit()),
-            tallies_start: self.tallies.start as u32,
-            tally_rows: self.tallies.len() as u32 / 3,
+            tallies_start: self.tallies.start,
+            tally_rows: self.tallies.rows,
         };
-        let setup = Setup { system, controls, config, bounds, counts: self.counts };
+        let setup = self.setup(system, controls, config, bounds);
         let [mut shared, mut parameters] = [(); 2].map(|()| Members::new(config.double()));
         self.active().for_each(|method| method.configure(&setup, &mut stepping, &mut parameters));
         shared.add("stepping: Stepping", stepping);
@@ -166,13 +173,13 @@ impl Methods {
             .flag("DRAGS", self.holds_drag_apart(code, wanted))
             .generated(self.states.wgsl("States"))
             .generated(self.parameters.wgsl("Parameters"));
-        self.active().fold(source, |source, method| method.shader(system, source))
+        let source = self.active().fold(source, |source, method| method.shader(system, source));
+        if self.takes_turns(wanted) { source.import(&dynamics::TURNS) } else { source }
     }
 
     /// The kernel that finds the forces and, as far as it can, takes the step.
     pub fn step_source(&self, system: &System, config: &Config, code: &ForceCode, wanted: Wanted) -> Source {
-        let forces = code.append_to(config.prelude(wanted, config.layout.workgroup));
-        self.append_to(forces, system, code, wanted).import(&dynamics::STEP)
+        self.append_to(code.source(config, wanted), system, code, wanted).import(&dynamics::STEP)
     }
 
     /// A whole step, or an observation.
@@ -191,41 +198,49 @@ impl Methods {
         schedule.add(Phase::Forces, forces);
 
         let source = |workgroup| self.append_to(config.prelude(wanted, workgroup), system, code, wanted);
-        let kernels = StepKernels { builder, wanted, tallies: !self.fuses(wanted), source: &source };
+        let kernels = StepKernels {
+            builder,
+            wanted,
+            always_tallies: !self.fuses(wanted),
+            takes_turns: self.takes_turns(wanted),
+            source: &source,
+        };
         self.active().try_for_each(|method| method.schedule(&kernels, &mut schedule))?;
-        if wanted.observes() {
+        if wanted.observes() || self.fuses(wanted) {
             return Ok(schedule);
         }
         if self.joins(Phase::Reduce) {
             let reduce = source(PLAIN_WORKGROUP).import(&dynamics::REDUCE);
             schedule.add(Phase::Reduce, builder.pass("integrate", &reduce, "reduce", 1)?);
         }
-        if !self.fuses(wanted) {
-            let integrate = source(config.layout.workgroup).import(&dynamics::INTEGRATE);
-            schedule.add(Phase::Integrate, builder.pass("integrate", &integrate, "integrate", config.particle_rows())?);
-        }
+        let integrate = source(config.layout.workgroup).import(&dynamics::INTEGRATE);
+        schedule.add(Phase::Integrate, builder.pass("integrate", &integrate, "integrate", config.particle_rows())?);
         Ok(schedule)
     }
 
-    /// Adds the kinetic energy and each method's part to an observation, after which `sums` are the `partial_sums`.
-    pub fn observe(
+    /// The totals of an observation: the forces', the kinetic energy, and each method's part.
+    pub fn evaluate(&self, system: &System, controls: &Controls, core: &ForceCore, sample: &Sample) -> Evaluation {
+        let Sample { clock, states, totals } = sample;
+        let ((virial, mut energies), motion) = (totals.of_forces(core.force_sums), totals.of(self.tallies));
+        energies.truncate(system.forces.len());
+        let (kinetic_tensor, rotational_energy) = (tensor(motion[0], motion[1]), 0.5 * motion[0].w);
+        let mut evaluation =
+            Evaluation { energies, virial, kinetic_tensor, rotational_energy, ..Evaluation::default() };
+        let setup = self.setup(system, controls, &core.config, core.bounds);
+        let observed = Observed { step: step_of(clock), totals, states: &self.states, state_bytes: states };
+        self.active().for_each(|method| method.observe(&setup, &observed, &mut evaluation));
+        evaluation
+    }
+
+    fn setup<'a>(
         &self,
-        system: &System,
-        controls: &Controls,
-        core: &ForceCore,
-        sums: Elements<'_, DVec4>,
-        evaluation: &mut Evaluation,
-    ) {
-        let motion = column_sums(sums, self.tallies.clone(), 3);
-        (evaluation.kinetic_tensor, evaluation.rotational_energy) = (tensor(motion[0], motion[1]), 0.5 * motion[0].w);
-        let setup = Setup { system, controls, config: &core.config, bounds: core.bounds, counts: self.counts };
-        let observed = Observed {
-            step: core.clock.step(),
-            partial_sums: sums,
-            states: &self.states,
-            state_bytes: &core.clock.states,
-        };
-        self.active().for_each(|method| method.observe(&setup, &observed, evaluation));
+        system: &'a System,
+        controls: &'a Controls,
+        config: &'a Config,
+        bounds: SimulationBox,
+    ) -> Setup<'a> {
+        let coupling_dt = controls.stage.dt * f64::from(self.interval.unwrap_or(1));
+        Setup { system, controls, config, bounds, counts: self.counts, coupling_dt }
     }
 
     pub fn amendments(&self) -> Vec<Amendment> {

@@ -2,7 +2,7 @@
 
 use glam::DVec4;
 
-use super::generator::{ForceField, Generated, Generator};
+use super::generator::{CodeSources, ForceField, Generated, Generator};
 use super::groups::GroupPairs;
 use super::{bonded, coulomb, eam, ellipsoids, pair};
 use crate::engine::buffers::StepBindings;
@@ -109,15 +109,20 @@ impl ForceCode {
     }
 
     pub fn bind(&self, bindings: &mut StepBindings) {
-        bindings.add(&self.scalars).add(&self.coefficients);
+        bindings
+            .add(&self.scalars)
+            .add(&self.coefficients)
+            .add_as(buffers::COEFFICIENT_PAIRS.cast(), &self.coefficients);
         self.code.preparations.iter().for_each(|preparation| preparation.bind(bindings));
     }
 
     /// The passes that come before the force kernel.
     pub fn prepare(&self, builder: &PassBuilder<'_>, wanted: Wanted) -> Result<Schedule> {
         let mut schedule = Schedule::default();
+        let code =
+            CodeSources { tables: &|source| self.declare_tables(source), whole: &|source| self.append_to(source) };
         for preparation in &self.code.preparations {
-            preparation.schedule(builder, wanted, &|source| self.declare_tables(source), &mut schedule)?;
+            preparation.schedule(builder, wanted, &code, &mut schedule)?;
         }
         Ok(schedule)
     }
@@ -126,8 +131,13 @@ impl ForceCode {
         source.constant("SCALAR_ROWS", self.code.tables.scalars.len() as u32 / 4).flag("UNROLLED", !self.code.heavy)
     }
 
-    /// Appends the forces, and `gather`, which sums them for a particle.
-    pub fn append_to(&self, source: Source) -> Source {
+    /// The start of a force kernel's module: the forces, and `gather`, which sums them for a particle.
+    pub fn source(&self, config: &Config, wanted: Wanted) -> Source {
+        let source = self.append_to(config.prelude(wanted, config.layout.workgroup));
+        self.code.preparations.iter().fold(source, |source, preparation| preparation.append_to(source, config, wanted))
+    }
+
+    fn append_to(&self, source: Source) -> Source {
         let Generated { snippets, imports, bodies, .. } = &self.code;
         let source =
             snippets.iter().fold(self.declare_tables(source), |source, (path, text)| source.verbatim(path, text));

@@ -29,8 +29,18 @@ fn add_gay_berne(generator: &mut Generator<'_>, force: &GayBerneForce) {
     let wells = tables.append(&wells);
     let exponents = tables.scalar_list(&[force.gamma, force.upsilon, force.mu]);
     let (epsilon, sigma, shift, energy) = (&row.columns[1], &row.columns[2], &row.columns[3], generator.energy());
+    let shapes = generator.properties.descriptions.iter().map(|alike| alike.shape);
+    let symmetric = |axis: &usize| {
+        shapes.clone().chain(force.wells.iter().copied()).all(|each| each[(axis + 1) % 3] == each[(axis + 2) % 3])
+    };
+    let pair = match (0..3).rfind(symmetric) {
+        Some(axis) => {
+            format!("add_spheroids(spheroid_of(me, my_wells, {axis}u), spheroid_of(other, other_wells, {axis}u)")
+        }
+        None => "add_gay_berne(body_of(me, my_wells), body_of(other, other_wells)".to_owned(),
+    };
     let body = format!(
-            "let epsilon = weights.x * {epsilon};
+        "let epsilon = weights.x * {epsilon};
             let my_wells = coefficients[{wells}u + me.species].xyz;
             let other_wells = coefficients[{wells}u + other.species].xyz;
             if is_isotropic(me, my_wells) && is_isotropic(other, other_wells) {{
@@ -39,9 +49,9 @@ fn add_gay_berne(generator: &mut Generator<'_>, force: &GayBerneForce) {
                 {energy} += 2.0 * epsilon * sixth * (sixth - 1.0) - 0.5 * weights.x * {shift};
                 slope -= 12.0 * epsilon * sixth * (2.0 * sixth - 1.0) / squared;
             }} else {{
-                let energy = add_gay_berne(body_of(me, my_wells), body_of(other, other_wells), apart, epsilon, {sigma}, real3({exponents}));
+                let energy = {pair}, apart, epsilon, {sigma}, real3({exponents}));
                 {energy} += 0.5 * energy;
             }}\n"
-        );
+    );
     generator.within_cutoff(&row, "counts", &body);
 }

@@ -37,19 +37,32 @@ pub(in crate::engine) trait Preparation: Any + Send + Sync {
 
     fn bind(&self, bindings: &mut StepBindings);
 
-    /// Adds its passes. `tables` appends the declarations that go with the force code's tables.
+    /// Adds its passes.
     fn schedule(
         &self,
         builder: &PassBuilder<'_>,
         wanted: Wanted,
-        tables: &dyn Fn(Source) -> Source,
+        code: &CodeSources<'_>,
         schedule: &mut Schedule,
     ) -> Result<()>;
+
+    /// Appends WGSL for the force kernel that depends on what it has reserved.
+    fn append_to(&self, source: Source, _config: &Config, _wanted: Wanted) -> Source {
+        source
+    }
 
     /// Whether it takes every slot for a particle, so that the store can have none to spare.
     fn fills_every_slot(&self) -> bool {
         false
     }
+}
+
+/// What a preparation can append of the force code to a module of its own.
+pub(in crate::engine) struct CodeSources<'a> {
+    /// The declarations that go with the tables.
+    pub tables: &'a dyn Fn(Source) -> Source,
+    /// All that the force kernel has.
+    pub whole: &'a dyn Fn(Source) -> Source,
 }
 
 /// The bodies of the three generated functions, and the laws that they call.

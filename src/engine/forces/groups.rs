@@ -2,15 +2,14 @@
 
 use glam::{UVec4, Vec4};
 
-use super::generator::{Generated, Preparation, indent};
+use super::generator::{CodeSources, Generated, Preparation, indent};
 use crate::engine::buffers::StepBindings;
 use crate::engine::config::{Config, PLAIN_WORKGROUP, Wanted};
 use crate::engine::schedule::{PassBuilder, Phase, Schedule};
-use crate::engine::tune::tune;
 use crate::error::Result;
 use crate::expression::Law;
-use crate::gpu::shaders::engine::{buffers, forces, groups};
-use crate::gpu::{Buffer, Context, Source};
+use crate::gpu::shaders::engine::{buffers, groups};
+use crate::gpu::{Buffer, Context};
 use crate::system::{Force, Interaction};
 
 /// Whether every pair force is a function of the distance and of the two labels, as that kernel needs.
@@ -83,7 +82,7 @@ impl GroupPairs {
         };
         let functions = slope("charge_slope", &self.charges) + &slope("core_slope", &self.cores);
         let has_core = format!("fn has_core(species: u32) -> bool {{\nreturn {has_core};\n}}\n");
-        self.wgsl = indent(&[&code.bodies.laws[..], &functions, &has_core].concat());
+        self.wgsl = indent(&(functions + &has_core));
     }
 
     /// Whether any of the outer members' species has a core, and whether all have.
@@ -100,7 +99,7 @@ impl Preparation for GroupPairs {
 
     fn reserve(&mut self, context: &Context, config: &Config) -> Result<()> {
         self.packed.reserve(context, 3 * config.layout.groups.map_or(0, |groups| groups.count as usize))?;
-        self.results.reserve(context, 2 * config.capacity as usize).map(drop)
+        self.results.reserve(context, 4 * config.capacity as usize).map(drop)
     }
 
     fn bind(&self, bindings: &mut StepBindings) {
@@ -111,30 +110,32 @@ impl Preparation for GroupPairs {
         &self,
         builder: &PassBuilder<'_>,
         wanted: Wanted,
-        tables: &dyn Fn(Source) -> Source,
+        code: &CodeSources<'_>,
         schedule: &mut Schedule,
     ) -> Result<()> {
         // An observation walks the lists itself.
-        let Some(layout) = builder.config.layout.groups.filter(|_| !wanted.observes()) else { return Ok(()) };
+        let config = builder.config;
+        let Some(layout) = config.layout.groups.filter(|_| !wanted.observes()) else { return Ok(()) };
         let [any_core, all_cores] = self.outer_cores();
+        // In a small system the time goes into waiting, so more threads share the links and workgroups are short.
+        let (link_lanes, workgroup) = if config.layout.lanes > 1 { (32, 64) } else { (8, 128) };
+        let (linked, link_lanes) = (config.links.heavily_linked, config.capabilities.subgroup.min(link_lanes));
         let source = |wanted, workgroup, packs| {
-            (tables(builder.config.prelude(wanted, workgroup)).constant("GROUP_LANES", layout.lanes))
+            ((code.whole)(config.prelude(wanted, workgroup)).constant("GROUP_LANES", layout.lanes))
+                .constant("LINK_LANES", link_lanes)
                 .flag("PACKS", packs)
+                .flag("WITH_LINKS", linked > 0)
                 .flag("ALL_BARE", !any_core)
-                .flag("ALL_CORES", all_cores || tune("ALL_CORES", 0.0) > 0.0)
-                .flag("PREFETCH", tune("PREFETCH", 0.0) > 0.0)
+                .flag("ALL_CORES", all_cores)
                 .import(&groups::PAIRS)
-                .import(&forces::SUMS)
-                .import(&forces::COULOMB)
                 .generated(self.wgsl.clone())
         };
-        let (packing, workgroups) =
-            (source(Wanted::Forces, PLAIN_WORKGROUP, true), layout.count.div_ceil(PLAIN_WORKGROUP));
+        let packing = source(Wanted::Forces, PLAIN_WORKGROUP, true);
+        let workgroups = layout.count.div_ceil(PLAIN_WORKGROUP);
         schedule.add(Phase::Prepare, builder.pass("pack groups", &packing, "pack_groups", workgroups)?);
-        let workgroup = tune("GWG", 64.0) as u32;
-        let workgroups = (layout.count * layout.lanes).div_ceil(workgroup);
-        schedule
-            .add(Phase::Prepare, builder.pass("pairs", &source(wanted, workgroup, false), "group_pairs", workgroups)?);
+        let workgroups = (linked * link_lanes).div_ceil(workgroup) + (layout.count * layout.lanes).div_ceil(workgroup);
+        let pairs = builder.pass("pairs and links", &source(wanted, workgroup, false), "group_pairs", workgroups)?;
+        schedule.add(Phase::Prepare, pairs);
         Ok(())
     }
 }

@@ -9,12 +9,12 @@ mod bonded;
 mod code;
 mod coulomb;
 mod eam;
+mod eam_lines;
 mod ellipsoids;
 mod generator;
 mod groups;
 mod pair;
 mod pme;
-mod screening;
 mod snippet;
 mod tables;
 

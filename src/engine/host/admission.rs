@@ -162,7 +162,7 @@ impl<'a> Admission<'a> {
             }
         };
         let Server { core, inbox, .. } = &mut admitted.server;
-        core.partial_sums.reserve(context)?;
+        core.sums.reserve(context, 1)?;
         (core.store.count, core.store.owned) = (particles.len() as u32, particles.owned() as u32);
         core.clock.stale = !gives_list(particles);
         let labels = &core.properties.labels;
@@ -232,6 +232,7 @@ fn layout(
         box_changes,
         shears: false,
         groups: None,
+        classes: None,
     };
     Ok(Layout { tilted: bounds.tilt != DVec3::ZERO, ..Layout::new(&survey, capabilities)? })
 }

@@ -10,8 +10,8 @@ use super::results::{Detail, HostResults, lap};
 use crate::engine::config::Wanted;
 use crate::engine::core::{Batches, ForceCore};
 use crate::engine::exchange::{Inbox, Sent};
-use crate::engine::schedule::{PassBuilder, Phase, Schedules};
-use crate::engine::sums::{force_totals, tensor};
+use crate::engine::schedule::{PassBuilder, Phase, Schedule, Schedules};
+use crate::engine::sums::tensor;
 use crate::error::Result;
 use crate::gpu::shaders::engine::{HOST, Status, buffers};
 use crate::gpu::{Bindings, Download, Elements, MappedBuffer, SHARE};
@@ -90,6 +90,7 @@ impl Server {
     /// Finds the forces on the particles that were delivered, and waits for the status and any sums.
     pub fn find_forces(&mut self, detail: Detail) -> Result<(Status, Option<Sums>)> {
         self.batches.refresh_lists(&mut self.core)?;
+        let totals = if detail == Detail::Forces { Schedule::default() } else { self.core.totals()?.clone() };
         let (core, context, config) = (&self.core, &self.core.context, &self.core.config);
         self.most_wanted = self.most_wanted.max(kernels_for(detail)[0]);
         if self.atom_results.reserve(context, config.atom_results_len(self.most_wanted))? {
@@ -98,20 +99,23 @@ impl Server {
         let mut encoder = context.encoder();
         for &wanted in kernels_for(detail) {
             let make = || {
-                let builder = pass_builder(core, &self.atom_results);
-                let source = core.code.append_to(config.prelude(wanted, config.layout.workgroup)).import(&HOST);
+                let builder = pass_builder(core, &self.atom_results, wanted);
+                let source = core.code.source(config, wanted).import(&HOST);
                 let mut schedule = core.code.prepare(&builder, wanted)?;
                 schedule.add(Phase::Forces, builder.list_pass("forces", &source, "serve")?);
                 Ok(schedule)
             };
             self.schedules.get(core.version, wanted, make)?.encode(&mut encoder, core.clock.parity);
         }
+        totals.encode(&mut encoder, 0);
         core.clock.arm_to_look(context);
         let status = core.clock.ask_status(context, &mut self.download);
-        let ask_sums = || self.download.ask(context, &core.partial_sums.buffer, core.partial_sums.whole());
-        let sums = (detail != Detail::Forces).then(ask_sums);
+        let sums = (detail != Detail::Forces).then(|| core.sums.ask(context, &mut self.download, 1));
         self.download.fetch(context, encoder, |downloaded| {
-            (downloaded.get(status).at(0), sums.map(|sums| force_totals(config, downloaded.get(sums))))
+            (
+                downloaded.get(status).at(0),
+                sums.map(|sums| core.sums.read(downloaded.get(sums), 0).of_forces(core.force_sums)),
+            )
         })
     }
 
@@ -144,7 +148,7 @@ impl Server {
     }
 
     pub fn device_bytes(&self) -> indexmap::IndexMap<String, u64> {
-        let mut builder = pass_builder(&self.core, &self.atom_results);
+        let mut builder = pass_builder(&self.core, &self.atom_results, Wanted::Forces);
         builder.bindings.extend(&self.inbox.bindings());
         self.core.device_bytes(&builder)
     }
@@ -155,8 +159,8 @@ impl Server {
     }
 }
 
-fn pass_builder<'a>(core: &'a ForceCore, atom_results: &MappedBuffer<DVec4>) -> PassBuilder<'a> {
-    let (mut builder, mut own) = (core.pass_builder(), Bindings::default());
+fn pass_builder<'a>(core: &'a ForceCore, atom_results: &MappedBuffer<DVec4>, wanted: Wanted) -> PassBuilder<'a> {
+    let (mut builder, mut own) = (core.pass_builder(wanted), Bindings::default());
     atom_results.bind(&mut own);
     builder.bindings.extend(&own);
     builder

@@ -12,8 +12,8 @@ use crate::gpu::shaders::engine::{Group, buffers, groups};
 use crate::gpu::{Buffer, Context};
 
 const WORKGROUP: u32 = 128;
-/// The force kernel reads ahead by up to two turns of its lanes.
-const READ_AHEAD: usize = 96;
+/// The force kernel reads ahead by up to twice its lanes.
+const READ_AHEAD: usize = 64;
 
 pub(in crate::engine) struct GroupLists {
     count: u32,
@@ -21,6 +21,7 @@ pub(in crate::engine) struct GroupLists {
     group_of: Buffer<u32>,
     table: Buffer<Group>,
     bonded: Buffer<u32>,
+    linked_tags: Buffer<u32>,
     slots: Buffer<UVec4>,
     spheres: Buffer<UVec4>,
     lists: Buffer<u32>,
@@ -34,6 +35,7 @@ impl GroupLists {
             group_of: Buffer::new(buffers::GROUP_OF),
             table: Buffer::new(buffers::GROUP_TABLE),
             bonded: Buffer::new(buffers::BONDED_GROUPS),
+            linked_tags: Buffer::new(buffers::LINKED_TAGS),
             slots: Buffer::new(buffers::GROUP_SLOTS),
             spheres: Buffer::new(buffers::GROUP_SPHERES),
             lists: Buffer::new(buffers::GROUP_LISTS),
@@ -41,6 +43,7 @@ impl GroupLists {
         lists.group_of.upload(context, &tables.group_of)?;
         lists.table.upload(context, &tables.groups)?;
         lists.bonded.upload(context, &tables.bonded_groups)?;
+        lists.linked_tags.upload(context, &tables.linked_tags)?;
         lists.slots.reserve(context, tables.groups.len())?;
         lists.spheres.reserve(context, tables.groups.len())?;
         Ok(lists)
@@ -65,7 +68,7 @@ impl GroupLists {
     }
 
     pub fn bind(&self, bindings: &mut StepBindings) {
-        bindings.add(&self.group_of).add(&self.table).add(&self.bonded);
+        bindings.add(&self.group_of).add(&self.table).add(&self.bonded).add(&self.linked_tags);
         bindings.add(&self.slots).add(&self.spheres).add(&self.lists);
     }
 

@@ -23,6 +23,8 @@ pub(in crate::engine) struct GroupTables {
     pub group_of: Vec<u32>,
     pub groups: Vec<Group>,
     pub bonded_groups: Vec<u32>,
+    /// It is filled once the links are known.
+    pub linked_tags: Vec<u32>,
 }
 
 impl Groups {
@@ -73,6 +75,15 @@ impl Groups {
         self.members.iter().filter(|members| members[1] != NONE).map(|members| members[0] as usize)
     }
 
+    /// Whether any bond joins two groups.
+    pub fn are_bonded(&self, system: &System) -> bool {
+        let mut centres = vec![0; system.len()];
+        for members in &self.members {
+            members.iter().filter(|&&atom| atom != NONE).for_each(|&atom| centres[atom as usize] = members[0]);
+        }
+        system.bonded_pairs().any(|[a, b]| centres[a as usize] != centres[b as usize])
+    }
+
     /// How far each group's farthest member is from its centre.
     pub fn radii(&self, state: &State) -> impl Iterator<Item = f64> {
         self.members.iter().map(|members| {
@@ -112,6 +123,6 @@ impl Groups {
             Group { members: UVec3::from_array(*members), bonded: UVec2::from_slice(range), bonded_span }
         };
         let groups = self.members.iter().zip(starts.windows(2)).map(group).collect();
-        GroupTables { group_of, groups, bonded_groups }
+        GroupTables { group_of, groups, bonded_groups, linked_tags: Vec::new() }
     }
 }

@@ -81,6 +81,15 @@ impl Links {
         Ok(self)
     }
 
+    /// The tags of the particles that have more links than a special pair or two.
+    pub fn heavily_linked(&self) -> Vec<u32> {
+        let is_heavy = |ends: &[Partners]| {
+            let links = &self.links[ends[0].links as usize..ends[1].links as usize];
+            links.len() > 2 || links.iter().any(|link| link.w != SPECIAL)
+        };
+        (0..).zip(self.partners.windows(2)).filter(|(_, ends)| is_heavy(ends)).map(|(tag, _)| tag).collect()
+    }
+
     fn add_term(&mut self, links: &mut Vec<(u32, [u32; 4])>, force: u32, atoms: &[u32], row: u32) {
         if let &[a, b] = atoms {
             links.extend([(a, [0, b, row, 16 * force]), (b, [0, a, row, 16 * force + 1])]);

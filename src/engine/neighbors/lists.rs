@@ -64,7 +64,8 @@ impl Lists {
         if let Some(groups) = &layout.groups {
             return GroupLists::estimate(groups);
         }
-        let entries = layout.neighbors / f64::from(layout.lanes);
+        let large = layout.classes.map_or(0.0, |classes| classes.neighbors / f64::from(classes.lanes));
+        let entries = large.max(layout.neighbors / f64::from(layout.lanes));
         // A liquid packs more evenly than chance would, but its neighbors fall to the lanes by chance.
         let deviations = if layout.lanes == 1 { 2.2 } else { 3.5 };
         ((entries + deviations * entries.sqrt() + 2.0) / f64::from(layout.chunk_entries())).ceil() as u32
@@ -80,7 +81,7 @@ impl Lists {
         indices: &mut Pool<u32>,
     ) -> Result<()> {
         let capacity = config.capacity as usize;
-        self.chunk_counts = indices.add(capacity * config.layout.lanes as usize);
+        self.chunk_counts = indices.add(config.list_threads() as usize);
         self.link_ranges = indices.add(if config.links.linked { 2 * capacity } else { 0 });
         self.terms = indices.add(links.terms.len());
         indices.reserve(context)?;

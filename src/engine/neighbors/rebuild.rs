@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use glam::UVec4;
+
 use super::lists::Lists;
 use crate::backend::Binning;
 use crate::engine::buffers::StepBindings;
@@ -22,7 +24,7 @@ const MOST_UNTOTALLED_TILES: u32 = 16;
 
 /// The buffers through which particles are put in cell order.
 pub(in crate::engine) struct Cells {
-    old_tags: Buffer<u32>,
+    anchors: Buffer<UVec4>,
     keys: Buffer<u32>,
     values: Buffer<u32>,
     members: Buffer<u32>,
@@ -34,7 +36,7 @@ pub(in crate::engine) struct Cells {
 impl Cells {
     pub fn new() -> Self {
         Self {
-            old_tags: Buffer::new(buffers::OLD_TAG),
+            anchors: Buffer::new(buffers::UNSORTED_ANCHOR),
             keys: Buffer::new(buffers::CELL_KEY),
             values: Buffer::new(buffers::CELL_VALUE),
             members: Buffer::new(buffers::CELL_MEMBER),
@@ -45,14 +47,15 @@ impl Cells {
         }
     }
 
-    /// The tiles that cover the cells and one more, where the last cell ends. Groups have a second table.
+    /// The tiles that cover the cells and one more, where the last cell ends.
     pub fn scan_tiles(layout: &Layout) -> u32 {
-        (layout.cell_count() * (1 + u32::from(layout.groups.is_some())) + 1).div_ceil(SCAN_TILE)
+        (layout.cell_count() + 1).div_ceil(SCAN_TILE)
     }
 
     pub fn reserve(&mut self, context: &Context, config: &Config) -> Result<()> {
         let tiles = Self::scan_tiles(&config.layout) as usize;
-        for buffer in [&mut self.old_tags, &mut self.keys, &mut self.values, &mut self.members] {
+        self.anchors.reserve(context, config.capacity as usize)?;
+        for buffer in [&mut self.keys, &mut self.values, &mut self.members] {
             buffer.reserve(context, config.capacity as usize)?;
         }
         for buffer in [&mut self.counts, &mut self.starts] {
@@ -62,7 +65,7 @@ impl Cells {
     }
 
     pub fn bind(&self, bindings: &mut StepBindings) {
-        bindings.add(&self.old_tags).add(&self.keys).add(&self.values).add(&self.members);
+        bindings.add(&self.anchors).add(&self.keys).add(&self.values).add(&self.members);
         bindings.add(&self.counts).add(&self.starts).add(&self.tile_totals);
     }
 
@@ -106,9 +109,7 @@ impl Cells {
             groups.passes(builder)?.into_iter().for_each(add);
             return Ok(schedule);
         }
-        let finer = layout.workgroup / BUILD_WORKGROUP;
-        let segments: Vec<_> = builder.segments.iter().map(|(groups, own)| (finer * groups, own.clone())).collect();
-        add(builder.pass_in_parts("neighbor lists", &build, "build", &segments)?);
+        add(builder.list_pass_with("neighbor lists", &build, "build", BUILD_WORKGROUP)?);
         Ok(schedule)
     }
 }

@@ -4,11 +4,11 @@ use glam::DVec3;
 
 use super::engine::{Engine, pass_builder};
 use super::observe::{Shows, wanted_for};
+use super::plan::suits;
 use super::saved;
-use crate::backend::{Backend, Controls, Evaluation, PendingState, Request, Statistics};
+use crate::backend::{Backend, Controls, Evaluation, Passed, PendingState, Request, Statistics};
 use crate::engine::clock::split_words;
 use crate::engine::config::Wanted;
-use crate::engine::forces::suit_groups;
 use crate::error::{Error, Result};
 use crate::gpu::Wait;
 use crate::system::{Bath, SimulationBox, State, System};
@@ -41,8 +41,7 @@ impl Backend for Engine {
 
     fn write_coefficients(&mut self, system: &System) -> Result<()> {
         system.check_forces()?;
-        let layout = &self.core.config.layout;
-        if system.cutoff() == layout.cutoff && (layout.groups.is_none() || suit_groups(&system.forces)) {
+        if suits(&self.core.config.layout, system) {
             return self.change_forces(system);
         }
         let state = self.read_state()?;
@@ -58,6 +57,13 @@ impl Backend for Engine {
         self.aim(steps);
         self.pursue(Wait::UntilDone)?;
         if steps == 0 { self.schedule(self.methods.wanted_in_step()).map(drop) } else { Ok(()) }
+    }
+
+    fn advance_observing(&mut self, steps: u64, every: u64, passed: &mut Vec<Passed>) -> Result<()> {
+        self.aim_observing(steps, every);
+        let outcome = self.pursue(Wait::UntilDone);
+        passed.append(&mut self.passed);
+        outcome.map(drop)
     }
 
     fn submit_steps(&mut self, steps: u64) -> Result<()> {
@@ -90,13 +96,10 @@ impl Backend for Engine {
                 return Ok(None);
             }
             let encoder = self.record_observation(wanted_for(request))?;
-            self.observer.submit(&self.core, encoder, &self.atom_results, request)?;
+            self.observer.submit(&mut self.core, encoder, &self.atom_results, request)?;
         }
         let Self { system, controls, core, methods, observer, .. } = self;
-        let observed = observer.poll(core, wait, |sums, evaluation| {
-            evaluation.energies.truncate(system.forces.len());
-            methods.observe(system, controls, core, sums, evaluation);
-        })?;
+        let observed = observer.poll(core, wait, |sample| methods.evaluate(system, controls, core, sample))?;
         observed.map(|(status, evaluation)| self.check(&status).map(|()| evaluation)).transpose()
     }
 
@@ -138,7 +141,7 @@ impl Backend for Engine {
             ("labels", size_of_val(&self.core.properties.labels[..])),
             ("staging", (self.observer.download.bytes() + state_staging + self.inbox.staging_bytes()) as usize),
         ];
-        let mut builder = pass_builder(&self.core, &self.methods, &self.atom_results);
+        let mut builder = pass_builder(&self.core, &self.methods, &self.atom_results, Wanted::Forces);
         builder.bindings.extend(&self.inbox.bindings()).extend(&self.observer.bindings());
         Statistics {
             stages: self.batches.times(),
@@ -156,7 +159,12 @@ impl Backend for Engine {
         let Self { core, methods, observer, atom_results, .. } = self;
         core.clock.arm_to_look(&core.context);
         let shows = Shows { energies: with_energy, velocities: !methods.needs().borrows_velocities };
-        let view = observer.record_view(core, || pass_builder(core, methods, atom_results), shows, &mut encoder)?;
+        let view = observer.record_view(
+            core,
+            || pass_builder(core, methods, atom_results, Wanted::Forces),
+            shows,
+            &mut encoder,
+        )?;
         core.context.submit(encoder);
         Ok(Some(view))
     }

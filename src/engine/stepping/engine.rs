@@ -7,10 +7,11 @@ use glam::{DVec3, DVec4};
 
 use super::observe::Observer;
 use super::plan::{force_field, layout, plan};
-use crate::backend::{Controls, PendingState};
+use crate::backend::{Controls, Passed, PendingState};
 use crate::engine::capabilities::{Capabilities, open_context};
+use crate::engine::clock::{Due, step_of};
 use crate::engine::config::Wanted;
-use crate::engine::core::{Batches, ForceCore, Timing};
+use crate::engine::core::{Batches, ForceCore, Timing, Work};
 use crate::engine::dynamics::{Counts, Methods};
 use crate::engine::exchange::{Inbox, Sent};
 use crate::engine::faults;
@@ -36,6 +37,8 @@ pub(crate) struct Engine {
     schedules: Schedules<Wanted>,
     /// The steps that were submitted and are not done.
     goal: Option<Goal>,
+    /// The observations on the way there.
+    pub(super) passed: Vec<Passed>,
     /// Whether the particles were given off their constraints, and no step has been taken since.
     pub(super) off_constraints: bool,
     /// Whoever converts a state that was read puts its staging buffer back here.
@@ -47,6 +50,8 @@ struct Goal {
     /// Whether each state is tried before it stands, and whether the present one still has to be.
     tries: bool,
     untried: bool,
+    /// The step of the next observation, and the steps from one to the next.
+    observations: Option<(u64, u64)>,
 }
 
 impl Engine {
@@ -67,6 +72,7 @@ impl Engine {
             atom_results: Buffer::new(buffers::ATOM_RESULTS),
             schedules: Schedules::new(),
             goal: None,
+            passed: Vec::new(),
             off_constraints: false,
             state_staging: Arc::default(),
         };
@@ -137,7 +143,13 @@ impl Engine {
     fn send_parameters(&mut self) -> Result<()> {
         let Self { system, controls, core, .. } = self;
         let (stage_start, stage_steps) = (controls.stage_start, controls.stage.steps);
-        core.timing = Timing { seed: controls.noise_seed(system), stage_start, stage_steps };
+        core.timing = Timing {
+            seed: controls.noise_seed(system),
+            stage_start,
+            stage_steps,
+            coupling_interval: self.methods.interval.unwrap_or(1),
+            inertial_dt: if self.methods.needs().has_inertia() { controls.stage.dt } else { 0.0 },
+        };
         core.set_binning(controls.binning);
         self.batches.set_profiling(core, controls.profile);
         core.parameters = self.methods.configure(system, controls, &core.config, core.bounds);
@@ -212,14 +224,49 @@ impl Engine {
             schedules.clear();
             self.observer.forget_views();
         }
-        let make = || methods.schedule(system, core, &pass_builder(core, methods, atom_results), wanted);
+        let make = || methods.schedule(system, core, &pass_builder(core, methods, atom_results, wanted), wanted);
         schedules.get(core.version, wanted, make)
     }
 
     /// Asks for `steps` more steps, or fewer if a minimisation converges. Afterwards the lists are valid.
     pub(super) fn aim(&mut self, steps: u64) {
         let tries = self.methods.needs().trial_moves && steps > 0;
-        self.goal = Some(Goal { step: self.core.clock.step().saturating_add(steps), tries, untried: tries });
+        let step = self.core.clock.step().saturating_add(steps);
+        self.goal = Some(Goal { step, tries, untried: tries, observations: None });
+    }
+
+    /// The same, with an observation at each multiple of `every` on the way.
+    pub(super) fn aim_observing(&mut self, steps: u64, every: u64) {
+        self.aim(steps);
+        let first = (self.core.clock.step() + 1).checked_next_multiple_of(every);
+        self.goal.iter_mut().for_each(|goal| goal.observations = first.map(|first| (first, every)));
+    }
+
+    /// What it takes to go `ticks` ticks on, and the observations that are due in them.
+    fn work(&mut self, goal: &Goal, ticks: u32) -> Result<(Work, Due)> {
+        let (mut work, mut due) = (Work { coupling_interval: self.methods.interval, ..Work::default() }, Due::NEVER);
+        let ahead = goal.observations.map(|(next, every)| (next - self.core.clock.step(), every));
+        if let Some((ahead, every)) = ahead.filter(|&(ahead, _)| ahead < ticks.into()) {
+            self.core.reserve_for_bulk()?;
+            // Compiling the step can reserve buffers, and so outdate passes that were made before.
+            self.schedule(self.methods.wanted_in_step())?;
+            work.observation = Some(self.schedule(Wanted::Totals)?.clone());
+            due = Due { first: 1 + ahead as u32, interval: every.min(Batches::MOST_STEPS) as u32 };
+        }
+        if ticks > 0 {
+            work.turn = self.schedule(self.methods.wanted_in_step())?.clone();
+        }
+        Ok((work, due))
+    }
+
+    /// Takes the observations that have arrived, while the layout is still the one that they were made under.
+    fn take_observations(&mut self, goal: &mut Goal) {
+        for sample in std::mem::take(&mut self.batches.observed) {
+            let evaluation = self.methods.evaluate(&self.system, &self.controls, &self.core, &sample);
+            let step = step_of(&sample.clock);
+            self.passed.push(Passed { step, bounds: self.core.bounds_at(&sample.clock), evaluation });
+            goal.observations = goal.observations.map(|(_, every)| (step.saturating_add(every), every));
+        }
     }
 
     /// Works towards the goal, and gives whether it is reached. An error ends it at the last good step.
@@ -236,15 +283,15 @@ impl Engine {
                     self.meet_constraints()?;
                 }
             }
-            let step =
-                if ticks > 0 { self.schedule(self.methods.wanted_in_step())?.clone() } else { Schedule::default() };
+            let (work, due) = self.work(&goal, ticks)?;
             if !self.batches.is_running() {
-                self.batches.start(&mut self.core, ticks)?;
+                self.batches.start(&mut self.core, ticks, due)?;
             }
-            let Some(status) = self.batches.poll(&mut self.core, &step, wait)? else {
+            let Some(status) = self.batches.poll(&mut self.core, &work, wait)? else {
                 self.goal = Some(goal);
                 return Ok(false);
             };
+            self.take_observations(&mut goal);
             self.accept(&status)?;
             if status.converged != 0 {
                 return Ok(true);
@@ -255,11 +302,11 @@ impl Engine {
 
     /// Follows the device's box, and reports or mends whatever stopped the steps.
     fn accept(&mut self, status: &Status) -> Result<()> {
-        let ForceCore { config, clock, bounds, .. } = &mut self.core;
-        if config.layout.box_changes {
-            let (lengths, tilt) = (clock.now.lengths + clock.now.lengths_low, clock.now.tilt + clock.now.tilt_low);
-            *bounds = config.layout.reduction.bounds(bounds, lengths, tilt);
-            self.system.state.bounds = *bounds;
+        self.core.bounds = self.core.bounds_at(&self.core.clock.now);
+        self.system.state.bounds = self.core.bounds;
+        if faults::halos_are_too_shallow(status) {
+            let (system, halo) = (self.present_system()?, 2 * self.core.config.layout.halo);
+            return self.load_with(&system, Layout { halo, ..self.layout_for(&system, &self.controls)? }, false);
         }
         self.check(status)?;
         if status.outgrown != 0 { self.reload(None) } else { Ok(()) }
@@ -323,8 +370,9 @@ pub(super) fn pass_builder<'a>(
     core: &'a ForceCore,
     methods: &Methods,
     atom_results: &Buffer<DVec4>,
+    wanted: Wanted,
 ) -> PassBuilder<'a> {
-    let mut builder = core.pass_builder();
+    let mut builder = core.pass_builder(wanted);
     methods.bind(builder.bindings.add(atom_results));
     builder
 }

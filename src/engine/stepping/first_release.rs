@@ -50,9 +50,8 @@ pub(super) fn read_clock(saved: &mut &[u8], methods: &Methods, core: &mut ForceC
         pending_dt: old.pending_dt,
         squared_leeway: old.squared_leeway,
         step: old.step,
-        tick: 0,
-        live: 0,
         age: old.age,
         retries_left: old.retries_left,
+        ..Clock::default()
     })
 }

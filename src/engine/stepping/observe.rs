@@ -5,13 +5,13 @@ use glam::DVec4;
 
 use crate::backend::{Evaluation, Request};
 use crate::engine::config::{PLAIN_WORKGROUP, Wanted};
-use crate::engine::core::ForceCore;
+use crate::engine::core::{ForceCore, Sample};
 use crate::engine::schedule::{PassBuilder, Phase, Schedule, Schedules};
-use crate::engine::sums::{force_totals, tensor};
+use crate::engine::sums::tensor;
 use crate::error::Result;
 use crate::gpu::shaders::ParticleView;
 use crate::gpu::shaders::engine::{Status, VIEW, buffers};
-use crate::gpu::{Bindings, Buffer, Download, Elements, Part, Wait};
+use crate::gpu::{Bindings, Buffer, Download, Part, Wait};
 
 pub(super) struct Observer {
     pub download: Download,
@@ -52,11 +52,12 @@ impl Observer {
     /// Submits `encoder`, which holds the observation, with the copies of its results.
     pub fn submit(
         &mut self,
-        core: &ForceCore,
-        encoder: wgpu::CommandEncoder,
+        core: &mut ForceCore,
+        mut encoder: wgpu::CommandEncoder,
         atom_results: &Buffer<DVec4>,
         request: Request,
     ) -> Result<()> {
+        core.totals()?.encode(&mut encoder, 0);
         let (context, config, download) = (&core.context, &core.config, &mut self.download);
         let count = config.capacity as usize;
         let mut columns = |wanted: bool, first: usize, width: usize| {
@@ -67,7 +68,7 @@ impl Observer {
             forces: columns(request.forces || request.per_atom, 0, 1),
             torques: columns(request.forces && config.shaped, 1, 1),
             virials: columns(request.per_atom, config.atom_virial_column(), 2),
-            sums: download.ask(context, &core.partial_sums.buffer, core.partial_sums.whole()),
+            sums: core.sums.ask(context, download, 1),
             status: core.clock.ask_status(context, download),
         };
         download.submit(context, encoder)?;
@@ -75,12 +76,12 @@ impl Observer {
         Ok(())
     }
 
-    /// The observation, once it has arrived. `complete` adds to it what is not the forces' part, from `partial_sums`.
+    /// The observation, once it has arrived. `evaluate` works out its totals.
     pub fn poll(
         &mut self,
         core: &ForceCore,
         wait: Wait,
-        complete: impl FnOnce(Elements<'_, DVec4>, &mut Evaluation),
+        evaluate: impl FnOnce(&Sample) -> Evaluation,
     ) -> Result<Option<(Status, Evaluation)>> {
         let Some(parts) = self.parts.take() else { return Ok(None) };
         if !self.download.poll(&core.context, wait)? {
@@ -90,18 +91,16 @@ impl Observer {
         let read = self.download.read(|downloaded| {
             let [sums, forces, torques, virials] =
                 [parts.sums, parts.forces, parts.torques, parts.virials].map(|part| downloaded.get(part));
-            let (virial, energies) = force_totals(&core.config, sums);
+            let sample =
+                Sample { clock: core.clock.now, states: core.clock.states.clone(), totals: core.sums.read(sums, 0) };
             let atom_virial = |tag: usize| tensor(virials.at(2 * tag), virials.at(2 * tag + 1));
-            let mut evaluation = Evaluation {
-                energies,
-                virial,
+            let evaluation = Evaluation {
                 forces: forces.iter().filter(|_| parts.request.forces).map(DVec4::truncate).collect(),
                 torques: torques.iter().map(DVec4::truncate).collect(),
                 atom_energy: forces.iter().filter(|_| parts.request.per_atom).map(|force| force.w).collect(),
                 atom_virial: (0..virials.len() / 2).map(atom_virial).collect(),
-                ..Evaluation::default()
+                ..evaluate(&sample)
             };
-            complete(sums, &mut evaluation);
             (downloaded.get(parts.status).at(0), evaluation)
         });
         read.map(Some)

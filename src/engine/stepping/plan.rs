@@ -9,9 +9,13 @@ use crate::engine::forces::{ForceField, check_grid, suit_groups};
 use crate::engine::layout::{GroupSurvey, Layout, Survey};
 use crate::engine::neighbors::{Groups, Links, terms_of};
 use crate::engine::schedule::Phase;
+use crate::engine::size_classes::SizeClasses;
 use crate::engine::store::PropertyTable;
 use crate::error::Result;
 use crate::system::{BondedLaw, Dynamics, Force, Interaction, Precision, Stage, System};
+
+/// Along a protein a push falls to under a third from one bond to the next, and has to fall by 10⁻⁶.
+const FIRST_HALO: u32 = 12;
 
 pub(super) fn plan(
     system: &System,
@@ -35,6 +39,7 @@ pub(super) fn plan(
         groups,
         options: Options {
             tracks_slots: methods.joins(Phase::Constrain),
+            moves: true,
             state_bytes: methods.states.bytes.len(),
             ..Options::default()
         },
@@ -43,8 +48,7 @@ pub(super) fn plan(
 }
 
 pub(super) fn force_field<'a>(system: &'a System, controls: &'a Controls, methods: &Methods) -> ForceField<'a> {
-    let (stage, needs) = (&controls.stage, methods.needs());
-    let has_inertia = !(needs.borrows_velocities || needs.draws_velocities);
+    let (stage, has_inertia) = (&controls.stage, methods.needs().has_inertia());
     ForceField {
         units: system.units,
         forces: &system.forces,
@@ -67,16 +71,26 @@ pub(super) fn layout(
         images: &system.state.images,
         dimensions: system.dimensions,
         cutoff: system.cutoff(),
-        stride: stride(system, stage, lightest),
+        stride: stride(system, stage, lightest).map(|stride| stride * weight_of_rebuilds(system, stage)),
         box_changes: stage.changes_box(),
         shears: stage.deform.is_some(),
         groups: survey_groups(system, stage, precision),
+        classes: SizeClasses::of(system),
     };
-    Layout::new(&survey, capabilities)
+    // Halos that are deep enough for f64 would hold most of a network, and a minimiser has its own use for faults.
+    let has_patches = precision != Precision::Double && !matches!(stage.dynamics, Dynamics::Minimize { .. });
+    Ok(Layout { halo: if has_patches { FIRST_HALO } else { 0 }, ..Layout::new(&survey, capabilities)? })
+}
+
+/// Whether lists of this `layout` have all pairs of the forces of `system`, in a form that these can use.
+pub(super) fn suits(layout: &Layout, system: &System) -> bool {
+    system.cutoff() == layout.cutoff
+        && (layout.groups.is_none() || suit_groups(&system.forces))
+        && layout.classes.is_none_or(|classes| classes.sizes.cover(system))
 }
 
 /// Whether the lists can be of groups. Those are for molecules in a periodic box, and find forces in f32.
-pub(super) fn allows_groups(system: &System, precision: Precision) -> bool {
+pub(super) fn allows_groups(system: &System, stage: &Stage, precision: Precision) -> bool {
     // A label's top bit must be free.
     let has_short_labels = system.len().next_power_of_two() * system.species.len().next_power_of_two() <= 1 << 31;
     precision != Precision::Double
@@ -84,12 +98,13 @@ pub(super) fn allows_groups(system: &System, precision: Precision) -> bool {
         && system.state.bounds.periodic == [true; 3]
         && system.cutoff() > 0.0
         && has_short_labels
+        && !stage.changes_box_around_frozen()
         && suit_groups(&system.forces)
         && system.bonded_pairs().next().is_some()
 }
 
 fn survey_groups(system: &System, stage: &Stage, precision: Precision) -> Option<GroupSurvey> {
-    let groups = allows_groups(system, precision).then(|| Groups::new(system))?;
+    let groups = allows_groups(system, stage, precision).then(|| Groups::new(system))?;
     let (sum, largest) =
         groups.radii(&system.state).fold((0.0, 0.0), |(sum, most), radius| (sum + radius, radius.max(most)));
     let lightest = groups.centres().map(|centre| system.particles.masses[centre]).fold(f64::INFINITY, f64::min);
@@ -97,8 +112,21 @@ fn survey_groups(system: &System, stage: &Stage, precision: Precision) -> Option
         count: groups.len(),
         mean_radius: sum / groups.len() as f64,
         largest_radius: largest,
+        mixed: groups.are_bonded(system),
         stride: stride(system, stage, lightest),
     })
+}
+
+/// How much rebuilds count against the pairs of a step, relative to a plain pair force with anchors that do not lead.
+fn weight_of_rebuilds(system: &System, stage: &Stage) -> f64 {
+    let lifetime = match stage.dynamics {
+        Dynamics::Brownian { .. } => 1.0,
+        _ if system.bonded_pairs().next().is_some() => 1.1,
+        _ => 1.55,
+    };
+    // The embedded-atom method walks the lists twice.
+    let is_eam = system.forces.iter().any(|force| matches!(force.interaction, Interaction::Eam(_)));
+    1.0 / lifetime / if is_eam { 2.0 } else { 1.0 }
 }
 
 /// About how far the fastest particle goes in a step, if the `lightest` has this mass.

@@ -3,7 +3,7 @@
 
 use super::engine::Engine;
 use super::first_release;
-use super::plan::allows_groups;
+use super::plan::{allows_groups, suits};
 use crate::engine::config::PLAIN_WORKGROUP;
 use crate::engine::layout::{GroupLayout, Layout};
 use crate::engine::neighbors::Groups;
@@ -24,7 +24,10 @@ pub(super) fn save(engine: &mut Engine) -> Result<Vec<u8>> {
     let (core, context) = (&engine.core, &engine.core.context);
     let layout = serde_json::to_string(&core.config.layout).map_err(|error| Error::run(error.to_string()))?;
     let mut saved = format!("{}{layout}\n", signature(engine, VERSION)).into_bytes();
-    saved.extend(core.clock.encode(Clock { tick: 0, live: 0, ..core.clock.now }, context.double));
+    saved.extend(
+        core.clock
+            .encode(Clock { tick: 0, turn: 0, observation_tick: 0, observations: 0, ..core.clock.now }, context.double),
+    );
     let download = &mut engine.observer.download;
     let parts = core.store.ask(context, download, core.clock.parity, false);
     download.fetch(context, context.encoder(), |downloaded| parts.save(downloaded, &mut saved))?;
@@ -43,10 +46,10 @@ pub(super) fn restore(engine: &mut Engine, saved: &[u8]) -> Result<bool> {
     let fits = layout.workgroup <= PLAIN_WORKGROUP || config.capabilities.wide_workgroups;
     let has_groups = |groups: GroupLayout| {
         groups.lanes <= config.capabilities.subgroup
-            && allows_groups(&engine.system, config.precision)
+            && allows_groups(&engine.system, &engine.controls.stage, config.precision)
             && groups.count as usize == Groups::new(&engine.system).len()
     };
-    if layout.cutoff != config.layout.cutoff || !fits || !layout.groups.is_none_or(has_groups) {
+    if !suits(&layout, &engine.system) || !fits || !layout.groups.is_none_or(has_groups) {
         return Ok(false);
     }
     let system = engine.present_system()?;
@@ -60,8 +63,8 @@ pub(super) fn restore(engine: &mut Engine, saved: &[u8]) -> Result<bool> {
     let clock = clock.ok_or_else(damaged)?;
     let positions = core.store.restore(&core.context, rest, &core.properties.labels).ok_or_else(damaged)?;
 
-    // A rebuild from the anchors, which are already in cell order, gives the very lists that the run had.
-    core.clock.now = Clock { lengths: clock.anchor_lengths, tilt: clock.anchor_tilt, ..clock };
+    // A rebuild at the age of 0 keeps the anchors, which are already in cell order, and gives the lists that the run had.
+    core.clock.now = Clock { lengths: clock.anchor_lengths, tilt: clock.anchor_tilt, age: 0, ..clock };
     engine.refresh_lists()?;
     let core = &mut engine.core;
     core.store.write_positions(&core.context, &positions);

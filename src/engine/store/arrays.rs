@@ -67,7 +67,7 @@ impl Store {
         self.attributes.reserve(context, self.registered.len() * capacity)?;
         // A list's build loads four candidates at a time, of which three may lie past the end.
         // With groups, each particle has its group's sphere there instead.
-        let more = if config.layout.groups.is_some() { capacity } else { 3 * config.layout.lanes as usize };
+        let more = if config.layout.groups.is_some() { capacity } else { 3 * config.layout.most_lanes() as usize };
         self.anchors.reserve(context, capacity + more)?;
         self.indices.clear();
         self.indices.add(3 * capacity);

@@ -94,25 +94,6 @@ impl<'a> Holder<'a> {
         Ok(())
     }
 
-    /// The symbol of each particle's element, or nothing.
-    fn elements(&self, system: &System) -> Vec<&'static str> {
-        let known = elements_of_particles(system);
-        let stated: Vec<_> =
-            system.species.iter().map(|species| species.element.as_deref().and_then(element_named)).collect();
-        let symbol = |index: usize| {
-            let (mass, species) = (system.particles.masses[index], system.particles.species[index] as usize);
-            // A run that a checkpoint continues must hold the bonds that it started with.
-            let element = if self.as_first_release { stated[species] } else { known[index] };
-            let is_light = (system.units != Units::Lj && mass < HEAVIEST_HYDROGEN) || (mass - 1.008).abs() < 0.01;
-            match element.or_else(|| element_of_mass(mass).filter(|element| element.symbol != "H")) {
-                Some(element) => element.symbol,
-                None if is_light => "H",
-                None => "",
-            }
-        };
-        (0..system.len()).map(symbol).collect()
-    }
-
     fn length(&self, atoms: [u32; 2]) -> Option<f64> {
         self.held.get(&undirected(atoms)).or(self.rest_lengths.get(&undirected(atoms))).copied()
     }
@@ -156,15 +137,15 @@ impl<'a> Holder<'a> {
     }
 
     fn hold_hydrogens(&mut self, system: &System, place: &dyn Value) -> Result<()> {
-        let (bonds, elements) = (system.topology.bonds.atoms.iter(), self.elements(system));
+        let (bonds, elements) = (system.topology.bonds.atoms.iter(), elements(system, self.as_first_release));
         let mut light = bonds.filter(|atoms| atoms.iter().any(|&atom| elements[atom as usize] == "H"));
         light.try_for_each(|&atoms| self.hold_bond(system, place, atoms))
     }
 
     /// Water that no force gives a geometry keeps the mean one that it starts with.
     fn hold_water(&mut self, system: &mut System, place: &dyn Value) -> Result<()> {
-        bond_loose_water(system, &self.elements(system));
-        let molecules = find_water(system, &self.elements(system));
+        bond_loose_water(system, &elements(system, self.as_first_release));
+        let molecules = find_water(system, &elements(system, self.as_first_release));
         let mean = |a: usize, b: usize| {
             molecules.iter().map(|atoms| distance(system, atoms[a], atoms[b])).sum::<f64>() / molecules.len() as f64
         };
@@ -233,8 +214,27 @@ fn distance(system: &System, a: u32, b: u32) -> f64 {
     state.bounds.nearest(state.positions[a as usize] - state.positions[b as usize]).length()
 }
 
+/// The symbol of each particle's element, or nothing.
+pub(super) fn elements(system: &System, as_first_release: bool) -> Vec<&'static str> {
+    let known = elements_of_particles(system);
+    let stated: Vec<_> =
+        system.species.iter().map(|species| species.element.as_deref().and_then(element_named)).collect();
+    let symbol = |index: usize| {
+        let (mass, species) = (system.particles.masses[index], system.particles.species[index] as usize);
+        // A run that a checkpoint continues must hold the bonds that it started with.
+        let element = if as_first_release { stated[species] } else { known[index] };
+        let is_light = (system.units != Units::Lj && mass < HEAVIEST_HYDROGEN) || (mass - 1.008).abs() < 0.01;
+        match element.or_else(|| element_of_mass(mass).filter(|element| element.symbol != "H")) {
+            Some(element) => element.symbol,
+            None if is_light => "H",
+            None => "",
+        }
+    };
+    (0..system.len()).map(symbol).collect()
+}
+
 /// Every oxygen that is bonded to two hydrogens and nothing else, as H, O, H.
-fn find_water(system: &System, elements: &[&str]) -> Vec<[u32; 3]> {
+pub(super) fn find_water(system: &System, elements: &[&str]) -> Vec<[u32; 3]> {
     let mut links: Vec<[u32; 2]> = system.topology.bonds.atoms.iter().flat_map(|&[a, b]| [[a, b], [b, a]]).collect();
     links.sort_unstable();
     links.dedup();

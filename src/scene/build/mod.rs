@@ -3,6 +3,7 @@
 mod constraints;
 mod forces;
 mod geometry;
+mod hydrogens;
 mod ineffective;
 mod inputs;
 mod loading;
@@ -67,6 +68,9 @@ pub(super) fn scene(spec: &Spec, source: Source, folder: &Path, is_saved: bool, 
     };
     let (listed, from_files) = forces::add_all(&setting, &mut system, spec)?;
     constraints::add_all(&report, &mut system, &spec.constraints, as_first_release)?;
+    if let Some(mass) = &spec.hydrogen_mass {
+        hydrogens::repartition(&report, &mut system, mass)?;
+    }
     forces::check_coverage(&report, &system, spec, &listed)?;
     engine::check(&system).map_err(report.blame(&spec.forces))?;
 

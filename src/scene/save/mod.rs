@@ -78,6 +78,7 @@ impl Scene {
             special_bonds: Some(SpecialBonds { pair: special.pair, coulomb: special.coulomb }),
             forces: forces::all(system, &self.from_files)?,
             constraints: particles::constraints(system),
+            hydrogen_mass: None,
             remove_drift: Some(system.remove_drift),
             run,
             output: self.outputs.iter().filter_map(|output| run::output(output, simulation, left_out)).collect(),

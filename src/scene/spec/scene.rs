@@ -10,7 +10,7 @@ use super::forces::Force;
 use super::outputs::{Output, Thermo};
 use super::particles::{Builder, Species};
 use super::regions::Selection;
-use super::schema::{self, ANY, FRACTION, NOT_NEGATIVE, Read, Rule, Source, choices, kinds, record, whole};
+use super::schema::{self, ANY, FRACTION, NOT_NEGATIVE, POSITIVE, Read, Rule, Source, choices, kinds, record, whole};
 use super::stages::Stage;
 use super::syntax::{Document, Record};
 use super::view::View;
@@ -53,7 +53,9 @@ record! {
         forces: Vec<Force> = Vec::new(),
         /// The distances to hold fixed.
         constraints: Vec<Constraint> = Vec::new(),
-        /// Whether the velocity of the centre of mass is taken out in every step; by default only if an OpenMM system
+        /// The mass to give each hydrogen, at the cost of the atom that it is bonded to. Rigid water keeps its own.
+        hydrogen_mass: Option<f64> => POSITIVE,
+        /// Whether the velocity of the centre of mass is taken out as the run goes; by default only if an OpenMM system
         /// asks for it.
         remove_drift: Option<bool>,
         /// The stages, run in order.

@@ -36,3 +36,33 @@ fn repartitioned_hydrogens_are_held_and_their_carbon_is_not() {
         }
     }
 }
+
+/// Methanol and a molecule of water, with these other fields.
+fn methanol(fields: &str) -> String {
+    let particle = |(index, species): (usize, char)| {
+        let position = [(9, 9), (10, 9), (9, 10)].get(index.wrapping_sub(6)).copied().unwrap_or((index, 0));
+        format!(r#"(species: "{species}", position: ({}, {}, 0), velocity: (0, 0, 0.01)),"#, position.0, position.1)
+    };
+    let particles: String = "COHHHHOHH".chars().enumerate().map(particle).collect();
+    let bonds =
+        [(1, 2), (1, 3), (1, 4), (1, 5), (2, 6), (7, 8), (7, 9)].map(|pair| format!(r#"(type: "b", atoms: {pair:?})"#));
+    format!(
+        r#"units: Real, box: (lengths: (20, 20, 20)), species: {{ "C": (mass: 12), "O": (mass: 16), "H": (mass: 1) }},
+        particles: [List(particles: [{particles}], bonds: [{}])],
+        forces: [HarmonicBond(coeffs: (b: (k: 1, r0: 1)))], {fields}"#,
+        bonds.join(",")
+    )
+}
+
+#[test]
+fn hydrogens_take_mass_from_their_partners_but_not_in_rigid_water() {
+    let system = scene(&methanol("hydrogen_mass: 3, constraints: [RigidWater]")).system;
+    assert_eq!(system.particles.masses, [6.0, 14.0, 3.0, 3.0, 3.0, 3.0, 16.0, 1.0, 1.0]);
+    let energies = system.particles.masses.iter().zip(&system.state.velocities).map(|(mass, v)| mass * v.z * v.z);
+    assert!((energies.sum::<f64>() - 50e-4).abs() < 1e-15);
+    assert_eq!(scene(&methanol("hydrogen_mass: 3")).system.particles.masses[6..], [12.0, 3.0, 3.0]);
+
+    let text = format!("(version: 1, {})", methanol("hydrogen_mass: 4.5"));
+    let refusal = crate::scene::Scene::parse(&text, "test.ron").unwrap_err().to_string();
+    assert!(refusal.contains("particle 1 under half as heavy"), "{refusal}");
+}

@@ -5,7 +5,7 @@ use jostle::glam::DVec3;
 use jostle::scene::{Scene, workload};
 use jostle::system::{Dynamics, Interaction, Stage};
 
-use super::{assert_forces_are_the_references, state};
+use super::{assert_a_step_is_the_references, assert_forces_are_the_references, groups, state};
 use crate::common::{device, fluid, lennard_jones};
 use crate::pme::error_of_a_kick;
 
@@ -113,5 +113,16 @@ fn rigid_water_keeps_its_energy() {
         let rate = drift(&mut simulation, steps) / nanoseconds / thermal / (2 * scene.system.len()) as f64;
         println!("{name} drifts by {rate:.1e} kT for each degree of freedom and nanosecond");
         assert!(rate.abs() < 0.02);
+    }
+}
+
+#[test]
+#[ignore = "needs a real GPU"]
+fn steps_of_many_molecules_find_every_pair() {
+    let mut simulation = groups::start(&groups::branched(36, 5.0, "Nve(steps: 1, dt: 0.005)"));
+    for _ in 0..3 {
+        simulation.advance(301).unwrap();
+        assert_forces_are_the_references(&mut simulation);
+        assert_a_step_is_the_references(&mut simulation, 3e-4);
     }
 }

@@ -3,13 +3,17 @@
 mod cases;
 mod combinations;
 mod failures;
+mod groups;
 mod large;
 mod lists;
+mod networks;
+mod observing;
 mod repeatability;
+mod size_classes;
 mod snippets;
 
 use jostle::scene::Scene;
-use jostle::system::{Precision, State};
+use jostle::system::{Dynamics, Precision, Stage, State};
 use jostle::{Device, Gpu, GpuOptions, Request, Simulation};
 
 use crate::common::{gpu_options, lennard_jones, scene};
@@ -59,4 +63,26 @@ fn assert_forces_are_the_references(simulation: &mut Simulation) {
         found.potential,
         expected.potential
     );
+}
+
+/// The same for the kernels that take a step, which an observation does not run: the next step, from the lists as they
+/// are, must change the velocities as the reference's does. The stage must be `Nve`.
+#[track_caller]
+fn assert_a_step_is_the_references(simulation: &mut Simulation, limit: f64) {
+    let (system, stage) = (simulation.system().unwrap().clone(), Stage::new(Dynamics::Nve, 1, simulation.stage().dt));
+    let before = system.state.velocities.clone();
+    let mut reference = Simulation::new(system, vec![stage], &Device::Reference, Precision::Double).unwrap();
+    let [found, expected] = [simulation, &mut reference].map(|simulation| {
+        simulation.advance(1).unwrap();
+        state(simulation).velocities
+    });
+    let kicks = expected.iter().zip(&before).map(|(after, before)| after.distance_squared(*before));
+    let size = (kicks.sum::<f64>() / before.len() as f64).sqrt();
+    let worst = found.iter().zip(&expected).map(|(found, expected)| found.distance(*expected)).fold(0.0, f64::max);
+    assert!(size > 0.0 && worst <= limit * size, "{worst:e} of {size:e}");
+}
+
+/// Whether the engine has a buffer of this name, and so works in the way that needs it.
+fn has_buffer(simulation: &Simulation, name: &str) -> bool {
+    simulation.statistics().device_bytes.contains_key(name)
 }

@@ -11,6 +11,10 @@ const LANGEVIN: &str = "Langevin(steps: 100, dt: 0.008, temperature: 1.5, tau: 1
 const NPT: &str =
     "Npt(steps: 100, dt: 0.008, temperature: 1.5, tau: 0.5, pressure: 20, tau_p: 0.2, compressibility: 0.05)";
 
+/// Its thermostat and barostat act every fourth step.
+const SLOW_NPT: &str =
+    "Npt(steps: 100, dt: 0.008, temperature: 1.5, tau: 0.5, pressure: 20, tau_p: 4, compressibility: 0.5)";
+
 fn after_100_steps(scene: &Scene, device: &Device, batch: u64, watched: bool) -> State {
     let mut simulation = scene.start(device).unwrap();
     while simulation.step() < 100 {
@@ -26,7 +30,7 @@ fn after_100_steps(scene: &Scene, device: &Device, batch: u64, watched: bool) ->
 
 #[test]
 fn batches_and_observations_change_no_bit() {
-    for stage in ["Nve(steps: 100, dt: 0.008)", LANGEVIN, NPT] {
+    for stage in ["Nve(steps: 100, dt: 0.008)", LANGEVIN, NPT, SLOW_NPT] {
         let scene = chains(stage);
         let expected = after_100_steps(&scene, &device(), 100, false);
         for (batch, watched) in [(1, true), (1, false), (7, true)] {
@@ -74,7 +78,7 @@ fn lists_that_pass_the_limit_on_a_binding_are_split() {
             ..limits
         });
     });
-    let scene = chains(NPT);
+    let scene = chains(SLOW_NPT);
     assert!(scene.start(&small).unwrap().statistics().device_bytes["neighbors"] > 80_000);
     assert!(after_100_steps(&scene, &small, 100, false) == after_100_steps(&scene, &device(), 100, false));
 }
@@ -93,6 +97,8 @@ fn every_kind_of_stage_follows_the_reference() {
     let stages = [
         LANGEVIN,
         NPT,
+        SLOW_NPT,
+        "NoseHoover(steps: 100, dt: 0.004, temperature: 2, tau: 0.8)",
         "NoseHoover(steps: 100, dt: 0.008, temperature: (1.5, 2.5), tau: 0.2)",
         "Bussi(steps: 100, dt: 0.008, temperature: 1, tau: 0.2, deform: (xy: 6, lz: -0.5))",
         "Brownian(steps: 100, dt: 1e-4, temperature: 1, friction: 1)",

@@ -1,12 +1,12 @@
 //! Fixed distances on the GPU: SETTLE for triangles, Newton's method for a centre with a few arms, and sweeps over
 //! coloured bonds for everything else. The shaders in `shaders/engine/constraints` explain each.
 
+mod networks;
 mod tables;
 
-use std::ops::Range;
-
 use glam::{DVec4, UVec4};
-use tables::Tables;
+use networks::Room;
+use tables::{NetworkKernel, Role, Tables};
 
 use super::members::Members;
 use super::method::{Method, Observed, Setup, StepKernels};
@@ -14,16 +14,15 @@ use crate::backend::{Controls, Evaluation};
 use crate::engine::buffers::StepBindings;
 use crate::engine::core::ForceCore;
 use crate::engine::schedule::{Phase, Schedule};
-use crate::engine::sums::{column_sums, tensor};
+use crate::engine::sums::{Region, tensor};
 use crate::error::Result;
 use crate::gpu::shaders::engine::{Batch, BondProblem, Constraints, NetworkBond, Stepping, buffers, constraints};
-use crate::gpu::{Buffer, Source};
+use crate::gpu::{Buffer, Shared, Source};
 use crate::system::System;
 
 pub(super) struct Solvers {
     parameters: Constraints,
-    /// A region of the core's `partial_sums`.
-    virials: Range<usize>,
+    virials: Region,
 
     /// The most particles in a small cluster, and at least 1.
     members: u32,
@@ -33,52 +32,70 @@ pub(super) struct Solvers {
     cluster_ends: Buffer<UVec4>,
     cluster_lengths: Buffer<DVec4>,
 
-    network_threads: u32,
+    networks: Vec<NetworkKernel>,
+    /// The most bonds that a colour can have.
+    widest_colour: u32,
     batches: Buffer<Batch>,
     colours: Buffer<u32>,
     tags: Buffer<u32>,
     bonds: Buffer<NetworkBond>,
     atoms: Buffer<DVec4>,
     problems: Buffer<BondProblem>,
+    patch_corrections: Buffer<DVec4>,
+    patch_owners: Buffer<u32>,
 }
 
 impl Solvers {
     pub fn new() -> Self {
         Self {
             parameters: Constraints::default(),
-            virials: 0..0,
+            virials: Region::default(),
             members: 1,
             stars: false,
             cluster_of: Buffer::new(buffers::CLUSTER_OF),
             cluster_ends: Buffer::new(buffers::CLUSTER_ENDS),
             cluster_lengths: Buffer::new(buffers::CLUSTER_LENGTHS),
-            network_threads: 0,
+            networks: Vec::new(),
+            widest_colour: 0,
             batches: Buffer::new(buffers::NETWORK_BATCHES),
             colours: Buffer::new(buffers::NETWORK_COLOURS),
             tags: Buffer::new(buffers::NETWORK_TAGS),
             bonds: Buffer::new(buffers::NETWORK_CONSTRAINTS),
             atoms: Buffer::new(buffers::NETWORK_ATOMS),
             problems: Buffer::new(buffers::NETWORK_PROBLEMS),
+            patch_corrections: Buffer::new(buffers::PATCH_CORRECTIONS),
+            patch_owners: Buffer::new(buffers::PATCH_OWNERS),
         }
     }
 
     /// Networks go first, since the kernel for small clusters finishes the work for every particle.
-    fn add_passes(
-        &self,
-        kernels: &StepKernels<'_>,
-        phase: Phase,
-        [for_networks, for_clusters]: [&str; 2],
-        schedule: &mut Schedule,
-    ) -> Result<()> {
-        let (builder, batches) = (kernels.builder, self.parameters.network_batches);
-        if batches > 0 {
-            let source = (kernels.source)(self.network_threads).import(&constraints::NETWORKS);
-            schedule.add(phase, builder.pass("constraints", &source, for_networks, batches)?);
+    fn add_passes(&self, kernels: &StepKernels<'_>, phase: Phase, schedule: &mut Schedule) -> Result<()> {
+        let builder = kernels.builder;
+        let (velocities, positions) = (phase == Phase::Reduce || kernels.takes_turns, phase == Phase::Constrain);
+        let source = |threads, velocities, positions| {
+            (kernels.source)(threads).flag("SOLVES_VELOCITIES", velocities).flag("SOLVES_POSITIONS", positions)
+        };
+        for &NetworkKernel { ref batches, role, one_bond_each, atoms_on_chip, threads, atoms } in &self.networks {
+            let (velocities, positions) = (velocities && role != Role::Patches, positions && role != Role::Velocities);
+            if !(velocities || positions) {
+                continue;
+            }
+            let source = (source(threads, velocities, positions).flag("ONE_BOND_EACH", one_bond_each))
+                .flag("ATOMS_ON_CHIP", atoms_on_chip)
+                .constant("FIRST_BATCH", batches.start as u32)
+                .constant("BATCHES", batches.len() as u32)
+                .constant("MOST_ATOMS", atoms)
+                .constant("WIDEST_COLOUR", self.widest_colour)
+                .import(if role == Role::Patches { &constraints::PATCHES } else { &constraints::NETWORKS });
+            schedule.add(phase, builder.pass("constraints", &source, "constrain", batches.len() as u32)?);
+            if role == Role::Patches {
+                schedule.add(phase, builder.pass("constraints", &source, "join_patches", batches.len() as u32)?);
+            }
         }
-        let source = ((kernels.source)(builder.config.layout.workgroup).flag("STARS", self.stars))
+        let source = (source(builder.config.layout.workgroup, velocities, positions).flag("STARS", self.stars))
             .constant("MEMBERS", self.members)
             .import(&constraints::CLUSTERS);
-        schedule.add(phase, builder.pass("constraints", &source, for_clusters, builder.config.particle_rows())?);
+        schedule.add(phase, builder.pass("constraints", &source, "constrain", builder.config.particle_rows())?);
         Ok(())
     }
 }
@@ -97,24 +114,42 @@ impl Method for Solvers {
     }
 
     fn load(&mut self, system: &System, core: &mut ForceCore) -> Result<()> {
-        let (tables, context) = (Tables::new(system), &core.context);
+        let (context, is_wide) = (&core.context, core.config.capabilities.wide_workgroups && !core.config.double());
+        let (threads, stride) = (if is_wide { 512 } else { 256 }, DVec4::stride(context.double));
+        // Some workgroup memory is for flags and sums.
+        let spare = if core.config.capabilities.subgroup >= 8 { threads / 8 } else { threads } + 4;
+        let room = Room {
+            threads,
+            atoms: context.gpu.device.limits().max_compute_workgroup_storage_size as usize / stride - spare,
+        };
+        let tables = Tables::new(system, room, core.config.layout.halo);
         (self.members, self.stars) = (tables.most_arms + 1, tables.has_stars);
         self.cluster_of.upload(context, &tables.cluster_of)?;
         self.cluster_ends.upload(context, &tables.cluster_ends)?;
         self.cluster_lengths.upload(context, &tables.cluster_lengths)?;
-        self.network_threads = tables.network_threads();
         self.batches.upload(context, &tables.batches)?;
         self.colours.upload(context, &tables.colour_starts)?;
         self.tags.upload(context, &tables.network_tags)?;
         self.bonds.upload(context, &tables.network_bonds)?;
-        self.atoms.reserve(context, tables.network_tags.len())?;
-        self.problems.reserve(context, tables.network_bonds.len())?;
-        self.virials = core.partial_sums.add(2 * core.config.particle_rows() as usize);
-        self.parameters = Constraints {
-            network_batches: tables.batches.len() as u32,
-            network_virials_start: core.partial_sums.add(2 * tables.batches.len()).start as u32,
-            virials_start: self.virials.start as u32,
+        self.patch_owners.upload(context, &tables.patch_owners)?;
+        self.patch_corrections.reserve(context, tables.patch_owners.len())?;
+        let last_batch = |in_storage: fn(&&NetworkKernel) -> bool| {
+            tables
+                .kernels
+                .iter()
+                .rfind(in_storage)
+                .map_or(Batch::default(), |kernel| tables.batches[kernel.batches.end - 1])
         };
+        self.atoms.reserve(context, last_batch(|kernel| !kernel.atoms_on_chip).atoms.y as usize)?;
+        self.problems.reserve(context, last_batch(|kernel| !kernel.one_bond_each).colours.y as usize * room.threads)?;
+        let wholes = tables.batches.iter().filter(|batch| batch.owned == 0).count() as u32;
+        self.virials = core.sums.add(core.config.particle_rows(), 2);
+        self.parameters = Constraints {
+            network_batches: wholes,
+            network_virials_start: core.sums.add_scratch(2 * wholes),
+            virials_start: self.virials.start,
+        };
+        (self.networks, self.widest_colour) = (tables.kernels, room.threads as u32);
         Ok(())
     }
 
@@ -125,27 +160,19 @@ impl Method for Solvers {
     fn bind(&self, bindings: &mut StepBindings) {
         bindings.add(&self.cluster_of).add(&self.cluster_ends).add(&self.cluster_lengths);
         bindings.add(&self.batches).add(&self.colours).add(&self.tags).add(&self.bonds);
-        bindings.add(&self.atoms).add(&self.problems);
+        bindings.add(&self.atoms).add(&self.problems).add(&self.patch_corrections).add(&self.patch_owners);
     }
 
     fn schedule(&self, kernels: &StepKernels<'_>, schedule: &mut Schedule) -> Result<()> {
-        // Velocities need to be constrained only where they are summed.
-        if kernels.tallies {
-            self.add_passes(
-                kernels,
-                Phase::Reduce,
-                ["constrain_network_velocities", "constrain_velocities"],
-                schedule,
-            )?;
+        // Velocities need to be constrained only where they are summed. In a stage that takes turns, one kernel does both.
+        if kernels.always_tallies {
+            self.add_passes(kernels, Phase::Reduce, schedule)?;
         }
-        if kernels.wanted.observes() {
-            return Ok(());
-        }
-        self.add_passes(kernels, Phase::Constrain, ["constrain_network_positions", "constrain_positions"], schedule)
+        if kernels.wanted.observes() { Ok(()) } else { self.add_passes(kernels, Phase::Constrain, schedule) }
     }
 
     fn observe(&self, _: &Setup<'_>, observed: &Observed<'_>, evaluation: &mut Evaluation) {
-        let parts = column_sums(observed.partial_sums, self.virials.clone(), 2);
+        let parts = observed.totals.of(self.virials);
         evaluation.constraint_virial = tensor(parts[0], parts[1]);
     }
 }

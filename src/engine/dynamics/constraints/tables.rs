@@ -1,14 +1,16 @@
 //! Sorts constraints into small clusters and networks, and lays them out for the shaders.
 
+use std::ops::Range;
+
 use glam::{DVec4, UVec2, UVec4};
 
+use super::networks::{Coloured, Networks, Room};
 use crate::gpu::shaders::engine::{Batch, NetworkBond};
 use crate::system::{Cluster, System};
 
 const LEAST_THREADS: u32 = 32;
-const MOST_THREADS: u32 = 256;
-/// A batch takes whole networks until it has this many bonds, which is about one of each colour for each thread.
-const BATCH_BONDS: usize = 2 * MOST_THREADS as usize;
+/// A network with more bonds is cut into patches.
+const MOST_BONDS_WHOLE: usize = 512;
 const MOST_ARMS: usize = 4;
 /// In `cluster_of`: a particle that looks after itself, and one that its cluster's centre looks after.
 const ALONE: u32 = u32::MAX;
@@ -27,38 +29,64 @@ pub(super) struct Tables {
     pub colour_starts: Vec<u32>,
     pub network_tags: Vec<u32>,
     pub network_bonds: Vec<NetworkBond>,
+    pub patch_owners: Vec<u32>,
+    /// Between them they have all batches, in order.
+    pub kernels: Vec<NetworkKernel>,
 }
 
-/// A constraint in a network. Its ends are indices into `network_tags`.
-struct Bond {
-    colour: u32,
-    ends: [u32; 2],
-    length: f64,
+/// The batches that one kernel solves, and the most that any of them has.
+#[derive(Clone)]
+pub(super) struct NetworkKernel {
+    pub batches: Range<usize>,
+    pub role: Role,
+    /// Whether each thread has only one bond, and whether the atoms fit in workgroup memory.
+    pub one_bond_each: bool,
+    pub atoms_on_chip: bool,
+    pub threads: u32,
+    pub atoms: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// Both velocities and positions, of whole networks.
+    Whole,
+    /// The velocities of networks that have patches.
+    Velocities,
+    /// The positions of those.
+    Patches,
 }
 
 impl Tables {
-    pub fn new(system: &System) -> Self {
+    /// `halo` is the depth of the patches' halos, or zero for no patches.
+    pub fn new(system: &System, room: Room, halo: u32) -> Self {
         let mut tables = Self { cluster_of: vec![ALONE; system.len()], colour_starts: vec![0], ..Self::default() };
-        let mut batch = Vec::new();
+        let mut batches = Vec::<Networks>::new();
         for cluster in system.constraint_clusters() {
-            match small_cluster_centre(&cluster) {
-                Some(centre) => tables.add_small_cluster(&cluster, centre),
-                None => tables.add_network(&cluster, &mut batch),
-            }
-            if batch.len() >= BATCH_BONDS {
-                tables.close_batch(std::mem::take(&mut batch));
+            let has_room = |batch: &&mut Networks| batch.bonds.len() + cluster.constraints.len() <= room.threads;
+            match (small_cluster_centre(&cluster), batches.last_mut().filter(has_room)) {
+                (Some(centre), _) => tables.add_small_cluster(&cluster, centre),
+                (None, Some(batch)) => batch.add(&cluster),
+                (None, None) => batches.push_mut(Networks::default()).add(&cluster),
             }
         }
-        if !batch.is_empty() {
-            tables.close_batch(batch);
+        let (mut wholes, mut patches) = (Vec::new(), Vec::new());
+        for batch in batches {
+            let own = (halo > 0 && batch.bonds.len() > MOST_BONDS_WHOLE).then(|| batch.patches(halo, room)).flatten();
+            wholes.push((if own.is_some() { Role::Velocities } else { Role::Whole }, batch.whole(room)));
+            patches.extend(own.into_iter().flatten());
         }
+        for (role, is_small) in [(Role::Whole, false), (Role::Velocities, false), (Role::Whole, true)] {
+            let alike =
+                wholes.iter().filter(|(own, batch)| *own == role && (batch.bonds() <= room.threads) == is_small);
+            tables.add_kernel(&Vec::from_iter(alike.map(|(_, batch)| batch)), role, room);
+        }
+        tables.add_kernel(&Vec::from_iter(&patches), Role::Patches, room);
+        let mut owners = vec![0; if patches.is_empty() { 0 } else { system.len() }];
+        for place in tables.batches.iter().flat_map(|batch| batch.atoms.x..batch.atoms.x + batch.owned) {
+            owners[tables.network_tags[place as usize] as usize] = place;
+        }
+        tables.patch_owners = tables.network_tags.iter().filter_map(|&tag| owners.get(tag as usize).copied()).collect();
         tables
-    }
-
-    /// The threads in a workgroup that solves networks: as many as one colour can keep busy.
-    pub fn network_threads(&self) -> u32 {
-        let widest = self.colour_starts.windows(2).map(|colour| colour[1] - colour[0]).max().unwrap_or(0);
-        widest.clamp(LEAST_THREADS, MOST_THREADS).next_power_of_two()
     }
 
     fn add_small_cluster(&mut self, cluster: &Cluster, centre: u32) {
@@ -81,35 +109,32 @@ impl Tables {
         self.has_stars |= arms == cluster.constraints.len();
     }
 
-    /// Gives each bond the first colour that neither of its ends has yet.
-    fn add_network(&mut self, cluster: &Cluster, batch: &mut Vec<Bond>) {
-        let first = self.network_tags.len() as u32;
-        self.network_tags.extend(&cluster.atoms);
-        let mut taken = vec![Vec::new(); cluster.atoms.len()];
-        for constraint in &cluster.constraints {
-            let mut colour = 0;
-            while constraint.atoms.iter().any(|&end| taken[end as usize].contains(&colour)) {
-                colour += 1;
-            }
-            constraint.atoms.iter().for_each(|&end| taken[end as usize].push(colour));
-            batch.push(Bond { colour, ends: constraint.atoms.map(|end| first + end), length: constraint.length });
-        }
-    }
-
-    fn close_batch(&mut self, mut bonds: Vec<Bond>) {
-        bonds.sort_by_key(|bond| bond.colour);
-        for colour in bonds.chunk_by(|a, b| a.colour == b.colour) {
-            self.network_bonds
-                .extend(colour.iter().map(|bond| NetworkBond { ends: bond.ends.into(), length: bond.length }));
-            self.colour_starts.push(self.network_bonds.len() as u32);
-        }
-        let before = self.batches.last().copied().unwrap_or_default();
-        let after = |earlier: UVec2, end: usize| UVec2::new(earlier.y, end as u32);
-        self.batches.push(Batch {
-            atoms: after(before.atoms, self.network_tags.len()),
-            bonds: after(before.bonds, self.network_bonds.len()),
-            colours: after(before.colours, self.colour_starts.len() - 1),
+    fn add_kernel(&mut self, batches: &[&Coloured], role: Role, room: Room) {
+        let Some(bonds) = batches.iter().map(|batch| batch.bonds()).max() else { return };
+        let atoms = batches.iter().map(|batch| batch.tags.len()).fold(0, usize::max);
+        self.kernels.push(NetworkKernel {
+            batches: self.batches.len()..self.batches.len() + batches.len(),
+            role,
+            one_bond_each: bonds <= room.threads,
+            atoms_on_chip: atoms <= room.atoms,
+            threads: (bonds.min(room.threads).next_power_of_two() as u32).max(LEAST_THREADS),
+            atoms: atoms as u32,
         });
+        for &&Coloured { ref tags, ref colours, owned, bordering } in batches {
+            let after = |start: usize, count: usize| UVec2::new(start as u32, (start + count) as u32);
+            let atoms = after(self.network_tags.len(), tags.len());
+            self.batches.push(Batch {
+                atoms,
+                colours: after(self.colour_starts.len() - 1, colours.len()),
+                owned,
+                bordering,
+            });
+            self.network_tags.extend(tags);
+            for colour in colours {
+                self.network_bonds.extend(colour);
+                self.colour_starts.push(self.network_bonds.len() as u32);
+            }
+        }
     }
 }
 

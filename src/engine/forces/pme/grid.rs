@@ -5,24 +5,16 @@ use std::f64::consts::{PI, TAU};
 use glam::{DVec3, UVec3};
 
 use super::fourier;
+use super::splitting::Splitting;
 use crate::error::{Error, Result};
+use crate::gpu::Source;
 
-/// The order for which [`usual_spacing`] holds.
-const USUAL_ORDER: u32 = 5;
+const LOWEST_ORDER: u32 = 5;
 const HIGHEST_ORDER: u32 = 8;
 /// The cost of transforming a point of the grid, in units of one point of one particle's spline.
 const POINT_COST: f64 = 10.0;
 /// Two words for each point have to be counted in 32 bits.
 const MOST_POINTS: f64 = (1u32 << 30) as f64;
-
-/// What a force asks of the sum over waves.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Ewald {
-    pub alpha: f64,
-    pub tolerance: f64,
-    /// Coulomb's constant.
-    pub coulomb: f64,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Grid {
@@ -35,21 +27,18 @@ pub(super) struct Grid {
 impl Grid {
     /// The cheapest grid for `count` particles that meets the tolerance, with at most `longest` points along any
     /// of the `edges`. Where the grid would cost more than the particles, that is a coarser one with a higher order.
-    pub fn new(edges: DVec3, ewald: &Ewald, count: u32, longest: u32) -> Result<Self> {
-        let &Ewald { alpha, tolerance, .. } = ewald;
-        let usual_spacing = usual_spacing(tolerance);
-        let allowed = aliasing(USUAL_ORDER, usual_spacing);
+    pub fn new(edges: DVec3, splitting: &Splitting, count: u32, longest: u32) -> Result<Self> {
+        let tolerance = splitting.tolerance;
         let sized = |order: u32| {
-            let spacings = (1..400).map(|step| usual_spacing * 1.02f64.powi(step));
-            let spacing = spacings.take_while(|&spacing| aliasing(order, spacing) <= allowed).last();
-            let least = (alpha * edges / spacing.unwrap_or(usual_spacing)).ceil().max(DVec3::splat(order.into()));
+            let least = edges / splitting.cutoff * points_in_cutoff(splitting, order);
+            let least = least.ceil().max(DVec3::splat(order.into()));
             let [x, y, z] = least.to_array().map(|least| (least as u32..=longest).find(|&size| fourier::suits(size)));
             let size = UVec3::new(x?, y?, z?);
             (size.as_dvec3().element_product() <= MOST_POINTS).then_some(Self { size, order })
         };
         let cost =
             |grid: &Self| f64::from(count) * f64::from(grid.order.pow(3)) + POINT_COST * f64::from(grid.points());
-        (USUAL_ORDER..=HIGHEST_ORDER).filter_map(sized).min_by(|a, b| cost(a).total_cmp(&cost(b))).ok_or_else(|| {
+        (LOWEST_ORDER..=HIGHEST_ORDER).filter_map(sized).min_by(|a, b| cost(a).total_cmp(&cost(b))).ok_or_else(|| {
             Error::input(format!(
                 "PME with a tolerance of {tolerance:e} needs more than {longest} grid points along an edge of this box, or \
                  more than {MOST_POINTS:.0e} in all; raise the tolerance or the cutoff"
@@ -59,6 +48,12 @@ impl Grid {
 
     pub fn points(&self) -> u32 {
         self.size.element_product()
+    }
+
+    /// Appends the constants that `grid.wgsl` and `site.wgsl` need.
+    pub fn declare(&self, source: Source) -> Source {
+        let UVec3 { x, y, z } = self.size;
+        source.constant("ORDER", self.order).generated(format!("const GRID = vec3u({x}, {y}, {z});"))
     }
 
     /// `mesh_table` of `fourier.wgsl`.
@@ -113,21 +108,11 @@ impl Grid {
     }
 }
 
-/// The spacing in units of 1/α at which the grid errs about as much as the cutoff does, for the weakly charged molecules
-/// that are the hardest case. The error in a force goes with its fourth power, until the grid is very coarse.
-fn usual_spacing(tolerance: f64) -> f64 {
-    f64::min(2.65 * tolerance.powf(0.25), 1.81 * tolerance.powf(0.2))
-}
-
-/// A measure of the squared error in the forces, with `spacing` in units of 1/α. Only its ratios mean anything.
+/// The points along one cutoff at which splines of this `order` err about as much as the window's own tail does.
 ///
-/// Each wave along an edge leaks into its nearest alias by the ratio of their wave numbers to the power of the order.
-/// The waves are weighted as for neutral molecules, where the short ones matter most.
-fn aliasing(order: u32, spacing: f64) -> f64 {
-    let error = |wave: f64| {
-        let alias = (TAU / spacing - wave).max(wave);
-        let strength = (-0.5 * wave * wave).exp() / (1.0 + 0.5 * wave * wave);
-        strength * (wave / alias).powi(2 * order as i32) * (wave * wave + alias * alias)
-    };
-    (1..=100).map(|step| error(0.12 * f64::from(step))).sum()
+/// A force errs with the spacing to one power less than the order. The factor is fitted to a molten salt, which is the
+/// hardest case. However high the order, the grid must hold the waves that the window passes.
+fn points_in_cutoff(splitting: &Splitting, order: u32) -> f64 {
+    let (beta, order) = (splitting.beta(), f64::from(order));
+    f64::max(0.04 * (order + 1.0) * beta.sqrt() * splitting.tolerance.powf(-1.0 / (order - 1.0)), 1.15 * beta / PI)
 }

@@ -26,9 +26,8 @@ struct Tiling {
 
 impl Tiling {
     const SMALL: Self = Self { particles: 64, sharers: 5, points: 3750 };
-    const SPREAD: Self = Self { particles: 128, sharers: 3, points: 5888 };
-    /// To miss the tile costs a read little, so here more workgroups at once are worth a smaller one.
-    const GATHER: Self = Self { particles: 128, sharers: 2, points: 3900 };
+    const SPREAD: Self = Self { particles: 128, sharers: 2, points: 3000 };
+    const GATHER: Self = Self { particles: 128, sharers: 1, points: 3000 };
 }
 
 /// What the kernels are made for.
@@ -48,9 +47,7 @@ pub(super) fn longest_line(limits: &wgpu::Limits, real_bytes: u32) -> u32 {
 impl Kernels {
     /// It is the same whatever is wanted, so that steps and observations share their kernels.
     fn source(&self, builder: &PassBuilder<'_>, threads: u32) -> Source {
-        let Grid { size, order } = self.grid;
-        (builder.config.prelude(Wanted::Forces, threads).constant("ORDER", order))
-            .generated(format!("const GRID = vec3u({}, {}, {});", size.x, size.y, size.z))
+        self.grid.declare(builder.config.prelude(Wanted::Forces, threads))
     }
 
     /// `wanted` threads, in whole subgroups and within `most` and the device's limit.
@@ -151,8 +148,9 @@ impl Kernels {
         if !fused {
             let columns = self.lines(1);
             let along_columns = |direction| {
-                let source =
-                    with_pass(self.fourier(builder, self.threads_for(columns), &[columns]), columns, direction);
+                let source = (self.fourier(builder, self.threads_for(columns), &[columns]))
+                    .generated(columns.function("pass_columns", direction, "load_column", "store_column"))
+                    .import(&pme::COLUMN_PASS);
                 builder.pass("pme transform", &source, "columns", self.batches(columns))
             };
             forward.push(along_columns(Direction::Forward)?);
@@ -161,41 +159,18 @@ impl Kernels {
         Ok([forward, inverse])
     }
 
-    fn influence(&self, builder: &PassBuilder<'_>, threads: u32, components: bool) -> Source {
-        let columns = self.lines(2);
-        self.fourier(builder, threads, &[columns])
-            .flag("COMPONENT", components)
-            .import(&pme::INFLUENCE)
-            .generated(columns.function("add_waves", Direction::Forward, "load_column", "add_wave"))
-    }
-
     /// Transforms along z and back, and between the two turns charge into potential, or into one `component` of
     /// the virial.
-    pub fn convolve(&self, builder: &PassBuilder<'_>, component: Option<&Bindings>) -> Result<Pass> {
+    pub fn convolve(&self, builder: &PassBuilder<'_>, sums_virial: bool, component: Option<&Bindings>) -> Result<Pass> {
         let columns = self.lines(2);
-        let source = with_pass(
-            self.influence(builder, self.threads_for(columns), component.is_some()),
-            columns,
-            Direction::Convolve,
-        );
-        builder.pass_in_parts(
-            "pme transform",
-            &source,
-            "columns",
-            &[(self.wave_batches(), component.cloned().unwrap_or_default())],
-        )
+        // A sum over a workgroup halves it again and again.
+        let threads =
+            if sums_virial { self.threads_for(columns).next_power_of_two() } else { self.threads_for(columns) };
+        let source = (self.fourier(builder, threads, &[columns]).flag("COMPONENT", component.is_some()))
+            .flag("SUMS_VIRIAL", sums_virial)
+            .import(&pme::INFLUENCE)
+            .generated(columns.function("pass_columns", Direction::Convolve, "load_column", "store_column"));
+        let parts = [(self.wave_batches(), component.cloned().unwrap_or_default())];
+        builder.pass_in_parts("pme transform", &source, "convolve", &parts)
     }
-
-    /// Sums the virial over the waves, and leaves the spectrum as it is.
-    pub fn virial(&self, builder: &PassBuilder<'_>) -> Result<[Pass; 2]> {
-        let source = self.influence(builder, WORKGROUP, false);
-        let sum = |entry, batches| builder.pass("pme virial", &source, entry, batches);
-        Ok([sum("sum_waves", self.wave_batches())?, sum("sum_batches", 1)?])
-    }
-}
-
-fn with_pass(source: Source, columns: Lines, direction: Direction) -> Source {
-    source
-        .generated(columns.function("pass_columns", direction, "load_column", "store_column"))
-        .import(&pme::COLUMN_PASS)
 }

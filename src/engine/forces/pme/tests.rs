@@ -7,9 +7,10 @@ use rand::{Rng, SeedableRng};
 use rustfft::num_complex::Complex64;
 
 use super::fourier;
-use super::grid::{Ewald, Grid};
+use super::grid::Grid;
 use super::kernels::Kernels;
-use super::mesh::ParticleMesh;
+use super::mesh::{ParticleMesh, Sum};
+use super::splitting::Splitting;
 use crate::engine::capabilities::{Capabilities, open_context};
 use crate::engine::config::{Options, Wanted};
 use crate::engine::core::{Contents, ForceCore, Plan};
@@ -22,7 +23,7 @@ use crate::engine::store::{Description, PropertyTable};
 use crate::gpu::{Buffer, Download, Gpu, GpuOptions, Shared};
 use crate::system::{Precision, SimulationBox, Units};
 
-const EWALD: Ewald = Ewald { alpha: 0.8, tolerance: 1e-3, coulomb: 1.0 };
+const SPLITTING: Splitting = Splitting { cutoff: 4.0, tolerance: 1e-3 };
 
 #[derive(Clone)]
 struct Charges {
@@ -45,12 +46,24 @@ impl Charges {
         }
     }
 
-    fn grid(&self, tolerance: f64) -> Grid {
+    fn grid(&self, splitting: &Splitting) -> Grid {
         let edges = DVec3::from_array([0, 1, 2].map(|axis| self.bounds.edges().col(axis).length()));
-        Grid::new(edges, &Ewald { tolerance, ..EWALD }, self.values.len() as u32, 1024).unwrap()
+        Grid::new(edges, splitting, self.values.len() as u32, 1024).unwrap()
     }
 
-    fn direct_sum(&self) -> Shares {
+    /// The window's spectrum comes from the series on the other side, by quadrature.
+    fn direct_sum(&self, splitting: &Splitting) -> Shares {
+        let (series, cutoff) = (splitting.series(), splitting.cutoff);
+        // The slope of r times the series, at the nodes of Simpson's rule and with their weights.
+        let node = |index: u32| {
+            let (x, weight) = (f64::from(index) / 400.0, if index % 400 == 0 { 1 } else { 2 + 2 * (index % 2) });
+            let u = 1.0 - x * x;
+            let slope =
+                |(n, term): (i32, &f64)| term * (u.powi(n) - 2.0 * x * x * f64::from(n) * u.powi((n - 1).max(0)));
+            (x * cutoff, (0..).zip(&series).map(slope).sum::<f64>() * cutoff * f64::from(weight) / 1200.0)
+        };
+        let window: Vec<(f64, f64)> = (0..=400).map(node).collect();
+        let integral = |of: &dyn Fn(f64) -> f64| window.iter().map(|&(r, weight)| weight * of(r)).sum::<f64>();
         let (volume, reciprocal) = (self.bounds.volume(3), TAU * self.bounds.edges().inverse().transpose());
         let mut shares = vec![[DVec4::ZERO; 3]; self.values.len()];
         let range = || (-11..=11).map(f64::from);
@@ -59,10 +72,13 @@ impl Charges {
             let terms = self.positions.iter().zip(&self.values).map(|(at, &q)| Complex64::from_polar(q, phase(at)));
             let terms: Vec<Complex64> = terms.collect();
             let (total, k) = (terms.iter().sum::<Complex64>(), reciprocal * waves);
-            let (square, width) = (k.length_squared(), 0.25 / EWALD.alpha.powi(2));
+            let (square, length) = (k.length_squared(), k.length());
             let (strength, strain) = match square {
-                0.0 => (-width, 0.0),
-                _ => ((-width * square).exp() / square, -2.0 * (1.0 / square + width)),
+                0.0 => (-0.5 * integral(&|r| r * r), 0.0),
+                _ => {
+                    let (value, slope) = (integral(&|r| (length * r).cos()), integral(&|r| -r * (length * r).sin()));
+                    (value / square, slope / (value * length) - 2.0 / square)
+                }
             };
             for (share, term) in shares.iter_mut().zip(terms) {
                 let product = 2.0 * TAU / volume * strength * term * total.conj();
@@ -110,6 +126,7 @@ impl Bench {
             box_changes: false,
             shears: false,
             groups: None,
+            classes: None,
         };
         let reduction = Reduction { basis: DMat3::IDENTITY, shift: DVec3::ZERO };
         let layout = Layout { reduction, ..Layout::new(&survey, Capabilities::default()).unwrap() };
@@ -122,7 +139,7 @@ impl Bench {
         core.clock.stale = false;
         core.send_settings().unwrap();
         let mut mesh = ParticleMesh::default();
-        mesh.sum = Some((EWALD, 1.0));
+        mesh.sum = Some(Sum { splitting: SPLITTING, coulomb: 1.0, largest_charge: 1.0 });
         Self { core, mesh }
     }
 
@@ -133,7 +150,7 @@ impl Bench {
         limits.max_compute_workgroup_storage_size = limits.max_compute_workgroup_storage_size.min(memory);
         let (count, real_bytes) = (self.core.config.capacity, f64::size(context.double) as u32);
         self.mesh.reserve_for(context, Kernels { grid, count, real_bytes, limits }).unwrap();
-        let mut builder = self.core.pass_builder();
+        let mut builder = self.core.pass_builder(wanted);
         self.mesh.bind(&mut builder.bindings);
         self.mesh.passes(&builder, wanted).unwrap()
     }
@@ -159,8 +176,10 @@ impl Bench {
     fn results(&mut self, grid: Grid, memory: u32, wanted: Wanted) -> [Vec<DVec4>; 3] {
         let (program, count) = (self.program(grid, memory, wanted), self.core.config.capacity as usize);
         assert_eq!(self.run(&program), 0);
-        let all = self.read(&self.mesh.results, 2 + 3 * count);
-        [&all[..2], &all[2..2 + count], &all[2 + count..]].map(Vec::from)
+        let all = self.read(&self.mesh.results, self.mesh.results.capacity(&self.core.context));
+        let (forces, virials) = all[1..].split_at(count);
+        let whole = [0, 1].map(|part| virials.iter().skip(part).step_by(2).take(all[0].x as usize).sum());
+        [&whole, forces, &virials[..2 * count]].map(Vec::from)
     }
 }
 
@@ -227,11 +246,12 @@ fn transforms_match_rustfft() {
 #[test]
 fn every_share_matches_a_direct_sum() {
     let charges = Charges::random(150);
-    let expected = charges.direct_sum();
     for (tolerance, double) in [(5e-4, false), (1e-7, true)] {
-        let mut bench = Bench::new(double, &charges);
-        let [totals, forces, _] = bench.results(charges.grid(tolerance), u32::MAX, Wanted::Virial);
-        let [_, _, virials] = bench.results(charges.grid(tolerance), u32::MAX, Wanted::PerAtom);
+        let (mut bench, splitting) = (Bench::new(double, &charges), Splitting { tolerance, ..SPLITTING });
+        bench.mesh.sum.as_mut().unwrap().splitting = splitting;
+        let expected = charges.direct_sum(&splitting);
+        let [totals, forces, _] = bench.results(charges.grid(&splitting), u32::MAX, Wanted::Virial);
+        let [_, _, virials] = bench.results(charges.grid(&splitting), u32::MAX, Wanted::PerAtom);
         let total = |part: usize| expected.iter().map(|share| share[part]).sum();
         let errors = [
             relative_error(forces.into_iter().zip(expected.iter().map(|share| share[0]))),
@@ -243,7 +263,7 @@ fn every_share_matches_a_direct_sum() {
 }
 
 #[test]
-fn bits_depend_neither_on_tiles_nor_on_the_virial() {
+fn bits_do_not_depend_on_tiles() {
     // A rod along x that crosses two faces, in order. Its tiles fit whole, in part or not at all, by the memory.
     let mut rod = Charges::random(300);
     rod.positions.iter_mut().for_each(|at| (at[1], at[2]) = ((at[1] >> 3).wrapping_sub(1 << 28), at[2] >> 3));
@@ -255,7 +275,6 @@ fn bits_depend_neither_on_tiles_nor_on_the_virial() {
     let spread = |charges: &Charges, memory: u32| {
         let mut bench = Bench::new(false, charges);
         let [_, forces, _] = bench.results(grid, memory, Wanted::Forces);
-        assert_eq!(forces, bench.results(grid, memory, Wanted::Virial)[1]);
         let program = bench.program(grid, memory, Wanted::Forces);
         bench.run(&program[..1]);
         (bench.read(&bench.mesh.charges, grid.points() as usize), forces)
@@ -278,10 +297,9 @@ fn a_pile_of_charge_is_reported() {
 #[test]
 fn the_grid_follows_the_tolerance() {
     let water = |edge: f64, tolerance: f64| {
-        let alpha = crate::system::ewald::alpha(0.9, tolerance);
-        Grid::new(DVec3::splat(edge), &Ewald { alpha, tolerance, ..EWALD }, (100.0 * edge.powi(3)) as u32, 2048)
+        Grid::new(DVec3::splat(edge), &Splitting { cutoff: 0.9, tolerance }, (100.0 * edge.powi(3)) as u32, 2048)
     };
-    assert_eq!(water(6.21, 5e-4).unwrap(), Grid { size: UVec3::splat(48), order: 5 });
+    assert_eq!(water(6.21, 5e-4).unwrap(), Grid { size: UVec3::splat(36), order: 5 });
     assert!(water(6.21, 1e-7).unwrap().order > 5);
     assert!(water(1e4, 5e-4).unwrap_err().message().contains("raise the tolerance"));
 }

@@ -24,7 +24,6 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("version", "neighbor neighbors neighborlist nlist nstlist skin rlist neighmodify", "settings for the neighbor lists", "it chooses them itself"),
     ("version", "ranks processors gpus domains", "runs on several GPUs", ""),
     ("version", "include import", "scenes in several files", ""),
-    ("version", "hydrogenmass massrepartitionfactor", "repartitioning of masses", "give the masses in `species` or in the file"),
     ("Lj", "si cgs electron micro nano", "such units", "convert to `Lj`, `Real`, `Metal` or `Md`"),
     // Particles.
     ("Lattice", "gromacs gro top amber prmtop charmm psf", "reader for that program's topology", "export an OpenMM system for `OpenMm`"),
@@ -116,6 +115,7 @@ pub(super) const SYNONYMS: &[(&str, &str, &str)] = &[
     ("cutoff", "rcut rc rvdw rcoulomb", "`cutoff`"),
     ("Geometric", "lorentzberthelot", "`Arithmetic`"),
     ("RigidWater", "hbonds", "`HydrogenBonds`"),
+    ("version", "hmr massrepartitionfactor", "`hydrogen_mass`"),
     ("RigidWater", "settle", "`RigidWater`"),
     ("Nve", "vrescale csvr tempcsvr", "`Bussi`"),
     ("Nve", "verlet velocityverlet leapfrog constantvolume", "`Nve`"),
