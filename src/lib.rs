@@ -45,6 +45,7 @@
 mod backend;
 #[doc(hidden)]
 pub mod cli;
+mod cpu;
 mod disk;
 mod engine;
 mod error;

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::batch::{BatchLaw, Constants};
 use super::differentiate::slope;
 use super::factor::factored;
 use super::function::Test;
@@ -184,6 +185,11 @@ impl Law {
             _ => slopes[index - 1] = value,
         });
         energy
+    }
+
+    /// The same for many pairs or terms at once.
+    pub fn batched(&self, constants: Constants) -> BatchLaw {
+        BatchLaw::new(&self.tape, self.measures.len(), self.constant_count(), constants)
     }
 
     /// Whether these constants are sure to switch the law off, as an ε of zero does.

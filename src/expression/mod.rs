@@ -1,8 +1,9 @@
 //! Formulas: parsed, differentiated, simplified, then emitted as WGSL or evaluated in f64.
 //!
 //! Text is cut into `token`s and read by `parse` into a `graph`. `differentiate` adds the slopes, `factor` tidies them,
-//! and `lower` lays them out as a `tape`.
+//! and `lower` lays them out as a `tape`, which `batch` runs over many pairs or terms at once.
 
+mod batch;
 mod budget;
 mod differentiate;
 mod factor;
@@ -18,6 +19,7 @@ mod tape;
 mod tests;
 mod token;
 
+pub(crate) use batch::{BatchLaw, Constants, Uniforms};
 pub(crate) use budget::Budget;
 pub(crate) use law::Law;
 pub(crate) use mathematics::mathematics;

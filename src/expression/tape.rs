@@ -6,7 +6,7 @@ use std::fmt::Write;
 use super::function::{Binary, Number, Test, Unary};
 
 /// Keeps 1/√0 finite. It is `REAL_TINY` in `shaders/expression/double.wgsl`.
-const TINY: f64 = 1e-300;
+pub(super) const TINY: f64 = 1e-300;
 
 /// The place of an operation on its tape, and so of its result.
 pub(super) type Slot = usize;
@@ -66,6 +66,52 @@ impl TwoFloat {
 }
 
 impl Operation {
+    /// Its value in f64, from the `results` of the operations before it.
+    pub fn value(self, results: &[f64], measures: &[f64], constants: &[f64], globals: &[f64]) -> f64 {
+        match self {
+            Self::Literal(value) => value.0,
+            Self::Measure(index) => measures[index],
+            Self::Constant(index) => constants[index],
+            Self::Global(index) => globals[index],
+            Self::Add(a, b) => results[a] + results[b],
+            Self::Multiply(a, b) => results[a] * results[b],
+            Self::Negate(x) => -results[x],
+            Self::Reciprocal(x) | Self::SquaredInverseRoot(x) => 1.0 / results[x],
+            Self::InverseRoot(x) => 1.0 / (results[x] + TINY).sqrt(),
+            Self::Root(x, _) | Self::RefinedRoot(x, _) => results[x].sqrt(),
+            Self::Unary(function, x) => function.apply(results[x]),
+            Self::Binary(function, a, b) => function.apply(results[a], results[b]),
+            Self::Keep(test, x, value) if test.holds(results[x]) => results[value],
+            Self::Keep(..) => 0.0,
+            Self::Rounded(x) | Self::LessTurns(x) => results[x],
+            Self::TwoFloatFloor(x) => results[x].floor(),
+            Self::TwoFloat(function, a, b) => function.definition().1(results[a], results[b]),
+        }
+    }
+
+    /// The slots that its [`value`](Self::value) reads.
+    pub fn operands(self) -> impl Iterator<Item = Slot> {
+        let operands = match self {
+            Self::Literal(_) | Self::Measure(_) | Self::Constant(_) | Self::Global(_) => [None, None],
+            Self::Add(a, b)
+            | Self::Multiply(a, b)
+            | Self::Binary(_, a, b)
+            | Self::Keep(_, a, b)
+            | Self::TwoFloat(_, a, b) => [Some(a), Some(b)],
+            Self::Negate(x)
+            | Self::Reciprocal(x)
+            | Self::SquaredInverseRoot(x)
+            | Self::InverseRoot(x)
+            | Self::Root(x, _)
+            | Self::RefinedRoot(x, _)
+            | Self::Unary(_, x)
+            | Self::Rounded(x)
+            | Self::LessTurns(x)
+            | Self::TwoFloatFloor(x) => [Some(x), None],
+        };
+        operands.into_iter().flatten()
+    }
+
     /// Roughly the instructions that it becomes in a shader.
     fn size(self) -> usize {
         match self {
@@ -97,25 +143,7 @@ impl Tape {
             }
             let results = results.as_mut_slice();
             for (slot, operation) in self.operations.iter().enumerate() {
-                results[slot] = match *operation {
-                    Operation::Literal(value) => value.0,
-                    Operation::Measure(index) => measures[index],
-                    Operation::Constant(index) => constants[index],
-                    Operation::Global(index) => globals[index],
-                    Operation::Add(a, b) => results[a] + results[b],
-                    Operation::Multiply(a, b) => results[a] * results[b],
-                    Operation::Negate(x) => -results[x],
-                    Operation::Reciprocal(x) | Operation::SquaredInverseRoot(x) => 1.0 / results[x],
-                    Operation::InverseRoot(x) => 1.0 / (results[x] + TINY).sqrt(),
-                    Operation::Root(x, _) | Operation::RefinedRoot(x, _) => results[x].sqrt(),
-                    Operation::Unary(function, x) => function.apply(results[x]),
-                    Operation::Binary(function, a, b) => function.apply(results[a], results[b]),
-                    Operation::Keep(test, x, value) if test.holds(results[x]) => results[value],
-                    Operation::Keep(..) => 0.0,
-                    Operation::Rounded(x) | Operation::LessTurns(x) => results[x],
-                    Operation::TwoFloatFloor(x) => results[x].floor(),
-                    Operation::TwoFloat(function, a, b) => function.definition().1(results[a], results[b]),
-                };
+                results[slot] = operation.value(results, measures, constants, globals);
             }
             self.outputs.iter().enumerate().for_each(|(index, &slot)| receive(index, results[slot]));
         });

@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use super::forces::Sums;
 use super::random::{Purpose, Random};
 use super::{Outcome, Reference};
+use crate::cpu;
 use crate::system::{Bath, Coupling, Dynamics, Stage};
 
 /// The most that the barostat strains an edge in a step, so that a bad start cannot tear the box apart.
@@ -28,22 +28,20 @@ impl Reference {
         temperature.map_or(0.0, |ramp| ramp.at(self.progress())) * self.system.units.boltzmann()
     }
 
+    #[inline]
     pub(super) fn is_thermostatted(&self, index: usize) -> bool {
         let chosen = self.controls.stage.thermostatted;
         self.moves(index) && chosen.is_none_or(|chosen| chosen.holds(self.system.particles.selections[index]))
     }
 
-    pub(super) fn thermostatted(&self) -> Vec<usize> {
-        (0..self.system.len()).filter(|&index| self.is_thermostatted(index)).collect()
-    }
-
     /// The kinetic energy in the degrees of freedom that the thermostat acts on.
     fn thermostatted_energy(&self) -> f64 {
-        let energy = |index: usize| {
-            let spin = DVec3::select(self.system.turning_axes(index).into(), self.spin_energies(index), DVec3::ZERO);
-            0.5 * self.inertia(index) * self.system.state.velocities[index].length_squared() + spin.element_sum()
-        };
-        self.thermostatted().into_iter().map(energy).sum()
+        cpu::sum(self.system.len(), |index| {
+            let (spin, turning_axes) = self.spin_energies(index);
+            let spin = DVec3::select(turning_axes.into(), spin, DVec3::ZERO).element_sum();
+            let energy = 0.5 * self.inertia(index) * self.system.state.velocities[index].length_squared() + spin;
+            if self.is_thermostatted(index) { energy } else { 0.0 }
+        })
     }
 
     pub(super) fn bath_energy(&self) -> Option<f64> {
@@ -88,25 +86,34 @@ impl Reference {
     }
 
     fn scale_velocities(&mut self, factor: f64) {
-        for index in self.thermostatted() {
-            self.system.state.velocities[index] *= factor;
-            if index < self.system.particles.shapes.len() {
-                self.set_turning_rates(index, self.body_rates(index) * factor);
+        self.move_each(|engine, motion| {
+            if engine.is_thermostatted(motion.index) {
+                *motion.velocity *= factor;
             }
-        }
+        });
+        self.turn_each(|engine, index, rotor| {
+            if engine.is_thermostatted(index) {
+                rotor.set_turning_rates(rotor.rates() * factor);
+            }
+        });
     }
 
     /// The exact Ornstein-Uhlenbeck update, after which a part `kept` of each velocity is remembered.
     pub(super) fn randomize_velocities(&mut self, kept: f64, random: Random, thermal: f64) {
         let fresh = thermal * (1.0 - kept * kept);
-        for index in self.thermostatted() {
-            let noise = self.flatten(random.normals(Purpose::Velocity, index)) * (fresh / self.inertia(index)).sqrt();
-            self.system.state.velocities[index] = self.system.state.velocities[index] * kept + noise;
-            if self.system.turning_axes(index).contains(&true) {
-                let noise = random.normals(Purpose::Spin, index) * (fresh / self.moments(index)).map(f64::sqrt);
-                self.set_turning_rates(index, self.body_rates(index) * kept + noise);
+        let mut velocities = std::mem::take(&mut self.system.state.velocities);
+        random.update(Purpose::Velocity, &mut velocities, |index, velocity, noise| {
+            if self.is_thermostatted(index) {
+                *velocity = *velocity * kept + self.flatten(noise) * (fresh * self.inverse_masses[index]).sqrt();
             }
-        }
+        });
+        self.system.state.velocities = velocities;
+        self.turn_each(|engine, index, rotor| {
+            if engine.is_thermostatted(index) && rotor.turning_axes.contains(&true) {
+                let spread = (fresh / (rotor.moments * engine.system.units.inertia())).map(f64::sqrt);
+                rotor.set_turning_rates(rotor.rates() * kept + random.normals(Purpose::Spin, index) * spread);
+            }
+        });
     }
 
     /// The kinetic energy after a step of stochastic velocity rescaling (Bussi, Donadio and Parrinello 2007).
@@ -144,7 +151,7 @@ impl Reference {
     }
 
     /// The factor on each axis from stochastic cell rescaling (Bernetti and Bussi 2020), if the stage has it.
-    pub(super) fn barostat(&self, sums: &Sums) -> Option<DVec3> {
+    pub(super) fn barostat(&self) -> Option<DVec3> {
         let Dynamics::Npt { pressure, tau_p, compressibility, coupling, .. } = self.controls.stage.dynamics else {
             return None;
         };
@@ -155,7 +162,7 @@ impl Reference {
         let active = tails.filter(|(force, _)| force.is_in(self.controls.groups));
         let tail: f64 = active.map(|(_, tail)| tail.virial / volume).sum();
         // The stress leaves out DPD's friction and noise, since the box has no friction to match that noise.
-        let stress = (self.kinetic_tensor() + sums.virial() + self.constraint_virial(sums, &[])).diagonal() + tail;
+        let stress = (self.kinetic_tensor() + self.sums.virial + self.constraint_virial(&[])).diagonal() + tail;
         let excess = self.flatten(stress / volume - pressure.at(self.progress()) / system.units.pressure());
 
         let softness = compressibility * system.units.pressure() * dt / (tau_p * axes);

@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
-use super::forces::Sums;
+use super::particles::Motion;
 use super::{Outcome, Reference};
 use crate::system::Units;
 
@@ -61,10 +61,10 @@ impl Fire {
 
 impl Reference {
     /// Takes a step unless every force is under `tolerance`.
-    pub(super) fn minimize(&mut self, sums: Sums, tolerance: f64) -> Outcome<Sums> {
-        let forces = self.free_forces(&sums)?;
+    pub(super) fn minimize(&mut self, tolerance: f64) -> Outcome {
+        let forces = self.free_forces()?;
         if forces.iter().all(|force| force.length() < tolerance) {
-            return Ok(sums);
+            return Ok(());
         }
         self.step += 1;
         self.memory.drags.clear();
@@ -72,8 +72,8 @@ impl Reference {
         self.memory.fire.steer(&forces, &mut self.memory.moves, self.system.units);
         let before = self.system.state.clone();
         for _ in 0..MOST_RETREATS {
-            if let Ok(sums) = self.try_moves() {
-                return Ok(sums);
+            if self.try_moves().is_ok() {
+                return Ok(());
             }
             self.system.state.clone_from(&before);
             self.memory.moves.iter_mut().for_each(|motion| *motion *= 0.5);
@@ -82,17 +82,18 @@ impl Reference {
         self.try_moves()
     }
 
-    fn free_forces(&self, sums: &Sums) -> Outcome<Vec<DVec3>> {
-        let (force, torque) = (|index| self.force(sums, index), |index: usize| sums.shares[index].torque);
+    fn free_forces(&self) -> Outcome<Vec<DVec3>> {
+        let pull = self.pull();
+        let (force, torque) = (|index| self.force(index, pull), |index| self.sums.torque(index));
         self.system.free_forces(&self.controls.stage, &self.constraints, force, torque)
     }
 
-    fn try_moves(&mut self) -> Outcome<Sums> {
+    fn try_moves(&mut self) -> Outcome {
         let mut moves = self.memory.moves.clone();
         let turns = moves.split_off(self.system.len());
         let state = &self.system.state;
         self.constraints.hold_lengths(Some(state), state, &mut moves, |index| f64::from(self.moves(index)))?;
-        self.displace(&moves);
+        self.move_each(|_, Motion { index, position, .. }| *position += moves[index]);
         for wall in self.system.reflectors.clone() {
             for (index, motion) in moves.iter_mut().enumerate() {
                 let beyond = self.system.state.positions[index][wall.axis] - wall.position;
@@ -102,9 +103,11 @@ impl Reference {
             }
         }
         self.wrap();
-        turns.iter().enumerate().for_each(|(index, turn)| self.turn(index, turn * self.system.turn_per_move(index)));
-        let sums = self.compute_forces(false)?;
+        if !turns.is_empty() {
+            self.turn_each(|engine, index, rotor| rotor.turn(turns[index] * engine.system.turn_per_move(index)));
+        }
+        self.compute_forces(self.step_detail())?;
         self.memory.moves = [moves, turns].concat();
-        Ok(sums)
+        Ok(())
     }
 }

@@ -1,7 +1,8 @@
-//! The same physics in plain f64 on the CPU: the oracle of the tests, and the engine where there is no GPU.
+//! The engine on the CPU, in f64: the one that runs where there is no GPU, and the oracle of the GPU's tests. The two
+//! share no code for forces or integration.
 //!
-//! Forces follow from the state and the step alone, and every sum has a fixed order. So a trajectory depends neither
-//! on the number of threads, nor on when it is looked at, nor on when the neighbor list was built.
+//! Every sum has an order that follows from the run alone. So a trajectory depends neither on the number of threads,
+//! nor on the vector instructions, nor on when it is looked at.
 
 mod bath;
 mod constraints;
@@ -9,20 +10,26 @@ mod forces;
 mod integrate;
 mod minimize;
 mod neighbors;
+mod particles;
 mod random;
 mod rotation;
 mod saved;
+mod stopwatch;
 mod tensor;
 #[cfg(test)]
 mod tests;
 
-use glam::{DVec3, IVec3};
-use rayon::prelude::*;
+use std::sync::Arc;
 
-use self::forces::{Drag, ForceField, Sums};
+use glam::{DVec3, IVec3};
+
+use self::forces::{Detail, Drag, ForceField, Instant, Sums};
 use self::minimize::Fire;
+use self::neighbors::Anchor;
+use self::stopwatch::Stopwatch;
 use self::tensor::Tensor;
 use crate::backend::{Backend, Controls, Evaluation, Request, Statistics};
+use crate::cpu;
 use crate::error::Result;
 use crate::system::{Bath, Dynamics, Failure, Fault, Rattle, SimulationBox, State, System};
 
@@ -36,8 +43,14 @@ pub(crate) struct Reference {
     constraints: Rattle,
     /// The degrees of freedom that the thermostat acts on.
     freedom: f64,
-    /// The forces of the present state, once they are known.
-    sums: Option<Sums>,
+    /// One over each particle's [`inertia`](Self::inertia), or zero if it is frozen.
+    inverse_masses: Vec<f64>,
+    sums: Sums,
+    /// How much of `sums` holds for the present state.
+    known: Option<Detail>,
+    /// The state of the last [`Backup`], kept so that its arrays need not be allocated again.
+    backup: Option<State>,
+    watch: Stopwatch,
 }
 
 /// What a trajectory depends on besides the state.
@@ -51,13 +64,18 @@ struct Memory {
     drags: Vec<Drag>,
 }
 
-type Outcome<T = ()> = Result<T, Fault>;
-
-/// Works out one value for each index, on all cores unless there are few.
-fn for_each_index<T: Send>(count: usize, value: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    const LEAST_PER_THREAD: usize = 160;
-    (0..count).into_par_iter().with_min_len(LEAST_PER_THREAD).map(value).collect()
+/// A moment to go back to. A step that fails leaves the state in pieces, and taking the good steps since then again is
+/// cheaper than a copy before every step.
+struct Backup {
+    step: u64,
+    state: State,
+    memory: Memory,
+    anchor: Option<Arc<Anchor>>,
 }
+
+const STEPS_PER_BACKUP: u64 = 100;
+
+type Outcome<T = ()> = Result<T, Fault>;
 
 /// Blames the particles that are not `sound`, if there are any.
 fn blame(failure: Failure, count: usize, sound: impl Fn(usize) -> bool) -> Outcome {
@@ -77,7 +95,11 @@ impl Reference {
             field: ForceField::new(system)?,
             constraints: Rattle::new(system),
             freedom: 0.0,
-            sums: None,
+            inverse_masses: Vec::new(),
+            sums: Sums::default(),
+            known: None,
+            backup: None,
+            watch: Stopwatch::default(),
         };
         reference.accept_state();
         reference.accept_controls();
@@ -93,12 +115,15 @@ impl Reference {
         }
         self.wrap();
         self.system.state.orientations.iter_mut().for_each(|orientation| *orientation = orientation.normalize());
-        self.sums = None;
+        self.known = None;
+        self.field.neighbors.set_anchor(None);
     }
 
     fn accept_controls(&mut self) {
         let stage = &self.controls.stage;
         self.freedom = self.system.degrees_of_freedom(stage, stage.thermostatted).iter().sum();
+        self.inverse_masses =
+            cpu::collect(self.system.len(), |index| f64::from(self.moves(index)) / self.inertia(index));
         if stage.frozen.is_some() && !matches!(stage.dynamics, Dynamics::Minimize { .. }) {
             for index in 0..self.system.len() {
                 if !self.moves(index) {
@@ -109,14 +134,7 @@ impl Reference {
         }
     }
 
-    fn wrap(&mut self) {
-        let State { bounds, positions, images, .. } = &mut self.system.state;
-        for (position, image) in positions.iter_mut().zip(images) {
-            let (wrapped, taken) = bounds.wrap(*position);
-            (*position, *image) = (wrapped, image.wrapping_add(taken));
-        }
-    }
-
+    #[inline]
     fn moves(&self, index: usize) -> bool {
         !self.system.is_frozen(&self.controls.stage, index)
     }
@@ -126,12 +144,8 @@ impl Reference {
         self.system.particles.masses[index] * self.system.units.inertia()
     }
 
-    /// One over [`inertia`](Self::inertia), or zero for a frozen particle.
-    fn inverse_mass(&self, index: usize) -> f64 {
-        if self.moves(index) { self.inertia(index).recip() } else { 0.0 }
-    }
-
     /// Keeps the components along which particles move.
+    #[inline]
     fn flatten(&self, vector: DVec3) -> DVec3 {
         if self.system.dimensions == 2 { vector.with_z(0.0) } else { vector }
     }
@@ -141,19 +155,62 @@ impl Reference {
         self.controls.stage.progress(self.step.saturating_sub(self.controls.stage_start))
     }
 
-    fn compute_forces(&mut self, per_atom: bool) -> Outcome<Sums> {
-        let progress = self.progress();
-        self.field.evaluate(&self.system, &self.controls, progress, per_atom)
+    fn instant(&self) -> Instant<'_> {
+        Instant { system: &self.system, controls: &self.controls, step: self.step }
     }
 
-    /// Takes the forces of the present state out of the cache, or works them out.
-    fn take_forces(&mut self) -> Outcome<Sums> {
-        self.sums.take().map_or_else(|| self.compute_forces(false), Ok)
+    fn compute_forces(&mut self, detail: Detail) -> Outcome {
+        self.watch.lap("integration");
+        self.known = None;
+        let instant = Instant { system: &self.system, controls: &self.controls, step: self.step };
+        self.field.evaluate(instant, detail, &mut self.sums, &mut self.watch)?;
+        // The shares are large, and are not kept.
+        self.known = Some(detail.min(Detail::Energies));
+        Ok(())
+    }
+
+    /// Works out the forces of the present state, unless they are known.
+    fn know_forces(&mut self, detail: Detail) -> Outcome {
+        if self.known >= Some(detail) { Ok(()) } else { self.compute_forces(detail) }
     }
 
     fn kinetic_tensor(&self) -> Tensor {
-        let velocities = self.system.state.velocities.iter().enumerate().filter(|&(index, _)| self.moves(index));
-        velocities.map(|(index, &velocity)| Tensor::outer(velocity, velocity) * self.inertia(index)).sum()
+        cpu::sum(self.system.len(), |index| {
+            let velocity = self.system.state.velocities[index];
+            if self.moves(index) { Tensor::outer(velocity, velocity) * self.inertia(index) } else { Tensor::default() }
+        })
+    }
+
+    fn back_up(&mut self) -> Backup {
+        let now = &self.system.state;
+        let mut state = self.backup.take().unwrap_or_else(|| State::new(now.bounds));
+        state.bounds = now.bounds;
+        cpu::copy(&mut state.positions, &now.positions);
+        cpu::copy(&mut state.images, &now.images);
+        cpu::copy(&mut state.velocities, &now.velocities);
+        cpu::copy(&mut state.orientations, &now.orientations);
+        cpu::copy(&mut state.angular_momenta, &now.angular_momenta);
+        Backup { step: self.step, state, memory: self.memory.clone(), anchor: self.field.neighbors.anchor() }
+    }
+
+    /// Takes steps up to the step `end`, or fewer if a minimisation converges. After an error it stands at the last
+    /// good step.
+    fn advance_to(&mut self, end: u64) -> Result<()> {
+        let backup = self.back_up();
+        while self.step < end {
+            let good = self.step;
+            if let Err(fault) = self.take_step() {
+                let error = fault.error(&self.system, self.step);
+                (self.step, self.system.state, self.memory, self.known) =
+                    (backup.step, backup.state, backup.memory, None);
+                self.field.neighbors.set_anchor(backup.anchor);
+                return self.advance_to(good).and(Err(error));
+            } else if self.step == good {
+                break;
+            }
+        }
+        self.backup = Some(backup.state);
+        Ok(())
     }
 }
 
@@ -180,7 +237,7 @@ impl Backend for Reference {
         changed.check()?;
         self.controls.check(&changed)?;
         self.field.change_coefficients(&changed)?;
-        (self.system, self.sums) = (changed, None);
+        (self.system, self.known) = (changed, None);
         Ok(())
     }
 
@@ -190,24 +247,25 @@ impl Backend for Reference {
             self.memory = Memory::default();
         }
         self.controls = controls.clone();
-        self.sums = None;
+        self.known = None;
         self.accept_controls();
         Ok(())
     }
 
     fn advance(&mut self, steps: u64) -> Result<()> {
-        for _ in 0..steps {
-            let before = (self.step, self.system.state.clone(), self.memory.clone());
-            if let Err(fault) = self.take_step() {
-                let error = fault.error(&self.system, self.step);
-                (self.step, self.system.state, self.memory) = before;
-                self.sums = None;
-                return Err(error);
-            } else if self.step == before.0 {
+        let (first, end, mut outcome) = (self.step, self.step.saturating_add(steps), Ok(()));
+        if self.controls.profile && steps > 0 {
+            self.watch.start();
+        }
+        while self.step < end {
+            let target = end.min(self.step.saturating_add(STEPS_PER_BACKUP));
+            outcome = self.advance_to(target);
+            if self.step < target {
                 break;
             }
         }
-        Ok(())
+        self.watch.stop(self.step - first);
+        outcome
     }
 
     fn step(&self) -> u64 {
@@ -219,34 +277,33 @@ impl Backend for Reference {
     }
 
     fn evaluate(&mut self, request: Request) -> Result<Evaluation> {
-        let sums = if request.per_atom { self.compute_forces(true) } else { self.take_forces() };
-        let sums = sums.map_err(|fault| fault.error(&self.system, self.step))?;
-        let turning = (0..self.system.particles.shapes.len()).filter(|&index| self.moves(index));
-        let drags = if self.memory.drags.is_empty() { self.find_drags() } else { self.memory.drags.clone() };
+        let detail = if request.per_atom { Detail::PerAtom } else { Detail::Energies };
+        self.know_forces(detail).map_err(|fault| fault.error(&self.system, self.step))?;
+        let (shaped, mut fresh) = (self.system.particles.shapes.len(), Vec::new());
+        if self.memory.drags.is_empty() {
+            self.find_drags(&mut fresh);
+        }
+        let shares = std::mem::take(&mut self.sums.shares);
+        let drags = if self.memory.drags.is_empty() { &fresh } else { &self.memory.drags };
+        let spin_energy =
+            |index: usize| if self.moves(index) { self.spin_energies(index).0.element_sum() } else { 0.0 };
         let mut evaluation = Evaluation {
-            energies: sums.energies.clone(),
-            virial: drags.iter().fold(sums.virial(), |sum, drag| sum + drag.virial).0,
-            constraint_virial: self.constraint_virial(&sums, &drags).0,
+            energies: self.sums.energies.clone(),
+            virial: (self.sums.virial + cpu::sum(drags.len(), |index| drags[index].virial)).0,
+            constraint_virial: self.constraint_virial(drags).0,
             kinetic_tensor: self.kinetic_tensor().0,
-            rotational_energy: turning.map(|index| self.spin_energies(index).element_sum()).sum(),
+            rotational_energy: cpu::sum(shaped, spin_energy),
             bath_energy: self.bath_energy(),
             ..Evaluation::default()
         };
         if request.forces {
-            evaluation.forces = sums.shares.iter().map(|share| share.force).collect();
-            let shaped = sums.shares.iter().take(self.system.particles.shapes.len());
-            evaluation.torques = shaped.map(|share| share.torque).collect();
+            evaluation.forces = self.sums.forces.clone();
+            evaluation.torques = (0..shaped).map(|index| self.sums.torque(index)).collect();
         }
         if request.per_atom {
-            let drags = drags.into_iter().chain(std::iter::repeat(Drag::default()));
-            (evaluation.atom_energy, evaluation.atom_virial) = sums
-                .shares
-                .iter()
-                .zip(drags)
-                .map(|(share, drag)| (share.energy, (share.virial + drag.virial).0))
-                .unzip();
-        } else {
-            self.sums = Some(sums);
+            let drags = drags.iter().copied().chain(std::iter::repeat(Drag::default()));
+            (evaluation.atom_energy, evaluation.atom_virial) =
+                shares.iter().zip(drags).map(|(share, drag)| (share.energy, (share.virial + drag.virial).0)).unzip();
         }
         Ok(evaluation)
     }
@@ -264,28 +321,41 @@ impl Backend for Reference {
     }
 
     fn save(&mut self) -> Result<Vec<u8>> {
-        Ok(saved::write(&self.system.state, &self.memory))
+        // The bytes must not tell whether an observation has built the lists already.
+        self.field.neighbors.update(&self.system, self.step).map_err(|fault| fault.error(&self.system, self.step))?;
+        Ok(saved::write(&self.system.state, &self.memory, self.field.neighbors.anchor().as_deref()))
     }
 
     fn restore(&mut self, saved: &[u8]) -> Result<bool> {
-        let Some((state, memory)) = saved::read(saved, &self.system)? else { return Ok(false) };
-        (self.system.state, self.memory, self.sums) = (state, memory, None);
+        let Some((state, memory, anchor)) = saved::read(saved, &self.system)? else { return Ok(false) };
+        (self.system.state, self.memory, self.known) = (state, memory, None);
+        self.field.neighbors.set_anchor(anchor);
         Ok(true)
     }
 
     fn statistics(&self) -> Statistics {
         let State { positions, images, velocities, orientations, angular_momenta, .. } = &self.system.state;
-        let arrays = [
-            ("positions", size_of_val(&positions[..])),
-            ("images", size_of_val(&images[..])),
-            ("velocities", size_of_val(&velocities[..])),
-            ("orientations", size_of_val(&orientations[..])),
-            ("angular momenta", size_of_val(&angular_momenta[..])),
-            ("forces", self.sums.as_ref().map_or(0, |sums| size_of_val(&sums.shares[..]))),
-            ("neighbors", self.field.neighbors.bytes()),
+        let state = [
+            size_of_val(&positions[..]),
+            size_of_val(&images[..]),
+            size_of_val(&velocities[..]),
+            size_of_val(&orientations[..]),
+            size_of_val(&angular_momenta[..]),
         ];
-        let used = arrays.into_iter().filter(|&(_, bytes)| bytes > 0);
+        let names = ["positions", "images", "velocities", "orientations", "angular momenta"];
+        let arrays = names.into_iter().zip(state).chain([
+            ("backup", self.backup.as_ref().map_or(0, |_| state.iter().sum())),
+            ("inverse masses", size_of_val(&self.inverse_masses[..])),
+            ("forces", size_of_val(&self.sums.forces[..]) + size_of_val(&self.memory.drags[..]) + self.field.bytes()),
+            ("neighbors", self.field.neighbors.bytes()),
+        ]);
+        let used = arrays.filter(|&(_, bytes)| bytes > 0);
         let host_bytes = used.map(|(name, bytes)| (name.to_owned(), bytes as u64)).collect();
-        Statistics { rebuilds: self.field.neighbors.builds, host_bytes, ..Statistics::default() }
+        Statistics {
+            rebuilds: self.field.neighbors.builds,
+            stages: self.watch.times(),
+            host_bytes,
+            ..Statistics::default()
+        }
     }
 }

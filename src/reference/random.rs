@@ -4,6 +4,8 @@ use std::f64::consts::TAU;
 
 use glam::DVec3;
 
+use crate::cpu::{self, BATCH, math};
+
 /// Keeps the streams of one step apart.
 #[derive(Clone, Copy)]
 pub(super) enum Purpose {
@@ -24,12 +26,59 @@ pub(super) struct Random {
 }
 
 impl Random {
-    /// Four numbers between 0 and 1, without either end.
-    fn uniforms(self, purpose: Purpose, [first, second]: [usize; 2]) -> [f64; 4] {
+    #[inline(always)]
+    fn bits(self, purpose: Purpose, first: u32, second: u32) -> [u32; 4] {
         let high = ((self.step >> 32) as u32) << 8 | purpose as u32;
-        let counter = [first as u32, second as u32, self.step as u32, high];
-        philox(counter, [self.seed as u32, (self.seed >> 32) as u32])
-            .map(|bits| (f64::from(bits) + 0.5) / 2f64.powi(32))
+        philox([first, second, self.step as u32, high], [self.seed as u32, (self.seed >> 32) as u32])
+    }
+
+    fn uniforms(self, purpose: Purpose, [first, second]: [usize; 2]) -> [f64; 4] {
+        self.bits(purpose, first as u32, second as u32).map(uniform)
+    }
+
+    /// [`normal`](Self::normal) for each lane of the two `indices`.
+    pub fn fill_normal(self, purpose: Purpose, indices: &[[u32; BATCH]; 2], results: &mut [f64]) {
+        cpu::vectorized(
+            #[inline(always)]
+            move || {
+                for (result, (&first, &second)) in results.iter_mut().zip(indices[0].iter().zip(&indices[1])) {
+                    let [size, angle, ..] = self.bits(purpose, first, second);
+                    *result = box_muller(uniform(size), uniform(angle))[0];
+                }
+            },
+        );
+    }
+
+    /// Changes each of `vectors`, given its index and its [`normals`](Self::normals).
+    pub fn update(self, purpose: Purpose, vectors: &mut [DVec3], change: impl Fn(usize, &mut DVec3, DVec3) + Sync) {
+        cpu::map(cpu::pieces(vectors), |(start, piece)| {
+            let mut noise = [[0.0; BATCH]; 3];
+            for (first, batch) in (start..).step_by(BATCH).zip(piece.chunks_mut(BATCH)) {
+                self.fill_normals(purpose, first as u32, batch.len(), &mut noise);
+                for (lane, vector) in batch.iter_mut().enumerate() {
+                    change(first + lane, vector, DVec3::new(noise[0][lane], noise[1][lane], noise[2][lane]));
+                }
+            }
+        });
+    }
+
+    fn fill_normals(self, purpose: Purpose, first: u32, lanes: usize, [x, y, z]: &mut [[f64; BATCH]; 3]) {
+        cpu::vectorized(
+            #[inline(always)]
+            move || {
+                // Short loops let the processor overlap the long chains of several lanes.
+                let (mut bits, lanes) = ([[0; BATCH]; 4], lanes.min(BATCH));
+                for (lane, index) in (0..lanes).map(|lane| (lane, first.wrapping_add(lane as u32))) {
+                    [bits[0][lane], bits[1][lane], bits[2][lane], bits[3][lane]] = self.bits(purpose, index, 0);
+                }
+                for lane in 0..lanes {
+                    [x[lane], y[lane]] = box_muller(uniform(bits[0][lane]), uniform(bits[1][lane]));
+                }
+                for lane in 0..lanes {
+                    z[lane] = box_muller(uniform(bits[2][lane]), uniform(bits[3][lane]))[0];
+                }
+            },
+        );
     }
 
     /// One standard normal number.
@@ -63,11 +112,19 @@ impl Random {
     }
 }
 
+/// A number between 0 and 1, without either end.
+#[inline(always)]
+fn uniform(bits: u32) -> f64 {
+    (f64::from(bits) + 0.5) / (1u64 << 32) as f64
+}
+
+#[inline(always)]
 fn box_muller(size: f64, angle: f64) -> [f64; 2] {
-    let (radius, (sine, cosine)) = ((-2.0 * size.ln()).sqrt(), (TAU * angle).sin_cos());
+    let (radius, [sine, cosine]) = ((-2.0 * math::ln(size)).sqrt(), math::sin_cos(TAU * angle));
     [radius * cosine, radius * sine]
 }
 
+#[inline(always)]
 fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
     for _ in 0..10 {
         let (first, second) = (u64::from(counter[0]) * 0xD251_1F53, u64::from(counter[2]) * 0xCD9E_8D57);

@@ -1,50 +1,52 @@
-//! Rigid rotation of particles that have shapes.
+//! Rigid rotation of particles that have shapes or headings.
 
 use glam::{DQuat, DVec3};
 
-use super::Reference;
+use crate::system::System;
 
-impl Reference {
-    /// The principal moments, in energy per angular velocity².
-    pub(super) fn moments(&self, index: usize) -> DVec3 {
-        self.system.moments_of_inertia(index) * self.system.units.inertia()
+pub(super) struct Rotor {
+    pub orientation: DQuat,
+    /// In the lab frame.
+    pub momentum: DVec3,
+    /// The principal moments, in mass × length². A point's are zero.
+    pub moments: DVec3,
+    /// The body axes about which a turn changes the shape.
+    pub turning_axes: [bool; 3],
+    is_planar: bool,
+}
+
+impl Rotor {
+    pub fn new(system: &System, index: usize, orientation: DQuat, momentum: DVec3) -> Self {
+        let (moments, turning_axes) = (system.moments_of_inertia(index), system.turning_axes(index));
+        Self { orientation, momentum, moments, turning_axes, is_planar: system.dimensions == 2 }
     }
 
     /// The angular velocity in the body frame. A point has none.
-    pub(super) fn body_rates(&self, index: usize) -> DVec3 {
-        let (state, moments) = (&self.system.state, self.system.moments_of_inertia(index));
-        if moments == DVec3::ZERO {
-            return DVec3::ZERO;
+    pub fn rates(&self) -> DVec3 {
+        if self.moments == DVec3::ZERO {
+            DVec3::ZERO
+        } else {
+            self.orientation.conjugate() * self.momentum / self.moments
         }
-        state.orientations[index].conjugate() * state.angular_momenta[index] / moments
-    }
-
-    /// The kinetic energy about each body axis.
-    pub(super) fn spin_energies(&self, index: usize) -> DVec3 {
-        0.5 * self.moments(index) * self.body_rates(index).powf(2.0)
     }
 
     /// Replaces the angular velocity about the axes whose turning changes the shape.
-    pub(super) fn set_turning_rates(&mut self, index: usize, rates: DVec3) {
-        let change = DVec3::select(self.system.turning_axes(index).into(), rates - self.body_rates(index), DVec3::ZERO);
-        let change = self.system.state.orientations[index] * (change * self.system.moments_of_inertia(index));
-        self.system.state.angular_momenta[index] += change;
+    pub fn set_turning_rates(&mut self, rates: DVec3) {
+        let change = DVec3::select(self.turning_axes.into(), rates - self.rates(), DVec3::ZERO);
+        self.momentum += self.orientation * (change * self.moments);
     }
 
     /// Free rotation, as exact turns about one body axis at a time (Dullweber, Leimkuhler and McLachlan 1997).
-    pub(super) fn rotate_freely(&mut self, index: usize, dt: f64) {
+    pub fn rotate_freely(&mut self, dt: f64) {
         for (axis, part) in [(0, 0.5), (1, 0.5), (2, 1.0), (1, 0.5), (0, 0.5)] {
-            let angle = self.body_rates(index)[axis] * part * dt;
-            self.system.state.orientations[index] *= DQuat::from_axis_angle(DVec3::AXES[axis], angle);
+            self.orientation *= DQuat::from_axis_angle(DVec3::AXES[axis], self.rates()[axis] * part * dt);
         }
-        let orientation = &mut self.system.state.orientations[index];
-        *orientation = orientation.normalize();
+        self.orientation = self.orientation.normalize();
     }
 
-    /// Turns a particle by a rotation vector in the lab frame.
-    pub(super) fn turn(&mut self, index: usize, rotation: DVec3) {
-        let rotation = if self.system.dimensions == 2 { DVec3::Z * rotation.z } else { rotation };
-        let orientation = &mut self.system.state.orientations[index];
-        *orientation = (DQuat::from_scaled_axis(rotation) * *orientation).normalize();
+    /// Turns it by a rotation vector in the lab frame.
+    pub fn turn(&mut self, rotation: DVec3) {
+        let rotation = if self.is_planar { DVec3::Z * rotation.z } else { rotation };
+        self.orientation = (DQuat::from_scaled_axis(rotation) * self.orientation).normalize();
     }
 }

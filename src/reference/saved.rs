@@ -1,15 +1,21 @@
 //! The bytes from which a run goes on bit for bit.
 
+use std::sync::Arc;
+
 use bytemuck::Pod;
+use glam::DVec3;
 
 use super::Memory;
+use super::neighbors::Anchor;
 use crate::error::{Error, Result};
-use crate::system::{State, System};
+use crate::system::{SimulationBox, State, System};
 
 const HEADER: &[u8] = b"jostle reference 2\n";
 
+type Saved = (State, Memory, Option<Arc<Anchor>>);
+
 /// A load wraps positions and normalises quaternions, which can change their last bits, so those are kept too.
-pub(super) fn write(state: &State, memory: &Memory) -> Vec<u8> {
+pub(super) fn write(state: &State, memory: &Memory, anchor: Option<&Anchor>) -> Vec<u8> {
     let mut bytes = HEADER.to_vec();
     put(&mut bytes, &state.positions);
     put(&mut bytes, &state.images);
@@ -18,11 +24,19 @@ pub(super) fn write(state: &State, memory: &Memory) -> Vec<u8> {
     put(&mut bytes, &[memory.fire]);
     put(&mut bytes, &memory.moves);
     put(&mut bytes, &memory.drags);
+    // The lists decide the order of the sums. They come last, and release 0.1.0 saved none.
+    if let Some(Anchor { step, skin, bounds, places, shifts }) = anchor {
+        put(&mut bytes, &[*step]);
+        put(&mut bytes, &[*skin]);
+        put(&mut bytes, &[bounds.lengths, bounds.tilt]);
+        put(&mut bytes, places);
+        put(&mut bytes, shifts);
+    }
     bytes
 }
 
 /// `None` if the bytes are another backend's or another version's.
-pub(super) fn read(bytes: &[u8], system: &System) -> Result<Option<(State, Memory)>> {
+pub(super) fn read(bytes: &[u8], system: &System) -> Result<Option<Saved>> {
     let Some(mut rest) = bytes.strip_prefix(HEADER) else { return Ok(None) };
     let (count, turned) = (system.len(), system.state.orientations.len());
     let mut parts = || {
@@ -38,11 +52,20 @@ pub(super) fn read(bytes: &[u8], system: &System) -> Result<Option<(State, Memor
             moves: take(&mut rest, &[0, count + system.particles.shapes.len()])?,
             drags: take(&mut rest, &[0, count])?,
         };
-        Some((state, memory))
+        let anchor = if rest.is_empty() { None } else { Some(Arc::new(take_anchor(&mut rest, system)?)) };
+        Some((state, memory, anchor))
     };
-    let (state, memory) = parts().ok_or_else(|| Error::input("the saved state is damaged, or is another system's"))?;
-    system.check_state(&state)?;
-    Ok(Some((state, memory)))
+    let saved = parts().ok_or_else(|| Error::input("the saved state is damaged, or is another system's"))?;
+    system.check_state(&saved.0)?;
+    Ok(Some(saved))
+}
+
+fn take_anchor(bytes: &mut &[u8], system: &System) -> Option<Anchor> {
+    let (step, skin, edges): (_, _, Vec<DVec3>) = (take(bytes, &[1])?[0], take(bytes, &[1])?[0], take(bytes, &[2])?);
+    let bounds = SimulationBox { lengths: edges[0], tilt: edges[1], ..system.state.bounds };
+    let anchor =
+        Anchor { step, skin, bounds, places: take(bytes, &[system.len()])?, shifts: take(bytes, &[system.len()])? };
+    (system.check_box(&bounds).is_ok() && anchor.is_sound(system.cutoff())).then_some(anchor)
 }
 
 fn put<T: Pod>(bytes: &mut Vec<u8>, values: &[T]) {

@@ -17,7 +17,7 @@ pub(super) const SHAPE_BYTES: f64 = 80.0;
 /// Refuses to start `system` on `device` if the host's memory is too small. The figures are from measured peaks.
 pub(super) fn check_start(system: &System, device: &Device) -> Result<()> {
     let (copies, particle, bond, neighbor) = match device {
-        Device::Reference => (2.0, 400.0, 150.0, 16.0),
+        Device::Reference => (2.0, 350.0, 150.0, 2.5),
         // The memory of these is the host's.
         Device::Gpu(gpu) if gpu.info().device_type == wgpu::DeviceType::Cpu => (1.0, 200.0, 100.0, 3.0),
         Device::Gpu(_) => (1.0, 100.0, 100.0, 0.0),

@@ -64,7 +64,13 @@ impl SimulationBox {
     }
 
     /// The image of `separation` that bonded terms use: the shortest along z, then y, then x.
-    pub fn nearest(&self, mut separation: DVec3) -> DVec3 {
+    #[inline]
+    pub fn nearest(&self, separation: DVec3) -> DVec3 {
+        let is_short = (0..3).all(|axis| separation[axis].abs() < 0.49 * self.lengths[axis]);
+        if is_short { separation } else { self.shortened(separation) }
+    }
+
+    fn shortened(&self, mut separation: DVec3) -> DVec3 {
         let edges = self.edges();
         for axis in (0..3).rev().filter(|&axis| self.periodic[axis]) {
             separation -= edges.col(axis) * (separation[axis] / self.lengths[axis]).round();

@@ -34,14 +34,20 @@ pub(crate) struct Cluster {
     pub constraints: Vec<Constraint>,
 }
 
-impl System {
-    /// Whether a length in `state` is further off than any step leaves it, as in positions from a file.
-    pub(crate) fn is_off_constraints(&self, state: &State) -> bool {
+impl Constraint {
+    /// Whether its length in `state` is further off than any step leaves it, as in positions from a file.
+    #[inline]
+    pub(super) fn is_off(&self, state: &State) -> bool {
         const MOST_ERROR: f64 = 1e-5;
-        self.constraints.iter().any(|constraint| {
-            let [a, b] = constraint.atoms.map(|atom| state.positions[atom as usize]);
-            (state.bounds.nearest(a - b).length() / constraint.length - 1.0).abs() > MOST_ERROR
-        })
+        let [a, b] = self.atoms.map(|atom| state.positions[atom as usize]);
+        (state.bounds.nearest(a - b).length() - self.length).abs() > MOST_ERROR * self.length
+    }
+}
+
+impl System {
+    /// Whether any constraint [is off](Constraint::is_off).
+    pub(crate) fn is_off_constraints(&self, state: &State) -> bool {
+        self.constraints.iter().any(|constraint| constraint.is_off(state))
     }
 
     /// The pairs that bonds and constraints join.

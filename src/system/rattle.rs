@@ -1,20 +1,29 @@
-//! Fixed distances in f64: SHAKE and RATTLE (Andersen 1983), swept over each set of coupled constraints until they hold.
+//! Fixed distances in f64: SHAKE and RATTLE (Andersen 1983), for each set of coupled constraints by itself.
+//!
+//! A set of up to three, such as a water molecule or a methyl group, is solved at once as a small linear system. Any
+//! other is swept, one constraint at a time, until all hold.
 //!
 //! The reference steps with it, and both engines use it to mend a start that is off its constraints.
 
-use glam::DVec3;
-use rayon::prelude::*;
+use std::iter::Sum;
 
-use super::{Cluster, Failure, Fault, Stage, State, System};
+use glam::{DMat3, DVec3};
 
-/// The relative error at which sweeps stop.
+use super::{Cluster, Constraint, Failure, Fault, Stage, State, System};
+use crate::cpu;
+
+/// The relative error at which a solver stops.
 const TOLERANCE: f64 = 1e-13;
 const MOST_SWEEPS: usize = 20_000;
-/// Fewer clusters than this are not worth waking a thread for.
-const LEAST_PER_THREAD: usize = 160;
+/// The constraints that make a task.
+const TASK: usize = 384;
 
 /// The solver for a system's constraints.
-pub(crate) struct Rattle(Vec<Cluster>);
+pub(crate) struct Rattle {
+    tasks: Vec<Vec<Cluster>>,
+    /// Each particle's task, and its place among the atoms of that task's clusters. A free one's task does not exist.
+    homes: Vec<[u32; 2]>,
+}
 
 /// A rod is one constraint at given positions.
 struct Rod {
@@ -32,27 +41,103 @@ impl Rod {
         vectors[self.ends[0]] - vectors[self.ends[1]]
     }
 
-    /// Adds `change` to the difference between the ends' vectors, in proportion to their weights.
-    fn push(&self, vectors: &mut [DVec3], change: DVec3) {
-        let impulse = change / (self.weights[0] + self.weights[1]);
+    /// Gives the first end an impulse, and the second the opposite one.
+    fn kick(&self, vectors: &mut [DVec3], impulse: DVec3) {
         vectors[self.ends[0]] += impulse * self.weights[0];
         vectors[self.ends[1]] -= impulse * self.weights[1];
     }
+
+    fn weight(&self) -> f64 {
+        self.weights[0] + self.weights[1]
+    }
+
+    /// How much the difference across this rod changes with an impulse on the `other`.
+    fn coupling(&self, other: &Self) -> f64 {
+        let sign = |end: usize| f64::from(i8::from(self.ends[0] == end) - i8::from(self.ends[1] == end));
+        sign(other.ends[0]) * other.weights[0] - sign(other.ends[1]) * other.weights[1]
+    }
 }
 
-/// The constraints of `cluster` that have an end which can move.
-fn rods(cluster: &Cluster, state: &State, weight: impl Fn(usize) -> f64) -> Vec<Rod> {
-    let rods = cluster.constraints.iter().map(|constraint| {
-        let ends = constraint.atoms.map(|place| place as usize);
-        let [a, b] = ends.map(|place| cluster.atoms[place] as usize);
-        let separation = state.bounds.nearest(state.positions[a] - state.positions[b]);
-        Rod { ends, weights: [weight(a), weight(b)], separation, length: constraint.length }
-    });
-    rods.filter(|rod| rod.weights != [0.0; 2]).collect()
+/// Replaces `rods` with the constraints of `cluster` that have an end which can move.
+fn find_rods(rods: &mut Vec<Rod>, cluster: &Cluster, state: &State, weight: impl Fn(usize) -> f64) {
+    rods.clear();
+    for constraint in &cluster.constraints {
+        let ends = [constraint.atoms[0] as usize, constraint.atoms[1] as usize];
+        let (a, b) = (cluster.atoms[ends[0]] as usize, cluster.atoms[ends[1]] as usize);
+        let (separation, weights) =
+            (state.bounds.nearest(state.positions[a] - state.positions[b]), [weight(a), weight(b)]);
+        if weights != [0.0; 2] {
+            rods.push(Rod { ends, weights, separation, length: constraint.length });
+        }
+    }
 }
 
-fn gather(cluster: &Cluster, vector: impl Fn(usize) -> DVec3) -> Vec<DVec3> {
-    cluster.atoms.iter().map(|&atom| vector(atom as usize)).collect()
+/// Up to three rods, with each quantity of a rod as a component or a column. Those of missing rods are zero.
+struct Triple<'a> {
+    rods: &'a [Rod],
+    /// The directions of the impulses.
+    directions: DMat3,
+    /// Column l holds how each rod is coupled to rod l.
+    couplings: DMat3,
+}
+
+impl<'a> Triple<'a> {
+    /// `None` if there are more. Impulses go along the rods as they lie in `directions`.
+    #[inline(always)]
+    fn new(rods: &'a [Rod], directions: &[Rod]) -> Option<Self> {
+        let couplings = columns(rods, |other| components(rods, |rod| rod.coupling(other)));
+        (rods.len() <= 3).then(|| Self { rods, directions: columns(directions, |rod| rod.separation), couplings })
+    }
+
+    /// The impulses, as multiples of their directions, that change the difference across each rod, projected on that
+    /// rod's column of `onto`, by `changes`. `None` if the rods are so nearly dependent that digits would be lost.
+    #[inline(always)]
+    fn solve(&self, onto: DMat3, changes: DVec3) -> Option<DVec3> {
+        let overlaps = onto.transpose() * self.directions;
+        let column =
+            |l: usize| if l < self.rods.len() { overlaps.col(l) * self.couplings.col(l) } else { DVec3::AXES[l] };
+        let (a, b, c) = (column(0), column(1), column(2));
+        let (determinant, diagonal) = (a.dot(b.cross(c)), a.x * b.y * c.z);
+        let scaled = DVec3::new(changes.dot(b.cross(c)), changes.dot(c.cross(a)), changes.dot(a.cross(b)));
+        (diagonal > 0.0 && determinant > 1e-3 * diagonal).then(|| scaled * determinant.recip())
+    }
+
+    #[inline(always)]
+    fn kick(&self, vectors: &mut [DVec3], impulses: DVec3) {
+        (0..3).zip(self.rods).for_each(|(k, rod)| rod.kick(vectors, self.directions.col(k) * impulses[k]));
+    }
+
+    /// Corrects `moves` by Newton's method. `None`, and no change, if that does not settle quickly.
+    #[inline(always)]
+    fn hold_lengths(&self, moves: &mut [DVec3]) -> Option<()> {
+        const MOST_ROUNDS: usize = 8;
+        let free = columns(self.rods, |rod| rod.separation + rod.across(moves));
+        let (squares, mut impulses) = (components(self.rods, |rod| rod.length * rod.length), DVec3::ZERO);
+        for _ in 0..MOST_ROUNDS {
+            let moved = free + self.directions.mul_diagonal_scale(impulses) * self.couplings.transpose();
+            let reached =
+                DVec3::new(moved.x_axis.length_squared(), moved.y_axis.length_squared(), moved.z_axis.length_squared());
+            let shortfalls = 0.5 * (squares - reached);
+            if shortfalls.abs().cmple(TOLERANCE * squares).all() {
+                self.kick(moves, impulses);
+                return Some(());
+            }
+            impulses += self.solve(moved, shortfalls)?;
+        }
+        None
+    }
+}
+
+#[inline(always)]
+fn components(rods: &[Rod], value: impl Fn(&Rod) -> f64) -> DVec3 {
+    let of = |k: usize| rods.get(k).map_or(0.0, &value);
+    DVec3::new(of(0), of(1), of(2))
+}
+
+#[inline(always)]
+fn columns(rods: &[Rod], value: impl Fn(&Rod) -> DVec3) -> DMat3 {
+    let of = |k: usize| rods.get(k).map_or(DVec3::ZERO, &value);
+    DMat3::from_cols(of(0), of(1), of(2))
 }
 
 /// Corrects each rod in turn until none needs it. `correct` gives the relative error that it found.
@@ -66,43 +151,85 @@ fn sweep(rods: &[Rod], mut correct: impl FnMut(usize, &Rod) -> f64) -> bool {
     false
 }
 
-/// Pushes along the rods until the difference of `vectors` along each, times its length, is its `target`.
-/// Gives whether that was reached, and the sum of the pushes on each rod as a multiple of its separation.
-fn project(rods: &[Rod], vectors: &mut [DVec3], target: impl Fn(&Rod) -> f64) -> (bool, Vec<f64>) {
+/// Kicks along the rods until the difference of `vectors` along each, times its length, is its `target`. Gives whether
+/// that was reached. `note` hears of each impulse, as a multiple of the separation of the rod of that number.
+fn project(
+    rods: &[Rod],
+    vectors: &mut [DVec3],
+    target: impl Fn(&Rod) -> f64,
+    mut note: impl FnMut(usize, f64),
+) -> bool {
+    let shortfall = |rod: &Rod, vectors: &[DVec3]| target(rod) - rod.separation.dot(rod.across(vectors));
+    if let Some(triple) = Triple::new(rods, rods)
+        && let Some(impulses) = triple.solve(triple.directions, components(rods, |rod| shortfall(rod, vectors)))
+    {
+        triple.kick(vectors, impulses);
+        (0..rods.len()).for_each(|number| note(number, impulses[number]));
+        return impulses.is_finite();
+    }
     let largest = vectors.iter().map(|vector| vector.length()).fold(f64::MIN_POSITIVE, f64::max);
     let scale = rods.iter().map(|rod| target(rod).abs() / rod.length).fold(largest, f64::max);
-    let mut pushes = vec![0.0; rods.len()];
-    let reached = sweep(rods, |number, rod| {
+    sweep(rods, |number, rod| {
         let squared = rod.separation.length_squared();
-        let push = if squared > 0.0 { (target(rod) - rod.separation.dot(rod.across(vectors))) / squared } else { 0.0 };
-        rod.push(vectors, rod.separation * push);
-        pushes[number] += push;
-        push * rod.length / scale
-    });
-    (reached, pushes)
+        let change = if squared > 0.0 { shortfall(rod, vectors) / squared } else { 0.0 };
+        rod.kick(vectors, rod.separation * (change / rod.weight()));
+        note(number, change / rod.weight());
+        change * rod.length / scale
+    })
 }
 
 impl Rattle {
     pub fn new(system: &System) -> Self {
-        Self(system.constraint_clusters())
-    }
-
-    fn for_each_cluster<T: Send>(&self, value: impl Fn(&Cluster) -> T + Sync + Send) -> Vec<T> {
-        self.0.par_iter().with_min_len(LEAST_PER_THREAD).map(value).collect()
-    }
-
-    /// Replaces each cluster's part of `vectors` with what `solve` makes of it.
-    fn solve(&self, vectors: &mut [DVec3], solve: impl Fn(&Cluster, &mut [DVec3]) -> bool + Sync) -> Result<(), Fault> {
-        let solved = self.for_each_cluster(|cluster| {
-            let mut local = gather(cluster, |index| vectors[index]);
-            solve(cluster, &mut local).then_some(local)
-        });
-        for (cluster, local) in self.0.iter().zip(solved) {
-            let indices = cluster.atoms.iter().map(|&atom| atom as usize);
-            let local = local.ok_or_else(|| Fault::new(Failure::Constraints, indices.clone()))?;
-            indices.zip(local).for_each(|(index, vector)| vectors[index] = vector);
+        let (mut tasks, mut homes, mut constraints, mut atoms) = (Vec::<Vec<Cluster>>::new(), Vec::new(), TASK, 0);
+        for cluster in system.constraint_clusters() {
+            if constraints >= TASK {
+                (constraints, atoms) = (0, 0);
+                tasks.push(Vec::new());
+            }
+            let task = tasks.len() - 1;
+            homes.resize(system.len(), [u32::MAX; 2]);
+            (atoms..).zip(&cluster.atoms).for_each(|(place, &atom)| homes[atom as usize] = [task as u32, place]);
+            (constraints, atoms) = (constraints + cluster.constraints.len(), atoms + cluster.atoms.len() as u32);
+            tasks[task].push(cluster);
         }
+        Self { tasks, homes }
+    }
+
+    /// Replaces each cluster's part of `vectors` with what `solve` makes of it. It gets room for two sets of rods.
+    fn solve(
+        &self,
+        vectors: &mut [DVec3],
+        solve: impl Fn(&Cluster, &mut [Vec<Rod>; 2], &mut [DVec3]) -> bool + Sync,
+    ) -> Result<(), Fault> {
+        let solved = cpu::map(&self.tasks, |clusters| {
+            let (mut local, mut rods) = (Vec::with_capacity(2 * TASK), Default::default());
+            for cluster in clusters {
+                let (start, indices) = (local.len(), cluster.atoms.iter().map(|&atom| atom as usize));
+                local.extend(indices.clone().map(|index| vectors[index]));
+                if !solve(cluster, &mut rods, &mut local[start..]) {
+                    return Err(Fault::new(Failure::Constraints, indices));
+                }
+            }
+            Ok(local)
+        });
+        let solved: Vec<Vec<DVec3>> = solved.into_iter().collect::<Result<_, _>>()?;
+        cpu::update(&mut vectors[..self.homes.len()], |index, vector| {
+            let [task, place] = self.homes[index];
+            solved.get(task as usize).into_iter().for_each(|local| *vector = local[place as usize]);
+        });
         Ok(())
+    }
+
+    /// Whether a length that can change is further off than any step leaves it, as in positions from a file.
+    pub fn is_off(&self, state: &State, weight: impl Fn(usize) -> f64 + Sync) -> bool {
+        let is_off = |cluster: &Cluster| {
+            cluster.constraints.iter().any(|constraint| {
+                let atoms = constraint.atoms.map(|place| cluster.atoms[place as usize]);
+                Constraint { atoms, ..*constraint }.is_off(state)
+                    && atoms.iter().any(|&atom| weight(atom as usize) != 0.0)
+            })
+        };
+        cpu::map(&self.tasks, |clusters| clusters.iter().any(is_off)).contains(&true)
     }
 
     /// Corrects `moves`, which are about to be added to the positions, by pushes along the rods as they lie `before`.
@@ -114,18 +241,27 @@ impl Rattle {
         moves: &mut [DVec3],
         weight: impl Fn(usize) -> f64 + Sync,
     ) -> Result<(), Fault> {
-        self.solve(moves, |cluster, moves| {
-            let earlier = before.map(|before| rods(cluster, before, &weight));
-            sweep(&rods(cluster, state, &weight), |number, rod| {
-                let moved = rod.separation + rod.across(moves);
-                let shortfall = rod.length * rod.length - moved.length_squared();
-                let change = match earlier.as_ref().map(|rods| rods[number].separation) {
-                    Some(direction) => direction * shortfall / (2.0 * direction.dot(moved)),
-                    None => moved.normalize_or(DVec3::X) * rod.length - moved,
-                };
-                rod.push(moves, change);
-                0.5 * shortfall / (rod.length * rod.length)
-            })
+        self.solve(moves, |cluster, [rods, earlier], moves| {
+            find_rods(rods, cluster, state, &weight);
+            let earlier = before.map(|before| {
+                if std::ptr::eq(before, state) {
+                    return &*rods;
+                }
+                find_rods(earlier, cluster, before, &weight);
+                earlier
+            });
+            let at_once = earlier.and_then(|earlier| Triple::new(rods, earlier)?.hold_lengths(moves));
+            at_once.is_some()
+                || sweep(rods, |number, rod| {
+                    let moved = rod.separation + rod.across(moves);
+                    let shortfall = rod.length * rod.length - moved.length_squared();
+                    let change = match earlier.map(|rods| rods[number].separation) {
+                        Some(direction) => direction * shortfall / (2.0 * direction.dot(moved)),
+                        None => moved.normalize_or(DVec3::X) * rod.length - moved,
+                    };
+                    rod.kick(moves, change / rod.weight());
+                    0.5 * shortfall / (rod.length * rod.length)
+                })
         })
     }
 
@@ -146,30 +282,44 @@ impl Rattle {
         vectors: &mut [DVec3],
         weight: impl Fn(usize) -> f64 + Sync,
     ) -> Result<(), Fault> {
-        self.solve(vectors, |cluster, vectors| project(&rods(cluster, state, &weight), vectors, |_| 0.0).0)
+        self.solve(vectors, |cluster, [rods, _], vectors| {
+            find_rods(rods, cluster, state, &weight);
+            project(rods, vectors, |_| 0.0, |_, _| {})
+        })
     }
 
-    /// What keeps every length's second derivative at zero at this instant: for each rod, its two particles, the
-    /// vector from the second to the first, and the force on the first.
-    pub fn tensions(
+    /// The sum of a `term` over the forces that keep every length's second derivative at zero at this instant. It gets
+    /// a rod's two particles, the vector from the second to the first, and the force on the first.
+    pub fn sum_tensions<T: Sum + Send>(
         &self,
         state: &State,
         inverse_mass: impl Fn(usize) -> f64 + Sync,
         force: impl Fn(usize) -> DVec3 + Sync,
-    ) -> impl Iterator<Item = ([usize; 2], DVec3, DVec3)> {
-        let tensions = self.for_each_cluster(|cluster| {
-            let rods = rods(cluster, state, &inverse_mass);
-            let mut velocities = gather(cluster, |index| state.velocities[index]);
-            project(&rods, &mut velocities, |_| 0.0);
-            let mut accelerations = gather(cluster, |index| force(index) * inverse_mass(index));
-            // Positions that are off their constraints may allow no exact solution, and the nearest must do.
-            let (_, pushes) = project(&rods, &mut accelerations, |rod| -rod.across(&velocities).length_squared());
-            let tension = |(rod, push): (&Rod, f64)| {
-                let ends = rod.ends.map(|place| cluster.atoms[place] as usize);
-                (ends, rod.separation, rod.separation * (push / (rod.weights[0] + rod.weights[1])))
+        term: impl Fn([usize; 2], DVec3, DVec3) -> T + Sync,
+    ) -> T {
+        let sums = cpu::map(&self.tasks, |clusters| {
+            let (mut rods, mut vectors, mut tensions) = (Vec::new(), Vec::new(), Vec::new());
+            let of_cluster = |cluster: &Cluster| {
+                let indices = cluster.atoms.iter().map(|&atom| atom as usize);
+                find_rods(&mut rods, cluster, state, &inverse_mass);
+                vectors.clear();
+                vectors.extend(indices.clone().map(|index| state.velocities[index]));
+                vectors.extend(indices.map(|index| force(index) * inverse_mass(index)));
+                let (velocities, accelerations) = vectors.split_at_mut(cluster.atoms.len());
+                project(&rods, velocities, |_| 0.0, |_, _| {});
+                tensions.clear();
+                tensions.resize(rods.len(), 0.0);
+                // Positions that are off their constraints may allow no exact solution, and the nearest must do.
+                let turning = |rod: &Rod| -rod.across(velocities).length_squared();
+                project(&rods, accelerations, turning, |number, impulse| tensions[number] += impulse);
+                let ends = |rod: &Rod| rod.ends.map(|place| cluster.atoms[place] as usize);
+                rods.iter()
+                    .zip(&tensions)
+                    .map(|(rod, &tension)| term(ends(rod), rod.separation, rod.separation * tension))
+                    .sum::<T>()
             };
-            rods.iter().zip(pushes).map(tension).collect::<Vec<_>>()
+            clusters.iter().map(of_cluster).sum::<T>()
         });
-        tensions.into_iter().flatten()
+        sums.into_iter().sum()
     }
 }

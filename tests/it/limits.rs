@@ -46,14 +46,14 @@ fn every_builder_says_what_memory_it_lacks() {
 fn lists_that_the_memory_cannot_hold_are_refused_before_they_are_built() {
     let lattice = r#"Lattice(kind: Sc, density: 1, repeat: (40, 40, 40), species: "A")"#;
     let fields =
-        format!(r#"units: Lj, species: {{ "A": () }}, particles: [{lattice}], forces: [{}]"#, lennard_jones(9.0));
+        format!(r#"units: Lj, species: {{ "A": () }}, particles: [{lattice}], forces: [{}]"#, lennard_jones(11.0));
     let message = refusal(limited("-d 1000000", &["energy", "--device", "reference"]), &fields, 2);
     let numbers: Vec<f64> = message.split(' ').filter_map(|word| word.parse().ok()).collect();
     let [particles, neighbors, bytes] = numbers[..] else { panic!("{message}") };
-    // The list reaches 12% past the cutoff, and an entry takes 16 bytes.
-    let expected = 4.0 / 3.0 * std::f64::consts::PI * (1.12_f64 * 9.0).powi(3);
+    // The estimate reaches 12% past the cutoff, and allows 2.5 bytes for a neighbor.
+    let expected = 4.0 / 3.0 * std::f64::consts::PI * (1.12_f64 * 11.0).powi(3);
     assert!(particles == 64_000.0 && (neighbors / expected - 1.0).abs() < 0.05, "{message}");
-    assert!((bytes / (16.0 * particles * expected) - 1.0).abs() < 0.05, "{message}");
+    assert!((bytes / (2.5 * particles * expected) - 1.0).abs() < 0.05, "{message}");
 }
 
 #[test]

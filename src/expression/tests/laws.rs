@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::expression::Measure;
+use crate::cpu::{Column, Instructions};
+use crate::expression::{Constants, Measure};
 
 fn value(formula: &str, r: f64) -> [f64; 2] {
     let (law, constants) = compiled(&pair_force(formula, &[("a", 2.0), ("zero", 0.0)], 3.0));
@@ -27,6 +28,35 @@ fn operators_group_as_in_mathematics() {
         ("cutoff + r^100/r^99", 6.0),
     ] {
         assert_close(value(formula, 3.0)[0], expected, 1e-14, formula);
+    }
+}
+
+#[test]
+fn a_batch_gives_what_the_tape_does_with_any_instructions() {
+    let distances: Vec<f64> = sample_distances().skip(3).collect();
+    for ((formula, law, constants), by) in
+        sample_laws().flat_map(|law| [(law.clone(), Constants::Uniform), (law, Constants::ByLane)])
+    {
+        let batched = law.batched(by);
+        let run = |instructions: Instructions, with_energy: bool| {
+            instructions.choose();
+            let mut columns = vec![Column::ZERO; batched.columns()];
+            columns[0].iter_mut().zip(&distances).for_each(|(squared, r)| *squared = r * r);
+            for (column, &constant) in columns[1..].iter_mut().zip(&constants).filter(|_| by == Constants::ByLane) {
+                column.fill(constant);
+            }
+            let outputs = batched.run(&mut columns, distances.len(), &batched.uniforms(&constants, &[]), with_energy);
+            outputs.iter().map(|&output| columns[output][..distances.len()].to_vec()).collect::<Vec<_>>()
+        };
+        let found = run(Instructions::Portable, true);
+        for (lane, &r) in distances.iter().enumerate() {
+            let [energy, slope] = at(&law, &constants, r);
+            assert_close(found[0][lane], slope, 1e-13, formula);
+            assert_close(found[1][lane], energy, 1e-13, formula);
+        }
+        for instructions in Instructions::available() {
+            assert!(run(instructions, true) == found && run(instructions, false) == found[..1], "{formula}");
+        }
     }
 }
 

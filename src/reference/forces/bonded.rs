@@ -1,49 +1,81 @@
-//! Laws over listed tuples of particles, and the geometry that turns their slopes into forces.
+//! Laws over listed tuples of particles.
+//!
+//! Each term is worked out once, and leaves the force on each of its atoms in a place of its own. Each particle then
+//! adds up its places, in a fixed order.
+
+use std::cell::Cell;
+use std::ops::Range;
 
 use glam::DVec3;
 
-use super::Share;
+use super::geometry::{AtomGradient, Geometry, places};
+use super::screening::{Part, Screening};
+use super::sums::{Detail, Share, Source, Sums};
+use crate::cpu::{self, BATCH, Column};
 use crate::error::{Error, Result};
-use crate::expression::{Law, Measure};
+use crate::expression::{BatchLaw, Constants, Law, Measure, Uniforms};
+use crate::reference::Outcome;
 use crate::reference::tensor::Tensor;
-use crate::reference::{Fault, Outcome, for_each_index};
-use crate::system::{BondedForce, BondedLaw, CmapGrid, ExternalForce, Failure, State, System};
+use crate::system::ewald::CoulombTerms;
+use crate::system::{BondedForce, BondedLaw, CmapGrid, ExternalForce, Failure, Fault, State, System};
 
-/// Below this sine an angle counts as straight, and has no direction in which to bend or twist.
-const STRAIGHT: f64 = 1e-12;
-
-enum Energy {
-    Formula(Law),
+pub(super) enum Energy {
+    Formula(BatchLaw),
     Cmap(Vec<CmapGrid>),
+    /// A screened pair's energy less the bare one, times the term's one constant, where r² is below the `limit`.
+    Screening {
+        screening: Screening,
+        limit: f64,
+    },
 }
 
 pub(super) struct Terms {
+    laws: Laws,
+    /// Where each particle's entries start in `entries`, and where the last one's end.
+    starts: Vec<u32>,
+    /// Places in `forces`.
+    entries: Vec<u32>,
+    /// On each atom of each term, from the last evaluation.
+    forces: Vec<DVec3>,
+}
+
+struct Laws {
     energy: Energy,
     measures: Vec<Measure>,
     arity: usize,
     atoms: Vec<u32>,
     term_rows: Vec<u32>,
-    /// The law's constants for each row.
-    rows: Vec<Vec<f64>>,
-    /// The distance that each row's terms must stay under, if there is one.
+    /// The law's constants, `width` for each row.
+    rows: Vec<f64>,
+    width: usize,
+    /// Whether the law needs them in columns.
+    is_by_lane: bool,
+    /// The square of the distance that each row's terms must stay under, if there is one.
     longest: Option<Vec<f64>>,
     periodic: bool,
 }
 
+/// What all batches of an evaluation read.
+struct Context<'a> {
+    geometry: Geometry<'a>,
+    name: &'a str,
+    uniforms: Option<Uniforms>,
+    detail: Detail,
+}
+
 impl Terms {
-    pub fn new(force: &BondedForce) -> Result<Self> {
-        let (measures, rows, energy) = match &force.law {
+    pub fn new(system: &System, force: &BondedForce) -> Result<Self> {
+        let (measures, rows, is_by_lane, energy): (_, Vec<Vec<f64>>, _, _) = match &force.law {
             BondedLaw::Formula(formula) => {
                 let law = Law::bonded(formula, force.arity, &force.parameters, &force.globals)?;
-                (
-                    law.measures().to_vec(),
-                    force.rows.iter().map(|row| law.constants(row)).collect(),
-                    Energy::Formula(law),
-                )
+                let is_by_lane = force.rows.is_empty() || force.rows.iter().any(|row| *row != force.rows[0]);
+                let batched = law.batched(if is_by_lane { Constants::ByLane } else { Constants::Uniform });
+                let rows = force.rows.iter().map(|row| law.constants(row)).collect();
+                (law.measures().to_vec(), rows, is_by_lane, Energy::Formula(batched))
             }
             BondedLaw::Cmap(grids) => {
                 let measures = vec![Measure::Dihedral([0, 1, 2, 3]), Measure::Dihedral([4, 5, 6, 7])];
-                (measures, force.rows.clone(), Energy::Cmap(grids.clone()))
+                (measures, force.rows.clone(), true, Energy::Cmap(grids.clone()))
             }
             BondedLaw::Wgsl { .. } => {
                 return Err(Error::input(
@@ -52,9 +84,13 @@ impl Terms {
             }
         };
         let column = force.parameters.iter().position(|name| Some(name) == force.longest.as_ref());
-        let longest = column.map(|column| force.rows.iter().map(|row| row[column]).collect());
-        let (atoms, term_rows) = (force.atoms.clone(), force.term_rows.clone());
-        Ok(Self { energy, measures, arity: force.arity, atoms, term_rows, rows, longest, periodic: force.periodic })
+        let longest = column.map(|column| force.rows.iter().map(|row| row[column] * row[column].abs()).collect());
+        let (arity, atoms, term_rows) = (force.arity, force.atoms.clone(), force.term_rows.clone());
+        let (width, rows, periodic) = (rows.first().map_or(0, Vec::len), rows.concat(), force.periodic);
+        Ok(Self::of(
+            system,
+            Laws { energy, measures, arity, atoms, term_rows, rows, width, is_by_lane, longest, periodic },
+        ))
     }
 
     /// One term for each particle that feels the force.
@@ -64,128 +100,222 @@ impl Terms {
         let particles = &system.particles;
         for index in 0..system.len() {
             if external.selection.is_none_or(|selection| selection.holds(particles.selections[index])) {
-                force.add_term(&[index as u32], &[particles.masses[index], particles.charges[index]]);
-            }
-        }
-        Self::new(&force)
-    }
-
-    pub fn shares(&self, state: &State, name: &str, globals: &[f64]) -> Outcome<Vec<Share>> {
-        let atoms = |term: usize| &self.atoms[term * self.arity..][..self.arity];
-        for (term, &row) in self.term_rows.iter().enumerate() {
-            if let Some(longest) = &self.longest
-                && geometry(Measure::SquaredDistance([0, 1]), atoms(term), state, self.periodic).value.sqrt()
-                    >= longest[row as usize]
-            {
-                let indices = atoms(term).iter().map(|&atom| atom as usize);
-                return Err(Fault::new(Failure::Overstretched(name.to_owned()), indices));
-            }
-        }
-        let terms = for_each_index(self.term_rows.len(), |term| {
-            self.term(atoms(term), &self.rows[self.term_rows[term] as usize], state, globals)
-        });
-        let mut shares = vec![Share::default(); state.positions.len()];
-        self.atoms.iter().zip(terms.into_iter().flatten()).for_each(|(&atom, share)| shares[atom as usize] += share);
-        Ok(shares)
-    }
-
-    /// The share of each of a term's atoms.
-    fn term(&self, atoms: &[u32], constants: &[f64], state: &State, globals: &[f64]) -> Vec<Share> {
-        let geometries: Vec<Geometry> =
-            self.measures.iter().map(|&measure| geometry(measure, atoms, state, self.periodic)).collect();
-        let values: Vec<f64> = geometries.iter().map(|geometry| geometry.value).collect();
-        let mut slopes = vec![0.0; values.len()];
-        let energy = match &self.energy {
-            Energy::Formula(law) => law.evaluate(&values, constants, globals, &mut slopes),
-            Energy::Cmap(grids) => {
-                let (energy, both) = grids[constants[0] as usize].evaluate([values[0], values[1]]);
-                slopes.copy_from_slice(&both);
-                energy
-            }
-        };
-        let mut shares = vec![Share::default(); self.arity];
-        let mut virial = Tensor::default();
-        for (geometry, slope) in geometries.iter().zip(slopes) {
-            for part in geometry.parts.iter().filter(|part| part.gradient != DVec3::ZERO) {
-                if let Some(atom) = part.atom {
-                    shares[atom].force -= slope * part.gradient;
+                let row = [particles.masses[index], particles.charges[index]];
+                if force.rows.last().is_none_or(|last| *last != row) {
+                    force.rows.push(row.to_vec());
                 }
-                virial += Tensor::outer(part.offset, -slope * part.gradient);
+                force.atoms.push(index as u32);
+                force.term_rows.push(force.rows.len() as u32 - 1);
             }
         }
-        let part = (self.arity as f64).recip();
-        shares.into_iter().map(|share| Share { energy: energy * part, virial: virial * part, ..share }).collect()
+        Self::new(system, &force)
     }
-}
 
-/// A measure's value, and how it changes as each of its atoms moves.
-struct Geometry {
-    value: f64,
-    parts: [AtomGradient; 4],
-}
+    /// Terms in the distance of the nearest images, each with one constant.
+    pub fn of_pairs(system: &System, energy: Energy, atoms: Vec<u32>, rows: Vec<f64>) -> Self {
+        let (measures, term_rows) = (vec![Measure::SquaredDistance([0, 1])], (0..rows.len() as u32).collect());
+        let (arity, width, is_by_lane, longest, periodic) = (2, 1, true, None, true);
+        Self::of(system, Laws { energy, measures, arity, atoms, term_rows, rows, width, is_by_lane, longest, periodic })
+    }
 
-#[derive(Clone, Copy, Default)]
-struct AtomGradient {
-    /// The atom's place in the term. An edge of the box has none.
-    atom: Option<usize>,
-    /// Its position, relative to a point that the measure's atoms share.
-    offset: DVec3,
-    gradient: DVec3,
-}
+    fn of(system: &System, mut laws: Laws) -> Self {
+        // In the order of their first atoms, a thread's terms read and write what is in its own cache.
+        let firsts: Vec<u32> = laws.atoms.iter().step_by(laws.arity).copied().collect();
+        let order = cpu::sort_by_key(&firsts, system.len()).1;
+        laws.atoms =
+            order.iter().flat_map(|&term| &laws.atoms[term as usize * laws.arity..][..laws.arity]).copied().collect();
+        laws.term_rows = order.iter().map(|&term| laws.term_rows[term as usize]).collect();
+        let (starts, entries) = cpu::sort_by_key(&laws.atoms, system.len());
+        Self { forces: vec![DVec3::ZERO; entries.len()], starts, entries, laws }
+    }
 
-impl Geometry {
-    fn new<const N: usize>(value: f64, atoms: [usize; N], offsets: [DVec3; N], gradients: [DVec3; N]) -> Self {
-        let mut parts = [AtomGradient::default(); 4];
-        (0..N).for_each(|at| {
-            parts[at] = AtomGradient { atom: Some(atoms[at]), offset: offsets[at], gradient: gradients[at] }
+    /// Whether each term has one particle.
+    pub fn is_field(&self) -> bool {
+        self.laws.arity == 1
+    }
+
+    /// Keeps the forces and adds to the shares in `sums`. Gives the totals.
+    pub fn evaluate(
+        &mut self,
+        state: &State,
+        name: &str,
+        globals: &[f64],
+        detail: Detail,
+        sums: &mut Sums,
+    ) -> Outcome<Share> {
+        let laws = &self.laws;
+        let uniforms =
+            if let Energy::Formula(law) = &laws.energy { Some(law.uniforms(&laws.rows, globals)) } else { None };
+        let context = Context { geometry: Geometry { state, periodic: laws.periodic }, name, uniforms, detail };
+        let (count, arity) = (laws.term_rows.len(), laws.arity);
+        let size = (count / 128).max(1).next_multiple_of(BATCH);
+        let tasks = cpu::ranges(count, size).zip(self.forces.chunks_mut(size * arity));
+        let results = cpu::map(tasks, |(terms, forces)| {
+            thread_local! {
+                static GRADIENTS: Cell<Vec<AtomGradient>> = const { Cell::new(Vec::new()) };
+            }
+            let (mut gradients, mut shares, mut total) = (GRADIENTS.take(), Vec::new(), Share::default());
+            for (first, forces) in terms.clone().step_by(BATCH).zip(forces.chunks_mut(BATCH * arity)) {
+                let (terms, known) = (first..terms.end.min(first + BATCH), shares.len());
+                laws.evaluate(&context, terms, &mut gradients, forces, &mut shares)?;
+                total += shares[known..].iter().copied().sum();
+                if detail != Detail::PerAtom {
+                    shares.clear();
+                }
+            }
+            GRADIENTS.set(gradients);
+            Ok((total, shares))
         });
-        Self { value, parts }
+        let (totals, shares): (Vec<Share>, Vec<Vec<Share>>) = results.into_iter().collect::<Outcome<_>>()?;
+        cpu::update(&mut sums.shares, |index, sum| {
+            for term in self.entries_of(index).iter().map(|&entry| entry as usize / arity) {
+                *sum += shares[term / size][term % size] * (arity as f64).recip();
+            }
+        });
+        Ok(totals.into_iter().sum())
+    }
+
+    fn entries_of(&self, index: usize) -> &[u32] {
+        &self.entries[self.starts[index] as usize..self.starts[index + 1] as usize]
+    }
+
+    pub fn bytes(&self) -> usize {
+        let words = self.starts.len() + self.entries.len() + self.laws.atoms.len() + self.laws.term_rows.len();
+        4 * words + size_of_val(&self.forces[..]) + size_of_val(&self.laws.rows[..])
     }
 }
 
-fn geometry(measure: Measure, atoms: &[u32], state: &State, periodic: bool) -> Geometry {
-    let position = |atom: usize| state.positions[atoms[atom] as usize];
-    let image = |atom: usize| state.images[atoms[atom] as usize];
-    let from_to = |from: usize, to: usize| match periodic {
-        true => state.bounds.nearest(position(to) - position(from)),
-        false => state.bounds.unwrap(position(to) - position(from), image(to) - image(from)),
-    };
-    let is_bent = |normal: DVec3, a: DVec3, b: DVec3| normal.length() > STRAIGHT * a.length() * b.length();
-    match measure {
-        Measure::SquaredDistance(places @ [a, b]) => {
-            let bond = from_to(a, b);
-            Geometry::new(bond.length_squared(), places, [DVec3::ZERO, bond], [-2.0 * bond, 2.0 * bond])
+impl Source for Terms {
+    fn add_forces(&self, start: usize, forces: &mut [DVec3]) {
+        for (index, force) in (start..).zip(forces) {
+            *force = self.entries_of(index).iter().fold(*force, |sum, &entry| sum + self.forces[entry as usize]);
         }
-        Measure::Angle(places @ [a, b, c]) => {
-            let (first, last) = (from_to(b, a), from_to(b, c));
-            let normal = first.cross(last);
-            let axis = if is_bent(normal, first, last) { normal.normalize() } else { DVec3::ZERO };
-            let opening = |arm: DVec3| if axis == DVec3::ZERO { axis } else { arm.cross(axis) / arm.length_squared() };
-            let (on_first, on_last) = (opening(first), -opening(last));
-            let gradients = [on_first, -on_first - on_last, on_last];
-            Geometry::new(normal.length().atan2(first.dot(last)), places, [first, DVec3::ZERO, last], gradients)
-        }
-        Measure::Dihedral(places @ [a, b, c, d]) => {
-            let (first, middle, last) = (from_to(a, b), from_to(b, c), from_to(c, d));
-            let (near, far, length) = (first.cross(middle), middle.cross(last), middle.length());
-            let mut gradients = [DVec3::ZERO; 4];
-            if is_bent(near, first, middle) && is_bent(far, middle, last) {
-                let (on_first, on_last) = (-near * length / near.length_squared(), far * length / far.length_squared());
-                let passed_on = (on_last * last.dot(middle) - on_first * first.dot(middle)) / (length * length);
-                gradients = [on_first, passed_on - on_first, -passed_on - on_last, on_last];
+    }
+}
+
+impl Laws {
+    /// Writes the forces of a batch of terms. If the virial is wanted, it appends each term's share.
+    fn evaluate(
+        &self,
+        context: &Context,
+        terms: Range<usize>,
+        gradients: &mut Vec<AtomGradient>,
+        forces: &mut [DVec3],
+        shares: &mut Vec<Share>,
+    ) -> Outcome {
+        let atoms = self.atoms[terms.start * self.arity..terms.end * self.arity].chunks_exact(self.arity);
+        let (rows, measures) = (&self.term_rows[terms], self.measures.len());
+        let width = if let Energy::Formula(law) = &self.energy { law.columns() } else { 6 };
+        cpu::with_columns(width, |columns| {
+            gradients.clear();
+            for (&measure, column) in self.measures.iter().zip(&mut *columns) {
+                context.geometry.measure(measure, atoms.clone(), &mut column[..], gradients);
             }
-            let angle = (length * first.dot(far)).atan2(near.dot(far));
-            Geometry::new(angle, places, [-first, DVec3::ZERO, middle, middle + last], gradients)
-        }
-        Measure::Coordinate { atom, axis } => {
-            let [first, own] = [0, atom].map(|atom| state.unwrapped(atoms[atom] as usize));
-            Geometry::new(own[axis], [atom], [own - first], [DVec3::AXES[axis]])
-        }
-        Measure::Edge { edge, axis } => {
-            let offset = if state.bounds.periodic[edge] { state.bounds.edges().col(edge) } else { DVec3::ZERO };
-            let mut parts = [AtomGradient::default(); 4];
-            parts[0] = AtomGradient { atom: None, offset, gradient: DVec3::AXES[axis] };
-            Geometry { value: offset[axis], parts }
+            if let Some(longest) = &self.longest {
+                let known = self
+                    .measures
+                    .iter()
+                    .position(|measure| matches!(measure, Measure::SquaredDistance([a, b]) if a != b));
+                for (lane, (atoms, &row)) in atoms.clone().zip(rows).enumerate() {
+                    let measured = || context.geometry.separation(atoms[0], atoms[1]).length_squared();
+                    if known.map_or_else(measured, |known| columns[known][lane]) >= longest[row as usize] {
+                        let indices = atoms.iter().map(|&atom| atom as usize);
+                        return Err(Fault::new(Failure::Overstretched(context.name.to_owned()), indices));
+                    }
+                }
+            }
+            for constant in (0..self.width).filter(|_| self.is_by_lane) {
+                let values = columns[measures + constant].iter_mut().zip(rows);
+                values.for_each(|(value, &row)| *value = self.rows[row as usize * self.width + constant]);
+            }
+            let outputs = self.energy.evaluate(context, columns, rows.len());
+
+            forces.fill(DVec3::ZERO);
+            let known = shares.len();
+            if context.detail >= Detail::Virial {
+                let energy = |lane: usize| {
+                    if context.detail >= Detail::Energies { columns[outputs[measures]][lane] } else { 0.0 }
+                };
+                shares.extend((0..rows.len()).map(|lane| Share { energy: energy(lane), virial: Tensor::default() }));
+            }
+            let mut rest = &gradients[..];
+            for (measure, &output) in self.measures.iter().zip(outputs) {
+                let (places, slopes) = (places(measure), &columns[output][..]);
+                let count = places.len().max(1);
+                let parts;
+                (parts, rest) = rest.split_at(count * rows.len());
+                let terms = forces.chunks_exact_mut(self.arity).zip(slopes);
+                match *places {
+                    [a] => add_forces([a], parts, terms),
+                    [a, b] => add_forces([a, b], parts, terms),
+                    [a, b, c] => add_forces([a, b, c], parts, terms),
+                    [a, b, c, d] => add_forces([a, b, c, d], parts, terms),
+                    _ => debug_assert!(places.is_empty()),
+                }
+                for ((parts, &slope), share) in parts.chunks_exact(count).zip(slopes).zip(&mut shares[known..]) {
+                    parts.iter().for_each(|part| share.virial += Tensor::outer(part.offset, part.force(slope)));
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Adds the forces of one measure, whose atoms have these `places` in a term, to those of the `terms`. Each term comes
+/// with the slope of its energy.
+fn add_forces<'a, const N: usize>(
+    places: [usize; N],
+    parts: &[AtomGradient],
+    terms: impl Iterator<Item = (&'a mut [DVec3], &'a f64)>,
+) {
+    for (parts, (forces, &slope)) in parts.as_chunks::<N>().0.iter().zip(terms) {
+        (0..N).for_each(|atom| forces[places[atom]] += parts[atom].force(slope));
+    }
+}
+
+impl Energy {
+    /// Takes the measures and then the constants from the first columns. Gives the column of each slope, and then that
+    /// of the energy.
+    fn evaluate(&self, context: &Context, columns: &mut [Column], lanes: usize) -> &[usize] {
+        match (self, columns) {
+            (Self::Formula(law), columns) => {
+                let uniforms = context.uniforms.as_ref().expect("a formula has them");
+                law.run(columns, lanes, uniforms, context.detail >= Detail::Energies)
+            }
+            (Self::Cmap(grids), [first, second, map, by_first, by_second, energies]) => {
+                for lane in 0..lanes {
+                    let (energy, slopes) = grids[map[lane] as usize].evaluate([first[lane], second[lane]]);
+                    (energies[lane], [by_first[lane], by_second[lane]]) = (energy, slopes);
+                }
+                &[3, 4, 5]
+            }
+            (&Self::Screening { ref screening, limit }, [squares, strengths, smooth, slopes, energies, _]) => {
+                let (CoulombTerms { constant, linear, .. }, squares) = (screening.terms, &squares[..lanes]);
+                screening.evaluate_anywhere(Part::Scale, squares, smooth);
+                cpu::fill(
+                    &mut slopes[..lanes],
+                    [squares, &strengths[..], &smooth[..]],
+                    move |[squared, strength, smooth]| {
+                        if (squared < limit) & (squared > 0.0) {
+                            0.5 * strength * (smooth + linear / squared.sqrt())
+                        } else {
+                            0.0
+                        }
+                    },
+                );
+                if context.detail >= Detail::Energies {
+                    screening.evaluate_anywhere(Part::Energy, squares, smooth);
+                    cpu::fill(
+                        &mut energies[..lanes],
+                        [squares, &strengths[..], &smooth[..]],
+                        move |[squared, strength, smooth]| {
+                            if squared < limit { strength * (constant + linear * squared.sqrt() - smooth) } else { 0.0 }
+                        },
+                    );
+                }
+                &[3, 4]
+            }
+            _ => unreachable!("there are six columns"),
         }
     }
 }

@@ -1,85 +1,120 @@
 //! Electrostatics: the sum over pairs, the corrections for special pairs, and each charge's energy with itself.
 
-use std::f64::consts::FRAC_2_SQRT_PI;
-
-use super::mesh::Mesh;
-use super::{Pair, Pairs, Share};
-use crate::error::{Error, Result};
-use crate::reference::{Fault, Outcome, for_each_index};
+use super::bonded::{Energy, Terms};
+use super::pairs::Batch;
+use super::radial::Radial;
+use super::screening::{Part, Screening};
+use super::sums::{Detail, Sums};
+use crate::cpu::{self, Column};
+use crate::reference::Outcome;
+use crate::reference::neighbors::Ranges;
 use crate::system::ewald::CoulombTerms;
-use crate::system::{CoulombForce, CoulombMethod, Failure, System};
+use crate::system::{CoulombForce, CoulombMethod, SpecialPair, System};
 
-pub(super) fn check(system: &System, force: &CoulombForce) -> Result<()> {
-    /// The spectrum, the kernel, and two copies in a transform.
-    const POINT_BYTES: f64 = 56.0;
-    let CoulombMethod::Pme { tolerance } = force.method else { return Ok(()) };
-    let too_large =
-        || Error::input("the PME mesh would be too large; raise the cutoff or the tolerance, or shrink the box");
-    let mesh = Mesh::new(&system.state.bounds, force.terms().alpha, tolerance).ok_or_else(too_large)?;
-    crate::system::ewald::check_grid_on_cpu(mesh.points() as f64, POINT_BYTES, system.len())
+pub(super) struct Coulomb {
+    screening: Screening,
+    constant: f64,
+    has_field: bool,
 }
 
-pub(super) fn shares(pairs: Pairs, force: &CoulombForce, per_atom: bool) -> Outcome<Vec<Share>> {
-    let (system, terms) = (pairs.system, force.terms());
-    let (charges, constant) = (&system.particles.charges, system.units.coulomb());
-    let has_mesh = force.has_mesh();
-    let has_field = matches!(force.method, CoulombMethod::ReactionField { .. });
-    let mut shares = for_each_index(system.len(), |index| {
-        let mut sum = Share { energy: constant * terms.own * charges[index].powi(2), ..Share::default() };
-        let mut add = |pair: Pair, weight: f64, law: &dyn Fn(f64) -> [f64; 2]| {
-            let strength = constant * weight * (charges[index] * charges[pair.other]);
-            if strength != 0.0 {
-                let [energy, slope] = law(pair.squared.sqrt());
-                sum += pair.radial(strength * energy, strength * slope);
+impl Coulomb {
+    pub fn new(system: &System, force: &CoulombForce) -> Self {
+        let has_field = matches!(force.method, CoulombMethod::ReactionField { .. });
+        Self { screening: Screening::new(force.terms(), force.cutoff), constant: system.units.coulomb(), has_field }
+    }
+
+    pub fn ranges(system: &System, force: &CoulombForce) -> Ranges {
+        let mut is_charged = vec![false; system.species.len()];
+        for (&species, &charge) in system.particles.species.iter().zip(&system.particles.charges) {
+            is_charged[species as usize] |= charge != 0.0;
+        }
+        Ranges::new(system, |a, b| if is_charged[a] && is_charged[b] { force.cutoff } else { 0.0 })
+    }
+
+    /// Under screening, a special pair keeps its part of erf(αr)/r whatever its weight. These terms take that back.
+    pub fn corrections(&self, system: &System, force: &CoulombForce, specials: &[SpecialPair]) -> Option<Terms> {
+        let charge = |atom: u32| system.particles.charges[atom as usize];
+        let strength =
+            |pair: &SpecialPair| self.constant * (1.0 - pair.coulomb) * (charge(pair.atoms[0]) * charge(pair.atoms[1]));
+        let (atoms, strengths): (Vec<[u32; 2]>, Vec<f64>) = (specials.iter().filter(|_| self.screening.terms.screened))
+            .map(|pair| (pair.atoms, strength(pair)))
+            .filter(|&(_, strength)| strength != 0.0)
+            .unzip();
+        // The mesh counts a pair at any distance, so its correction has no cutoff.
+        let limit = if force.has_mesh() { f64::INFINITY } else { force.cutoff * force.cutoff };
+        let energy = Energy::Screening { screening: self.screening.clone(), limit };
+        (!atoms.is_empty()).then(|| Terms::of_pairs(system, energy, atoms.into_flattened(), strengths))
+    }
+
+    /// Adds each charge's energy with itself to the force of this `number`.
+    pub fn add_own_energies(&self, charges: &[f64], number: usize, detail: Detail, sums: &mut Sums) {
+        let own = |index: usize| self.constant * self.screening.terms.own * charges[index].powi(2);
+        if detail >= Detail::Energies {
+            sums.energies[number] += cpu::sum(charges.len(), own);
+        }
+        cpu::update(&mut sums.shares, |index, share| share.energy += own(index));
+    }
+
+    pub fn with_charges<'a>(&'a self, charges: &'a [f64]) -> impl Radial + 'a {
+        Bound { coulomb: self, charges }
+    }
+
+    fn evaluate(&self, part: Part, batch: &Batch, strengths: &[f64], smooth: &mut Column, results: &mut [f64]) {
+        let CoulombTerms { constant, linear, quadratic, .. } = self.screening.terms;
+        let (limit, factor, has_field) =
+            (self.screening.squared_range, self.constant, self.has_field && batch.is_special);
+        self.screening.evaluate(part, batch.squares, smooth);
+        let inputs = [batch.squares, strengths, batch.coulomb_weights, &smooth[..]];
+        let total = move |[squared, strength, weight, _]: [f64; 4], bare: f64, rest: f64| {
+            let (strength, is_bare) = (factor * weight * strength, has_field & (weight != 1.0));
+            if (squared < limit) & (strength != 0.0) {
+                strength * if is_bare { bare } else { bare + rest }
+            } else {
+                0.0
             }
         };
-        for pair in pairs.within(index, |_| force.cutoff) {
-            let bare = has_field && pair.coulomb_weight != 1.0;
-            let terms = if bare { CoulombTerms::default() } else { terms };
-            add(pair, pair.coulomb_weight, &|r| direct(&terms, r));
+        match part {
+            Part::Energy => cpu::fill(
+                results,
+                inputs,
+                #[inline(always)]
+                move |inputs @ [squared, _, _, smooth]| {
+                    let r = squared.sqrt();
+                    total(inputs, 1.0 / r, constant + r * (linear + r * quadratic) - smooth)
+                },
+            ),
+            Part::Scale => cpu::fill(
+                results,
+                inputs,
+                #[inline(always)]
+                move |inputs @ [squared, _, _, smooth]| {
+                    let bare = 1.0 / (squared * squared.sqrt());
+                    total(inputs, bare, -2.0 * quadratic - linear * (bare * squared) - smooth)
+                },
+            ),
         }
-        for special in pairs.specials(index).iter().filter(|_| terms.screened) {
-            let other = special.atoms[1] as usize;
-            let separation = pairs.nearest(index, other);
-            let pair =
-                Pair { other, separation, squared: separation.length_squared(), weight: 1.0, coulomb_weight: 1.0 };
-            // The mesh counts an excluded or weighted pair at any distance, so its correction has no cutoff.
-            if has_mesh || pair.squared < force.cutoff * force.cutoff {
-                add(pair, 1.0 - special.coulomb, &|r| excluded(&terms, r));
+    }
+}
+
+struct Bound<'a> {
+    coulomb: &'a Coulomb,
+    charges: &'a [f64],
+}
+
+impl Radial for Bound<'_> {
+    fn particle_values(&self) -> &[f64] {
+        self.charges
+    }
+
+    fn evaluate(&self, batch: &Batch, charges: &[f64], scales: &mut [f64], energies: Option<&mut [f64]>) -> Outcome {
+        cpu::with_columns(2, |columns| {
+            let [strengths, smooth] = columns else { unreachable!("there are two") };
+            batch.combine(charges, &mut strengths[..], |first, second| first * second);
+            self.coulomb.evaluate(Part::Scale, batch, &strengths[..], smooth, scales);
+            if let Some(energies) = energies {
+                self.coulomb.evaluate(Part::Energy, batch, &strengths[..], smooth, energies);
             }
-        }
-        sum
-    });
-    if let CoulombMethod::Pme { tolerance } = force.method {
-        let mesh = Mesh::new(&system.state.bounds, terms.alpha, tolerance).ok_or(Fault::new(Failure::Bounds, []))?;
-        shares.iter_mut().zip(mesh.shares(system, per_atom)).for_each(|(sum, share)| *sum += share);
+        });
+        Ok(())
     }
-    Ok(shares)
-}
-
-/// The energy and slope of an ordinary pair.
-fn direct(terms: &CoulombTerms, r: f64) -> [f64; 2] {
-    let damped = libm::erfc(terms.alpha * r) / r;
-    with_polynomial(terms, r, [damped, -(damped + gaussian(terms.alpha, r)) / r])
-}
-
-/// The same less 1/r, which stays finite where the two coincide.
-fn excluded(terms: &CoulombTerms, r: f64) -> [f64; 2] {
-    if r == 0.0 {
-        return [terms.constant - gaussian(terms.alpha, 0.0), 0.0];
-    }
-    let smooth = libm::erf(terms.alpha * r) / r;
-    with_polynomial(terms, r, [-smooth, (smooth - gaussian(terms.alpha, r)) / r])
-}
-
-/// The slope of erf(alpha·r).
-fn gaussian(alpha: f64, r: f64) -> f64 {
-    FRAC_2_SQRT_PI * alpha * (-(alpha * r).powi(2)).exp()
-}
-
-fn with_polynomial(terms: &CoulombTerms, r: f64, [energy, slope]: [f64; 2]) -> [f64; 2] {
-    [
-        energy + terms.constant + r * (terms.linear + r * terms.quadratic),
-        slope + terms.linear + 2.0 * r * terms.quadratic,
-    ]
 }
