@@ -77,12 +77,14 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     if let Some(name) = names.iter().find(|&&name| !known().any(|known| known == name) && !Path::new(name).exists()) {
         return Err(Error::input(format!("there is no workload or scene `{name}`{}", suggestion(name, known()))));
     }
-    let device = arguments.device.open()?;
-    let mut outcomes = Vec::new();
+    let (mut outcomes, mut gpu) = (Vec::new(), None);
     for name in names {
         let workload = if Path::new(name).is_file() { None } else { scene::workload(name) };
         let scene = workload.map_or_else(|| arguments.device.load(Path::new(name)), Ok)?;
+        // A hardware GPU serves every scene. Without one, the choice depends on the scene.
+        let device = gpu.take().map_or_else(|| arguments.device.open(&scene.system), Ok)?;
         let outcome = measure(name, scene, &device, &arguments)?;
+        gpu = Some(device).filter(|device| matches!(device, Device::Gpu(_)) && !device.is_software());
         if arguments.json { terminal::print_json(&outcome) } else { print_passes(&outcome) }?;
         outcomes.push(outcome);
         if terminal::is_closed() {
@@ -116,9 +118,13 @@ fn measure(name: &str, mut scene: Scene, device: &Device, arguments: &Arguments)
 
     simulation.set_profiling(true)?;
     simulation.advance(steps.min(PROFILED_STEPS))?;
+    let bytes = match device {
+        Device::Gpu(_) => performance.gpu_bytes,
+        Device::Reference => simulation.statistics().host_bytes.values().sum(),
+    };
     Ok(Outcome {
         name: name.to_owned(),
-        bytes_per_atom: performance.gpu_bytes as f64 / performance.atoms.max(1) as f64,
+        bytes_per_atom: bytes as f64 / performance.atoms.max(1) as f64,
         steps_per_rebuild: (rebuilds > 0).then(|| performance.steps as f64 / rebuilds as f64),
         passes: simulation.statistics().stages,
         performance,

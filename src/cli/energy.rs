@@ -55,7 +55,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let mut scene = device.load(&scene.scene)?;
     // A stage could freeze particles or ramp a global; the start is taken as it is given.
     scene.stages.clear();
-    let mut simulation = scene.start(&device.open()?)?;
+    let mut simulation = scene.start(&device.open(&scene.system)?)?;
     if let Some(groups) = groups {
         simulation.set_groups(groups.iter().fold(0, |bits, group| bits | 1 << group))?;
     }

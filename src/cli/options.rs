@@ -1,22 +1,22 @@
 //! The arguments that several commands share.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::terminal;
 use crate::error::{Error, Result};
-use crate::gpu::Gpu;
 use crate::run;
 use crate::scene::{Loading, Scene};
 use crate::simulation::Device;
-use crate::system::Precision;
+use crate::system::{Precision, System};
 
 /// Where to compute, and how exactly.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub(crate) struct DeviceArguments {
-    /// An index or part of a name from `jostle devices`, or `reference` for plain f64 on the CPU
+    /// An index or part of a name from `jostle devices`, or `reference` for the engine on the CPU
     #[arg(long, value_name = "NAME|INDEX")]
     pub device: Option<String>,
     /// The width of the arithmetic, in place of the scene's
@@ -25,16 +25,25 @@ pub(crate) struct DeviceArguments {
 }
 
 impl DeviceArguments {
-    /// Opens the device, and says so if an adapter is passed over or the reference has to stand in for a GPU.
-    pub fn open(&self) -> Result<Device> {
-        let device = Device::open_explaining(self.device.as_deref(), note_passed_over)?;
-        if self.device.is_none() && matches!(device, Device::Reference) {
-            let lack = if Gpu::adapters().is_empty() { "was found" } else { "can be used" };
-            terminal::notice(format_args!(
-                "notice: no GPU adapter {lack}, so this runs on the CPU (`--device reference`)"
-            ));
+    /// Opens the device for `system`, and says so if an adapter is passed over or the CPU has to stand in for a GPU.
+    pub fn open(&self, system: &System) -> Result<Device> {
+        let device = Device::choose(self.device.as_deref(), system.has_wgsl(), note_passed_over)?;
+        // With no adapter at all, a scene that has WGSL is about to be refused.
+        if !(system.has_wgsl() && matches!(device, Device::Reference)) {
+            self.announce(&device);
         }
         Ok(device)
+    }
+
+    /// Says so if `device` stands in for a GPU that the user may have expected.
+    pub fn announce(&self, device: &Device) {
+        let place = match device {
+            _ if self.device.is_some() => return,
+            Device::Reference => "on the CPU (`--device reference`)".into(),
+            _ if device.is_software() => format!("on the software adapter `{}`, which its WGSL needs", device.name()),
+            Device::Gpu(_) => return,
+        };
+        notice_once(format!("there is no GPU to use, so this runs {place}"));
     }
 
     /// Reads a scene, prints its warnings, and gives it the precision that was asked for.
@@ -62,7 +71,17 @@ impl DeviceArguments {
 }
 
 pub(super) fn note_passed_over(reason: String) {
-    terminal::notice(format_args!("notice: {reason}"));
+    notice_once(reason);
+}
+
+/// One command can open a device several times.
+fn notice_once(message: String) {
+    static SAID: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let mut said = SAID.lock().unwrap_or_else(PoisonError::into_inner);
+    if !said.contains(&message) {
+        terminal::notice(format_args!("notice: {message}"));
+        said.push(message);
+    }
 }
 
 /// The scene that a command works on.

@@ -62,7 +62,7 @@ fn execute(scene: Scene, options: Options, device: &DeviceArguments, report: Rep
     let writes_files = scene.outputs.iter().any(|output| output.path().is_some());
     let stop = options.stop.clone();
     let plan = scene.plan(options)?;
-    let simulation = scene.start(&device.open()?)?;
+    let simulation = scene.start(&device.open(&scene.system)?)?;
     drop(scene);
 
     signals::catch(&stop)?;

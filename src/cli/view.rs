@@ -21,12 +21,15 @@ pub(super) fn run(scene: &Path, arguments: &DeviceArguments, json: bool) -> Resu
         // For its error, which suggests what was meant.
         Scene::load(scene)?;
     }
-    let device = Device::open_explaining(arguments.device.as_deref(), note_passed_over)?;
+    // A software adapter can still draw. The plugin gives it only the scenes that need it, unless it is named.
+    let device = Device::choose(arguments.device.as_deref(), true, note_passed_over)?;
     let gpu = match drawing_gpu(&device) {
         Ok(gpu) => gpu,
         Err(error) => return Ok(Some(format!("there is nothing to draw with ({error})"))),
     };
-    let simulation = SimulationPlugin { precision: arguments.precision, ..SimulationPlugin::open(scene).on(device) };
+    let is_on_cpu = device.is_software() || matches!(device, Device::Reference);
+    let device = Some(device).filter(|device| arguments.device.is_some() || !device.is_software());
+    let simulation = SimulationPlugin { device, precision: arguments.precision, ..SimulationPlugin::open(scene) };
     let mut last_error = Value::Null;
     let on_status = move |status: &Value| {
         let is_new = std::mem::replace(&mut last_error, status["error"].clone()) != status["error"];
@@ -39,7 +42,12 @@ pub(super) fn run(scene: &Path, arguments: &DeviceArguments, json: bool) -> Resu
         }
     };
     match open_window(&gpu, simulation, on_status) {
-        Ok(show) => show().map(|()| None),
+        Ok(show) => {
+            if is_on_cpu {
+                arguments.announce(&Device::Reference);
+            }
+            show().map(|()| None)
+        }
         Err(obstacle) => Ok(Some(obstacle)),
     }
 }

@@ -54,7 +54,8 @@ impl Gpu {
             return Self::open_adapter(instance, adapter, options);
         }
         let mut reasons = Vec::new();
-        Self::open_first(options, |_| Ok(()), |reason| reasons.push(reason)).ok_or_else(|| match reasons.is_empty() {
+        let gpu = Self::open_first(options, true, |_| Ok(()), |reason| reasons.push(reason));
+        gpu.ok_or_else(|| match reasons.is_empty() {
             true => Error::device("no GPU adapter was found"),
             false => Error::device(reasons.join("; ")),
         })
@@ -63,11 +64,14 @@ impl Gpu {
     /// The most capable adapter that opens and passes `trial`. `passed_over` is told what is wrong with each before it.
     pub(crate) fn open_first(
         options: &GpuOptions,
+        takes_software: bool,
         trial: impl Fn(&Self) -> Result<()>,
         mut passed_over: impl FnMut(String),
     ) -> Option<Self> {
         let instance = adapters::instance();
-        adapters::ranked(&instance).into_iter().find_map(|adapter| {
+        let is_wanted =
+            |adapter: &wgpu::Adapter| takes_software || adapter.get_info().device_type != wgpu::DeviceType::Cpu;
+        adapters::ranked(&instance).into_iter().filter(is_wanted).find_map(|adapter| {
             let wgpu::AdapterInfo { name, backend, .. } = adapter.get_info();
             let tried =
                 Self::open_adapter(instance.clone(), adapter, options).and_then(|gpu| trial(&gpu).map(|()| gpu));
@@ -167,13 +171,13 @@ mod tests {
     fn an_adapter_that_fails_its_trial_is_passed_over_with_the_reason() {
         let options = GpuOptions { limits: Some(wgpu::Limits::default()), ..GpuOptions::default() };
         let mut reasons = Vec::new();
-        assert!(Gpu::open_first(&options, Gpu::check_limits, |reason| reasons.push(reason)).is_none());
+        assert!(Gpu::open_first(&options, true, Gpu::check_limits, |reason| reasons.push(reason)).is_none());
         assert_eq!(reasons.len(), Gpu::adapters().len());
         assert!(reasons[0].starts_with(&Gpu::adapters()[0].get_info().name), "{reasons:?}");
         let reason = "is passed over: jostle needs 16 storage buffers in a kernel, but the device allows 8";
         assert!(reasons[0].ends_with(reason), "{reasons:?}");
 
         let options = GpuOptions { limits: Some(least_limits()), ..GpuOptions::default() };
-        assert!(Gpu::open_first(&options, Gpu::check_limits, |reason| panic!("{reason}")).is_some());
+        assert!(Gpu::open_first(&options, true, Gpu::check_limits, |reason| panic!("{reason}")).is_some());
     }
 }

@@ -32,8 +32,23 @@ fn stamp(path: &Path) -> Stamp {
     Some((metadata.modified().ok()?, metadata.len()))
 }
 
+/// Where scenes are started.
+#[derive(Clone)]
+pub(super) struct Devices {
+    pub best: Device,
+    /// Whether the app asked for it. If not, a software adapter gets only the scenes that need it.
+    pub is_named: bool,
+}
+
+impl Devices {
+    pub fn choose(&self, scene: Option<&Scene>) -> &Device {
+        let is_needed = self.is_named || scene.is_some_and(|scene| scene.system.has_wgsl());
+        if self.best.is_software() && !is_needed { &Device::Reference } else { &self.best }
+    }
+}
+
 pub(super) struct Loader {
-    pub device: Device,
+    pub devices: Devices,
     pub precision: Option<Precision>,
     gate: Gate,
     /// The file that was asked for last, whether or not it could be loaded.
@@ -48,9 +63,9 @@ pub(super) struct Loader {
 }
 
 impl Loader {
-    pub fn new(device: Device, precision: Option<Precision>, gate: Gate) -> Self {
+    pub fn new(devices: Devices, precision: Option<Precision>, gate: Gate) -> Self {
         Self {
-            device,
+            devices,
             precision,
             gate,
             path: None,
@@ -98,8 +113,8 @@ impl Loader {
             }
         }
         if let Some(source) = self.waiting.take_if(|_| self.running.is_none()) {
-            let (device, precision, gate) = (self.device.clone(), self.precision, self.gate.clone());
-            self.running = Some(std::thread::spawn(move || load(source, &device, precision, &gate)));
+            let (devices, precision, gate) = (self.devices.clone(), self.precision, self.gate.clone());
+            self.running = Some(std::thread::spawn(move || load(source, &devices, precision, &gate)));
         }
         None
     }
@@ -136,7 +151,7 @@ impl Drop for Loader {
     }
 }
 
-fn load(source: Source, device: &Device, precision: Option<Precision>, gate: &Gate) -> Result<Loaded> {
+fn load(source: Source, devices: &Devices, precision: Option<Precision>, gate: &Gate) -> Result<Loaded> {
     let adjusted = |mut scene: Scene| {
         scene.precision = precision.unwrap_or(scene.precision);
         Arc::new(scene)
@@ -146,7 +161,7 @@ fn load(source: Source, device: &Device, precision: Option<Precision>, gate: &Ga
         Source::BuiltIn(scene) => adjusted(Scene::parse(scene.text, format!("{}.ron", scene.name))?),
         Source::Scene(scene) => scene,
     };
-    let mut simulation = gate.pass(|| scene.start(device))?;
+    let mut simulation = gate.pass(|| scene.start(devices.choose(Some(&scene))))?;
     // Compiling here keeps the first frame from freezing the window. What fails now fails again in that frame, which
     // can show the particles at fault.
     if gate.pass(|| simulation.observe(Request::TOTALS)).is_ok() && !scene.stages.is_empty() {

@@ -66,7 +66,7 @@ pub struct SimulationPlugin {
     /// A scene file or the name of a built-in scene, to open at the start.
     pub scene: Option<PathBuf>,
     /// Where to run. An app with a renderer shares the renderer's GPU, unless this is [`Device::Reference`].
-    /// In other apps, `None` takes the most capable adapter, or the reference if none can be opened.
+    /// With `None` and no hardware GPU, each scene runs where [`Device::open_for`] would put it.
     pub device: Option<Device>,
     /// The precision, in place of each scene's.
     pub precision: Option<Precision>,
@@ -88,13 +88,13 @@ impl SimulationPlugin {
             (Some(Device::Reference), _) => Device::Reference,
             (_, Some(gpu)) => gpu.into(),
             (Some(device), None) => device.clone(),
-            (None, None) => Device::open_explaining(None, |reason| warn!("{reason}")).unwrap_or_else(|error| {
+            (None, None) => Device::choose(None, true, |reason| warn!("{reason}")).unwrap_or_else(|error| {
                 warn!("the simulation runs on the CPU: {error}");
                 Device::Reference
             }),
         };
         let gate = app.world().resource::<gate::Gate>().clone();
-        let mut session = Session::new(device, self.precision, gate);
+        let mut session = Session::new(device, self.device.is_some(), self.precision, gate);
         if let Some(scene) = &self.scene {
             session.open(scene);
         }

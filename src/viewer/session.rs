@@ -8,7 +8,7 @@ use bevy::platform::cell::SyncCell;
 use bevy::prelude::{ResMut, Resource};
 
 use super::gate::Gate;
-use super::loading::{Loaded, Loader, Source};
+use super::loading::{Devices, Loaded, Loader, Source};
 use super::stepping::Timings;
 use crate::error::{Error, Result};
 use crate::picture::Look;
@@ -39,9 +39,9 @@ pub struct Session {
 }
 
 impl Session {
-    pub(super) fn new(device: Device, precision: Option<Precision>, gate: Gate) -> Self {
+    pub(super) fn new(device: Device, is_named: bool, precision: Option<Precision>, gate: Gate) -> Self {
         Self {
-            loader: Loader::new(device, precision, gate),
+            loader: Loader::new(Devices { best: device, is_named }, precision, gate),
             scene: None,
             simulation: SyncCell::new(None),
             edits: SyncCell::new(Vec::new()),
@@ -68,7 +68,7 @@ impl Session {
     /// Starts a scene at once, which blocks while its shaders compile.
     pub fn start(&mut self, mut scene: Scene) -> Result<()> {
         scene.precision = self.loader.precision.unwrap_or(scene.precision);
-        let simulation = scene.start(self.device())?;
+        let simulation = scene.start(self.loader.devices.choose(Some(&scene)))?;
         self.loader.abandon();
         self.install((Arc::new(scene), simulation));
         Ok(())
@@ -96,9 +96,9 @@ impl Session {
         self.loader.is_busy()
     }
 
-    /// The device that scenes are started on.
+    /// The device of the scene that is running, or else the one that most scenes would get.
     pub fn device(&self) -> &Device {
-        &self.loader.device
+        self.loader.devices.choose(self.scene())
     }
 
     /// The scene that is running.

@@ -178,6 +178,31 @@ fn with_no_display_and_no_gpu_a_short_run_stands_in_and_says_so() {
     assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("XWayland"), "{output:?}");
 }
 
+/// Leaves the loader no driver but lavapipe, as on a machine with no hardware GPU.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_software_adapter_runs_only_what_names_it_or_needs_it() {
+    let workspace = Workspace::new(FLUID, NVE, "");
+    let shader = "fn bonded(term: Term) -> Outcome { var outcome: Outcome; return outcome; }";
+    fs::write(workspace.path("flat.wgsl"), shader).unwrap();
+    let scene = r#"(version: 1, units: Lj, species: { "A": () }, particles: [Random(count: 2, density: 0.1, species: "A")],
+        forces: [WgslBonded(path: "flat.wgsl", terms: [(atoms: [1])])], run: [Nve(steps: 1, dt: 0.01)])"#;
+    fs::write(workspace.path("shader.ron"), scene).unwrap();
+    for (words, device, notices) in [
+        ("energy scene.ron", "reference", 1),
+        ("run scene.ron", "reference", 1),
+        ("bench scene.ron scene.ron --warm-up 1", "reference", 1),
+        ("energy scene.ron --device reference", "reference", 0),
+        ("energy scene.ron --device llvmpipe", "llvmpipe", 0),
+        ("energy shader.ron", "llvmpipe", 1),
+    ] {
+        let output = workspace.jostle(words).arg("--json").env("VK_LOADER_DRIVERS_SELECT", "*lvp*").output().unwrap();
+        let (results, said) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        assert!(output.status.success() && results.contains(&format!(r#""device":"{device}"#)), "{words}: {output:?}");
+        assert_eq!(said.matches("no GPU").count(), notices, "{words}: {said}");
+    }
+}
+
 #[test]
 fn the_scene_that_new_writes_passes_check_on_no_gpu() {
     let workspace = Workspace::new(FLUID, "", "");

@@ -72,7 +72,8 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     let inputs: Vec<PathBuf> = scene.sources.iter().chain(&resume).cloned().collect();
     let pictures = png.map(|png| Pictures::lock(png, every.is_some(), inputs, overwrite)).transpose()?;
     let look = view.apply(scene.view.clone());
-    let mut studio = Studio::new(scene, &device.open()?, look, size)?;
+    let device = device.open(&scene.system)?;
+    let mut studio = Studio::new(scene, &device, look, size)?;
     if let Some(checkpoint) = resume {
         restore(&mut studio.simulation, &checkpoint)?;
         check_end(&checkpoint, studio.simulation.step(), steps)?;

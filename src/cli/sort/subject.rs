@@ -30,7 +30,7 @@ impl Subject {
         let cpu = || Ok((Choice::CpuMerge, Self::Cpu(CpuSorter::ascending(), Columns::new())));
         let device = match (arguments.algorithm, &arguments.device) {
             (Some(Choice::CpuMerge), None) => Device::Reference,
-            (_, name) => Device::open_explaining(name.as_deref(), note_passed_over)?,
+            (_, name) => Device::choose(name.as_deref(), true, note_passed_over)?,
         };
         let (gpu, choice) = match (device, arguments.algorithm) {
             (Device::Gpu(gpu), choice) => (*gpu, choice.unwrap_or(Choice::Radix)),
