@@ -96,6 +96,8 @@ pub(crate) struct Controls {
     pub stage_start: u64,
     /// Whether work is done on the system, which the thermostat must carry off.
     pub driven: bool,
+    /// Whether global thermostats and the barostat may leave steps out.
+    pub couples_at_intervals: bool,
     /// See [`System::pin`].
     pub pin: Option<DVec3>,
     /// What the seed is mixed with for the noise.
@@ -112,7 +114,8 @@ impl Controls {
     /// The start of a run with all forces on.
     pub fn new(stage: Stage) -> Self {
         let (stage_start, driven, pin, salt, spring, binning, profile) = Default::default();
-        Self { stage, stage_start, driven, pin, salt, groups: u32::MAX, spring, binning, profile }
+        let (couples_at_intervals, groups) = (true, u32::MAX);
+        Self { stage, stage_start, driven, couples_at_intervals, pin, salt, groups, spring, binning, profile }
     }
 
     /// Whether the box changes around this particle without carrying it along.
@@ -133,7 +136,7 @@ impl Controls {
 
     /// See [`System::coupling_interval`].
     pub fn coupling_interval(&self, system: &System) -> u32 {
-        system.coupling_interval(&self.stage, self.driven)
+        if self.couples_at_intervals { system.coupling_interval(&self.stage, self.driven) } else { 1 }
     }
 
     /// Checks the stage and the spring against `system`.

@@ -23,6 +23,9 @@ pub(crate) struct Progress {
     /// See [`System::pin`](crate::system::System::pin).
     #[serde(default)]
     pin: Option<glam::DVec3>,
+    /// A run that began with a thermostat that acts in every step keeps it.
+    #[serde(default)]
+    couples_at_intervals: bool,
 }
 
 impl Simulation {
@@ -37,6 +40,7 @@ impl Simulation {
             bath: self.backend.bath(),
             salt: self.controls.salt,
             pin: self.controls.pin,
+            couples_at_intervals: self.controls.couples_at_intervals,
         }
     }
 
@@ -48,7 +52,7 @@ impl Simulation {
 
     /// Takes a simulation that has just been made to a later moment, and says whether it will go on bit for bit.
     pub(crate) fn restore(&mut self, progress: Progress, state: State, saved: &[u8]) -> Result<bool> {
-        let Progress { step, stage, stage_start, converged, epoch_step, epoch_time, bath, salt, pin } = progress;
+        let Progress { step, stage, stage_start, converged, epoch_step, epoch_time, bath, .. } = progress;
         let sizes = |state: &State| [state.positions.len(), state.images.len(), state.velocities.len()];
         if stage >= self.stages.len().max(1)
             || stage_start.max(epoch_step) > step
@@ -62,7 +66,10 @@ impl Simulation {
         self.system.state = state;
         // The stage comes first, or the first stage's frozen particles would lose their velocities in the load.
         let present = self.stages.get(stage).unwrap_or(self.stage()).clone();
-        self.set_controls(|controls| (controls.stage, controls.salt, controls.pin) = (present, salt, pin))?;
+        self.set_controls(|controls| {
+            (controls.stage, controls.salt, controls.pin) = (present, progress.salt, progress.pin);
+            controls.couples_at_intervals = progress.couples_at_intervals;
+        })?;
         self.backend.load(&self.system, step)?;
         self.set_controls(|controls| controls.stage_start = stage_start)?;
         (self.stage_index, self.converged, self.epoch, self.fresh) =
