@@ -1,4 +1,4 @@
-//! Embedded-atom potentials in DYNAMO's funcfl and setfl formats, interpolated as LAMMPS does.
+//! Embedded-atom potentials in the funcfl, setfl and Finnis-Sinclair formats, interpolated as LAMMPS does.
 
 use std::path::{Path, PathBuf};
 
@@ -15,8 +15,8 @@ const CHARGE_ENERGY: f64 = 27.2 * 0.529;
 /// The differences that give the slopes need this many points.
 const FEWEST_POINTS: usize = 5;
 
-/// Reads a funcfl or setfl file, for species that are these `elements`. A funcfl file serves any name but the symbol
-/// of another element.
+/// Reads a funcfl, setfl or Finnis-Sinclair file, for species that are these `elements`. A funcfl file serves any name
+/// but the symbol of another element.
 ///
 /// The file's units are converted to `units`. They are those of its `UNITS:` tag, or else electronvolts and ångströms,
 /// which reduced units take as they are.
@@ -160,21 +160,17 @@ impl EamFile {
         let lists_elements =
             opening.get(3).is_some_and(|text| text.split_whitespace().any(|word| parse_number(word).is_none()));
         let single = !lists_elements && (is_grid(2) || !is_grid(4)) || is_grid(2) && !is_grid(4);
-        let read = |leftovers| match single {
-            true => Self::read_funcfl(Values::open(path, 1, leftovers)?),
-            false => Self::read_setfl(Values::open(path, 3, leftovers)?, false),
+        let read = |finnis_sinclair: bool| {
+            let read = |leftovers| match single {
+                true => Self::read_funcfl(Values::open(path, 1, leftovers)?),
+                false => Self::read_setfl(Values::open(path, 3, leftovers)?, finnis_sinclair),
+            };
+            // Dropping numbers that are not padding leaves a file short, so the two readings cannot be confused.
+            read(Leftovers::Dropped).or_else(|error| read(Leftovers::Kept).map_err(|_| error))
         };
-        // Dropping numbers that are not padding leaves a file short, so the two readings cannot be confused.
-        read(Leftovers::Dropped).or_else(|error| read(Leftovers::Kept).map_err(|_| error)).map_err(|error| {
-            match Values::open(path, 3, Leftovers::Dropped).and_then(|values| Self::read_setfl(values, true)) {
-                Ok(_) => {
-                    let message = "this is a Finnis-Sinclair alloy (`eam/fs`), with a density for each pair of elements, \
-                                   which jostle lacks; use a setfl (`eam/alloy`) file";
-                    Error::input(message).at(path, Some(4), None)
-                }
-                Err(_) => error,
-            }
-        })
+        // Only their lengths tell the two kinds of alloy apart. If it is neither, its name says what was meant.
+        let is_named_fs = path.to_string_lossy().to_ascii_lowercase().contains(".fs");
+        read(false).or_else(|plain| read(true).map_err(|other| if is_named_fs { other } else { plain }))
     }
 
     fn read_funcfl(mut values: Values) -> Result<Self> {
@@ -201,7 +197,7 @@ impl EamFile {
         })
     }
 
-    /// With `finnis_sinclair`, each element has a density for every element. That serves only to know such a file.
+    /// With `finnis_sinclair`, each element has a density for every element.
     fn read_setfl(mut values: Values, finnis_sinclair: bool) -> Result<Self> {
         let mut line = values.lines.expect("the list of elements")?;
         let count = line.at_most("the number of elements", limits::SPECIES)?;
@@ -307,10 +303,13 @@ impl EamFile {
             }
             spline
         };
+        let each = self.density.len() / self.embedding.len();
+        let takers = if each > 1 { &elements[..] } else { &[0] };
+        let tables = elements.iter().flat_map(|giver| takers.iter().map(move |taker| giver * each + taker));
         Ok(EamForce {
             cutoff: cutoff * length,
             embedding: elements.iter().map(embedding).collect(),
-            density: elements.iter().map(|&element| radial(&self.density[element], 1.0)).collect(),
+            density: tables.map(|table| radial(&self.density[table], 1.0)).collect(),
             scaled_pair: SpeciesPairs::from_fn(elements.len(), |a, b| {
                 radial(self.scaled_pair.get(elements[a], elements[b]), energy * length)
             }),

@@ -14,6 +14,8 @@ pub(crate) enum Failure {
     Overstretched(String),
     /// A pair is closer than the table of this force starts.
     BelowTable(String),
+    /// An atom has more bonds under this three-body force than the GPU has room for.
+    Crowded(String),
     /// The constraints could not be met.
     Constraints,
     /// The box shrank to nothing or grew without bound.
@@ -23,6 +25,9 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    /// See [`Self::Crowded`].
+    pub const MOST_BONDS: u32 = 32;
+
     /// The error for a failure in reaching or evaluating `step`, which blames the particles with these `ids`.
     pub fn error(&self, step: u64, ids: impl IntoIterator<Item = u64>) -> Error {
         const MOST_NAMED: usize = 8;
@@ -43,6 +48,11 @@ impl Failure {
             Self::TooFast => format!("the run blew up: {who} moved too far in one step; {hasty}"),
             Self::Overstretched(force) => format!("the `{force}` bond between {who} is overstretched; {hasty}"),
             Self::BelowTable(force) => format!("{who} came closer than the table of `{force}` starts; {hasty}"),
+            Self::Crowded(force) => format!(
+                "{who} has over {} neighbors within the cutoff of `{force}`, which is the limit on a GPU; if the system \
+                 is meant to be so dense, use `--device reference`",
+                Self::MOST_BONDS
+            ),
             Self::Constraints => {
                 format!(
                     "the constraints on {who} cannot be met; either their lengths contradict each other, or {hasty}"

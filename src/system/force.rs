@@ -9,7 +9,7 @@ use super::check::{finite, positive, require};
 use super::model::Model;
 use super::{
     BondedForce, Checksum, CoulombForce, EamForce, ExternalForce, FirstChecksum, PairCoefficients, PairForce,
-    SpeciesPairs, System, TabulatedPair,
+    SpeciesPairs, System, TabulatedPair, ThreeBodyForce,
 };
 use crate::error::Result;
 
@@ -59,6 +59,8 @@ pub enum Interaction {
     GayBerne(GayBerneForce),
     /// The embedded-atom method.
     Eam(EamForce),
+    /// A potential of Tersoff's or of Stillinger and Weber's form.
+    ThreeBody(ThreeBodyForce),
     /// Electrostatics.
     Coulomb(CoulombForce),
     /// A law over listed tuples of particles.
@@ -74,6 +76,7 @@ impl Interaction {
             Self::Table(force) => force,
             Self::GayBerne(force) => force,
             Self::Eam(force) => force,
+            Self::ThreeBody(force) => force,
             Self::Coulomb(force) => force,
             Self::Bonded(force) => force,
             Self::External(force) => force,
@@ -86,6 +89,7 @@ impl Interaction {
             Self::Table(force) => force,
             Self::GayBerne(force) => force,
             Self::Eam(force) => force,
+            Self::ThreeBody(force) => force,
             Self::Coulomb(force) => force,
             Self::Bonded(force) => force,
             Self::External(force) => force,

@@ -49,17 +49,27 @@ pub struct EamForce {
     pub cutoff: f64,
     /// F against density, for each species.
     pub embedding: Vec<Spline>,
-    /// The density that each species gives its neighbors, against r.
+    /// The density that each species gives its neighbors, against r. In a Finnis-Sinclair alloy each has one for every
+    /// species of neighbor, in a row.
     pub density: Vec<Spline>,
     /// r·φ against r.
     pub scaled_pair: SpeciesPairs<Spline>,
+}
+
+impl EamForce {
+    /// The densities that each species has: one, or one for every species.
+    pub(crate) fn densities_each(&self) -> usize {
+        self.density.len() / self.embedding.len().max(1)
+    }
 }
 
 impl Model for EamForce {
     fn check(&self, system: &System) -> Result<()> {
         positive("cutoff", self.cutoff)?;
         system.check_species_count(self.embedding.len())?;
-        system.check_species_count(self.density.len())?;
+        if self.density.len() != self.embedding.len().pow(2) {
+            system.check_species_count(self.density.len())?;
+        }
         system.check_species_count(self.scaled_pair.species())?;
         check_splines(self.embedding.iter().chain(&self.density).chain(self.scaled_pair.iter()))
     }

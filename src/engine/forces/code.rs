@@ -4,7 +4,7 @@ use glam::DVec4;
 
 use super::generator::{CodeSources, ForceField, Generated, Generator};
 use super::groups::GroupPairs;
-use super::{bonded, coulomb, eam, ellipsoids, pair};
+use super::{bonded, coulomb, eam, ellipsoids, pair, three_body};
 use crate::engine::buffers::StepBindings;
 use crate::engine::config::{Config, Wanted};
 use crate::engine::schedule::{PassBuilder, Schedule};
@@ -52,6 +52,7 @@ impl ForceCode {
                 Interaction::Pair(force) => pair::add_formula(generator, force)?,
                 Interaction::Table(pairs) => pair::add_table(generator, pairs),
                 Interaction::Eam(force) => eam::add(generator, force),
+                Interaction::ThreeBody(force) => three_body::add(generator, force),
                 Interaction::Coulomb(force) => coulomb::add(generator, force)?,
                 Interaction::Bonded(force) => bonded::add(generator, force)?,
                 Interaction::External(force) => bonded::add_external(generator, force)?,

@@ -64,7 +64,7 @@ impl Preparation for Densities {
     }
 }
 
-/// Stores one spline for each species, and gives the row of the first header.
+/// Stores splines, and gives the row of the first header.
 fn species_splines(generator: &mut Generator<'_>, splines: &[Spline]) -> usize {
     let headers: Vec<f64> = splines.iter().flat_map(|spline| generator.code.tables.spline(spline)).collect();
     generator.code.tables.append(&headers)
@@ -81,19 +81,19 @@ pub(super) fn add(generator: &mut Generator<'_>, force: &EamForce) {
     let squared_cutoff = generator.code.tables.scalar(force.cutoff * force.cutoff);
     let inside = format!("counts & (squared < {squared_cutoff}) & (weights.x != 0.0)");
     let first = format!("{}u * settings.count", generator.preparation::<Densities>().forces);
-    let density = |inside: &str| {
-        format!(
-            "if {inside} {{\n{energy} += eam_spline(coefficients[{densities}u + other.species], sqrt(squared)).x;\n}}\n"
-        )
-    };
+    let [to_me, to_other] = [("other", "me"), ("me", "other")].map(|(giver, taker)| match force.densities_each() {
+        1 => format!("coefficients[{densities}u + {giver}.species]"),
+        each => format!("coefficients[{densities}u + {each}u * {giver}.species + {taker}.species]"),
+    });
+    let density = |inside: &str| format!("if {inside} {{\n{energy} += eam_spline({to_me}, sqrt(squared)).x;\n}}\n");
     let pair = |inside: &str| {
         format!(
             "if {inside} {{
                 {loads}let inverse = inverseSqrt(squared);
                 let distance = squared * inverse;
                 let scaled = eam_spline(real4({header}), distance);
-                let mine = embedding[{first} + me.slot].y * eam_spline(coefficients[{densities}u + other.species], distance).y;
-                let theirs = embedding[{first} + other.slot].y * eam_spline(coefficients[{densities}u + me.species], distance).y;
+                let mine = embedding[{first} + me.slot].y * eam_spline({to_me}, distance).y;
+                let theirs = embedding[{first} + other.slot].y * eam_spline({to_other}, distance).y;
                 {energy} += 0.5 * scaled.x * inverse;
                 slope += 0.5 * inverse * ((mine + theirs) + (scaled.y - scaled.x * inverse) * inverse);
             }}\n"

@@ -17,6 +17,7 @@ mod pair;
 mod pme;
 mod snippet;
 mod tables;
+mod three_body;
 
 #[cfg(test)]
 pub(super) use audit::invalid_in_double;

@@ -113,6 +113,7 @@ impl Catalog {
         for force in &self.system.forces {
             let (what, why) = match &force.interaction {
                 Interaction::Eam(_) => ("`Eam`", "it needs the density at every particle"),
+                Interaction::ThreeBody(_) => ("a three-body potential", "it needs all the bonds of every particle"),
                 Interaction::Coulomb(force) if force.has_mesh() => {
                     ("`Pme`", "it sums over the whole box; `Dsf` and `ReactionField` do not")
                 }

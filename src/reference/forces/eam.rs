@@ -20,6 +20,8 @@ pub(super) struct Eam {
 struct Laws {
     squared_cutoff: f64,
     is_alloy: bool,
+    /// The densities that each species has.
+    each: u32,
     density: Splines,
     scaled_pair: Splines,
 }
@@ -29,6 +31,7 @@ impl Eam {
         let laws = Laws {
             squared_cutoff: force.cutoff * force.cutoff,
             is_alloy: force.density.len() > 1,
+            each: force.densities_each() as u32,
             density: Splines::new(force.density.iter()),
             scaled_pair: Splines::new(force.scaled_pair.iter()),
         };
@@ -67,11 +70,12 @@ impl Laws {
     /// The density that the first site gives the second and its slope, then those that the second gives the first.
     fn densities<'a>(&self, batch: &Batch, r: &[f64], columns: &'a mut [Column; 4]) -> [&'a [f64]; 4] {
         let [first, first_slope, second, second_slope] = columns.each_mut().map(|column| &mut column[..]);
-        self.density.evaluate(|| batch.by_species(|first, _| first), r, first, first_slope);
+        let table = |giver: u32, taker: u32| giver * self.each + taker.min(self.each - 1);
+        self.density.evaluate(|| batch.by_species(table), r, first, first_slope);
         if !self.is_alloy {
             return [first, first_slope, first, first_slope];
         }
-        self.density.evaluate(|| batch.by_species(|_, second| second), r, second, second_slope);
+        self.density.evaluate(|| batch.by_species(|first, second| table(second, first)), r, second, second_slope);
         [first, first_slope, second, second_slope]
     }
 

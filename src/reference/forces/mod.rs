@@ -16,6 +16,7 @@ mod screening;
 mod splines;
 mod sums;
 mod table;
+mod three_body;
 
 use glam::DVec3;
 
@@ -128,6 +129,10 @@ impl ForceField {
                     eam.embed(pairs, list, *force, detail, sums);
                     watch.lap("densities");
                 }
+                (Part::ThreeBody(law), Some(list)) => {
+                    law.evaluate(pairs, list, *force, detail, sums);
+                    watch.lap("bonds and angles");
+                }
                 (Part::Ellipsoids(law), Some(list)) => {
                     law.evaluate(pairs, list, *force, sums);
                     watch.lap("pairs");
@@ -150,7 +155,7 @@ impl ForceField {
                 Part::Tables(tables) => Box::new(tables),
                 Part::Eam(eam) => Box::new(eam),
                 Part::Coulomb(coulomb) => Box::new(coulomb.with_charges(&instant.system.particles.charges)),
-                Part::Ellipsoids(_) | Part::Terms(_) | Part::Mesh(_) => return None,
+                Part::Ellipsoids(_) | Part::ThreeBody(_) | Part::Terms(_) | Part::Mesh(_) => return None,
             };
             Some(Member { force, list: list?, law })
         });
@@ -170,6 +175,7 @@ impl ForceField {
                 Part::Terms(terms) if terms.is_field() => fields.push(terms),
                 Part::Terms(terms) => sources.push(terms as &dyn Source),
                 Part::Mesh(mesh) => sources.push(mesh),
+                Part::ThreeBody(law) if prepared.list.is_some() => sources.push(law),
                 Part::Ellipsoids(law) if prepared.list.is_some() => sources.push(law),
                 _ => {}
             }
@@ -237,6 +243,7 @@ impl ForceField {
         let of_part = |prepared: &Prepared| match &prepared.part {
             Part::Eam(eam) => eam.bytes(),
             Part::Ellipsoids(law) => law.bytes(),
+            Part::ThreeBody(law) => law.bytes(),
             Part::Terms(terms) => terms.bytes(),
             Part::Mesh(mesh) => mesh.bytes(),
             Part::Formula(_) | Part::Tables(_) | Part::Coulomb(_) => 0,

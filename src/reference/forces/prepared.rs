@@ -7,6 +7,7 @@ use super::ellipsoids::EllipsoidLaw;
 use super::formula::{PairFormula, PairLaw};
 use super::mesh::Mesh;
 use super::table::Tables;
+use super::three_body::ThreeBody;
 use crate::error::{Error, Result};
 use crate::reference::neighbors::Ranges;
 use crate::system::{Force, Interaction, SpecialPair, System};
@@ -16,6 +17,7 @@ pub(super) enum Part {
     Formula(PairFormula),
     Tables(Tables),
     Eam(Eam),
+    ThreeBody(ThreeBody),
     Coulomb(Coulomb),
     Ellipsoids(EllipsoidLaw),
     Terms(Terms),
@@ -70,6 +72,11 @@ fn parts(system: &System, force: &Force, specials: &[SpecialPair]) -> Result<Vec
             listed(Part::Tables(Tables::new(&force.name, tables)), Tables::ranges(system, tables))
         }
         Interaction::Eam(eam) => listed(Part::Eam(Eam::new(eam)), Ranges::new(system, |_, _| eam.cutoff)),
+        Interaction::ThreeBody(own) => {
+            let law = ThreeBody::new(&force.interaction, own);
+            let ranges = law.ranges(system);
+            listed(Part::ThreeBody(law), ranges)
+        }
         Interaction::Bonded(bonded) => unlisted(Part::Terms(Terms::new(system, bonded)?)),
         Interaction::External(external) => unlisted(Part::Terms(Terms::external(system, external)?)),
         Interaction::Coulomb(force) => {

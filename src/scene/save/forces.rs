@@ -12,7 +12,7 @@ pub(super) fn all(system: &System, from_files: &IndexMap<String, ForceKind>) -> 
     let force = |(index, force): (usize, &Force)| {
         let refuse = |why: &str| Error::input(format!("the force `{}` cannot be saved: {why}", force.name));
         let kind = match &force.interaction {
-            Interaction::Table(_) | Interaction::Eam(_) => {
+            Interaction::Table(_) | Interaction::Eam(_) | Interaction::ThreeBody(_) => {
                 from_files.get(&force.name).cloned().ok_or_else(|| refuse("its tables come from no file"))?
             }
             interaction => {

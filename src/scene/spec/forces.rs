@@ -30,7 +30,11 @@ kinds! {
         /// The potential between ellipsoids.
         GayBerne(GayBerne),
         /// The embedded-atom method.
-        Eam(Eam),
+        Eam[ElementFile],
+        /// Tersoff's bond-order potential.
+        Tersoff[ElementFile],
+        /// Stillinger and Weber's potential.
+        StillingerWeber[ElementFile],
         /// Electrostatics.
         Coulomb(Coulomb),
         /// A formula over tuples of particles.
@@ -157,9 +161,9 @@ record! {
         coeffs: Option<ByPair<Values>> => OPTIONAL_ENTRIES,
     }
 
-    /// The embedded-atom method.
-    Eam {
-        /// A funcfl or setfl file.
+    /// A potential that a file gives for some elements.
+    ElementFile {
+        /// The file, as LAMMPS reads it.
         path: PathBuf,
         /// The file's element for each species; by default the one that the species is or is named after.
         elements: IndexMap<String, String> = IndexMap::new(),

@@ -52,6 +52,16 @@ kinds! {
         Square,
         /// Hexagonal, in two dimensions.
         Hexagonal,
+        /// One site in a cell of any shape.
+        Custom(CustomCell),
+    }
+
+    /// How a lattice lies in the box.
+    Orient "orientation of a lattice" {
+        /// Cut along these directions, which make its cell.
+        Along(Directions) if |node| node.word().is_empty(),
+        /// Turned about the corner of its first cell.
+        Turn(Turn),
     }
 
     /// The edge of a cubic cell, or the distance between neighbours in a hexagonal one.
@@ -126,6 +136,10 @@ record! {
         repeat: Option<[u64; 3]> => SOME.per_axis(1),
         /// The species.
         species: Composition,
+        /// The particles at each site; by default one, on it.
+        basis: Option<Vec<BasisAtom>>,
+        /// How it lies in the box; by default its cell's edges are along x, y and z.
+        orient: Option<Orient>,
         /// The region to fill; by default the box.
         region: Option<Region>,
         /// From the box's corner to that of the first cell.
@@ -136,6 +150,35 @@ record! {
         velocity: Option<DVec3> => VECTOR,
         /// Threads chains back and forth through an `Sc` or `Square` lattice.
         chains: Option<LatticeChains>,
+    }
+
+    /// The edges of a cell, in lattice constants.
+    #[derive(Copy)]
+    CustomCell {
+        /// The first, which comes to lie along x.
+        a: DVec3 => VECTOR,
+        /// The second, which comes to lie in the plane of x and y.
+        b: DVec3 => VECTOR,
+        /// The third. Two dimensions need none.
+        c: DVec3 = DVec3::Z,
+    }
+
+    /// One particle of a lattice's basis.
+    BasisAtom {
+        /// From the site, in fractions of the cell's edges.
+        position: DVec3 => VECTOR,
+        /// By default the lattice's.
+        species: Option<String> => NAME,
+    }
+
+    /// Directions in a crystal, as multiples of its cell's edges. Each is an edge of the cell that is repeated.
+    Directions {
+        /// The one along x.
+        x: [i32; 3] => ANY.per_axis(0),
+        /// The one along y, as far as it is at right angles to the first.
+        y: [i32; 3] => ANY.per_axis(0),
+        /// The one along z, likewise. Two dimensions need none.
+        z: [i32; 3] = [0, 0, 1],
     }
 
     /// Chains along the sites of a lattice.

@@ -183,7 +183,7 @@ fn what_other_programs_have_is_called_by_its_name() {
         ("¦replicas: (count: 4)", "has no replicas"),
         ("constraints: [¦Rigid]", "has no rigid bodies"),
         ("units: Md, particles: [Water(model: ¦Tip4p2005)]", "has no four- or five-site water"),
-        ("forces: [¦Tersoff()]", "has no Tersoff potential"),
+        ("forces: [¦Meam()]", "has no such potential"),
         ("forces: [¦Meam()]", "only many-body potential"),
         ("forces: [¦Granular()]", "has no granular contacts"),
         // Near names that are other physics get the list, and no guess.

@@ -1,12 +1,14 @@
 //! Forces whose numbers come from a file of their own.
 
+use std::path::Path;
+
 use super::coefficients::{self, Unfilled};
 use super::family::{Built, Family, Setting};
 use crate::error::Result;
-use crate::formats::{EamFile, read_table, read_table_in};
+use crate::formats::{EamFile, is_taken_as_it_is, read_stillinger_weber, read_table, read_table_in, read_tersoff};
 use crate::scene::build::inputs::absolute;
-use crate::scene::spec::{Eam, ForceKind, Table, TableSection};
-use crate::system::{Interaction, Species, System, Units};
+use crate::scene::spec::{ElementFile, ForceKind, Table, TableSection};
+use crate::system::{Interaction, Species, System, ThreeBodyForce, Units};
 
 /// A table does not know its file, so a saved scene takes these forces from [`Built::from_files`].
 pub(super) const FAMILY: Family = Family { build, describe: |_, _| None };
@@ -15,6 +17,13 @@ fn build<'s>(setting: &Setting, system: &mut System, kind: &'s ForceKind) -> Res
     let (interaction, resolved) = match kind {
         ForceKind::Table(own) => table(setting, system, own)?,
         ForceKind::Eam(own) => eam(setting, system, own)?,
+        ForceKind::Tersoff(own) => {
+            three_body(setting, system, own, |path, names, units| read_tersoff(path, names, units), ForceKind::Tersoff)?
+        }
+        ForceKind::StillingerWeber(own) => {
+            let read: Reader = |path, names, units| read_stillinger_weber(path, names, units);
+            three_body(setting, system, own, read, ForceKind::StillingerWeber)?
+        }
         _ => return Ok(None),
     };
     Ok(Some(Built { from_files: Some(resolved), ..interaction.into() }))
@@ -42,33 +51,61 @@ fn table(setting: &Setting, system: &System, given: &Table) -> Result<(Interacti
     Ok((Interaction::Table(unfilled.refuse(report, system, tables)?), resolved.into()))
 }
 
-/// A species that `elements` leaves out is its own element, or the one that it is named after.
-fn eam(setting: &Setting, system: &mut System, given: &Eam) -> Result<(Interaction, ForceKind)> {
+/// A species that `elements` leaves out is its own element, the file's `only` one, or the one that it is named after.
+fn elements(setting: &Setting, system: &System, given: &ElementFile, only: Option<&str>) -> Result<Vec<String>> {
+    let default = |species: &Species| species.element.as_deref().or(only).unwrap_or(&species.name).to_owned();
+    let mut elements: Vec<String> = system.species.iter().map(default).collect();
+    for (name, element) in &given.elements {
+        elements[setting.species.index(setting.report, name)?].clone_from(element);
+    }
+    Ok(elements)
+}
+
+fn resolved(system: &System, path: &Path, elements: Vec<String>) -> ElementFile {
+    ElementFile::new(absolute(path)).elements(system.species.iter().map(|species| &species.name).zip(elements))
+}
+
+type Reader = fn(&Path, &[String], Units) -> Result<ThreeBodyForce>;
+
+fn three_body(
+    setting: &Setting,
+    system: &System,
+    given: &ElementFile,
+    read: Reader,
+    kind: fn(ElementFile) -> ForceKind,
+) -> Result<(Interaction, ForceKind)> {
+    let (path, elements) = (setting.inputs.find(setting.report, &given.path)?, elements(setting, system, given, None)?);
+    let force = read(&path, &elements, system.units)?;
+    if is_taken_as_it_is(&path, system.units) {
+        let message = format!(
+            "the file names no units, so its numbers are taken to be in `{:?}`; if they are electronvolts and \
+             ångströms, put `UNITS: metal` in its first comment",
+            system.units
+        );
+        setting.report.warn(&given.path, message);
+    }
+    Ok((Interaction::ThreeBody(force), kind(resolved(system, &path, elements))))
+}
+
+fn eam(setting: &Setting, system: &mut System, given: &ElementFile) -> Result<(Interaction, ForceKind)> {
     let path = setting.inputs.find(setting.report, &given.path)?;
     let (mut file, units) = (EamFile::read(&path)?, system.units);
     if setting.as_first_release {
         setting.report.pass_on(file.relax(units));
     }
     // A funcfl file has one element, which suits any species that is not known to be another.
-    let default = |species: &Species| {
-        species.element.clone().or(file.only_element().map(Into::into)).unwrap_or(species.name.clone())
-    };
-    let mut elements: Vec<String> = system.species.iter().map(default).collect();
-    for (name, element) in &given.elements {
-        elements[setting.species.index(setting.report, name)?].clone_from(element);
-    }
+    let elements = elements(setting, system, given, file.only_element())?;
     let force = file.force(&elements, units)?;
     if units != Units::Lj {
         for (index, element) in elements.iter().enumerate() {
             settle_mass(setting, system, given, index, file.mass(element)?);
         }
     }
-    let names = system.species.iter().map(|species| &species.name);
-    Ok((Interaction::Eam(force), Eam::new(absolute(&path)).elements(names.zip(elements)).into()))
+    Ok((Interaction::Eam(force), ForceKind::Eam(resolved(system, &path, elements))))
 }
 
 /// LAMMPS takes masses from the potential, so a data file that is meant for one often has 1 in their place.
-fn settle_mass(setting: &Setting, system: &mut System, given: &Eam, index: usize, mass: f64) {
+fn settle_mass(setting: &Setting, system: &mut System, given: &ElementFile, index: usize, mass: f64) {
     let (species, particles) = (&mut system.species[index], &mut system.particles);
     let is_stated = setting.declared.get(&species.name).is_some_and(|declared| declared.mass.is_some());
     if is_stated || mass <= 0.0 || (species.mass / mass - 1.0).abs() < 0.02 {

@@ -66,7 +66,7 @@ fn own_box(
     };
     let lengths = match (builder, file) {
         (_, Some(file)) => return Ok(file.has_box.then_some(file.system.state.bounds)),
-        (Builder::Lattice(own), _) => lattice::lengths(report, own, system.dimensions)?,
+        (Builder::Lattice(own), _) => return lattice::bounds(report, own, system.dimensions),
         (Builder::Random(own), _) => cube(&own.count, 1, own.density)?,
         (Builder::Chains(own), _) => cube(&own.count, own.length, own.density)?,
         (Builder::Water(own), _) => water::lengths(system, own),

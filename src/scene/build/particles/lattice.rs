@@ -1,69 +1,14 @@
 //! The `Lattice` builder.
 
-use glam::{DVec3, U64Vec3};
+use glam::{DMat3, DVec3, U64Vec3};
 
 use super::chains::{CONNECTION_BYTES, connect};
 use super::placement::{Placement, check_count, check_memory, last_molecule};
+use super::unit_cell::{UnitCell, corners, is_within};
 use crate::error::Result;
 use crate::scene::build::report::Report;
-use crate::scene::spec::{Lattice, LatticeConstant, LatticeKind, Orientation};
-use crate::system::System;
-
-/// An upright cell: its edges for a lattice constant of 1, and its sites as fractions of them.
-#[derive(Clone, Copy)]
-struct Cell {
-    edges: DVec3,
-    sites: &'static [[f64; 3]],
-}
-
-const ROOT_3: f64 = 1.732_050_807_568_877_2;
-const ROOT_8_THIRDS: f64 = 1.632_993_161_855_452;
-
-#[rustfmt::skip]
-fn unit_cell(kind: LatticeKind) -> Cell {
-    match kind {
-        LatticeKind::Sc => Cell { edges: DVec3::ONE, sites: &[[0.0; 3]] },
-        LatticeKind::Bcc => Cell { edges: DVec3::ONE, sites: &[[0.0; 3], [0.5; 3]] },
-        LatticeKind::Fcc => Cell {
-            edges: DVec3::ONE,
-            sites: &[[0.0; 3], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5], [0.0, 0.5, 0.5]],
-        },
-        LatticeKind::Hcp => Cell {
-            edges: DVec3::new(1.0, ROOT_3, ROOT_8_THIRDS),
-            sites: &[[0.0; 3], [0.5, 0.5, 0.0], [0.5, 5.0 / 6.0, 0.5], [0.0, 1.0 / 3.0, 0.5]],
-        },
-        LatticeKind::Diamond => Cell {
-            edges: DVec3::ONE,
-            sites: &[
-                [0.0; 3], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5], [0.0, 0.5, 0.5],
-                [0.25; 3], [0.75, 0.75, 0.25], [0.75, 0.25, 0.75], [0.25, 0.75, 0.75],
-            ],
-        },
-        LatticeKind::Square => Cell { edges: DVec3::ONE, sites: &[[0.0; 3]] },
-        LatticeKind::Hexagonal => Cell { edges: DVec3::new(1.0, ROOT_3, 1.0), sites: &[[0.0; 3], [0.5, 0.5, 0.0]] },
-    }
-}
-
-/// The cell at its true size.
-fn cell(report: &Report, lattice: &Lattice, dimensions: usize) -> Result<Cell> {
-    let (kind, cell) = (&lattice.kind, unit_cell(lattice.kind));
-    match (dimensions, matches!(kind, LatticeKind::Square | LatticeKind::Hexagonal)) {
-        (2, false) => return Err(report.expected(kind, "`Square` or `Hexagonal` in two dimensions")),
-        (3, true) => return Err(report.error(kind, "this lattice is flat; add `dimensions: 2` to the scene")),
-        _ => {}
-    }
-    report.not_both(&lattice.density, &lattice.constant)?;
-    let scale = match (lattice.density, lattice.constant) {
-        (Some(density), _) => {
-            let volume = cell.sites.len() as f64 / density / cell.edges.element_product();
-            DVec3::splat(if dimensions == 2 { volume.sqrt() } else { libm::cbrt(volume) })
-        }
-        (_, Some(LatticeConstant::PerAxis(each))) => each,
-        (_, Some(LatticeConstant::Uniform(constant))) => DVec3::splat(constant),
-        _ => return Err(report.error(lattice, "a `Lattice` needs either `density` or `constant`")),
-    };
-    Ok(Cell { edges: cell.edges * scale, ..cell })
-}
+use crate::scene::spec::{Lattice, Orientation};
+use crate::system::{SimulationBox, System};
 
 fn repeat(report: &Report, lattice: &Lattice, dimensions: usize) -> Result<Option<DVec3>> {
     match lattice.repeat {
@@ -74,10 +19,14 @@ fn repeat(report: &Report, lattice: &Lattice, dimensions: usize) -> Result<Optio
     }
 }
 
-/// The lengths of the box that the lattice fills, if it has a `repeat`.
-pub(super) fn lengths(report: &Report, lattice: &Lattice, dimensions: usize) -> Result<Option<DVec3>> {
-    let cell = cell(report, lattice, dimensions)?;
-    Ok(repeat(report, lattice, dimensions)?.map(|repeat| repeat * cell.edges))
+/// The box that the lattice fills, if it has a `repeat`.
+pub(super) fn bounds(report: &Report, lattice: &Lattice, dimensions: usize) -> Result<Option<SimulationBox>> {
+    let cell = UnitCell::new(report, lattice, dimensions)?;
+    Ok(repeat(report, lattice, dimensions)?.map(|repeat| {
+        let edges = cell.edges * DMat3::from_diagonal(repeat);
+        let tilt = DVec3::new(edges.y_axis.x, edges.z_axis.x, edges.z_axis.y);
+        SimulationBox { tilt, ..SimulationBox::new(repeat * cell.lengths()) }
+    }))
 }
 
 /// Gives the builder's `orientation` if its particles have no shape.
@@ -87,32 +36,46 @@ pub(super) fn add<'s>(
     lattice: &'s Lattice,
 ) -> Result<Option<&'s Orientation>> {
     let Placement { report, bounds, dimensions, .. } = *placement;
-    let (cell, offset) = (cell(report, lattice, dimensions)?, lattice.offset);
+    let (cell, offset) = (UnitCell::new(report, lattice, dimensions)?, lattice.offset);
     let corner = if dimensions == 2 { bounds.origin.with_z(0.0) } else { bounds.origin } + offset;
-    let (first, counts) = cell_range(placement, lattice, &cell)?;
-    let sites = counts.element_product() * cell.sites.len() as f64;
+    let is_trimmed = lattice.repeat.is_none() && !cell.is_upright();
+    let (first, counts) =
+        if is_trimmed { covering_range(placement, &cell, corner) } else { cell_range(placement, lattice, &cell)? };
+    let sites = counts.element_product() * cell.atoms.len() as f64;
     check_count(system, sites)?;
 
     let (chains, is_whole) = (lattice.chains.as_ref(), lattice.region.is_none());
-    if let Some(chains) = chains.filter(|_| cell.sites.len() > 1 || !is_whole) {
+    if let Some(chains) = chains.filter(|_| cell.atoms.len() > 1 || !is_whole || is_trimmed) {
         return Err(report.error(chains, "`chains` needs an `Sc` or `Square` lattice with no `region`"));
     }
     let working = if chains.is_some() { CONNECTION_BYTES } else { 0.0 };
     // A region may hold few of the sites around it. Few sites in all are not worth measuring it.
-    let in_region = (sites > 1e5)
-        .then(|| placement.volume().unwrap_or(0.0) / cell.edges.to_array()[..dimensions].iter().product::<f64>());
-    let expected = in_region.filter(|_| !is_whole).map_or(sites, |cells| sites.min(cells * cell.sites.len() as f64));
+    let size = cell.edges.determinant() / if dimensions == 2 { cell.lengths().z } else { 1.0 };
+    let in_region = (sites > 1e5).then(|| placement.volume().unwrap_or(0.0) / size);
+    let expected = in_region.filter(|_| !is_whole || is_trimmed).map_or(sites, |cells| sites.min(cells * cell.atoms.len() as f64));
     check_memory(system, expected, working)?;
     let mut positions = Vec::with_capacity(expected as usize);
     let fills = !is_whole || lattice.repeat.is_none();
+    let is_inside = |position: DVec3| is_within(bounds.fractions(position - bounds.origin));
+    // The particles that have a species of their own, by their place among all.
+    let own_species = |atom: &(DVec3, Option<&String>)| atom.1.map(|name| placement.species.index(report, name)).transpose();
+    let (own_species, mut named) = (cell.atoms.iter().map(own_species).collect::<Result<Vec<_>>>()?, Vec::new());
     for index in cells_in_order(counts.as_u64vec3(), chains.is_some()) {
-        let sites = cell.sites.iter().map(|&site| corner + (first + index + DVec3::from_array(site)) * cell.edges);
-        positions.extend(sites.filter(|&position| !fills || chains.is_some() || placement.allows(position)));
+        for (&(fractions, _), species) in cell.atoms.iter().zip(&own_species) {
+            let position = corner + cell.edges * (first + index + fractions);
+            if !fills || chains.is_some() || placement.allows(position) && (!is_trimmed || is_inside(position)) {
+                named.extend(species.map(|species| (positions.len(), species as u32)));
+                positions.push(position);
+            }
+        }
     }
     if positions.is_empty() {
         return Err(placement.error_in_region("no site of the lattice lies inside the box and the region"));
     }
-    let (start, species) = (system.len(), placement.species(&lattice.species, positions.len())?);
+    let mut others = placement.species(&lattice.species, positions.len() - named.len())?.into_iter();
+    let mut named = named.into_iter().peekable();
+    let species = |place| named.next_if(|named| named.0 == place).map(|named| named.1).or_else(|| others.next());
+    let (start, species) = (system.len(), (0..positions.len()).filter_map(species).collect::<Vec<_>>());
     let heading = placement.add(system, &positions, &species, lattice.velocity, lattice.orientation.as_ref(), false)?;
     if let Some(chains) = chains {
         let (length, mut molecule) = (chains.length as usize, last_molecule(system));
@@ -124,15 +87,24 @@ pub(super) fn add<'s>(
     Ok(heading)
 }
 
-/// The first cell to look at along each axis, and how many.
-fn cell_range(placement: &Placement, lattice: &Lattice, cell: &Cell) -> Result<(DVec3, DVec3)> {
+/// The first of the cells that cover the box along each of their edges, and how many there are.
+fn covering_range(placement: &Placement, cell: &UnitCell, corner: DVec3) -> (DVec3, DVec3) {
+    let (bounds, inverse) = (placement.bounds, cell.edges.inverse());
+    let in_cells = corners(bounds.edges()).map(|at| inverse * (bounds.origin + at - corner));
+    let (low, high) = in_cells.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), at| (low.min(at), high.max(at)));
+    let (first, counts) = (low.floor(), high.ceil() - low.floor());
+    if placement.dimensions == 2 { (first.with_z(0.0), counts.with_z(1.0)) } else { (first, counts) }
+}
+
+/// The same for whole cells from the box's corner on.
+fn cell_range(placement: &Placement, lattice: &Lattice, cell: &UnitCell) -> Result<(DVec3, DVec3)> {
     let Placement { report, bounds, dimensions, extent, .. } = *placement;
     // A lattice that is a millionth too long still meets its own image properly.
-    let fitting = (bounds.lengths / cell.edges * (1.0 + 1e-6)).floor();
+    let fitting = (bounds.lengths / cell.lengths() * (1.0 + 1e-6)).floor();
     let (repeat, offset) = (repeat(report, lattice, dimensions)?, lattice.offset);
     let (mut first, mut counts) = (DVec3::ZERO, DVec3::ONE);
     for axis in 0..dimensions {
-        let (periodic, edge) = (bounds.periodic[axis], cell.edges[axis]);
+        let (periodic, edge) = (bounds.periodic[axis], cell.lengths()[axis]);
         counts[axis] = match repeat {
             Some(repeat) if periodic && repeat[axis] > fitting[axis] => {
                 let (name, needed, length) = (["x", "y", "z"][axis], repeat[axis] * edge, bounds.lengths[axis]);
@@ -147,7 +119,7 @@ fn cell_range(placement: &Placement, lattice: &Lattice, cell: &Cell) -> Result<(
         // A small region in a large box need not cost a look at every cell.
         let [low, high] = [extent.0, extent.1].map(|end| (end[axis] - bounds.origin[axis] - offset[axis]) / edge);
         let wraps = periodic && (low < 0.0 || high > bounds.lengths[axis] / edge);
-        if lattice.region.is_some() && !wraps {
+        if lattice.region.is_some() && cell.is_upright() && !wraps {
             first[axis] = (low.floor() - 1.0).max(0.0);
             counts[axis] = (counts[axis].min(high.floor() + 1.0) - first[axis]).max(0.0);
         }

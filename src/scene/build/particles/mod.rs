@@ -11,6 +11,7 @@ mod melt;
 mod placement;
 mod scatter;
 mod species;
+mod unit_cell;
 mod water;
 
 pub(super) use file::Section;

@@ -6,7 +6,7 @@ const BAROSTAT: &str = "`Npt` uses stochastic cell rescaling, which samples the 
 const PAIR_FORMULA: &str = "write its energy as a `CustomPair`";
 const BONDED_FORMULA: &str = "write its energy as a `CustomBonded`";
 const RIGID: &str = "`constraints` hold distances, small molecules and water";
-const MANY_BODY: &str = "`Eam` is its only many-body potential";
+const MANY_BODY: &str = "its many-body potentials are `Eam`, `Tersoff` and `StillingerWeber`";
 const SHAPES: &str = "combine `Block`, `Sphere` and `Cylinder` with `All`, `Any` and `Not`";
 const AXES: &str = "`coupling` is `Isotropic`, or `PerAxis` to let each length change by itself";
 
@@ -30,16 +30,14 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("Lattice", "molecule molecules insertmolecules packmol", "builder that inserts molecules", "use `Chains`, `Water`, `List` or a `File`"),
     ("Lattice", "pour deposit", "particles that are added during a run", ""),
     ("Lattice", "rigid rigidbody rigidbodies", "rigid bodies", RIGID),
-    ("Fcc", "custom nacl rocksalt cscl zincblende wurtzite perovskite honeycomb graphene graphite kagome", "such lattice", "overlay several with `offset`, or use a `File`"),
+    ("Fcc", "nacl rocksalt cscl zincblende wurtzite perovskite honeycomb graphene graphite kagome", "such lattice", "give one of its lattices a `basis`"),
     ("Spce", "tip4p tip4p2005 tip4pew tip4pice tip4pfb tip4pd tip5p opc swm4ndp", "four- or five-site water, which needs virtual sites", "its models are `Spce` and `Tip3p`"),
     ("Spce", "spc spcfw opc3 tip3pfb tips3p mw", "builder for that model, whose parameters differ", "bring it in a `File`, or by `OpenMm`"),
     ("Cylinder", "cone prism plane ellipsoid ellipse torus", "such shape", SHAPES),
     ("Temperature", "ramp profile uniform", "such distribution of velocities", "a builder's `velocity` moves its `region`"),
     // Forces.
-    ("LennardJones", "tersoff tersoffmod tersoffzbl", "Tersoff potential", MANY_BODY),
-    ("LennardJones", "stillingerweber sw", "Stillinger-Weber potential", MANY_BODY),
+    ("LennardJones", "tersoffmod tersoffzbl swmod swangletable", "such variant", MANY_BODY),
     ("LennardJones", "meam adp eim edip vashishta bop axilrodteller atm custommanyparticle custommanyparticleforce", "such potential", MANY_BODY),
-    ("LennardJones", "eamfs finnissinclair", "Finnis-Sinclair alloys", "`Eam` reads funcfl and setfl files"),
     ("LennardJones", "reax reaxff reaxc airebo rebo comb comb3", "reactive force fields", ""),
     ("LennardJones", "snap pace ace mace deepmd nequip gap mliap torchforce", "machine-learned potentials", ""),
     ("LennardJones", "granular gran granhooke granhookehistory granhertz granhertzhistory hooke hertz hertzmindlin dem", "granular contacts", "`CustomPair` can repel, but has no friction"),
@@ -104,7 +102,8 @@ pub(super) const SYNONYMS: &[(&str, &str, &str)] = &[
     ("LennardJones", "lj ljcut", "`LennardJones`"),
     ("LennardJones", "wca", "`LennardJones` with `shift: true` and a `cutoff` of 1.122462 sigma"),
     ("LennardJones", "buck", "`Buckingham`"),
-    ("LennardJones", "eamalloy", "`Eam`"),
+    ("LennardJones", "eamalloy eamfs finnissinclair", "`Eam`"),
+    ("LennardJones", "sw", "`StillingerWeber`"),
     ("LennardJones", "pme pppm ewald coullong", "`Coulomb` with `method: Pme`"),
     ("LennardJones", "fene fenewca", "`FeneBond`"),
     ("LennardJones", "harmonic", "`HarmonicBond`, `HarmonicAngle` or `HarmonicImproper`"),
