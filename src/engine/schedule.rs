@@ -28,6 +28,8 @@ pub(super) enum Phase {
     /// Forces move from the particles that felt them to those that bear them.
     #[expect(dead_code, reason = "every particle bears its own force so far")]
     Redistribute,
+    /// Constraints correct the velocities that close the last step, where those are summed.
+    Close,
     /// Sums over all particles, and what thermostats, the barostat or a minimiser decide from them.
     Reduce,
     /// The kick and the drift.

@@ -52,6 +52,7 @@ impl Law {
             let given = vec![("r".into(), r), ("cutoff".into(), cutoff)];
             let names = names(graph, given, &force.parameters, &force.globals)?;
             let energy = parse(graph, &force.energy, &Scope { names, arity: 0 })?;
+            let energy = force.charmm_switch.map_or(energy, |start| charmm_switched(graph, energy, r, start, cutoff));
             Ok(force.switch.map_or(energy, |start| switched(graph, energy, r, start, cutoff)))
         };
         let mut energy = energy_at(&mut graph, r)?;
@@ -253,6 +254,22 @@ fn switched(graph: &mut Graph, energy: Id, r: Id, start: f64, cutoff: Id) -> Id 
         polynomial = graph.offset(coefficient, raised);
     }
     let fall = graph.product(1.0, &[polynomial, ratio, switching].map(|id| (id, 1.0)));
+    let factor = graph.offset(1.0, fall);
+    graph.times(energy, factor)
+}
+
+/// The same by the factor 1 − 3x² + 2x³, where x runs from 0 to 1 with r².
+fn charmm_switched(graph: &mut Graph, energy: Id, r: Id, start: f64, cutoff: Id) -> Id {
+    let [past, width] = [r, cutoff].map(|distance| {
+        let square = graph.times(distance, distance);
+        graph.offset(-start * start, square)
+    });
+    let ratio = graph.product(1.0, &[(past, 1.0), (width, -1.0)]);
+    let inside = graph.scale(-1.0, past);
+    let switching = graph.guard(Test::Negative, inside);
+    let doubled = graph.scale(2.0, ratio);
+    let polynomial = graph.offset(-3.0, doubled);
+    let fall = graph.product(1.0, &[(polynomial, 1.0), (ratio, 2.0), (switching, 1.0)]);
     let factor = graph.offset(1.0, fall);
     graph.times(energy, factor)
 }

@@ -48,7 +48,7 @@ use structure::{Asked, Details, Unread};
 pub use structure::{AtomStyle, CoefficientKind, CoefficientRow, CoefficientSection, ReadOptions, Structure};
 pub(crate) use structure::{FIXED, kept_fault};
 pub use table::{read_table, read_table_in};
-pub(crate) use three_body::is_taken_as_it_is;
+pub(crate) use three_body::{is_taken_as_it_is, stillinger_weber, tersoff};
 pub use three_body::{read_stillinger_weber, read_tersoff};
 pub(crate) use units::units_named;
 pub(crate) use writer::{Announce, write_whole};

@@ -18,10 +18,26 @@ const NO_ELEMENT: &str = "NULL";
 ///
 /// The units of the file's `UNITS:` tag are converted to `units`. Without one, the numbers are taken as they are.
 pub fn read_tersoff(path: impl AsRef<Path>, elements: &[impl AsRef<str>], units: Units) -> Result<ThreeBodyForce> {
+    tersoff(Some(path.as_ref()), elements, units)
+}
+
+/// The same for an `sw` file.
+pub fn read_stillinger_weber(
+    path: impl AsRef<Path>,
+    elements: &[impl AsRef<str>],
+    units: Units,
+) -> Result<ThreeBodyForce> {
+    stillinger_weber(Some(path.as_ref()), elements, units)
+}
+
+/// With no file, it is the silicon of Tersoff (1989).
+pub(crate) fn tersoff(path: Option<&Path>, elements: &[impl AsRef<str>], units: Units) -> Result<ThreeBodyForce> {
+    const SILICON: [f64; 14] =
+        [3.0, 1.0, 0.0, 1.0039e5, 16.217, -0.59825, 0.78734, 1.1e-6, 1.7322, 471.18, 2.85, 0.15, 2.4799, 1830.8];
     const COLUMNS: [&str; 14] =
         ["m", "gamma", "lambda3", "c", "d", "costheta0", "n", "beta", "lambda2", "B", "R", "D", "lambda1", "A"];
-    let Scale { length, energy } = Scale::of_file(path.as_ref(), None, units)?;
-    let (elements, triplets) = read(path.as_ref(), elements, COLUMNS, |numbers, is_pair| {
+    let Scale { length, energy } = scale(path, units)?;
+    let (elements, triplets) = read(path, elements, COLUMNS, SILICON, |numbers, is_pair| {
         let mut entry: Tersoff = bytemuck::cast(numbers);
         let is_bonded = is_pair && entry.beta > 0.0 && entry.attraction > 0.0;
         let faults = [
@@ -41,19 +57,25 @@ pub fn read_tersoff(path: impl AsRef<Path>, elements: &[impl AsRef<str>], units:
     Ok(ThreeBodyForce { elements, law: ThreeBodyLaw::Tersoff(triplets) })
 }
 
-/// The same for an `sw` file.
-pub fn read_stillinger_weber(
-    path: impl AsRef<Path>,
+/// With no file, it is the silicon of Stillinger and Weber (1985).
+pub(crate) fn stillinger_weber(
+    path: Option<&Path>,
     elements: &[impl AsRef<str>],
     units: Units,
 ) -> Result<ThreeBodyForce> {
+    const SILICON: [f64; 11] =
+        [2.1683, 2.0951, 1.8, 21.0, 1.2, -1.0 / 3.0, 7.049_556_277, 0.602_224_558_4, 4.0, 0.0, 0.0];
     const COLUMNS: [&str; 11] = ["epsilon", "sigma", "a", "lambda", "gamma", "costheta0", "A", "B", "p", "q", "tol"];
-    let Scale { length, energy } = Scale::of_file(path.as_ref(), None, units)?;
-    let (elements, triplets) = read(path.as_ref(), elements, COLUMNS, |numbers, _| {
+    let Scale { length, energy } = scale(path, units)?;
+    let (elements, triplets) = read(path, elements, COLUMNS, SILICON, |numbers, _| {
         let entry: StillingerWeber = bytemuck::cast(numbers);
         Ok(StillingerWeber { epsilon: entry.epsilon * energy, sigma: entry.sigma * length, ..entry })
     })?;
     Ok(ThreeBodyForce { elements, law: ThreeBodyLaw::StillingerWeber(triplets) })
+}
+
+fn scale(path: Option<&Path>, units: Units) -> Result<Scale> {
+    path.map_or(Ok(Scale::of_metal(units)), |path| Scale::of_file(path, None, units))
 }
 
 /// Whether a file with no `UNITS:` tag is being taken in other units than the usual electronvolts and ångströms.
@@ -66,13 +88,22 @@ type Entries<const N: usize> = HashMap<[usize; 3], ([f64; N], usize)>;
 
 /// Gives the element of each species, and the entries among those. `convert` also learns whether one is that of a pair.
 fn read<T, const N: usize>(
-    path: &Path,
+    path: Option<&Path>,
     wanted: &[impl AsRef<str>],
     columns: [&str; N],
+    silicon: [f64; N],
     convert: impl Fn([f64; N], bool) -> Result<T, &'static str>,
 ) -> Result<(Vec<Option<usize>>, Triplets<T>)> {
-    let (names, entries) = read_entries(path, columns)?;
-    let refuse = |message: String, line| Error::input(message).at(path, line, None);
+    let (names, entries) = match path {
+        Some(path) => read_entries(path, columns)?,
+        None => (["Si".to_owned()].into(), [([0; 3], (silicon, 0))].into()),
+    };
+    let refuse = |message: String, line| match path {
+        Some(path) => Error::input(message).at(path, line, None),
+        None => Error::input(
+            "with no `path` this force is for silicon alone; give it a file, or say in `elements` what is `Si`",
+        ),
+    };
     let mut used = IndexSet::new();
     let find = |name: &str| {
         let found = names.get_index_of(name).or_else(|| names.iter().position(|own| own.eq_ignore_ascii_case(name)));
@@ -86,11 +117,13 @@ fn read<T, const N: usize>(
     let entry = |place: usize| {
         let triplet = [place / count / count, place / count % count, place % count].map(|element| used[element]);
         let name = quoted(&triplet.map(|element| &names[element][..]).join(" "));
-        let &(numbers, line) =
-            entries.get(&triplet).ok_or_else(|| refuse(format!("the file has no entry for the triplet {name}"), None))?;
+        let &(numbers, line) = entries
+            .get(&triplet)
+            .ok_or_else(|| refuse(format!("the file has no entry for the triplet {name}"), None))?;
         // Only these two have a sign.
         let is_signed = |column: &str| matches!(column, "costheta0" | "lambda3");
-        if let Some((column, _)) = columns.iter().zip(numbers).find(|(column, value)| *value < 0.0 && !is_signed(column))
+        if let Some((column, _)) =
+            columns.iter().zip(numbers).find(|(column, value)| *value < 0.0 && !is_signed(column))
         {
             return Err(refuse(format!("in the entry {name}, {column} must not be negative"), Some(line)));
         }

@@ -183,10 +183,10 @@ impl Displacement {
     /// The steps between its looks at the box in `stage`, if it needs any.
     pub fn look_interval(&self, stage: &Stage) -> Option<u64> {
         let start = self.segment.as_ref().filter(|_| stage.changes_box())?.start.bounds;
-        let time = match stage.dynamics {
-            Dynamics::Npt { tau_p, .. } => LOOK_STRAIN * tau_p,
-            _ => LOOK_STRAIN / largest_strain(stage.edge_rates(), &start),
-        };
+        let mut time = LOOK_STRAIN / largest_strain(stage.edge_rates(), &start);
+        if let Dynamics::Npt { tau_p, .. } = stage.dynamics {
+            time = time.min(LOOK_STRAIN * tau_p);
+        }
         Some((time / stage.dt).clamp(1.0, LOOK_STEPS) as u64)
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::scene::{Scene, built_in};
 
 /// What the repository's own scenes leave out, or never combine.
-const COMBINATIONS: [&str; 9] = [
+const COMBINATIONS: [&str; 10] = [
     r#"units: Md, particles: [Water(model: Spce, count: 64)], remove_drift: true, run: [
         Npt(steps: 1, dt: 0.002, temperature: 300, tau: 1, pressure: 1, tau_p: 1, compressibility: 4.5e-5),
         Minimize(steps: 1), Nve(steps: 1, dt: 0.002)]"#,
@@ -51,6 +51,13 @@ const COMBINATIONS: [&str; 9] = [
     particles: [Random(count: 5, species: "C"), Random(count: 2000, species: "A")],
     forces: [Soft(cutoff: 1, coeffs: { ("A", "A"): (a: 1), ("A", "C"): (a: 1, cutoff: 4), ("C", "C"): (a: 1, cutoff: 7) })],
     run: [Nve(steps: 1, dt: 0.01)]"#,
+    // A three-body potential in a narrow box, and every way to change the box or to choose what is heated.
+    r#"units: Metal, species: { "Si": () }, particles: [Lattice(kind: Diamond, constant: 5.43, repeat: (1, 3, 3), species: "Si")],
+    forces: [Tersoff(), StillingerWeber()],
+    run: [Minimize(steps: 1, pressure: 0, coupling: Flexible),
+        Npt(steps: 1, dt: 0.001, temperature: 300, tau: 1, pressure: 0, tau_p: 1, compressibility: 1e-6, coupling: Flexible),
+        Npt(steps: 1, dt: 0.001, temperature: 300, tau: 1, pressure: (x: 0), tau_p: 1, compressibility: 1e-6, deform: (lz: 1),
+            axes: [X, Y], flow: (axis: Z, bins: 3))]"#,
     // So wide a box that forces read the low bits of positions.
     r#"units: Lj, species: { "A": (mass: 1) }, box: (lengths: (2000, 2000, 2000)),
     particles: [Random(count: 20, species: "A")],

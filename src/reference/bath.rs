@@ -1,14 +1,11 @@
-//! Thermostats and the barostat. Each acts on the velocities of a whole step, for the time until it next does.
+//! Thermostats. Each acts on the velocities of a whole step, for the time until it next does.
 
-use glam::DVec3;
+use glam::{DVec3, DVec4};
 
 use super::random::{Purpose, Random};
 use super::{Outcome, Reference};
 use crate::cpu;
-use crate::system::{Bath, Coupling, Dynamics, Stage};
-
-/// The most that the barostat strains an edge in a step, so that a bad start cannot tear the box apart.
-const MOST_STRAIN: f64 = 0.1;
+use crate::system::{Bath, Dynamics, FlowProfile, Stage};
 
 impl Reference {
     pub(super) fn random(&self) -> Random {
@@ -34,12 +31,39 @@ impl Reference {
         self.moves(index) && chosen.is_none_or(|chosen| chosen.holds(self.system.particles.selections[index]))
     }
 
+    fn heated_axes(&self) -> DVec3 {
+        self.controls.stage.heated_axes(self.system.dimensions)
+    }
+
+    /// For each particle the mean velocity of its slab, or nothing if the stage has no flow.
+    fn flow(&self) -> Vec<DVec3> {
+        let Some(FlowProfile { axis, bins }) = self.controls.stage.flow else { return Vec::new() };
+        let (state, count) = (&self.system.state, self.system.len());
+        let slabs = cpu::collect(count, |index| {
+            let fraction = state.bounds.fractions(state.positions[index] - state.bounds.origin)[axis];
+            let fraction = if state.bounds.periodic[axis] { fraction.rem_euclid(1.0) } else { fraction };
+            ((fraction * f64::from(bins)) as usize).min(bins as usize - 1)
+        });
+        let mut momenta = vec![DVec4::ZERO; bins as usize];
+        for index in (0..count).filter(|&index| self.is_thermostatted(index)) {
+            momenta[slabs[index]] += state.velocities[index].extend(1.0) * self.system.particles.masses[index];
+        }
+        cpu::collect(count, |index| momenta[slabs[index]].truncate() / momenta[slabs[index]].w.max(f64::MIN_POSITIVE))
+    }
+
+    /// The part of a particle's `velocity` that counts as heat.
+    #[inline]
+    fn thermal_velocity(&self, flow: &[DVec3], index: usize, velocity: DVec3) -> DVec3 {
+        (velocity - flow.get(index).copied().unwrap_or_default()) * self.heated_axes()
+    }
+
     /// The kinetic energy in the degrees of freedom that the thermostat acts on.
-    fn thermostatted_energy(&self) -> f64 {
+    fn thermostatted_energy(&self, flow: &[DVec3]) -> f64 {
         cpu::sum(self.system.len(), |index| {
             let (spin, turning_axes) = self.spin_energies(index);
             let spin = DVec3::select(turning_axes.into(), spin, DVec3::ZERO).element_sum();
-            let energy = 0.5 * self.inertia(index) * self.system.state.velocities[index].length_squared() + spin;
+            let velocity = self.thermal_velocity(flow, index, self.system.state.velocities[index]);
+            let energy = 0.5 * self.inertia(index) * velocity.length_squared() + spin;
             if self.is_thermostatted(index) { energy } else { 0.0 }
         })
     }
@@ -62,14 +86,16 @@ impl Reference {
         match self.controls.stage.dynamics {
             _ if self.freedom == 0.0 => {}
             Dynamics::NoseHoover { tau, .. } => {
-                let factor = self.nose_hoover(self.thermostatted_energy(), tau, dt);
-                self.scale_velocities(factor);
+                let flow = self.flow();
+                let factor = self.nose_hoover(self.thermostatted_energy(&flow), tau, dt);
+                self.scale_velocities(&flow, factor);
             }
             Dynamics::Bussi { tau, .. } | Dynamics::Npt { tau, .. } => {
-                let before = self.thermostatted_energy();
+                let flow = self.flow();
+                let before = self.thermostatted_energy(&flow);
                 if before > 0.0 {
                     let after = self.bussi(before, (-dt / tau).exp());
-                    self.scale_velocities((after / before).sqrt());
+                    self.scale_velocities(&flow, (after / before).sqrt());
                     self.memory.bath.heat += before - after;
                 }
             }
@@ -85,10 +111,10 @@ impl Reference {
         self.constrain_velocities()
     }
 
-    fn scale_velocities(&mut self, factor: f64) {
+    fn scale_velocities(&mut self, flow: &[DVec3], factor: f64) {
         self.move_each(|engine, motion| {
             if engine.is_thermostatted(motion.index) {
-                *motion.velocity *= factor;
+                *motion.velocity += (factor - 1.0) * engine.thermal_velocity(flow, motion.index, *motion.velocity);
             }
         });
         self.turn_each(|engine, index, rotor| {
@@ -100,11 +126,12 @@ impl Reference {
 
     /// The exact Ornstein-Uhlenbeck update, after which a part `kept` of each velocity is remembered.
     pub(super) fn randomize_velocities(&mut self, kept: f64, random: Random, thermal: f64) {
-        let fresh = thermal * (1.0 - kept * kept);
+        let (fresh, is_heated) = (thermal * (1.0 - kept * kept), self.heated_axes().cmpne(DVec3::ZERO));
         let mut velocities = std::mem::take(&mut self.system.state.velocities);
         random.update(Purpose::Velocity, &mut velocities, |index, velocity, noise| {
             if self.is_thermostatted(index) {
-                *velocity = *velocity * kept + self.flatten(noise) * (fresh * self.inverse_masses[index]).sqrt();
+                let drawn = *velocity * kept + noise * (fresh * self.inverse_masses[index]).sqrt();
+                *velocity = DVec3::select(is_heated, drawn, *velocity);
             }
         });
         self.system.state.velocities = velocities;
@@ -148,30 +175,5 @@ impl Reference {
             (0..length).for_each(|link| kick(frictions, link, factor));
         }
         factor
-    }
-
-    /// The factor on each axis from stochastic cell rescaling (Bernetti and Bussi 2020), if the stage has it.
-    pub(super) fn barostat(&self) -> Option<DVec3> {
-        let Dynamics::Npt { pressure, tau_p, compressibility, coupling, .. } = self.controls.stage.dynamics else {
-            return None;
-        };
-        let dt = self.coupling_dt()?;
-        let (system, axes) = (&self.system, self.system.dimensions as f64);
-        let volume = system.state.bounds.volume(system.dimensions);
-        let tails = system.forces.iter().zip(system.tail_corrections());
-        let active = tails.filter(|(force, _)| force.is_in(self.controls.groups));
-        let tail: f64 = active.map(|(_, tail)| tail.virial / volume).sum();
-        // The stress leaves out DPD's friction and noise, since the box has no friction to match that noise.
-        let stress = (self.kinetic_tensor() + self.sums.virial + self.constraint_virial(&[])).diagonal() + tail;
-        let excess = self.flatten(stress / volume - pressure.at(self.progress()) / system.units.pressure());
-
-        let softness = compressibility * system.units.pressure() * dt / (tau_p * axes);
-        let noise = self.flatten(self.random().normals(Purpose::Barostat, 0));
-        let strains = softness * excess + noise * (2.0 * self.thermal_energy() * softness / volume).sqrt();
-        let strains = match coupling {
-            Coupling::Isotropic => self.flatten(DVec3::splat(strains.element_sum() / axes)),
-            Coupling::PerAxis => strains,
-        };
-        Some(strains.map(|strain| strain.clamp(-MOST_STRAIN, MOST_STRAIN).exp()))
     }
 }

@@ -45,7 +45,7 @@ impl Reference {
         self.meet_constraints()?;
         self.know_forces(self.step_detail())?;
         match self.controls.stage.dynamics {
-            Dynamics::Minimize { tolerance } => self.minimize(tolerance)?,
+            Dynamics::Minimize { tolerance, pressure } => self.minimize(tolerance, pressure)?,
             Dynamics::Brownian { friction, propulsion, rotational_diffusion, .. } => {
                 self.brownian(friction, propulsion, rotational_diffusion)?;
             }
@@ -66,7 +66,8 @@ impl Reference {
 
     fn verlet(&mut self) -> Outcome {
         let dt = self.controls.stage.dt;
-        let bounds = self.next_bounds();
+        let rescaled = self.barostat();
+        let bounds = self.deformed(rescaled);
         if self.memory.drags.is_empty() {
             self.update_drags();
         }
@@ -74,16 +75,16 @@ impl Reference {
             self.remove_drift();
         }
         self.rescale();
-        let shrink = bounds.map(|bounds| self.system.state.bounds.edges() * bounds.edges().inverse());
-        let deforms = self.controls.stage.deform.is_some();
-        self.transform_velocities(shrink.filter(|_| !deforms));
+        self.transform_velocities(rescaled.map(|bounds| self.system.state.bounds.edges() * bounds.edges().inverse()));
         self.langevin()?;
         self.watch.lap("thermostat");
         self.step += 1;
 
         self.kick_and_drift(bounds, dt)?;
         // Velocities are relative to the flow, which differs at the new position. The laboratory velocity stays.
-        self.transform_velocities(shrink.filter(|_| deforms));
+        let stage = &self.controls.stage;
+        let gradient = stage.deform.and(bounds).map(|bounds| stage.edge_rates() * bounds.edges().inverse());
+        self.transform_velocities(gradient.map(|gradient| DMat3::IDENTITY - gradient * dt));
         if !self.system.particles.shapes.is_empty() {
             self.turn_each(|engine, index, rotor| {
                 rotor.momentum += engine.angular_kick(index, rotor.moments, 0.5 * dt);
@@ -194,7 +195,7 @@ impl Reference {
                 *motion = self.flatten(pushed + noise * spread);
             }
         });
-        let bounds = self.next_bounds();
+        let bounds = self.deformed(None);
         let yielding = if thermal > 0.0 { rotational_diffusion * dt / thermal } else { 0.0 };
         self.turn_each(|engine, index, rotor| {
             let is_thermostatted = engine.is_thermostatted(index);
@@ -268,23 +269,15 @@ impl Reference {
         Ok(())
     }
 
-    /// The box at the end of this step, if it changes.
-    fn next_bounds(&self) -> Option<SimulationBox> {
-        let (stage, bounds) = (&self.controls.stage, self.system.state.bounds);
-        let (lengths, tilt) = match stage.deform {
-            Some(rates) => {
-                let [lengths, tilt] = [0, 3].map(|start| DVec3::from_slice(&rates[start..]) * stage.dt);
-                (bounds.lengths + lengths, bounds.tilt + tilt)
-            }
-            None => {
-                let factors = self.barostat()?;
-                (bounds.lengths * factors, bounds.tilt * DVec3::new(factors.x, factors.x, factors.y))
-            }
-        };
-        Some(SimulationBox { lengths, tilt, ..bounds })
+    /// The box at the end of this step if it changes, given what a barostat has made of it.
+    fn deformed(&self, rescaled: Option<SimulationBox>) -> Option<SimulationBox> {
+        let (stage, bounds) = (&self.controls.stage, rescaled.unwrap_or(self.system.state.bounds));
+        let Some(rates) = stage.deform else { return rescaled };
+        let [lengths, tilt] = [0, 3].map(|start| DVec3::from_slice(&rates[start..]) * stage.dt);
+        Some(SimulationBox { lengths: bounds.lengths + lengths, tilt: bounds.tilt + tilt, ..bounds })
     }
 
-    fn reshape(&mut self, bounds: SimulationBox) -> Outcome {
+    pub(super) fn reshape(&mut self, bounds: SimulationBox) -> Outcome {
         /// Neighbors per particle: far more than in any matter, yet few enough to stop a collapsing box in time.
         const MOST_NEIGHBORS: f64 = 3e4;
         let (system, old) = (&self.system, self.system.state.bounds);

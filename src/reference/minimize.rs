@@ -1,14 +1,16 @@
 //! FIRE (Bitzek et al. 2006), with equal masses and a cap on each particle's move.
 //!
 //! The cap is on each particle by itself, so the worst overlap does not hold the others back. A turn counts as the
-//! move of a particle's tip.
+//! move of a particle's tip. A box that relaxes counts as two more particles, one for its lengths and one for its tilts.
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
+use super::cell::strained;
 use super::particles::Motion;
+use super::tensor::Tensor;
 use super::{Outcome, Reference};
-use crate::system::Units;
+use crate::system::{PressureTarget, Units};
 
 const FIRST_MIXING: f64 = 0.25;
 /// The number of downhill steps after which the pace quickens.
@@ -61,11 +63,17 @@ impl Fire {
 
 impl Reference {
     /// Takes a step unless every force is under `tolerance`.
-    pub(super) fn minimize(&mut self, tolerance: f64) -> Outcome {
-        let forces = self.free_forces()?;
-        if forces.iter().all(|force| force.length() < tolerance) {
+    pub(super) fn minimize(&mut self, tolerance: f64, target: Option<PressureTarget>) -> Outcome {
+        let (mut forces, volume) = (self.free_forces()?, self.system.state.bounds.volume(self.system.dimensions));
+        // The stress on the box, as a force on each particle's share of it.
+        let (count, spacing) = (self.system.len() as f64, self.system.spacing(volume));
+        let stress =
+            target.iter().flat_map(|target| self.allowed(target, self.excess_pressure(target, Tensor::default())));
+        let on_box: Vec<DVec3> = stress.map(|stress| stress * volume / (count * spacing)).collect();
+        if forces.iter().chain(&on_box).all(|force| force.length() < tolerance) {
             return Ok(());
         }
+        forces.extend(on_box.iter().map(|force| force * count.sqrt()));
         self.step += 1;
         self.memory.drags.clear();
         self.memory.moves.resize(forces.len(), DVec3::ZERO);
@@ -90,7 +98,13 @@ impl Reference {
 
     fn try_moves(&mut self) -> Outcome {
         let mut moves = self.memory.moves.clone();
+        let of_box = moves.split_off(self.system.len() + self.system.particles.shapes.len());
         let turns = moves.split_off(self.system.len());
+        if let [normal, shear] = of_box[..] {
+            let (bounds, count) = (self.system.state.bounds, self.system.len() as f64);
+            let length = count.sqrt() * self.system.spacing(bounds.volume(self.system.dimensions));
+            self.reshape(strained(bounds, [normal / length, shear / length]))?;
+        }
         let state = &self.system.state;
         self.constraints.hold_lengths(Some(state), state, &mut moves, |index| f64::from(self.moves(index)))?;
         self.move_each(|_, Motion { index, position, .. }| *position += moves[index]);
@@ -107,7 +121,7 @@ impl Reference {
             self.turn_each(|engine, index, rotor| rotor.turn(turns[index] * engine.system.turn_per_move(index)));
         }
         self.compute_forces(self.step_detail())?;
-        self.memory.moves = [moves, turns].concat();
+        self.memory.moves = [moves, turns, of_box].concat();
         Ok(())
     }
 }

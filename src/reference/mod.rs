@@ -5,6 +5,7 @@
 //! nor on the vector instructions, nor on when it is looked at.
 
 mod bath;
+mod cell;
 mod constraints;
 mod forces;
 mod integrate;
@@ -58,7 +59,7 @@ pub(crate) struct Reference {
 struct Memory {
     bath: Bath,
     fire: Fire,
-    /// The minimiser's last move: of each position, then of each orientation. Empty before the first.
+    /// The minimiser's last move: of each position, of each orientation, and of the box. Empty before the first.
     moves: Vec<DVec3>,
     /// The DPD thermostat's forces, from the velocities of the last half step. Empty before a stage's first step.
     drags: Vec<Drag>,
@@ -121,7 +122,7 @@ impl Reference {
 
     fn accept_controls(&mut self) {
         let stage = &self.controls.stage;
-        self.freedom = self.system.degrees_of_freedom(stage, stage.thermostatted).iter().sum();
+        self.freedom = self.system.thermostat_freedom(stage);
         self.inverse_masses =
             cpu::collect(self.system.len(), |index| f64::from(self.moves(index)) / self.inertia(index));
         if stage.frozen.is_some() && !matches!(stage.dynamics, Dynamics::Minimize { .. }) {

@@ -39,6 +39,8 @@ pub(super) fn write(state: &State, memory: &Memory, anchor: Option<&Anchor>) -> 
 pub(super) fn read(bytes: &[u8], system: &System) -> Result<Option<Saved>> {
     let Some(mut rest) = bytes.strip_prefix(HEADER) else { return Ok(None) };
     let (count, turned) = (system.len(), system.state.orientations.len());
+    // A box that relaxes has two moves of its own.
+    let moved = count + system.particles.shapes.len();
     let mut parts = || {
         let state = State {
             positions: take(&mut rest, &[count])?,
@@ -49,7 +51,7 @@ pub(super) fn read(bytes: &[u8], system: &System) -> Result<Option<Saved>> {
         let memory = Memory {
             bath: take(&mut rest, &[1])?[0],
             fire: take(&mut rest, &[1])?[0],
-            moves: take(&mut rest, &[0, count + system.particles.shapes.len()])?,
+            moves: take(&mut rest, &[0, moved, moved + 2])?,
             drags: take(&mut rest, &[0, count])?,
         };
         let anchor = if rest.is_empty() { None } else { Some(Arc::new(take_anchor(&mut rest, system)?)) };

@@ -58,17 +58,16 @@ impl Averages {
         values
             .into_iter()
             .for_each(|(name, value)| samples.thermo.entry(name.to_owned()).or_default().push(row.time, value));
-        let work = match simulation.stage().dynamics {
-            Dynamics::Npt { pressure, .. } => pressure.from * row.volume / units.pressure(),
-            _ => 0.0,
-        };
+        let target = simulation.stage().dynamics.pressure_target();
+        let pressure = target.and_then(|target| target.hydrostatic(dimensions));
+        let work = pressure.unwrap_or_default() * row.volume / units.pressure();
         samples.enthalpy.push(row.time, row.potential + work);
         samples.driven = samples.enthalpy.count() >= FEWEST_ROWS && simulation.is_driven();
     }
 
     /// Notes how far the present stage has come, if it is a minimisation.
     pub fn add_minimization(&mut self, simulation: &mut Simulation) -> Result<()> {
-        let Dynamics::Minimize { tolerance } = simulation.stage().dynamics else { return Ok(()) };
+        let Dynamics::Minimize { tolerance, .. } = simulation.stage().dynamics else { return Ok(()) };
         let (index, largest_force) = (simulation.stage_index(), simulation.largest_force()?);
         let converged = simulation.has_converged() || largest_force < tolerance;
         self.0.entry(index).or_default().minimization = Some(Minimization {
@@ -128,9 +127,10 @@ impl StageSamples {
         let bath = baths.next();
         // Heat flows between two thermostats that differ.
         let one_temperature = bath.is_none_or(Ramp::is_steady) && baths.all(|other| Some(other) == bath);
-        let one_pressure = !matches!(stage.dynamics, Dynamics::Npt { pressure, .. } if !pressure.is_steady());
+        let one_pressure =
+            stage.dynamics.pressure_target().is_none_or(|target| target.hydrostatic(system.dimensions).is_some());
         let settled = self.enthalpy.count() >= FEWEST_ROWS && self.enthalpy.mean().error.is_some();
-        if self.driven || stage.does_work() || !(one_temperature && one_pressure && settled) {
+        if self.driven || stage.does_work() || stage.flow.is_some() || !(one_temperature && one_pressure && settled) {
             return None;
         }
         let kinetic_part = system.degrees_of_freedom(stage, None).iter().sum::<f64>() / 2.0;

@@ -30,6 +30,7 @@ const GALLERY: &[(&str, &str)] = embed![
     "nematic",
     "active-particles",
     "salt-water",
+    "nanowire",
     "custom-force",
     "million",
 ];
@@ -39,6 +40,7 @@ const VALIDATION: &[(&str, &str)] = embed![
     "validation/lj-dense",
     "validation/lj-shifted",
     "validation/spce",
+    "validation/silicon",
     "validation/kremer-grest",
     "validation/gay-berne",
 ];

@@ -2,16 +2,16 @@
 
 use super::built::Scene;
 use super::spec::{
-    BondedKind, BondedPotential, Bounds, Coulomb, CustomBonded, CustomPair, Force, Lattice, LatticeChains, LatticeKind,
-    LennardJones, Nve, PairPotential, Pme, Spec, SpecialBonds, Species, Sphere, Stage, StageKind, Thermostat, Tuples,
-    Velocities, Water, WaterModel,
+    BondedKind, BondedPotential, Bounds, Coulomb, CustomBonded, CustomPair, Force, ForceKind, Lattice, LatticeChains,
+    LatticeKind, LennardJones, Nve, PairPotential, Pme, Spec, SpecialBonds, Species, Sphere, Stage, StageKind,
+    Thermostat, ThreeBody, Tuples, Velocities, Water, WaterModel,
 };
 use crate::system::Units;
 
 /// A name, and what gives its scene.
 type Workload = (&'static str, fn() -> Spec);
 
-const WORKLOADS: [Workload; 14] = [
+const WORKLOADS: [Workload; 15] = [
     ("lj-1k", || melt(LatticeKind::Sc, 10, 100_000, lennard_jones())),
     ("lj-32k", || melt(LatticeKind::Fcc, 20, 20_000, lennard_jones())),
     ("lj-256k", || melt(LatticeKind::Fcc, 40, 5000, lennard_jones())),
@@ -26,6 +26,7 @@ const WORKLOADS: [Workload; 14] = [
     ("water-648k", || water(60, 1000)),
     ("kob-andersen-256k", kob_andersen),
     ("droplet", droplet),
+    ("tersoff-1m", silicon),
 ];
 
 const UNIT_VALUES: [(&str, f64); 2] = [("epsilon", 1.0), ("sigma", 1.0)];
@@ -112,4 +113,12 @@ fn kob_andersen() -> Spec {
 fn droplet() -> Spec {
     let drop = Lattice::new(LatticeKind::Fcc, "A").density(LIQUID_DENSITY).region(Sphere::new([500.0; 3], 41.68));
     crystal(drop, 1.44).r#box(Bounds::new().lengths([1000.0; 3])).forces([lennard_jones()]).run(nve(5000))
+}
+
+fn silicon() -> Spec {
+    Spec::new(Units::Metal, [Lattice::new(LatticeKind::Diamond, "Si").constant(5.432).repeat([50; 3])])
+        .species([("Si", Species::new())])
+        .velocities(Velocities::Temperature(1000.0))
+        .forces([ForceKind::Tersoff(ThreeBody::new())])
+        .run([Stage::new(2000, Nve::new(0.001))])
 }

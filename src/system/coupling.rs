@@ -18,7 +18,7 @@ impl System {
     /// system, whose heat has to go as it comes.
     pub(crate) fn coupling_interval(&self, stage: &Stage, driven: bool) -> u32 {
         let drifts_slowly = self.len() >= MANY_PARTICLES && stage.frozen.is_none() && self.is_isolated();
-        let is_steady = !(driven || stage.does_work() || stage.deform.is_some());
+        let is_steady = !(driven || stage.does_work() || stage.deform.is_some() || stage.flow.is_some());
         if !is_steady || self.removes_drift(stage) && !drifts_slowly {
             return 1;
         }

@@ -1,19 +1,8 @@
 //! Integrators, thermostats and the barostat, as plain data. What generic code needs to know of one, it asks here.
 
 use super::check::{finite, not_negative, positive, require};
-use super::{Checksum, Ramp, Stage, System};
+use super::{Checksum, Coupling, PressureTarget, Ramp, Stage, System};
 use crate::error::Result;
-
-/// Which edges a barostat scales together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
-pub enum Coupling {
-    /// All by one factor.
-    #[default]
-    Isotropic,
-    /// x, y and z each by its own.
-    PerAxis,
-}
 
 /// How the particles move. Variants may gain fields, so functions such as [`Dynamics::langevin`] make them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +13,8 @@ pub enum Dynamics {
     Minimize {
         /// The stage ends once the largest force is under this.
         tolerance: f64,
+        /// What the box relaxes to, if it does.
+        pressure: Option<PressureTarget>,
     },
     /// Velocity Verlet, and RATTLE under constraints.
     Nve,
@@ -60,6 +51,8 @@ pub enum Dynamics {
         tau: f64,
         /// The bath's pressure.
         pressure: Ramp,
+        /// Pressures along x, y and z in place of that one. An axis that has none is left alone.
+        per_axis: Option<[Option<Ramp>; 3]>,
         /// The relaxation time of the volume.
         tau_p: f64,
         /// An estimate of the isothermal compressibility, in 1/pressure.
@@ -84,7 +77,7 @@ pub enum Dynamics {
 impl Dynamics {
     /// Makes [`Self::Minimize`].
     pub fn minimize(tolerance: f64) -> Self {
-        Self::Minimize { tolerance }
+        Self::Minimize { tolerance, pressure: None }
     }
 
     /// Makes [`Self::Langevin`].
@@ -111,7 +104,7 @@ impl Dynamics {
         compressibility: f64,
     ) -> Self {
         let (temperature, pressure) = (temperature.into(), pressure.into());
-        Self::Npt { temperature, tau, pressure, tau_p, compressibility, coupling: Coupling::Isotropic }
+        Self::Npt { temperature, tau, pressure, per_axis: None, tau_p, compressibility, coupling: Coupling::Isotropic }
     }
 
     /// Makes [`Self::Brownian`], with no propulsion and no rotational diffusion.
@@ -160,6 +153,17 @@ impl Dynamics {
         }
     }
 
+    /// What it holds the box to, if anything.
+    pub(crate) fn pressure_target(self) -> Option<PressureTarget> {
+        match self {
+            Self::Minimize { pressure, .. } => pressure,
+            Self::Npt { pressure, per_axis, coupling, .. } => {
+                Some(PressureTarget::new(per_axis.unwrap_or([Some(pressure); 3]), coupling))
+            }
+            _ => None,
+        }
+    }
+
     /// Whether its thermostat works otherwise while work is done on the system, and so has to be told of that.
     pub(crate) fn adapts_to_driving(self) -> bool {
         matches!(self, Self::NoseHoover { .. })
@@ -172,9 +176,14 @@ impl Dynamics {
 
     /// Checks its own settings, as those of `stage` on `system`.
     pub(super) fn check(self, stage: &Stage, system: &System) -> Result<()> {
+        self.pressure_target().map_or(Ok(()), |target| target.check(stage, system))?;
         match self {
             Self::Nve => Ok(()),
-            Self::Minimize { tolerance } => {
+            Self::Minimize { tolerance, pressure } => {
+                require!(
+                    pressure.is_none() || system.constraints.is_empty(),
+                    "`Minimize` cannot relax the box of a system with constraints; use `Npt`"
+                );
                 require!(stage.deform.is_none(), "`Minimize` takes no time, so it cannot deform the box");
                 not_negative("tolerance", tolerance)
             }
@@ -182,11 +191,7 @@ impl Dynamics {
             Self::NoseHoover { temperature, tau } => {
                 positive("temperature", temperature.from.min(temperature.to)).and(positive("tau", tau))
             }
-            Self::Npt { tau, pressure, tau_p, compressibility, .. } => {
-                let closed = !system.state.bounds.periodic[..system.dimensions.min(3)].contains(&false);
-                require!(closed, "`Npt` needs a box that is periodic on all sides, since an open one has no volume");
-                require!(stage.deform.is_none(), "`Npt` and `deform` cannot both change the box");
-                finite("pressure", pressure.from).and(finite("pressure", pressure.to))?;
+            Self::Npt { tau, tau_p, compressibility, .. } => {
                 positive("tau", tau).and(positive("tau_p", tau_p)).and(positive("compressibility", compressibility))
             }
             Self::Brownian { friction, propulsion, rotational_diffusion, .. } => {
@@ -202,14 +207,19 @@ impl Dynamics {
     pub(super) fn add_to(self, sum: Checksum) -> Checksum {
         let sum = sum.text(self.name());
         match self {
-            Self::Minimize { tolerance } => sum.numbers([tolerance]),
+            Self::Minimize { tolerance, pressure } => {
+                pressure.iter().fold(sum.numbers([tolerance]), |sum, target| target.add_to(sum))
+            }
             Self::Nve => sum,
             Self::Langevin { temperature, tau }
             | Self::NoseHoover { temperature, tau }
             | Self::Bussi { temperature, tau } => sum.ramp(temperature).numbers([tau]),
-            Self::Npt { temperature, tau, pressure, tau_p, compressibility, coupling } => {
+            Self::Npt { temperature, tau, pressure, per_axis, tau_p, compressibility, coupling } => {
                 let sum = sum.ramp(temperature).ramp(pressure).numbers([tau, tau_p, compressibility]);
-                sum.text(&format!("{coupling:?}"))
+                match per_axis {
+                    Some(pressures) => PressureTarget::new(pressures, coupling).add_to(sum),
+                    None => sum.text(&format!("{coupling:?}")),
+                }
             }
             Self::Brownian { temperature, friction, propulsion, rotational_diffusion } => {
                 sum.ramp(temperature).numbers([friction, propulsion, rotational_diffusion])
@@ -220,9 +230,10 @@ impl Dynamics {
     /// The settings besides the temperature that a checkpoint of version 1 has a checksum of.
     pub(super) fn first_release_settings(self) -> Vec<f64> {
         match self {
-            Self::Minimize { tolerance } => vec![tolerance],
-            Self::Npt { tau, pressure, tau_p, compressibility, coupling, .. } => {
-                vec![tau, pressure.from, pressure.to, tau_p, compressibility, (coupling == Coupling::PerAxis).into()]
+            Self::Minimize { tolerance, pressure } => [tolerance].into_iter().chain(pressure.map(|_| 1.0)).collect(),
+            Self::Npt { tau, pressure, per_axis, tau_p, compressibility, coupling, .. } => {
+                let coupling = if per_axis.is_some() { -1.0 } else { f64::from(coupling as u8) };
+                vec![tau, pressure.from, pressure.to, tau_p, compressibility, coupling]
             }
             Self::Brownian { friction, propulsion, rotational_diffusion, .. } => {
                 vec![friction, propulsion, rotational_diffusion]

@@ -3,6 +3,7 @@
 //! Every number is in the system's [`Units`], and every angle in radians. Particles are referred to by their
 //! *index*, which is their place in [`Particles`]; users see their *ids*.
 
+mod barostat;
 mod bath;
 mod bonded;
 mod boundary;
@@ -39,13 +40,14 @@ mod units;
 
 use serde::{Deserialize, Serialize};
 
+pub use barostat::{Coupling, PressureTarget};
 pub(crate) use bath::Bath;
 pub use bonded::{BondedForce, BondedLaw, CmapGrid};
 pub use boundary::{Reflector, SimulationBox};
 pub(crate) use checksum::{Checksum, FirstChecksum};
 pub(crate) use cluster::{Cluster, forest};
 pub use coulomb::{CoulombForce, CoulombMethod};
-pub use dynamics::{Coupling, Dynamics};
+pub use dynamics::Dynamics;
 pub use external::ExternalForce;
 pub(crate) use failure::{Failure, Fault};
 pub use force::*;
@@ -57,7 +59,7 @@ pub use ramp::Ramp;
 pub(crate) use rattle::Rattle;
 pub use species_pairs::{PairCoefficients, SpeciesPairs};
 pub use spline::Spline;
-pub use stage::Stage;
+pub use stage::{FlowProfile, Stage};
 pub use tabulated::{EamForce, TabulatedPair};
 pub(crate) use tail::TailCorrection;
 pub use three_body::ThreeBodyForce;
@@ -200,6 +202,18 @@ impl System {
             .map(|index| self.turning_axes(index).into_iter().filter(|&turns| turns).count())
             .sum();
         [(self.dimensions * moving).saturating_sub(held + self.dimensions * centre) as f64, rotational as f64]
+    }
+
+    /// The degrees of freedom that the thermostat of `stage` acts on.
+    pub(crate) fn thermostat_freedom(&self, stage: &Stage) -> f64 {
+        let [mut translational, rotational] = self.degrees_of_freedom(stage, stage.thermostatted);
+        let axes = self.dimensions as f64;
+        if let Some(profile) = stage.flow {
+            // The velocity of the centre of mass is among those of the slabs.
+            let is_counted = self.conserves_momentum(stage) && stage.frozen.is_none();
+            translational = (translational - axes * (f64::from(profile.bins) - f64::from(is_counted))).max(0.0);
+        }
+        (translational * stage.heated_axes(self.dimensions).element_sum() / axes).round() + rotational
     }
 
     /// The body axes about which a turn changes the particle's shape. In two dimensions only z can be one.

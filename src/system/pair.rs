@@ -21,6 +21,8 @@ pub struct PairForce {
     pub shift: bool,
     /// Where the quintic switch to zero at the cutoff starts.
     pub switch: Option<f64>,
+    /// Where CHARMM's switch, a cubic in r², starts.
+    pub charmm_switch: Option<f64>,
     /// The long-range correction, for Lennard-Jones with the parameters `epsilon` and `sigma`.
     pub tail: Option<Tail>,
     /// The temperature of the DPD thermostat, whose friction is the parameter `gamma`.
@@ -37,6 +39,7 @@ impl PairForce {
             globals: Globals::new(),
             shift: false,
             switch: None,
+            charmm_switch: None,
             tail: None,
             dpd_temperature: None,
         }
@@ -57,7 +60,9 @@ impl Model for PairForce {
     fn check(&self, system: &System) -> Result<()> {
         self.pairs.check(&self.parameters, system)?;
         let column = |name: &str| self.parameters.iter().position(|parameter| parameter == name);
-        if let Some(start) = self.switch {
+        let is_alone = self.charmm_switch.is_none() || self.switch.is_none() && self.tail.is_none();
+        require!(is_alone, "`charmm_switch` goes with neither `switch` nor `tail`");
+        if let Some(start) = self.switch.or(self.charmm_switch) {
             not_negative("switch", start)?;
             let inside = self.pairs.iter().all(|pair| pair.cutoff == 0.0 || start < pair.cutoff);
             require!(inside, "the switch at {start} must start before every cutoff");
@@ -73,14 +78,15 @@ impl Model for PairForce {
     }
 
     fn add_to(&self, sum: Checksum, _: &System) -> Checksum {
-        let Self { energy, parameters, pairs, globals, shift, switch, tail, dpd_temperature } = self;
+        let Self { energy, parameters, pairs, globals, shift, switch, charmm_switch, tail, dpd_temperature } = self;
+        let sum = charmm_switch.iter().fold(sum, |sum, &start| sum.text("CHARMM").numbers([start]));
         let sum = pairs.add_to(sum.text("Pair").code(energy).texts(parameters)).globals(globals);
         sum.integers([*shift]).numbers(*switch).text(&format!("{tail:?}")).numbers(*dpd_temperature)
     }
 
     fn add_to_first(&self, sum: FirstChecksum) -> FirstChecksum {
         (sum.integers([self.shift, self.tail.is_some()]))
-            .numbers(self.switch.into_iter().chain(self.dpd_temperature))
+            .numbers(self.switch.into_iter().chain(self.charmm_switch.map(|start| -start)).chain(self.dpd_temperature))
             .numbers(self.pairs.iter().flat_map(|pair| pair.values.iter().copied().chain([pair.cutoff])))
     }
 

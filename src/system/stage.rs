@@ -1,9 +1,9 @@
 //! The stages of a run.
 
-use glam::DMat3;
+use glam::{DMat3, DVec3};
 use indexmap::IndexMap;
 
-use super::{Checksum, Dynamics, FirstChecksum, Ramp, Selection, System};
+use super::{Checksum, Coupling, Dynamics, FirstChecksum, Ramp, Selection, System};
 
 /// A number of steps under one kind of dynamics.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,17 +21,61 @@ pub struct Stage {
     pub remap_frozen: Option<bool>,
     /// The particles that the thermostat acts on, if not all.
     pub thermostatted: Option<Selection>,
+    /// The components of the velocities that it acts on: x, y and z.
+    pub thermostat_axes: [bool; 3],
+    /// Slabs whose mean velocities it leaves as they are.
+    pub flow: Option<FlowProfile>,
     /// How fast lx, ly, lz, xy, xz and yz change, in length/time. Velocities are then relative to the flow (SLLOD).
     pub deform: Option<[f64; 6]>,
     /// Globals that change over the stage, in every force that has one of that name.
     pub globals: IndexMap<String, Ramp>,
 }
 
+/// Equal slabs of the box, in each of which the particles' mean velocity counts as flow and not as heat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FlowProfile {
+    /// The edge that is divided: 0, 1 or 2.
+    pub axis: usize,
+    /// The number of slabs.
+    pub bins: u32,
+}
+
+impl FlowProfile {
+    pub(crate) const MOST_BINS: u32 = 256;
+
+    /// So many slabs across this edge.
+    pub fn new(axis: usize, bins: u32) -> Self {
+        Self { axis, bins }
+    }
+}
+
 impl Stage {
     /// A stage that moves all particles in a fixed box.
     pub fn new(dynamics: Dynamics, steps: u64, dt: f64) -> Self {
-        let (frozen, remap_frozen, thermostatted, deform, globals) = Default::default();
-        Self { dynamics, steps, dt, frozen, remap_frozen, thermostatted, deform, globals }
+        let (frozen, remap_frozen, thermostatted, flow, deform, globals) = Default::default();
+        Self {
+            dynamics,
+            steps,
+            dt,
+            frozen,
+            remap_frozen,
+            thermostatted,
+            thermostat_axes: [true; 3],
+            flow,
+            deform,
+            globals,
+        }
+    }
+
+    /// 1 for each component of the velocities that the thermostat acts on.
+    pub(crate) fn heated_axes(&self, dimensions: usize) -> DVec3 {
+        DVec3::from_array([0, 1, 2].map(|axis| f64::from(axis < dimensions && self.thermostat_axes[axis])))
+    }
+
+    /// Whether the tilts of the box follow the shear stress.
+    pub(crate) fn is_flexible(&self) -> bool {
+        self.dynamics.pressure_target().is_some_and(|target| target.coupling == Coupling::Flexible)
     }
 
     /// How fast `deform` changes the box's edges, as columns.
@@ -41,7 +85,7 @@ impl Stage {
     }
 
     pub(crate) fn changes_box(&self) -> bool {
-        self.deform.is_some() || matches!(self.dynamics, Dynamics::Npt { .. })
+        self.deform.is_some() || self.dynamics.pressure_target().is_some()
     }
 
     pub(crate) fn changes_box_around_frozen(&self) -> bool {
@@ -57,8 +101,22 @@ impl Stage {
 
     /// The checksum by which a checkpoint knows it. Its length is left out, since a stage can be made longer.
     pub(crate) fn checksum(&self, system: &System) -> u32 {
-        let Self { dynamics, steps: _, dt, frozen, remap_frozen, thermostatted, deform, globals } = self;
-        let sum = dynamics.add_to(Checksum::default());
+        let Self {
+            dynamics,
+            steps: _,
+            dt,
+            frozen,
+            remap_frozen,
+            thermostatted,
+            thermostat_axes,
+            flow,
+            deform,
+            globals,
+        } = self;
+        let mut sum = dynamics.add_to(Checksum::default());
+        if thermostat_axes.contains(&false) || flow.is_some() {
+            sum = sum.integers(*thermostat_axes).integers(flow.iter().flat_map(|flow| [flow.axis as u32, flow.bins]));
+        }
         let sum = sum.integers(*remap_frozen).numbers([*dt]).numbers(deform.iter().flatten().copied());
         sum.members(*frozen, system)
             .members(*thermostatted, system)

@@ -119,8 +119,8 @@ impl Model for ThreeBodyForce {
     }
 
     fn cutoff(&self) -> f64 {
-        let (ThreeBodyLaw::Tersoff(Triplets { elements, .. }) | ThreeBodyLaw::StillingerWeber(Triplets { elements, .. })) =
-            self.law;
+        let (ThreeBodyLaw::Tersoff(Triplets { elements, .. })
+        | ThreeBodyLaw::StillingerWeber(Triplets { elements, .. })) = self.law;
         (0..elements * elements).map(|pair| self.reach(pair / elements, pair % elements)).fold(0.0, f64::max)
     }
 

@@ -267,6 +267,9 @@ fn constrain_velocities(row: u32, local: u32) {
 #else
     // The barostat needs only the sum of the kinetic stress and the virial.
     tally.normal += real4(virial.normal, 0.0);
+#if FLEXIBLE
+    tally.shear += real4(virial.shear, 0.0);
+#end
 #end
     store_tally(tally, row, local);
 }

@@ -10,9 +10,10 @@ struct BoxLimits {
     latitude: real,
 }
 
+// Several methods may each add a change.
 fn reshape(length_change: real3, tilt_change: real3) {
-    let lengths = wide_add(Wide(clock.lengths, clock.lengths_low), length_change);
-    let tilt = wide_add(Wide(clock.tilt, clock.tilt_low), tilt_change);
+    let lengths = wide_add(Wide(next.lengths, next.lengths_low), length_change);
+    let tilt = wide_add(Wide(next.tilt, next.tilt_low), tilt_change);
     next.lengths = lengths.high;
     next.lengths_low = lengths.low;
     next.tilt = tilt.high;

@@ -9,6 +9,6 @@ fn find_drift() {
     if momentum.w > 0.0 {
         let drift = momentum.xyz / momentum.w;
         next.states.rescaling.drift = drift;
-        totals.kinetic -= select(real(0.0), 0.5 * dot(drift, momentum.xyz), settings.stepping.thermostatted == 0u);
+        totals.kinetic -= select(real(0.0), 0.5 * dot(drift * heated_axes(), momentum.xyz), settings.stepping.thermostatted == 0u);
     }
 }

@@ -117,7 +117,7 @@ fn correct_rate(slot: u32, change: real3) {
 
 #provides decide
 fn steer() {
-    let sums = totals.tally.normal.xyz;
+    var sums = totals.tally.normal.xyz;
     let largest_squared_push = totals.tally.shear.x;
     next.states.fire.backtracking = status.retry;
     status.retry = 0u;
@@ -125,10 +125,17 @@ fn steer() {
         next.step = clock.step;
         next.retries_left = max(clock.retries_left, 1u) - 1u;
         next.states.fire.downhill = 0u;
+#if RELAXES_BOX
+        take_half_back();
+#end
         return;
     }
     // The last tick only tries the state, so that the host never sees one that is about to be taken back.
-    let converged = sqrt(largest_squared_push) < settings.methods.fire.tolerance * move_per_force();
+    var converged = sqrt(largest_squared_push) < settings.methods.fire.tolerance * move_per_force();
+#if RELAXES_BOX
+    converged = converged && box_has_converged();
+    sums += box_sums();
+#end
     if (converged || clock.tick + 1u == status.stop) && status.failed == 0u {
         status.converged = u32(converged);
         status.accepted = 1u;
@@ -152,4 +159,7 @@ fn steer() {
     let quickening = next.states.fire.pace / clock.states.fire.pace;
     let steering = select(real(0.0), sqrt(sums.y / sums.z), sums.z > 0.0);
     next.states.fire.blend = real3(kept * (1.0 - next.states.fire.mixing), kept * next.states.fire.mixing * steering + quickening * quickening, 0.0);
+#if RELAXES_BOX
+    move_box(next.states.fire.blend);
+#end
 }

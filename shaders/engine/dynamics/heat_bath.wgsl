@@ -22,5 +22,5 @@ fn thermalize(slot: u32, properties: Properties, motion: Motion) -> Motion {
         spin_change = rotate(read_attribute(ORIENTATION, slot), jolt - settings.methods.heat_bath.forgetting * turning_spin(slot, properties, motion.spin));
     }
 #end
-    return accelerate(motion, noise - settings.methods.heat_bath.forgetting * motion.velocity.high, spin_change);
+    return accelerate(motion, (noise - settings.methods.heat_bath.forgetting * motion.velocity.high) * heated_axes(), spin_change);
 }

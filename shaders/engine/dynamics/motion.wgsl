@@ -62,6 +62,15 @@ fn is_thermostatted(properties: Properties) -> bool {
     return !is_frozen(properties) && (properties.selections & settings.stepping.thermostatted) == settings.stepping.thermostatted;
 }
 
+// 1 for each component of a velocity that the thermostat acts on.
+fn heated_axes() -> real3 {
+#if HEATS_SOME_AXES
+    return settings.methods.heated_axes;
+#else
+    return real3(1.0);
+#end
+}
+
 // The time for which the methods that act on all particles at once do so.
 fn coupling_dt() -> real {
     return settings.stepping.dt * real(settings.coupling_interval);

@@ -6,8 +6,9 @@
 // The sums over all particles. Those that no method asked for are zero.
 struct Totals {
     tally: Tally,
-    // xx, yy and zz.
+    // xx, yy and zz, and then xy, xz and yz.
     virial: real3,
+    shear_virial: real3,
     // The kinetic energy that the thermostat acts on.
     kinetic: real,
 }
@@ -23,10 +24,10 @@ fn tally_total(column: u32, largest: bool, local: u32) -> real4 {
     return workgroup_fold(sum, local, largest);
 }
 
-fn virial_total(local: u32) -> real3 {
+fn virial_total(column: u32, local: u32) -> real3 {
     var sum = real4();
     for (var row = local; row < settings.force_rows; row += WORKGROUP) {
-        sum += partial_sums[2u * row];
+        sum += partial_sums[2u * row + column];
     }
     return workgroup_sum(sum, local).xyz;
 }
@@ -46,7 +47,10 @@ fn decided_clock(local: u32) -> Clock {
     totals.tally.momentum = tally_total(2u, false, local);
 #end
 #if WANTS_VIRIAL
-    totals.virial = virial_total(local);
+    totals.virial = virial_total(0u, local);
+#end
+#if FLEXIBLE
+    totals.shear_virial = virial_total(1u, local);
 #end
     if local == 0u {
         totals.kinetic = 0.5 * totals.tally.shear.w;

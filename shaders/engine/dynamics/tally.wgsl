@@ -29,7 +29,7 @@ fn kinetic_tally(slot: u32, properties: Properties, motion: Motion) -> Tally {
     let body_spin = rotate_back(read_attribute(ORIENTATION, slot), motion.spin);
     turning = body_spin * body_spin * properties.inverse_moments;
 #end
-    let heated = select(real(0.0), dot(momentum, speed) + dot(turning, real3(properties.turning_axes)), is_thermostatted(properties));
+    let heated = select(real(0.0), dot(momentum * heated_axes(), speed) + dot(turning, real3(properties.turning_axes)), is_thermostatted(properties));
     let mass = select(properties.mass, real(0.0), is_frozen(properties));
     var drifting = momentum;
 #each momentum_to_come

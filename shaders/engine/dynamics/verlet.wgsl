@@ -20,7 +20,7 @@ fn rescale(slot: u32, properties: Properties, closed: Motion) -> Motion {
 #if SHAPED
         spin_change = rotate(read_attribute(ORIENTATION, slot), rescaling.growth * turning_spin(slot, properties, motion.spin));
 #end
-        motion = accelerate(motion, rescaling.growth * motion.velocity.high, spin_change);
+        motion = accelerate(motion, rescaling.growth * motion.velocity.high * heated_axes(), spin_change);
     }
     return accelerate(motion, rescaling.squeeze * motion.velocity.high, real3());
 }

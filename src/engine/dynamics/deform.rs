@@ -2,7 +2,6 @@
 
 use glam::DVec3;
 
-use super::box_change;
 use super::members::Members;
 use super::method::{Method, Setup};
 use crate::backend::Controls;
@@ -32,6 +31,5 @@ impl Method for Deform {
             SimulationBox { lengths: DVec3::from_slice(&rates), tilt: DVec3::from_slice(&rates[3..]), ..setup.bounds };
         let rate = layout.reduction.around(&rate);
         parameters.add("deformation: Deformation", Deformation { length_rates: rate.lengths, tilt_rates: rate.tilt });
-        box_change::add_limits(layout, parameters);
     }
 }

@@ -54,7 +54,7 @@ impl Method for Minimizer {
     }
 
     fn configure(&self, setup: &Setup<'_>, stepping: &mut Stepping, parameters: &mut Members) {
-        let Dynamics::Minimize { tolerance } = setup.controls.stage.dynamics else { return };
+        let Dynamics::Minimize { tolerance, .. } = setup.controls.stage.dynamics else { return };
         // Velocities hold moves.
         stepping.dt = 1.0;
         let (longest_move, mobility) = setup.system.units.minimizer_scales();

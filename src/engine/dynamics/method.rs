@@ -113,7 +113,7 @@ impl Counts {
     pub fn new(system: &System, controls: &Controls) -> Self {
         let tails = system.forces.iter().zip(system.tail_corrections());
         Self {
-            freedom: system.degrees_of_freedom(&controls.stage, controls.stage.thermostatted).iter().sum(),
+            freedom: system.thermostat_freedom(&controls.stage),
             tail_virial: tails.filter(|(force, _)| force.is_in(controls.groups)).map(|(_, tail)| tail.virial).sum(),
         }
     }

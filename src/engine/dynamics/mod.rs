@@ -5,12 +5,14 @@
 
 mod barostat;
 mod box_change;
+mod box_relaxation;
 mod brownian;
 mod bussi;
 mod center_of_mass;
 mod constraints;
 mod deform;
 mod fire;
+mod flow;
 mod langevin;
 mod members;
 mod method;
@@ -19,6 +21,7 @@ mod motion;
 mod nose_hoover;
 mod pins;
 mod spring;
+mod thermostat_axes;
 mod verlet;
 mod walls;
 
@@ -33,11 +36,16 @@ pub(super) fn all() -> Vec<Box<dyn method::Method>> {
         Box::new(brownian::Overdamped),
         Box::new(fire::Minimizer::new()),
         Box::new(center_of_mass::DriftRemoval),
+        Box::new(thermostat_axes::ThermostatAxes),
+        Box::new(flow::FlowSlabs::default()),
         Box::new(langevin::Langevin),
         Box::new(bussi::VelocityRescaling),
         Box::new(nose_hoover::ThermostatChain),
+        Box::new(box_change::BoxChange),
+        Box::new(box_change::FlexibleCell),
         Box::new(deform::Deform),
         Box::new(barostat::CellRescaling),
+        Box::new(box_relaxation::BoxRelaxation),
         Box::new(spring::MouseSpring),
         Box::new(pins::Pins),
         Box::new(walls::Walls),

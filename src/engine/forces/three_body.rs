@@ -64,7 +64,8 @@ impl Preparation for Gradients {
                 .constant("FORCE", pass.force as u32)
                 .constant("ELEMENTS", pass.elements as u32);
             let source = pass.bodies.append_to(source).import(pass.law);
-            schedule.add(Phase::Prepare, builder.list_pass_with("bonds and angles", &source, "find_gradients", threads)?);
+            schedule
+                .add(Phase::Prepare, builder.list_pass_with("bonds and angles", &source, "find_gradients", threads)?);
         }
         Ok(())
     }
@@ -76,12 +77,16 @@ impl Preparation for Gradients {
 
 pub(super) fn add(generator: &mut Generator<'_>, force: &ThreeBodyForce) {
     let (law, function, elements, rows): (_, _, _, Vec<f64>) = match &force.law {
-        ThreeBodyLaw::Tersoff(all) => {
-            (&three_body::TERSOFF, "tersoff", all.elements, all.entries.iter().flat_map(tersoff_rows).flatten().collect())
-        }
+        ThreeBodyLaw::Tersoff(all) => (
+            &three_body::TERSOFF,
+            "tersoff",
+            all.elements,
+            all.entries.iter().flat_map(tersoff_rows).flatten().collect(),
+        ),
         ThreeBodyLaw::StillingerWeber(all) => {
             let count = all.elements;
-            let mirrored = (0..count.pow(3)).map(|place| all.get(place / count / count, place % count, place / count % count));
+            let mirrored =
+                (0..count.pow(3)).map(|place| all.get(place / count / count, place % count, place / count % count));
             let rows = all.entries.iter().zip(mirrored).flat_map(stillinger_weber_rows).flatten().collect();
             (&three_body::STILLINGER_WEBER, "stillinger_weber", count, rows)
         }
@@ -136,6 +141,11 @@ fn stillinger_weber_rows((entry, mirrored): (&StillingerWeber, &StillingerWeber)
     [
         [entry.cutoff(), entry.sigma, entry.a * entry.sigma, entry.gamma],
         [0.5 * entry.strength * entry.epsilon, entry.repulsion, entry.p, entry.q],
-        [0.5 * entry.lambda * entry.epsilon, entry.cos_theta0, 0.5 * mirrored.lambda * mirrored.epsilon, mirrored.cos_theta0],
+        [
+            0.5 * entry.lambda * entry.epsilon,
+            entry.cos_theta0,
+            0.5 * mirrored.lambda * mirrored.epsilon,
+            mirrored.cos_theta0,
+        ],
     ]
 }

@@ -166,7 +166,9 @@ impl Engine {
 
     pub(super) fn change_controls(&mut self, controls: &Controls) -> Result<()> {
         let identity = |Controls { stage, stage_start, .. }: &Controls| {
-            (*stage_start, discriminant(&stage.dynamics), stage.frozen, stage.thermostatted, stage.deform.is_some())
+            let thermostat = (stage.thermostatted, stage.thermostat_axes, stage.flow);
+            let of_box = (stage.deform.is_some(), stage.changes_box(), stage.is_flexible());
+            (*stage_start, discriminant(&stage.dynamics), stage.frozen, thermostat, of_box)
         };
         if identity(controls) != identity(&self.controls) {
             return self.reload(Some(controls));

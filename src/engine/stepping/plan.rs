@@ -73,7 +73,7 @@ pub(super) fn layout(
         cutoff: system.cutoff(),
         stride: stride(system, stage, lightest).map(|stride| stride * weight_of_rebuilds(system, stage)),
         box_changes: stage.changes_box(),
-        shears: stage.deform.is_some(),
+        shears: stage.deform.is_some() || stage.is_flexible(),
         groups: survey_groups(system, stage, precision),
         classes: SizeClasses::of(system),
     };
@@ -99,6 +99,8 @@ pub(super) fn allows_groups(system: &System, stage: &Stage, precision: Precision
         && system.cutoff() > 0.0
         && has_short_labels
         && !stage.changes_box_around_frozen()
+        // Their steps sum no shear stress.
+        && !stage.is_flexible()
         && suit_groups(&system.forces)
         && system.bonded_pairs().next().is_some()
 }

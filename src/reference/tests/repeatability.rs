@@ -58,10 +58,10 @@ fn threads_instructions_observations_and_restarts_change_no_bit() {
     let (system, temperature) = (busy_system(), Ramp { from: 1.0, to: 2.0 });
     let (pressure, coupling) = (5.0.into(), Coupling::PerAxis);
     for dynamics in [
-        Dynamics::Minimize { tolerance: 0.0 },
+        Dynamics::minimize(0.0),
         Dynamics::NoseHoover { temperature, tau: 0.2 },
         Dynamics::Langevin { temperature, tau: 0.2 },
-        Dynamics::Npt { temperature, tau: 0.2, pressure, tau_p: 1.0, compressibility: 0.1, coupling },
+        Dynamics::Npt { per_axis: None, temperature, tau: 0.2, pressure, tau_p: 1.0, compressibility: 0.1, coupling },
     ] {
         let fresh = || Reference::new(&system, &controls(dynamics)).unwrap();
         let mut straight = fresh();

@@ -57,6 +57,7 @@ pub(super) fn scene(spec: &Spec, source: Source, folder: &Path, is_saved: bool, 
     if as_first_release {
         report.pass_on(forces::relax_sections(&mut sections));
     }
+    forces::name_styles(spec, &mut sections);
     let setting = Setting {
         report: &report,
         inputs: &inputs,

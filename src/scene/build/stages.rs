@@ -58,6 +58,10 @@ fn build_stage(report: &Report, species: &SpeciesNames, system: &mut System, giv
         let message = "`remap_frozen` has no effect without `frozen` and a box that changes, by `Npt` or `deform`";
         return Err(report.error(&given.remap_frozen, message));
     }
+    if let spec::StageKind::Minimize(spec::Minimize { pressure: None, coupling: coupling @ Some(_), .. }) = &given.kind
+    {
+        return Err(report.error(coupling, "`coupling` has no effect without a `pressure` for the box to relax to"));
+    }
     let globals = system.forces.iter().filter_map(|force| force.interaction.globals()).flatten();
     let known = globals.map(|(name, _)| name.as_str());
     if let Some(name) = given.globals.keys().find(|name| !known.clone().any(|known| known == *name)) {

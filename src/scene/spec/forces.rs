@@ -30,11 +30,11 @@ kinds! {
         /// The potential between ellipsoids.
         GayBerne(GayBerne),
         /// The embedded-atom method.
-        Eam[ElementFile],
+        Eam(Eam),
         /// Tersoff's bond-order potential.
-        Tersoff[ElementFile],
+        Tersoff[ThreeBody],
         /// Stillinger and Weber's potential.
-        StillingerWeber[ElementFile],
+        StillingerWeber[ThreeBody],
         /// Electrostatics.
         Coulomb(Coulomb),
         /// A formula over tuples of particles.
@@ -161,11 +161,19 @@ record! {
         coeffs: Option<ByPair<Values>> => OPTIONAL_ENTRIES,
     }
 
-    /// A potential that a file gives for some elements.
-    ElementFile {
-        /// The file, as LAMMPS reads it.
+    /// The embedded-atom method.
+    Eam {
+        /// A funcfl, setfl or Finnis-Sinclair file.
         path: PathBuf,
         /// The file's element for each species; by default the one that the species is or is named after.
+        elements: IndexMap<String, String> = IndexMap::new(),
+    }
+
+    /// A potential in the lengths of an atom's bonds and the angles between them.
+    ThreeBody {
+        /// A file as LAMMPS reads it; by default the authors' own numbers for silicon.
+        path: Option<PathBuf>,
+        /// The file's element for each species, or `NULL`; by default the one that the species is or is named after.
         elements: IndexMap<String, String> = IndexMap::new(),
     }
 

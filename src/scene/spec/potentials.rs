@@ -86,6 +86,8 @@ potentials! {
             energy: "4*epsilon*((sigma/r)^12 - (sigma/r)^6)",
             coefficients: &[("epsilon", NotNegative), ("sigma", NotNegative)],
             lammps: &[("lj/cut", as_is), ("lj", as_is)],
+            // The other two numbers are for the 1-4 pairs.
+            lammps_if_named: &[("lj/charmm", |row| matches!(row.len(), 2 | 4).then(|| row[..2].to_vec()))],
             ..PAIR
         },
         /// Morse's well, with `d0`, `alpha` and `r0`.
@@ -155,7 +157,8 @@ potentials! {
             coefficients: &[("k", Any), ("theta0", Degrees)],
             lammps: &[("harmonic", doubled)],
             lammps_if_named: &[("charmm", |row| match *row {
-                [k, theta0, 0.0, _] => doubled(&[k, theta0]),
+                // The other two are the Urey-Bradley term's.
+                [k, theta0, _, _] => doubled(&[k, theta0]),
                 _ => None,
             })],
             ..ANGLE
@@ -179,6 +182,7 @@ potentials! {
                     row.split_first().filter(|(m, rest)| rest.len() as f64 == **m * 3.0).map(|r| r.1.to_vec())
                 }),
             ],
+            lammps_if_named: &[("charmm", |row| (row.len() == 4).then(|| row[..3].to_vec()))],
             series: true,
             ..DIHEDRAL
         },
@@ -227,6 +231,8 @@ record! {
     LennardJones {
         /// Fills in the pairs that are left out.
         mix: Option<Mix>,
+        /// The distance from which the energy is faded out as in LAMMPS's `lj/charmm`.
+        charmm_switch: Option<f64> => NOT_NEGATIVE,
         /// The correction for what a uniform fluid loses to the cutoff.
         tail: Tail = Tail::Lammps(false),
     }
@@ -288,7 +294,7 @@ fn signed_cosine(row: &[f64]) -> Option<Vec<f64>> {
     }
 }
 
-/// The last number weighs a 1-4 pair force, which a dihedral cannot bring.
+/// The last number weighs a 1-4 pair. With a weight, a row can look like one of `fourier`.
 fn without_one_four(row: &[f64]) -> Option<Vec<f64>> {
     row.strip_suffix(&[0.0]).filter(|rest| rest.len() == 3).map(<[f64]>::to_vec)
 }

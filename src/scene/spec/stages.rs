@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::regions::Selection;
-use super::schema::{NOT_NEGATIVE, POSITIVE, PRESSURE, choices, kinds, record};
+use super::regions::{Axis, Selection};
+use super::schema::{NOT_NEGATIVE, POSITIVE, PRESSURE, choices, kinds, record, whole};
 use super::syntax::Hints;
-use crate::system::{self, Coupling, Dynamics, Ramp};
+use crate::system::{self, Coupling, Dynamics, FlowProfile, PressureTarget, Ramp};
 
 /// These list the thermostats, so they stand beside them.
 const HINTS: Hints = &[
@@ -34,10 +34,19 @@ kinds! {
         /// Overdamped motion.
         Brownian(Brownian),
     }
+
+    /// What the box gives way to. A number converts into it.
+    #[derive(Copy)]
+    Pressure "pressure" {
+        /// One for each axis that is to give way.
+        PerAxis(AxisPressures) if |node| ["x", "y", "z"].iter().any(|axis| node.peek(axis).is_some()),
+        /// The same along all axes: a pressure, or a ramp over the stage.
+        Uniform(Ramp) if |_| true => PRESSURE,
+    }
 }
 
 choices! {
-    Coupling, "coupling": &[Coupling::Isotropic, Coupling::PerAxis];
+    Coupling, "coupling": &[Coupling::Isotropic, Coupling::SemiIsotropic, Coupling::PerAxis, Coupling::Flexible];
 }
 
 record! {
@@ -59,6 +68,10 @@ record! {
     Minimize {
         /// The stage ends once the largest force is under this.
         tolerance: f64 = 0.0 => NOT_NEGATIVE,
+        /// The pressure to which the box relaxes; by default it stays.
+        pressure: Option<Pressure>,
+        /// Which edges change together; by default all under one pressure, and else none.
+        coupling: Option<Coupling>,
     }
 
     /// Motion at constant energy.
@@ -79,6 +92,10 @@ record! {
         tau: f64 => POSITIVE,
         /// The particles that the thermostat acts on; by default all.
         thermostatted: Option<Selection>,
+        /// The components of the velocities that it acts on; by default all.
+        axes: Option<Vec<Axis>>,
+        /// Slabs whose mean velocities it leaves as they are.
+        flow: Option<Flow>,
         /// How fast the box changes.
         deform: Option<Deform>,
     }
@@ -91,16 +108,42 @@ record! {
         temperature: Ramp => NOT_NEGATIVE,
         /// The relaxation time of the kinetic energy.
         tau: f64 => POSITIVE,
-        /// A pressure, or a ramp over the stage.
-        pressure: Ramp => PRESSURE,
+        /// A pressure or a ramp over the stage, for all axes or for some.
+        pressure: Pressure,
         /// The relaxation time of the volume.
         tau_p: f64 => POSITIVE,
         /// An estimate of the isothermal compressibility, in 1/pressure.
         compressibility: f64 => POSITIVE,
-        /// Which edges scale together; by default all.
-        coupling: Coupling = Coupling::Isotropic,
+        /// Which edges change together; by default all under one pressure, and else none.
+        coupling: Option<Coupling>,
         /// The particles that the thermostat acts on; by default all.
         thermostatted: Option<Selection>,
+        /// The components of the velocities that it acts on; by default all.
+        axes: Option<Vec<Axis>>,
+        /// Slabs whose mean velocities it leaves as they are.
+        flow: Option<Flow>,
+        /// How fast the box changes along the axes that have no pressure, and in its tilts.
+        deform: Option<Deform>,
+    }
+
+    /// A pressure, or a ramp over the stage, for each axis that is to give way.
+    #[derive(Copy)]
+    AxisPressures {
+        /// Along x.
+        x: Option<Ramp> => PRESSURE,
+        /// Along y.
+        y: Option<Ramp> => PRESSURE,
+        /// Along z.
+        z: Option<Ramp> => PRESSURE,
+    }
+
+    /// Equal slabs of the box, in each of which the mean velocity counts as flow and not as heat.
+    #[derive(Copy)]
+    Flow {
+        /// The axis along which the flow varies.
+        axis: Axis,
+        /// The number of slabs.
+        bins: u64 => whole(1, FlowProfile::MOST_BINS as u64),
     }
 
     /// Overdamped motion.
@@ -137,31 +180,71 @@ record! {
     }
 }
 
+impl From<f64> for Pressure {
+    fn from(pressure: f64) -> Self {
+        Self::Uniform(pressure.into())
+    }
+}
+
+impl Pressure {
+    fn target(self, coupling: Option<Coupling>) -> PressureTarget {
+        match self {
+            Self::Uniform(all) => PressureTarget::new([Some(all); 3], coupling.unwrap_or(Coupling::Isotropic)),
+            Self::PerAxis(AxisPressures { x, y, z }) => {
+                PressureTarget::new([x, y, z], coupling.unwrap_or(Coupling::PerAxis))
+            }
+        }
+    }
+
+    /// The reverse, with each ramp replaced by what `rest` makes of it.
+    fn of(target: PressureTarget, rest: impl Fn(Ramp) -> Ramp) -> (Self, Option<Coupling>) {
+        let pressure = match target.pressures.map(|ramp| ramp.map(&rest)) {
+            [Some(x), y, z] if [y, z] == [Some(x); 2] => Self::Uniform(x),
+            [x, y, z] => Self::PerAxis(AxisPressures { x, y, z }),
+        };
+        (pressure, Some(target.coupling).filter(|&coupling| coupling != pressure.target(None).coupling))
+    }
+}
+
 impl StageKind {
     /// A stage of this kind with so many `steps`, and the selection that is still to become its `thermostatted`.
     pub(in crate::scene) fn lower(&self, steps: u64) -> (system::Stage, Option<&Selection>) {
-        fn with_thermostat(own: &Thermostat, dynamics: fn(Ramp, f64) -> Dynamics) -> Parts<'_> {
-            (dynamics(own.temperature, own.tau), own.dt, own.deform, own.thermostatted.as_ref())
-        }
-        type Parts<'a> = (Dynamics, f64, Option<Deform>, Option<&'a Selection>);
-        let (dynamics, dt, deform, thermostatted) = match self {
-            &Self::Minimize(Minimize { tolerance }) => (Dynamics::Minimize { tolerance }, 0.0, None, None),
-            &Self::Nve(Nve { dt, deform }) => (Dynamics::Nve, dt, deform, None),
-            Self::Langevin(own) => with_thermostat(own, Dynamics::langevin),
-            Self::NoseHoover(own) => with_thermostat(own, Dynamics::nose_hoover),
-            Self::Bussi(own) => with_thermostat(own, Dynamics::bussi),
-            Self::Npt(own) => {
-                let Npt { dt, temperature, tau, pressure, tau_p, compressibility, coupling, thermostatted: _ } = *own;
-                let dynamics = Dynamics::Npt { temperature, tau, pressure, tau_p, compressibility, coupling };
-                (dynamics, dt, None, own.thermostatted.as_ref())
-            }
-            &Self::Brownian(Brownian { dt, temperature, friction, propulsion, rotational_diffusion, deform }) => {
-                (Dynamics::Brownian { temperature, friction, propulsion, rotational_diffusion }, dt, deform, None)
-            }
+        let moving = |dynamics, dt, deform: Option<Deform>| system::Stage {
+            deform: deform.map(|Deform { lx, ly, lz, xy, xz, yz }| [lx, ly, lz, xy, xz, yz]),
+            ..system::Stage::new(dynamics, steps, dt)
         };
-        let mut stage = system::Stage::new(dynamics, steps, dt);
-        stage.deform = deform.map(|Deform { lx, ly, lz, xy, xz, yz }| [lx, ly, lz, xy, xz, yz]);
-        (stage, thermostatted)
+        let heated = |stage, axes: &Option<Vec<Axis>>, flow: Option<Flow>| system::Stage {
+            thermostat_axes: Axis::ALL.map(|axis| axes.as_ref().is_none_or(|axes| axes.contains(&axis))),
+            flow: flow.map(|Flow { axis, bins }| FlowProfile::new(axis as usize, bins as u32)),
+            ..stage
+        };
+        let with_thermostat = |own: &Thermostat, dynamics: fn(Ramp, f64) -> Dynamics| {
+            heated(moving(dynamics(own.temperature, own.tau), own.dt, own.deform), &own.axes, own.flow)
+        };
+        match self {
+            &Self::Minimize(Minimize { tolerance, pressure, coupling }) => {
+                let pressure = pressure.map(|pressure| pressure.target(coupling));
+                (moving(Dynamics::Minimize { tolerance, pressure }, 0.0, None), None)
+            }
+            &Self::Nve(Nve { dt, deform }) => (moving(Dynamics::Nve, dt, deform), None),
+            Self::Langevin(own) => (with_thermostat(own, Dynamics::langevin), own.thermostatted.as_ref()),
+            Self::NoseHoover(own) => (with_thermostat(own, Dynamics::nose_hoover), own.thermostatted.as_ref()),
+            Self::Bussi(own) => (with_thermostat(own, Dynamics::bussi), own.thermostatted.as_ref()),
+            Self::Npt(own) => {
+                let Npt { dt, temperature, tau, tau_p, compressibility, .. } = *own;
+                let PressureTarget { pressures, coupling } = own.pressure.target(own.coupling);
+                let (pressure, per_axis) = match own.pressure {
+                    Pressure::Uniform(all) => (all, None),
+                    Pressure::PerAxis(_) => (0.0.into(), Some(pressures)),
+                };
+                let dynamics = Dynamics::Npt { temperature, tau, pressure, per_axis, tau_p, compressibility, coupling };
+                (heated(moving(dynamics, dt, own.deform), &own.axes, own.flow), own.thermostatted.as_ref())
+            }
+            &Self::Brownian(Brownian { dt, temperature, friction, propulsion, rotational_diffusion, deform }) => (
+                moving(Dynamics::Brownian { temperature, friction, propulsion, rotational_diffusion }, dt, deform),
+                None,
+            ),
+        }
     }
 
     /// The reverse of [`lower`](Self::lower), with each ramp replaced by what `rest` makes of it.
@@ -171,22 +254,38 @@ impl StageKind {
         rest: impl Fn(Ramp) -> Ramp,
     ) -> Self {
         let (dt, deform) = (stage.dt, stage.deform.map(|[lx, ly, lz, xy, xz, yz]| Deform { lx, ly, lz, xy, xz, yz }));
-        let thermostat = |temperature, tau| Thermostat {
-            dt,
-            temperature: rest(temperature),
-            tau,
-            thermostatted: thermostatted.clone(),
-            deform,
+        let chosen = || Axis::ALL.into_iter().filter(|&axis| stage.thermostat_axes[axis as usize]).collect();
+        let axes: Option<Vec<Axis>> = stage.thermostat_axes.contains(&false).then(chosen);
+        let flow = stage.flow.map(|flow| Flow { axis: Axis::ALL[flow.axis], bins: flow.bins.into() });
+        let thermostat = |temperature, tau| {
+            let (thermostatted, axes) = (thermostatted.clone(), axes.clone());
+            Thermostat { dt, temperature: rest(temperature), tau, thermostatted, axes, flow, deform }
         };
         match stage.dynamics {
-            Dynamics::Minimize { tolerance } => Self::Minimize(Minimize { tolerance }),
+            Dynamics::Minimize { tolerance, pressure } => {
+                let (pressure, coupling) = pressure.map(|target| Pressure::of(target, &rest)).unzip();
+                Self::Minimize(Minimize { tolerance, pressure, coupling: coupling.flatten() })
+            }
             Dynamics::Nve => Self::Nve(Nve { dt, deform }),
             Dynamics::Langevin { temperature, tau } => Self::Langevin(thermostat(temperature, tau)),
             Dynamics::NoseHoover { temperature, tau } => Self::NoseHoover(thermostat(temperature, tau)),
             Dynamics::Bussi { temperature, tau } => Self::Bussi(thermostat(temperature, tau)),
-            Dynamics::Npt { temperature, tau, pressure, tau_p, compressibility, coupling } => {
-                let (temperature, pressure) = (rest(temperature), rest(pressure));
-                Self::Npt(Npt { dt, temperature, tau, pressure, tau_p, compressibility, coupling, thermostatted })
+            Dynamics::Npt { temperature, tau, pressure, per_axis, tau_p, compressibility, coupling } => {
+                let target = PressureTarget::new(per_axis.unwrap_or([Some(pressure); 3]), coupling);
+                let (temperature, (pressure, coupling)) = (rest(temperature), Pressure::of(target, &rest));
+                Self::Npt(Npt {
+                    dt,
+                    temperature,
+                    tau,
+                    pressure,
+                    tau_p,
+                    compressibility,
+                    coupling,
+                    thermostatted,
+                    axes,
+                    flow,
+                    deform,
+                })
             }
             Dynamics::Brownian { temperature, friction, propulsion, rotational_diffusion } => {
                 let temperature = rest(temperature);

@@ -170,8 +170,8 @@ fn wrong_stages_and_outputs() {
 fn what_other_programs_have_is_called_by_its_name() {
     let npt = "steps: 1, dt: 0.1, temperature: 1, tau: 1, tau_p: 1, compressibility: 1";
     assert_all_refused(&[
-        (&format!("run: [Npt({npt}, pressure: 1, coupling: ¦SemiIsotropic)]"), "has no semi-isotropic coupling"),
-        (&format!(r#"run: [Npt({npt}, pressure: 1, coupling: ¦"semi-isotropic")]"#), "has no semi-isotropic coupling"),
+        (&format!("run: [Npt({npt}, pressure: 1, coupling: ¦Triclinic)]"), "calls that `Flexible`"),
+        (&format!(r#"run: [Npt({npt}, pressure: 1, coupling: ¦"semi-isotropic")]"#), "`SemiIsotropic`"),
         (&format!("run: [Npt({npt}, pressure: 1, coupling: ¦Anisotropic)]"), "calls that `PerAxis`"),
         (&format!("run: [Npt({npt}, pressure: ¦(x: 0, y: 0))]"), "has no pressure for each axis"),
         (&format!("run: [Npt({npt}, pressure: 1, ¦tau_t: 1)]"), "calls that `tau`"),

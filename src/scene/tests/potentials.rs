@@ -45,6 +45,9 @@ pub(super) fn cases() -> Vec<Case> {
         (format!(r#"GayBerne({lennard_jones}, gamma: 1, upsilon: 1.5, mu: 2, wells: (A: (1, 0.7, 0.3)))"#), true),
         (r#"Table(coeffs: { ("A", "A"): (path: "pair.table", key: "AA") })"#.to_owned(), true),
         (r#"Eam(path: "metal.eam")"#.to_owned(), false),
+        (r#"Tersoff(path: "SiC.tersoff", elements: { "A": "Si" })"#.to_owned(), false),
+        (r#"StillingerWeber(path: "Si.sw", elements: { "A": "Si" })"#.to_owned(), false),
+        (format!("LennardJones({lennard_jones}, charmm_switch: 1.1)"), true),
         ("Coulomb(cutoff: 2.9, method: Cut)".to_owned(), true),
         ("Coulomb(cutoff: 2.9, method: Dsf(alpha: 0.4))".to_owned(), false),
         ("Coulomb(cutoff: 2.9, method: ReactionField(dielectric: 30))".to_owned(), false),
@@ -66,7 +69,7 @@ pub(super) fn cases() -> Vec<Case> {
     POTENTIALS.iter().map(row_case).chain(others).collect()
 }
 
-/// A folder with a pair table and an EAM potential, both of smooth made-up functions.
+/// A folder with a pair table and three many-body potentials, all of smooth made-up functions.
 pub(super) fn tables() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let mut table = "AA\nN 1001 R 0.5 2.9\n\n".to_owned();
@@ -81,6 +84,9 @@ pub(super) fn tables() -> tempfile::TempDir {
     }
     std::fs::write(folder.path().join("pair.table"), table).unwrap();
     std::fs::write(folder.path().join("metal.eam"), metal).unwrap();
+    let tersoff = "Si Si Si 3 0.9 0.7 3 2 -0.5 0.8 0.6 1.1 9 2.3 0.6 2.1 20\n";
+    std::fs::write(folder.path().join("SiC.tersoff"), tersoff).unwrap();
+    std::fs::write(folder.path().join("Si.sw"), "Si Si Si 1.2 1 2.9 4 1.1 -0.3 5 0.6 4.2 0.3 0\n").unwrap();
     folder
 }
 
@@ -171,6 +177,17 @@ fn the_virial_is_the_slope_against_strain() {
                 state.orientations.iter_mut().for_each(|turn| *turn = back * *turn);
             };
             assert_close(found, -slope(&system, strain), 2e-6 * largest(&seen.forces));
+        }
+    });
+}
+
+#[test]
+fn momentum_and_angular_momentum_are_kept() {
+    for_each_case(|_, system| {
+        let seen = observe(&system);
+        let moments = system.state.positions.iter().zip(&seen.forces).map(|(position, force)| position.cross(*force));
+        for sum in [seen.forces.iter().sum::<DVec3>(), moments.chain(seen.torques.iter().copied()).sum()] {
+            assert_close(sum.length(), 0.0, 1e-11 * largest(&seen.forces));
         }
     });
 }

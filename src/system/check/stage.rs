@@ -2,7 +2,7 @@
 
 use super::{finite, not_negative, positive};
 use crate::error::{Result, suggestion};
-use crate::system::{Dynamics, Ramp, Stage, System};
+use crate::system::{Dynamics, FlowProfile, Ramp, Stage, System};
 
 impl System {
     /// Checks that `stage` makes sense, and can move this system.
@@ -16,6 +16,7 @@ impl System {
             not_negative("temperature", from).and(not_negative("temperature", to))?;
         }
         stage.dynamics.check(stage, self)?;
+        self.check_thermostat(stage)?;
         let globals = || self.forces.iter().filter_map(|force| force.interaction.globals()).flatten();
         for (name, ramp) in &stage.globals {
             let known = || globals().map(|(known, _)| known.as_str());
@@ -28,6 +29,28 @@ impl System {
             let flat = [rates[2], rates[4], rates[5]] == [0.0; 3];
             require!(self.dimensions == 3 || flat, "in two dimensions `deform` can change only lx, ly and xy");
         }
+        Ok(())
+    }
+
+    fn check_thermostat(&self, stage: &Stage) -> Result<()> {
+        if stage.dynamics.relaxation_time().is_none() {
+            return Ok(());
+        }
+        require!(stage.thermostat_axes[..self.dimensions.min(3)].contains(&true), "`axes` names no axis of the box");
+        let Some(FlowProfile { axis, bins }) = stage.flow else { return Ok(()) };
+        require!(
+            !stage.dynamics.has_local_friction(),
+            "the noise of `Langevin` would drive the `flow`; use `Bussi` or `NoseHoover`, or leave the flow's axis out \
+             of `axes`"
+        );
+        require!(!self.remove_drift, "`flow` keeps the mean velocity, and `remove_drift` takes it out; remove one");
+        require!(axis < self.dimensions, "the `axis` of `flow` is no axis of the box");
+        require!(
+            (1..=FlowProfile::MOST_BINS).contains(&bins),
+            "`flow` takes from 1 to {} `bins`",
+            FlowProfile::MOST_BINS
+        );
+        require!(2 * bins as usize <= self.len(), "{bins} `bins` are too many for {} particles", self.len());
         Ok(())
     }
 }

@@ -44,7 +44,8 @@ fn a_fault_is_named_with_its_particles() {
 fn a_stage_needs_positive_times_and_a_closed_box_for_pressure() {
     let mut system = sound();
     let (temperature, pressure, coupling) = (1.0.into(), 1.0.into(), Coupling::Isotropic);
-    let npt = |tau| Dynamics::Npt { temperature, tau, pressure, tau_p: 1.0, compressibility: 0.1, coupling };
+    let npt =
+        |tau| Dynamics::Npt { per_axis: None, temperature, tau, pressure, tau_p: 1.0, compressibility: 0.1, coupling };
     let refusal = |system: &System, dynamics, dt| system.check_stage(&Stage::new(dynamics, 5, dt)).unwrap_err();
     system.check_stage(&Stage::new(npt(1.0), 5, 0.01)).unwrap();
     assert!(refusal(&system, npt(1.0), 0.0).message().contains("`dt`"));

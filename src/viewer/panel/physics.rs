@@ -52,8 +52,9 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
 
 /// Gives whether it was moved.
 fn pressure_slider(ui: &mut Ui, dynamics: &mut Dynamics, progress: f64) -> bool {
-    let Dynamics::Npt { pressure, compressibility, .. } = dynamics else {
-        row(ui, "Pressure", |ui| ui.label(egui::RichText::new("set by an Npt stage").weak()));
+    let Dynamics::Npt { pressure, per_axis: None, compressibility, .. } = dynamics else {
+        let note = if dynamics.pressure_target().is_some() { "set by the scene" } else { "set by an Npt stage" };
+        row(ui, "Pressure", |ui| ui.label(egui::RichText::new(note).weak()));
         return false;
     };
     let mut value = pressure.at(progress);
@@ -69,7 +70,9 @@ fn pressure_slider(ui: &mut Ui, dynamics: &mut Dynamics, progress: f64) -> bool 
 fn set_bath(stage: &mut Stage, temperature: Option<Ramp>) {
     match (stage.dynamics.temperature_mut(), temperature) {
         (Some(bath), Some(temperature)) => *bath = temperature,
-        (None, Some(temperature)) => stage.dynamics = Dynamics::Langevin { temperature, tau: BATH_STEPS * stage.dt },
+        (None, Some(temperature)) => {
+            (stage.dynamics, stage.flow) = (Dynamics::Langevin { temperature, tau: BATH_STEPS * stage.dt }, None);
+        }
         (_, None) => stage.dynamics = Dynamics::Nve,
     }
 }

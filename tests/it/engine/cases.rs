@@ -42,7 +42,9 @@ fn in_double_precision() {
 
 #[test]
 fn scenes_of_other_programs_files_are_saved_whole() {
-    for case in ["openmm-peptide", "data-coeffs", "gay-berne-spheres", "rings"] {
+    for case in
+        ["openmm-peptide", "data-coeffs", "gay-berne-spheres", "rings", "charmm-data", "tersoff-sic", "eam-fs-alloy"]
+    {
         let scene = Scene::load(repository("tests/reference").join(case).join("scene.ron")).unwrap();
         let folder = tempfile::tempdir().unwrap();
         let saved = folder.path().join("saved.ron");

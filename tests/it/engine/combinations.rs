@@ -105,6 +105,43 @@ fn drift_and_frozen_particles_count_alike_in_every_stage() {
     }
 }
 
+/// Rigid dimers in a tilted box, so that forces, constraints and motion all have a part in every stress.
+fn dimers(stage: &str) -> String {
+    format!(
+        r#"units: Lj, species: {{ "A": (mass: 1) }}, velocities: Temperature(1), box: (tilt: (0.3, -0.2, 0.1)),
+        particles: [Lattice(kind: Sc, constant: 1.1, repeat: (6, 6, 6), species: "A", chains: (length: 2, bond: "b"))],
+        constraints: [Distances(length: 1.1, pairs: [(1, 2), (3, 4)])], run: [{stage}],
+        forces: [{}, HarmonicBond(coeffs: {{ "b": (k: 50, r0: 1) }})]"#,
+        lennard_jones(1.8)
+    )
+}
+
+#[test]
+fn every_barostat_changes_the_box_alike() {
+    for rest in [
+        "pressure: 1, tau_p: 3, coupling: SemiIsotropic",
+        "pressure: (x: 2, z: (0, 3)), tau_p: 0.3",
+        "pressure: 1, tau_p: 0.3, coupling: Flexible",
+        "pressure: 1, tau_p: 3, coupling: Flexible",
+        "pressure: (x: 1, y: 1), tau_p: 0.3, coupling: Isotropic, deform: (lz: 1, xy: 0.5)",
+    ] {
+        let stage = format!("Npt(steps: 30, dt: 0.004, temperature: 1, tau: 0.5, compressibility: 0.2, {rest})");
+        assert_agrees(30, &dimers(&stage), 1e-4);
+    }
+}
+
+#[test]
+fn thermostats_leave_out_the_same_motion() {
+    for stage in [
+        "Langevin(axes: [Y, Z]",
+        "Bussi(axes: [X]",
+        "Bussi(flow: (axis: Y, bins: 5)",
+        "NoseHoover(flow: (axis: X, bins: 7), axes: [X, Z], thermostatted: Ids(from: 1, to: 150)",
+    ] {
+        assert_agrees(30, &dimers(&format!("{stage}, steps: 30, dt: 0.004, temperature: 3, tau: 0.1)")), 1e-4);
+    }
+}
+
 #[test]
 fn brownian_rods_get_no_spin_about_their_axes() {
     let scene = scene(

@@ -126,7 +126,7 @@ fn each_part_of_a_pair_style_has_its_fate() {
         ("a cutoff", styled("lj/cut", "2"), Fate::Kept(shortens)),
         ("a cutoff, and Coulomb's", styled("lj/cut/coul/cut", "2 3"), Fate::Kept(shortens)),
         ("coul, with no Coulomb", (styled("lj/cut/coul/long", "").0, BARE), Fate::Refused("method: Pme")),
-        ("1-4 coefficients, with no style", styled("", "0.5 1"), Fate::Refused("CHARMM's switch")),
+        ("1-4 coefficients, with no style", styled("", "0.5 1"), Fate::Refused("`charmm_switch`")),
         (
             "a row that no force takes",
             (format!("PairIJ Coeffs # hybrid\n\n1 {HYBRID}"), CUT),
@@ -168,7 +168,7 @@ fn each_bonded_style_has_its_fate() {
         ("an accelerator", angle("Angle Coeffs # harmonic/omp\n\n1 3 80"), Fate::Ignored),
         ("hybrid", angle("Angle Coeffs # hybrid\n\n1 harmonic 3 80"), Fate::Ignored),
         ("zero", ("Angle Coeffs # zero\n\n1", "Push(force: (0, 0, 0))"), Fate::Kept(|&energy| energy == 0.0)),
-        ("Urey-Bradley", angle("Angle Coeffs # charmm\n\n1 3 80 5 2"), Fate::Refused("Urey-Bradley")),
+        ("Urey-Bradley", angle("Angle Coeffs # charmm\n\n1 3 80 5 2"), Fate::Kept(|&energy| energy > 0.5)),
         ("four numbers of no style", angle("Angle Coeffs\n\n1 80 3 0 0"), Fate::Refused("cannot use these 4")),
         ("another force's style", angle("Angle Coeffs # cosine\n\n1 3"), Fate::Refused("`CosineAngle` reads")),
         ("no force's style", angle("Angle Coeffs # cosine/squared\n\n1 3 80"), Fate::Refused("`CustomBonded`")),

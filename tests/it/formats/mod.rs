@@ -14,6 +14,7 @@ mod resume;
 mod round_trip;
 mod samples;
 mod scenes;
+mod three_body;
 mod written;
 
 use std::path::PathBuf;

@@ -131,7 +131,7 @@ fn each_field_of_a_setfl_file_has_its_fate() {
         ("words at the end", more("end of file\n0 0\n"), Fate::Ignored),
         ("eam/cd", more("# h(x)\n4 2.0 0.0 0.0 0.0 0.0\n"), Fate::Refused("`eam/cd`")),
         ("ADP", more(&zeros.repeat(6)), Fate::Refused("ADP")),
-        ("eam/fs", finnis_sinclair, Fate::Refused("Finnis-Sinclair")),
+        ("eam/fs", finnis_sinclair, Fate::Kept(|force| force.density.len() == 4)),
         ("eam/he", with("0.5 4.5", "0.5 4.5 2.25"), Fate::Refused("`eam/he`")),
     ];
     prove(setfl(), read, rows);

@@ -19,7 +19,9 @@ mod driven;
 mod ellipsoids;
 mod ensembles;
 mod frozen;
+mod materials;
 mod minimize;
+mod pressure;
 mod published;
 mod stages;
 

@@ -71,7 +71,7 @@ impl Solvers {
     /// Networks go first, since the kernel for small clusters finishes the work for every particle.
     fn add_passes(&self, kernels: &StepKernels<'_>, phase: Phase, schedule: &mut Schedule) -> Result<()> {
         let builder = kernels.builder;
-        let (velocities, positions) = (phase == Phase::Reduce || kernels.takes_turns, phase == Phase::Constrain);
+        let (velocities, positions) = (phase == Phase::Close || kernels.takes_turns, phase == Phase::Constrain);
         let source = |threads, velocities, positions| {
             (kernels.source)(threads).flag("SOLVES_VELOCITIES", velocities).flag("SOLVES_POSITIONS", positions)
         };
@@ -166,7 +166,7 @@ impl Method for Solvers {
     fn schedule(&self, kernels: &StepKernels<'_>, schedule: &mut Schedule) -> Result<()> {
         // Velocities need to be constrained only where they are summed. In a stage that takes turns, one kernel does both.
         if kernels.always_tallies {
-            self.add_passes(kernels, Phase::Reduce, schedule)?;
+            self.add_passes(kernels, Phase::Close, schedule)?;
         }
         if kernels.wanted.observes() { Ok(()) } else { self.add_passes(kernels, Phase::Constrain, schedule) }
     }

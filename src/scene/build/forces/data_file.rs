@@ -83,9 +83,9 @@ pub(super) fn rows<'d>(
         let readings = conversions.iter().filter_map(|known| known.1(values)).collect();
         let may_be_charmm = match &style {
             None => ["LennardJones", "HarmonicAngle", "PeriodicDihedral"].contains(&potential.kind),
-            Some(style) => style.plain.starts_with("charmm"),
+            Some(style) => style.plain == "charmmfsw",
         };
-        let obstacle = charmm_obstacle(section.kind, values).filter(|_| may_be_charmm);
+        let obstacle = charmm_obstacle(section.kind, values, style.is_some()).filter(|_| may_be_charmm);
         converted
             .push(convert(potential, row, readings, obstacle).map_err(|error| error.at(path, Some(row.line), None))?);
     }

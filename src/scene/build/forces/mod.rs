@@ -2,6 +2,7 @@
 
 mod bonded;
 mod cautions;
+mod charmm;
 mod cmap;
 mod coefficients;
 mod coulomb;
@@ -15,6 +16,7 @@ mod pair;
 mod styles;
 mod tabulated;
 
+pub(super) use charmm::name_styles;
 pub(super) use coverage::check_coverage;
 pub(super) use family::Setting;
 pub(super) use first_release::relax_sections;
@@ -62,8 +64,12 @@ pub(super) fn add_all<'s>(
             Some(potential) => readers.push((given, potential)),
             None => has_other_pairs |= built.interaction.cutoff() > 0.0 && !is_coulomb(&built.interaction),
         }
-        let force = Force { name, group: given.group as u8, interaction: built.interaction };
-        push(system, force).and_then(|force| budget.admit(force)).map_err(report.blame(given))?;
+        let companion = charmm::companion(setting, system, spec, &given.kind)?;
+        let companion = companion.map(|(ending, interaction)| (format!("{name} ({ending})"), interaction));
+        for (name, interaction) in [(name, built.interaction)].into_iter().chain(companion) {
+            let force = Force { name, group: given.group as u8, interaction };
+            push(system, force).and_then(|force| budget.admit(force)).map_err(report.blame(given))?;
+        }
     }
     if let Some(water) = setting.water {
         add_for_water(setting, system).map_err(|error| report.error(water, error.message()))?;

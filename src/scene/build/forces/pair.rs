@@ -1,6 +1,7 @@
 //! Formulas between all pairs: the built-in potentials and `CustomPair`.
 
 use super::cautions::check_names_are_read;
+use super::charmm;
 use super::coefficients::{self, CUTOFF, Unfilled, describe_pairs, unrestricted};
 use super::family::{Built, Family, Setting};
 use crate::error::Result;
@@ -29,7 +30,14 @@ fn built_in(setting: &Setting, system: &System, given: &PairPotential) -> Result
     let mut force = PairForce::new(potential.formula(), &potential.names(), pairs);
     set_ending(setting.report, &mut force, &given.shift, &given.switch)?;
     match &given.kind {
-        PairKind::LennardJones(own) => set_tail(setting.report, system, &mut force, &own.tail, &given.switch)?,
+        PairKind::LennardJones(own) => {
+            charmm::check_switch(if given.coeffs.is_none() { setting.sections } else { &[] }, own)?;
+            if own.charmm_switch.is_some() && given.shift {
+                setting.report.ineffective(&given.shift, "`charmm_switch` ends the energy at zero")?;
+            }
+            force.charmm_switch = own.charmm_switch;
+            set_tail(setting.report, system, &mut force, &own.tail, &given.switch)?;
+        }
         PairKind::Dpd(own) => force.dpd_temperature = Some(own.temperature),
         _ => {}
     }
@@ -105,6 +113,10 @@ fn describe(system: &System, interaction: &Interaction) -> Option<ForceKind> {
     let fits = |kind: &PairKind| force.globals.is_empty() && kind.potential().names() == force.parameters;
     let has_formula = |kind: &PairKind| kind.potential().energy == force.energy;
     let kind = match (force.tail, force.dpd_temperature) {
+        _ if force.charmm_switch.is_some() => {
+            let own = LennardJones { charmm_switch: force.charmm_switch, ..LennardJones::new() };
+            Some(own.into()).filter(fits).filter(has_formula)?
+        }
         // Only Lennard-Jones has a tail, however its formula is spelt.
         (Some(tail), None) => {
             let tail = if tail == Tail::OpenMm { spec::Tail::OpenMm } else { true.into() };

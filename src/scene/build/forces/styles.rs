@@ -38,7 +38,7 @@ impl Style {
     pub fn obstacle(&self) -> Option<&'static str> {
         const OBSTACLES: [(&[&str], &str); 12] = [
             (&["tip4p"], "it puts the charge of water on a virtual site"),
-            (&["charmm", "charmmfsw"], "it has CHARMM's switch and separate coefficients for 1-4 pairs"),
+            (&["charmmfsw"], "it has CHARMM's switch of the force, where `charmm_switch` is that of the energy"),
             (&["dipole"], "it has point dipoles"),
             (&["thole"], "it has Thole's damping of Drude dipoles"),
             (&["dielectric"], "it gives each atom a dielectric constant"),
@@ -55,21 +55,15 @@ impl Style {
     }
 }
 
-/// Why a row that has the look of CHARMM's cannot be used.
-pub(super) fn charmm_obstacle(kind: CoefficientKind, values: &[f64]) -> Option<&'static str> {
+/// Why a row that has the look of CHARMM's cannot be used, where the file names no style or names `charmmfsw`.
+pub(super) fn charmm_obstacle(kind: CoefficientKind, values: &[f64], is_named: bool) -> Option<&'static str> {
     match (kind, values.len()) {
-        (CoefficientKind::Pair | CoefficientKind::PairIj, 4) => Some(
-            "jostle lacks CHARMM's switch and its separate coefficients for 1-4 pairs; \
-             to do without them, give the force its `coeffs` in the scene",
-        ),
-        (CoefficientKind::Angle, 4) => Some(
-            "jostle does not read CHARMM's Urey-Bradley terms; give the force its `coeffs` in the scene, and add \
-             `CustomBonded(energy: \"k*(distance(p1, p3) - r0)^2\", on: Angles, coeffs: ...)`",
-        ),
-        (CoefficientKind::Dihedral, 4) if values[3] != 0.0 => Some(
-            "jostle lacks the weighted 1-4 pairs of CHARMM's dihedrals; give the force its `coeffs` in the scene, \
-             and the pairs to a `CustomBonded` `on: Dihedrals`",
-        ),
+        (CoefficientKind::Dihedral, 4) if is_named => {
+            Some("jostle lacks the 1-4 pairs of `charmmfsw`, which go with its switch of the force; it reads `charmm`")
+        }
+        (CoefficientKind::Pair | CoefficientKind::PairIj | CoefficientKind::Angle | CoefficientKind::Dihedral, 4) => {
+            Some("if the file is for CHARMM's styles, give `LennardJones` its `charmm_switch`")
+        }
         _ => None,
     }
 }

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
+
 use super::coefficients::{self, Unfilled};
 use super::family::{Built, Family, Setting};
 use crate::error::Result;
-use crate::formats::{EamFile, is_taken_as_it_is, read_stillinger_weber, read_table, read_table_in, read_tersoff};
+use crate::formats::{EamFile, is_taken_as_it_is, read_table, read_table_in, stillinger_weber, tersoff};
 use crate::scene::build::inputs::absolute;
-use crate::scene::spec::{ElementFile, ForceKind, Table, TableSection};
+use crate::scene::spec::{Eam, ForceKind, Table, TableSection, ThreeBody};
 use crate::system::{Interaction, Species, System, ThreeBodyForce, Units};
 
 /// A table does not know its file, so a saved scene takes these forces from [`Built::from_files`].
@@ -17,12 +19,9 @@ fn build<'s>(setting: &Setting, system: &mut System, kind: &'s ForceKind) -> Res
     let (interaction, resolved) = match kind {
         ForceKind::Table(own) => table(setting, system, own)?,
         ForceKind::Eam(own) => eam(setting, system, own)?,
-        ForceKind::Tersoff(own) => {
-            three_body(setting, system, own, |path, names, units| read_tersoff(path, names, units), ForceKind::Tersoff)?
-        }
+        ForceKind::Tersoff(own) => three_body(setting, system, own, tersoff, ForceKind::Tersoff)?,
         ForceKind::StillingerWeber(own) => {
-            let read: Reader = |path, names, units| read_stillinger_weber(path, names, units);
-            three_body(setting, system, own, read, ForceKind::StillingerWeber)?
+            three_body(setting, system, own, stillinger_weber, ForceKind::StillingerWeber)?
         }
         _ => return Ok(None),
     };
@@ -52,31 +51,31 @@ fn table(setting: &Setting, system: &System, given: &Table) -> Result<(Interacti
 }
 
 /// A species that `elements` leaves out is its own element, the file's `only` one, or the one that it is named after.
-fn elements(setting: &Setting, system: &System, given: &ElementFile, only: Option<&str>) -> Result<Vec<String>> {
+fn elements(
+    setting: &Setting,
+    system: &System,
+    given: &IndexMap<String, String>,
+    only: Option<&str>,
+) -> Result<Vec<String>> {
     let default = |species: &Species| species.element.as_deref().or(only).unwrap_or(&species.name).to_owned();
     let mut elements: Vec<String> = system.species.iter().map(default).collect();
-    for (name, element) in &given.elements {
+    for (name, element) in given {
         elements[setting.species.index(setting.report, name)?].clone_from(element);
     }
     Ok(elements)
 }
 
-fn resolved(system: &System, path: &Path, elements: Vec<String>) -> ElementFile {
-    ElementFile::new(absolute(path)).elements(system.species.iter().map(|species| &species.name).zip(elements))
-}
-
-type Reader = fn(&Path, &[String], Units) -> Result<ThreeBodyForce>;
-
 fn three_body(
     setting: &Setting,
     system: &System,
-    given: &ElementFile,
-    read: Reader,
-    kind: fn(ElementFile) -> ForceKind,
+    given: &ThreeBody,
+    read: fn(Option<&Path>, &[String], Units) -> Result<ThreeBodyForce>,
+    kind: fn(ThreeBody) -> ForceKind,
 ) -> Result<(Interaction, ForceKind)> {
-    let (path, elements) = (setting.inputs.find(setting.report, &given.path)?, elements(setting, system, given, None)?);
-    let force = read(&path, &elements, system.units)?;
-    if is_taken_as_it_is(&path, system.units) {
+    let path = given.path.as_ref().map(|path| setting.inputs.find(setting.report, path)).transpose()?;
+    let elements = elements(setting, system, &given.elements, None)?;
+    let force = read(path.as_deref(), &elements, system.units)?;
+    if path.as_ref().is_some_and(|path| is_taken_as_it_is(path, system.units)) {
         let message = format!(
             "the file names no units, so its numbers are taken to be in `{:?}`; if they are electronvolts and \
              ångströms, put `UNITS: metal` in its first comment",
@@ -84,28 +83,30 @@ fn three_body(
         );
         setting.report.warn(&given.path, message);
     }
-    Ok((Interaction::ThreeBody(force), kind(resolved(system, &path, elements))))
+    let elements = system.species.iter().map(|species| species.name.clone()).zip(elements).collect();
+    Ok((Interaction::ThreeBody(force), kind(ThreeBody { path: path.as_deref().map(absolute), elements })))
 }
 
-fn eam(setting: &Setting, system: &mut System, given: &ElementFile) -> Result<(Interaction, ForceKind)> {
+fn eam(setting: &Setting, system: &mut System, given: &Eam) -> Result<(Interaction, ForceKind)> {
     let path = setting.inputs.find(setting.report, &given.path)?;
     let (mut file, units) = (EamFile::read(&path)?, system.units);
     if setting.as_first_release {
         setting.report.pass_on(file.relax(units));
     }
     // A funcfl file has one element, which suits any species that is not known to be another.
-    let elements = elements(setting, system, given, file.only_element())?;
+    let elements = elements(setting, system, &given.elements, file.only_element())?;
     let force = file.force(&elements, units)?;
     if units != Units::Lj {
         for (index, element) in elements.iter().enumerate() {
             settle_mass(setting, system, given, index, file.mass(element)?);
         }
     }
-    Ok((Interaction::Eam(force), ForceKind::Eam(resolved(system, &path, elements))))
+    let names = system.species.iter().map(|species| &species.name);
+    Ok((Interaction::Eam(force), Eam::new(absolute(&path)).elements(names.zip(elements)).into()))
 }
 
 /// LAMMPS takes masses from the potential, so a data file that is meant for one often has 1 in their place.
-fn settle_mass(setting: &Setting, system: &mut System, given: &ElementFile, index: usize, mass: f64) {
+fn settle_mass(setting: &Setting, system: &mut System, given: &Eam, index: usize, mass: f64) {
     let (species, particles) = (&mut system.species[index], &mut system.particles);
     let is_stated = setting.declared.get(&species.name).is_some_and(|declared| declared.mass.is_some());
     if is_stated || mass <= 0.0 || (species.mass / mass - 1.0).abs() < 0.02 {

@@ -52,13 +52,15 @@ pub(super) fn add<'s>(
     // A region may hold few of the sites around it. Few sites in all are not worth measuring it.
     let size = cell.edges.determinant() / if dimensions == 2 { cell.lengths().z } else { 1.0 };
     let in_region = (sites > 1e5).then(|| placement.volume().unwrap_or(0.0) / size);
-    let expected = in_region.filter(|_| !is_whole || is_trimmed).map_or(sites, |cells| sites.min(cells * cell.atoms.len() as f64));
+    let expected =
+        in_region.filter(|_| !is_whole || is_trimmed).map_or(sites, |cells| sites.min(cells * cell.atoms.len() as f64));
     check_memory(system, expected, working)?;
     let mut positions = Vec::with_capacity(expected as usize);
     let fills = !is_whole || lattice.repeat.is_none();
     let is_inside = |position: DVec3| is_within(bounds.fractions(position - bounds.origin));
     // The particles that have a species of their own, by their place among all.
-    let own_species = |atom: &(DVec3, Option<&String>)| atom.1.map(|name| placement.species.index(report, name)).transpose();
+    let own_species =
+        |atom: &(DVec3, Option<&String>)| atom.1.map(|name| placement.species.index(report, name)).transpose();
     let (own_species, mut named) = (cell.atoms.iter().map(own_species).collect::<Result<Vec<_>>>()?, Vec::new());
     for index in cells_in_order(counts.as_u64vec3(), chains.is_some()) {
         for (&(fractions, _), species) in cell.atoms.iter().zip(&own_species) {
@@ -91,7 +93,8 @@ pub(super) fn add<'s>(
 fn covering_range(placement: &Placement, cell: &UnitCell, corner: DVec3) -> (DVec3, DVec3) {
     let (bounds, inverse) = (placement.bounds, cell.edges.inverse());
     let in_cells = corners(bounds.edges()).map(|at| inverse * (bounds.origin + at - corner));
-    let (low, high) = in_cells.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), at| (low.min(at), high.max(at)));
+    let (low, high) =
+        in_cells.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), at| (low.min(at), high.max(at)));
     let (first, counts) = (low.floor(), high.ceil() - low.floor());
     if placement.dimensions == 2 { (first.with_z(0.0), counts.with_z(1.0)) } else { (first, counts) }
 }

@@ -70,7 +70,9 @@ impl<'s> UnitCell<'s> {
             Some(Orient::Along(directions)) => cell.cut(report, directions, dimensions),
             Some(given @ Orient::Turn(turn)) => {
                 if lattice.repeat.is_some() {
-                    return Err(report.error(given, "a lattice that is turned fills its region, so it takes no `repeat`"));
+                    return Err(
+                        report.error(given, "a lattice that is turned fills its region, so it takes no `repeat`")
+                    );
                 }
                 let turn = fixed_orientation(report, &Orientation::Turn(turn.clone()), dimensions);
                 let turn = turn.map_err(|error| report.error(given, error.message()))?.unwrap_or_default();
@@ -82,9 +84,8 @@ impl<'s> UnitCell<'s> {
     fn unscaled(report: &Report, lattice: &'s Lattice, dimensions: usize) -> Result<Self> {
         let (kind, Upright { edges, sites }) = (&lattice.kind, upright(lattice.kind));
         let edges = match (kind, dimensions) {
-            (LatticeKind::Custom(own), _) => {
-                as_a_box(DMat3::from_cols(own.a, own.b, own.c), dimensions).map_err(|what| report.expected(kind, what))?
-            }
+            (LatticeKind::Custom(own), _) => as_a_box(DMat3::from_cols(own.a, own.b, own.c), dimensions)
+                .map_err(|what| report.expected(kind, what))?,
             (LatticeKind::Square | LatticeKind::Hexagonal, 3) => {
                 return Err(report.error(kind, "this lattice is flat; add `dimensions: 2` to the scene"));
             }
@@ -104,7 +105,9 @@ impl<'s> UnitCell<'s> {
         };
         report.limit(basis, 10_000, "particles", "bring a larger cell in a `File`")?;
         match basis.iter().enumerate().find(coincides) {
-            Some((_, atom)) => Err(report.error(atom, "this particle falls on another; the basis goes on every site of `kind`")),
+            Some((_, atom)) => {
+                Err(report.error(atom, "this particle falls on another; the basis goes on every site of `kind`"))
+            }
             None if basis.is_empty() => Err(report.expected(basis, "at least one particle")),
             None => Ok(Self { edges, atoms }),
         }
@@ -115,16 +118,21 @@ impl<'s> UnitCell<'s> {
         let [x, y, z] = [directions.x, directions.y, directions.z].map(|edge| IVec3::from_array(edge).as_dvec3());
         let multiples = DMat3::from_cols(x, y, z);
         let edges = as_a_box(self.edges * multiples, dimensions).map_err(|what| report.expected(directions, what))?;
-        let (low, high) = corners(multiples).fold((DVec3::ZERO, DVec3::ZERO), |(low, high), at| (low.min(at), high.max(at)));
+        let (low, high) =
+            corners(multiples).fold((DVec3::ZERO, DVec3::ZERO), |(low, high), at| (low.min(at), high.max(at)));
         let counts = high - low;
         if counts.element_product() > MOST_CELLS {
             return Err(report.error(directions, "these directions make too large a cell; use a `Turn`"));
         }
         let (inverse, counts) = (multiples.inverse(), counts.as_ivec3());
-        let cells = (0..counts.element_product())
-            .map(|index| low + IVec3::new(index / counts.z / counts.y, index / counts.z % counts.y, index % counts.z).as_dvec3());
+        let cells = (0..counts.element_product()).map(|index| {
+            low + IVec3::new(index / counts.z / counts.y, index / counts.z % counts.y, index % counts.z).as_dvec3()
+        });
         let all = cells.flat_map(|cell| self.atoms.iter().map(move |&(at, species)| (inverse * (cell + at), species)));
-        Ok(Self { edges, atoms: all.filter(|&(at, _)| is_within(at)).map(|(at, species)| (at.max(DVec3::ZERO), species)).collect() })
+        Ok(Self {
+            edges,
+            atoms: all.filter(|&(at, _)| is_within(at)).map(|(at, species)| (at.max(DVec3::ZERO), species)).collect(),
+        })
     }
 
     pub fn lengths(&self) -> DVec3 {
@@ -163,6 +171,8 @@ fn as_a_box(edges: DMat3, dimensions: usize) -> Result<DMat3, &'static str> {
     }
     let (x, z) = (a.normalize(), a.cross(b).normalize());
     let turned = DMat3::from_cols(x, z.cross(x), z).transpose() * edges;
-    let cleaned = turned.to_cols_array().map(|part| if part.abs() < 1e-12 * (a.length() + b.length() + c.length()) { 0.0 } else { part });
+    let cleaned = turned
+        .to_cols_array()
+        .map(|part| if part.abs() < 1e-12 * (a.length() + b.length() + c.length()) { 0.0 } else { part });
     Ok(DMat3::from_cols_array(&cleaned))
 }

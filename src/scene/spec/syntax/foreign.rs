@@ -8,7 +8,6 @@ const BONDED_FORMULA: &str = "write its energy as a `CustomBonded`";
 const RIGID: &str = "`constraints` hold distances, small molecules and water";
 const MANY_BODY: &str = "its many-body potentials are `Eam`, `Tersoff` and `StillingerWeber`";
 const SHAPES: &str = "combine `Block`, `Sphere` and `Cylinder` with `All`, `Any` and `Not`";
-const AXES: &str = "`coupling` is `Isotropic`, or `PerAxis` to let each length change by itself";
 
 /// Features that jostle lacks: where they would stand, their names, what they are, and what there is instead.
 #[rustfmt::skip]
@@ -45,13 +44,13 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("LennardJones", "gbsa gbsaobcforce customgbforce generalizedborn implicitsolvent", "implicit solvent", ""),
     ("LennardJones", "bias metadynamics umbrella plumed colvars pull customcvforce customcentroidbondforce", "biases on collective variables", "`CustomBonded` can restrain distances and angles of particles"),
     ("LennardJones", "ljpme ljlong", "long-range dispersion on a mesh", "`LennardJones` has `tail: true`"),
-    ("LennardJones", "ljcharmm ljfsw ljgromacs forceshiftedlj", "such switch for Lennard-Jones", PAIR_FORMULA),
+    ("LennardJones", "ljfsw ljgromacs forceshiftedlj", "such switch for Lennard-Jones", PAIR_FORMULA),
     ("LennardJones", "mie gauss gaussian born bornmayer zbl dlvo colloid ljexpand expandedlj ljclass2 lj96 lj1208 moliere", "such built-in pair force", PAIR_FORMULA),
-    ("LennardJones", "ureybradley charmmangle quarticbond class2 cosinesquared cosinesquaredangle g96bond g96angle restrictedbending", "such built-in bonded force", BONDED_FORMULA),
+    ("LennardJones", "quarticbond class2 cosinesquared cosinesquaredangle g96bond g96angle restrictedbending", "such built-in bonded force", BONDED_FORMULA),
     ("LennardJones", "rigid rigidbody rigidbodies", "rigid bodies", RIGID),
     ("LennardJones", "andersen andersenthermostat", "Andersen thermostat", "use a `Langevin` stage"),
     ("LennardJones", "montecarlobarostat", "Monte Carlo barostat", BAROSTAT),
-    ("switch", "charmmswitch forceswitch", "CHARMM's switch", "`switch` is OpenMM's, which is another function; `CustomPair` takes any"),
+    ("switch", "forceswitch", "switch of the force", "`switch` and `charmm_switch` fade out the energy; `CustomPair` takes any"),
     ("Pme", "ewald pppm p3m p3mad msm fmm", "such method", "`Pme` converges to the same sum"),
     ("Pme", "wolf debye", "such method", "`Dsf` is the damped sum with shifted forces, and `Yukawa` is screened"),
     ("Pme", "slab pmeslab ewald3dc elc", "correction for slabs", ""),
@@ -65,7 +64,6 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("Nve", "berendsen tempberendsen nvtberendsen pressberendsen nptberendsen", "Berendsen thermostat or barostat", "`Bussi` and `Npt` relax in the same way, with the true fluctuations"),
     ("Nve", "andersen loweandersen", "Andersen thermostat", "`Langevin` is the nearest"),
     ("Nve", "nph", "stage at constant enthalpy", "`Npt` has a thermostat"),
-    ("Nve", "npat npgt", "semi-isotropic coupling", AXES),
     ("Nve", "parrinellorahman mtk mttk montecarlobarostat", "such barostat", BAROSTAT),
     ("Nve", "cg conjugategradient steep steepestdescent lbfgs", "such minimiser", "`Minimize` uses FIRE"),
     ("Nve", "montecarlo mc gcmc hpmc muvt", "Monte Carlo moves", ""),
@@ -74,11 +72,7 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("Nve", "respa mts", "multiple time steps", ""),
     ("Nve", "neb pimd rpmd", "chains of replicas", ""),
     ("Nve", "mpcd srd", "multiparticle collision dynamics", "the `Dpd` force keeps hydrodynamics"),
-    ("Isotropic", "semiisotropic semiiso xy membrane surfacetension", "semi-isotropic coupling", "`PerAxis` lets each length change by itself, and does not tie x to y"),
-    ("Isotropic", "triclinic tri full flexible", "barostat for the tilts", "`PerAxis` changes the three lengths"),
     ("tau_p", "barostat pcoupl", "choice of barostat", BAROSTAT),
-    ("tau_p", "surfacetension", "semi-isotropic coupling", AXES),
-    ("tau_p", "deform", "`deform` under a barostat", ""),
     ("frozen", "rigid", "rigid bodies", RIGID),
 ];
 
@@ -101,6 +95,8 @@ pub(super) const SYNONYMS: &[(&str, &str, &str)] = &[
     ("Cylinder", "circle disc disk", "`Sphere`"),
     ("LennardJones", "lj ljcut", "`LennardJones`"),
     ("LennardJones", "wca", "`LennardJones` with `shift: true` and a `cutoff` of 1.122462 sigma"),
+    ("LennardJones", "ljcharmm", "`LennardJones` with a `charmm_switch`"),
+    ("LennardJones", "ureybradley charmmangle", "`HarmonicAngle()` with a data file, or a `CustomBonded` `on: Angles`"),
     ("LennardJones", "buck", "`Buckingham`"),
     ("LennardJones", "eamalloy eamfs finnissinclair", "`Eam`"),
     ("LennardJones", "sw", "`StillingerWeber`"),
@@ -126,6 +122,10 @@ pub(super) const SYNONYMS: &[(&str, &str, &str)] = &[
     ("Nve", "sllod nvtsllod shear", "`deform`, a field of a stage"),
     ("Isotropic", "iso", "`Isotropic`"),
     ("Isotropic", "anisotropic aniso", "`PerAxis`"),
+    ("Isotropic", "semiiso xy membrane surfacetension", "`SemiIsotropic`"),
+    ("Isotropic", "triclinic tri full", "`Flexible`"),
+    ("Nve", "npat npgt", "`Npt` with a `pressure` for each axis"),
+    ("tau_p", "surfacetension", "`SemiIsotropic`, with a lower `pressure` along x and y than along z"),
     ("dt", "timestep", "`dt`"),
     ("steps", "nsteps", "`steps`"),
     ("tau", "taut tdamp damp", "`tau`"),
