@@ -21,13 +21,10 @@ pub(super) enum Phase {
     Exchange,
     /// If the neighbor lists are stale, the particles are sorted and the lists built again.
     Rebuild,
-    /// What forces need beforehand: densities, the potential on a grid.
+    /// What forces need beforehand: densities, the potential on a grid, the forces on virtual sites.
     Prepare,
     /// Each particle gathers its force.
     Forces,
-    /// Forces move from the particles that felt them to those that bear them.
-    #[expect(dead_code, reason = "every particle bears its own force so far")]
-    Redistribute,
     /// Constraints correct the velocities that close the last step, where those are summed.
     Close,
     /// Sums over all particles, and what thermostats, the barostat or a minimiser decide from them.
@@ -36,6 +33,8 @@ pub(super) enum Phase {
     Integrate,
     /// Constraints correct the move.
     Constrain,
+    /// Virtual sites follow their parents.
+    Place,
 }
 
 impl Phase {

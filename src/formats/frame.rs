@@ -217,6 +217,7 @@ impl Chosen {
                 exclusions: Vec::new(),
             },
             constraints: constraints.iter().filter_map(held).collect(),
+            allows_massless: system.allows_massless,
             ..System::new(system.units, state.bounds)
         }
     }

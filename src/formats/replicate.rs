@@ -5,7 +5,7 @@ use glam::{DVec3, IVec3};
 use super::text::quoted;
 use super::whole::Whole;
 use super::{Structure, Unread, limits};
-use crate::system::{Connections, Constraint, Force, Interaction, Label, State, System};
+use crate::system::{Connections, Constraint, Force, Interaction, Label, State, System, VirtualSite};
 use crate::{Error, Result};
 
 impl Structure {
@@ -37,6 +37,15 @@ impl Structure {
         let lengths = system.constraints.iter().map(|held| held.length).cycle();
         system.constraints =
             held.into_iter().zip(lengths).map(|(atoms, length)| Constraint::new(atoms, length)).collect();
+        let copies_of = |own: &VirtualSite| {
+            let atoms = tiling.repeat_atoms(&[&own.parents[..], &[own.site]].concat(), own.parents.len() + 1);
+            let copy = |atoms: &[u32]| {
+                let (parents, site) = atoms.split_at(own.parents.len());
+                VirtualSite { site: site[0], parents: parents.to_vec(), ..own.clone() }
+            };
+            atoms.chunks(own.parents.len() + 1).map(copy).collect::<Vec<_>>()
+        };
+        system.virtual_sites = system.virtual_sites.iter().flat_map(copies_of).collect();
         for force in &mut system.forces {
             if let Interaction::Bonded(bonded) = &mut force.interaction {
                 bonded.atoms = tiling.repeat_atoms(&bonded.atoms, bonded.arity);

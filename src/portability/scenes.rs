@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::scene::{Scene, built_in};
 
 /// What the repository's own scenes leave out, or never combine.
-const COMBINATIONS: [&str; 10] = [
+const COMBINATIONS: [&str; 11] = [
     r#"units: Md, particles: [Water(model: Spce, count: 64)], remove_drift: true, run: [
         Npt(steps: 1, dt: 0.002, temperature: 300, tau: 1, pressure: 1, tau_p: 1, compressibility: 4.5e-5),
         Minimize(steps: 1), Nve(steps: 1, dt: 0.002)]"#,
@@ -58,6 +58,10 @@ const COMBINATIONS: [&str; 10] = [
         Npt(steps: 1, dt: 0.001, temperature: 300, tau: 1, pressure: 0, tau_p: 1, compressibility: 1e-6, coupling: Flexible),
         Npt(steps: 1, dt: 0.001, temperature: 300, tau: 1, pressure: (x: 0), tau_p: 1, compressibility: 1e-6, deform: (lz: 1),
             axes: [X, Y], flow: (axis: Z, bins: 3))]"#,
+    // Virtual sites among rigid bodies.
+    r#"units: Md, particles: [Water(model: Tip4p2005, count: 64)], rigid: Molecules([1, 2]), run: [
+        Npt(steps: 1, dt: 0.002, temperature: 300, tau: 1, pressure: 1, tau_p: 5, compressibility: 4.5e-5),
+        Minimize(steps: 1), Langevin(steps: 1, dt: 0.002, temperature: 300, tau: 1)]"#,
     // So wide a box that forces read the low bits of positions.
     r#"units: Lj, species: { "A": (mass: 1) }, box: (lengths: (2000, 2000, 2000)),
     particles: [Random(count: 20, species: "A")],

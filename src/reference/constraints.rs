@@ -20,7 +20,7 @@ impl Reference {
     }
 
     pub(super) fn constrain_velocities(&mut self) -> Outcome {
-        if self.system.constraints.is_empty() {
+        if !self.system.is_constrained() {
             return Ok(());
         }
         self.watch.lap("integration");

@@ -116,7 +116,7 @@ impl Reference {
         let (pull, limit) = (self.pull(), SpeedLimit::new(&self.system));
         let wrapping = Wrapping::new(bounds.unwrap_or(self.system.state.bounds));
         // Where nothing has to come between the two, one pass through memory does both.
-        let is_free = bounds.is_none() && self.system.constraints.is_empty();
+        let is_free = bounds.is_none() && !self.system.is_constrained();
         self.try_moving(
             Failure::TooFast,
             #[inline(always)]
@@ -255,11 +255,11 @@ impl Reference {
         moves: &mut [DVec3],
         weight: impl Fn(&Self, usize) -> f64 + Sync,
     ) -> Outcome {
-        let before = (bounds.is_some() && !self.system.constraints.is_empty()).then(|| self.system.state.clone());
+        let before = (bounds.is_some() && self.system.is_constrained()).then(|| self.system.state.clone());
         if let Some(bounds) = bounds {
             self.reshape(bounds)?;
         }
-        if !self.system.constraints.is_empty() {
+        if self.system.is_constrained() {
             self.watch.lap("integration");
             let state = &self.system.state;
             self.constraints

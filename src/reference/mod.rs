@@ -115,6 +115,7 @@ impl Reference {
             (*position, *image) = (bounds.unwrap(*position, open), *image - open);
         }
         self.wrap();
+        self.system.state.place(&self.system.virtual_sites);
         self.system.state.orientations.iter_mut().for_each(|orientation| *orientation = orientation.normalize());
         self.known = None;
         self.field.neighbors.set_anchor(None);
@@ -124,8 +125,10 @@ impl Reference {
         let stage = &self.controls.stage;
         self.freedom = self.system.thermostat_freedom(stage);
         self.inverse_masses =
-            cpu::collect(self.system.len(), |index| f64::from(self.moves(index)) / self.inertia(index));
-        if stage.frozen.is_some() && !matches!(stage.dynamics, Dynamics::Minimize { .. }) {
+            cpu::collect(self.system.len(), |index| if self.moves(index) { self.inertia(index).recip() } else { 0.0 });
+        if (stage.frozen.is_some() || self.system.allows_massless)
+            && !matches!(stage.dynamics, Dynamics::Minimize { .. })
+        {
             for index in 0..self.system.len() {
                 if !self.moves(index) {
                     self.system.state.velocities[index] = DVec3::ZERO;
@@ -161,6 +164,7 @@ impl Reference {
     }
 
     fn compute_forces(&mut self, detail: Detail) -> Outcome {
+        self.system.state.place(&self.system.virtual_sites);
         self.watch.lap("integration");
         self.known = None;
         let instant = Instant { system: &self.system, controls: &self.controls, step: self.step };

@@ -27,7 +27,8 @@ fn falls_without_end(system: &System, controls: &Controls) -> Result<bool> {
     if !system.forces.iter().any(|force| force.interaction.is_external()) {
         return Ok(false);
     }
-    let mut fields = System { topology: Default::default(), constraints: Vec::new(), ..system.clone() };
+    let mut fields =
+        System { topology: Default::default(), constraints: Vec::new(), bodies: Vec::new(), ..system.clone() };
     fields.forces.retain(|force| force.interaction.is_external());
     let mut controls = controls.clone();
     controls.stage.globals.retain(|name, _| {

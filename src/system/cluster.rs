@@ -45,9 +45,10 @@ impl Constraint {
 }
 
 impl System {
-    /// Whether any constraint [is off](Constraint::is_off).
+    /// Whether any body or constraint [is off](Constraint::is_off).
     pub(crate) fn is_off_constraints(&self, state: &State) -> bool {
         self.constraints.iter().any(|constraint| constraint.is_off(state))
+            || self.bodies.iter().any(|body| body.is_off(state))
     }
 
     /// The pairs that bonds and constraints join.

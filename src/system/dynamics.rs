@@ -181,8 +181,8 @@ impl Dynamics {
             Self::Nve => Ok(()),
             Self::Minimize { tolerance, pressure } => {
                 require!(
-                    pressure.is_none() || system.constraints.is_empty(),
-                    "`Minimize` cannot relax the box of a system with constraints; use `Npt`"
+                    pressure.is_none() || !system.is_constrained(),
+                    "`Minimize` cannot relax the box of a system with constraints or bodies; use `Npt`"
                 );
                 require!(stage.deform.is_none(), "`Minimize` takes no time, so it cannot deform the box");
                 not_negative("tolerance", tolerance)

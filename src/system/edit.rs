@@ -1,6 +1,6 @@
 //! Removing particles, and making and breaking bonds, with all that refers to them.
 
-use super::{BondedForce, Connections, Force, Interaction, System};
+use super::{Body, BondedForce, Connections, Force, Interaction, System};
 use crate::error::{Error, Result, suggestion};
 
 impl System {
@@ -10,6 +10,10 @@ impl System {
         let mut kept = vec![true; self.len()];
         for &id in ids {
             kept[self.known_index(id)? as usize] = false;
+        }
+        // A virtual site is nowhere without its parents.
+        for own in &self.virtual_sites {
+            kept[own.site as usize] &= own.parents.iter().all(|&parent| kept[parent as usize]);
         }
         let (particles, state) = (&mut self.particles, &mut self.state);
         keep(&mut particles.ids, &kept);
@@ -41,6 +45,14 @@ impl System {
         self.topology.exclusions.retain_mut(|atoms| renumber(atoms));
         self.constraints.retain_mut(|constraint| renumber(&mut constraint.atoms));
         bonded(&mut self.forces).for_each(|force| force.retain(renumber));
+        let rest = |body: &Body| {
+            let sites = body.sites.iter().zip(&body.shape);
+            let sites: Vec<_> = sites.filter_map(|(&site, &place)| Some((indices[site as usize]?, place))).collect();
+            (sites.len() > 1).then(|| Body::new(sites)).flatten()
+        };
+        self.bodies = self.bodies.iter().filter_map(rest).collect();
+        self.virtual_sites
+            .retain_mut(|own| renumber(std::slice::from_mut(&mut own.site)) && renumber(&mut own.parents));
         Ok(())
     }
 

@@ -5,6 +5,7 @@
 
 mod barostat;
 mod bath;
+mod body;
 mod bonded;
 mod boundary;
 mod check;
@@ -27,6 +28,7 @@ mod particles;
 mod pin;
 mod ramp;
 mod rattle;
+mod rigid_motion;
 mod salt;
 mod species_pairs;
 mod spline;
@@ -37,11 +39,13 @@ mod three_body;
 mod topology;
 pub(crate) mod totals;
 mod units;
+mod virtual_site;
 
 use serde::{Deserialize, Serialize};
 
 pub use barostat::{Coupling, PressureTarget};
 pub(crate) use bath::Bath;
+pub(crate) use body::Body;
 pub use bonded::{BondedForce, BondedLaw, CmapGrid};
 pub use boundary::{Reflector, SimulationBox};
 pub(crate) use checksum::{Checksum, FirstChecksum};
@@ -67,6 +71,7 @@ pub(crate) use three_body::{StillingerWeber, Tersoff, ThreeBodyLaw, Triplets};
 pub(crate) use topology::SpecialPair;
 pub use topology::{Connections, Constraint, SpecialBonds, Topology};
 pub use units::Units;
+pub(crate) use virtual_site::{SiteOffset, VirtualSite};
 
 /// How wide the arithmetic is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -116,6 +121,10 @@ pub struct System {
     pub forces: Vec<Force>,
     /// Distances that are held fixed.
     pub constraints: Vec<Constraint>,
+    pub(crate) bodies: Vec<Body>,
+    pub(crate) virtual_sites: Vec<VirtualSite>,
+    /// Whether whatever made it meant a mass of zero, which is otherwise a mistake.
+    pub(crate) allows_massless: bool,
     /// Walls that mirror the particles which cross them.
     pub reflectors: Vec<Reflector>,
     /// The name of each [`Selection`].
@@ -140,6 +149,9 @@ impl System {
             special_bonds: SpecialBonds::default(),
             forces: Vec::new(),
             constraints: Vec::new(),
+            bodies: Vec::new(),
+            virtual_sites: Vec::new(),
+            allows_massless: false,
             reflectors: Vec::new(),
             selections: Vec::new(),
             remove_drift: false,
@@ -169,6 +181,8 @@ impl System {
             topology: self.topology.clone(),
             forces: self.forces.clone(),
             constraints: self.constraints.clone(),
+            bodies: self.bodies.clone(),
+            virtual_sites: self.virtual_sites.clone(),
             reflectors: self.reflectors.clone(),
             selections: self.selections.clone(),
             ..*self
@@ -180,9 +194,10 @@ impl System {
         self.forces.iter().map(|force| force.interaction.cutoff()).fold(0.0, f64::max)
     }
 
-    /// Whether `stage` holds this particle still.
+    /// Whether no force moves this particle, since `stage` holds it still or it has no mass.
     pub(crate) fn is_frozen(&self, stage: &Stage, index: usize) -> bool {
         stage.frozen.is_some_and(|frozen| frozen.holds(self.particles.selections[index]))
+            || self.particles.masses[index] == 0.0
     }
 
     /// The translational and the rotational degrees of freedom under `stage`, among the particles in `among`.
@@ -193,9 +208,12 @@ impl System {
         };
         let moving = (0..self.len()).filter(|&index| counts(index)).count();
         let held = self.constraints.iter().filter(|held| held.atoms.iter().any(|&atom| counts(atom as usize))).count();
+        let bodies = self.bodies.iter().filter(|body| counts(body.sites[0] as usize));
+        let held = held + bodies.map(|body| body.held(self.dimensions)).sum::<usize>();
         let all_that_move = || (0..self.len()).all(|index| counts(index) || self.is_frozen(stage, index));
         let centre = usize::from(
-            self.removes_drift(stage) && all_that_move() || self.conserves_momentum(stage) && moving == self.len(),
+            self.removes_drift(stage) && all_that_move()
+                || self.conserves_momentum(stage) && moving + self.virtual_sites.len() == self.len(),
         );
         let rotational: usize = (0..self.particles.shapes.len())
             .filter(|&index| counts(index))

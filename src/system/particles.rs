@@ -60,7 +60,7 @@ pub struct Particles {
     pub ids: Vec<u64>,
     /// Indices into [`System::species`].
     pub species: Vec<u32>,
-    /// Masses.
+    /// Masses. A particle without one is a virtual site, or stays where it is.
     pub masses: Vec<f64>,
     /// Charges.
     pub charges: Vec<f64>,

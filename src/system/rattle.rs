@@ -9,7 +9,8 @@ use std::iter::Sum;
 
 use glam::{DMat3, DVec3};
 
-use super::{Cluster, Constraint, Failure, Fault, Stage, State, System};
+use super::rigid_motion::RigidMotion;
+use super::{Body, Cluster, Constraint, Failure, Fault, Stage, State, System};
 use crate::cpu;
 
 /// The relative error at which a solver stops.
@@ -17,12 +18,14 @@ const TOLERANCE: f64 = 1e-13;
 const MOST_SWEEPS: usize = 20_000;
 /// The constraints that make a task.
 const TASK: usize = 384;
+const BODIES_IN_TASK: usize = 64;
 
-/// The solver for a system's constraints.
+/// The solver for a system's constraints and rigid bodies.
 pub(crate) struct Rattle {
     tasks: Vec<Vec<Cluster>>,
     /// Each particle's task, and its place among the atoms of that task's clusters. A free one's task does not exist.
     homes: Vec<[u32; 2]>,
+    bodies: Vec<Body>,
 }
 
 /// A rod is one constraint at given positions.
@@ -192,7 +195,46 @@ impl Rattle {
             (constraints, atoms) = (constraints + cluster.constraints.len(), atoms + cluster.atoms.len() as u32);
             tasks[task].push(cluster);
         }
-        Self { tasks, homes }
+        Self { tasks, homes, bodies: system.bodies.clone() }
+    }
+
+    /// Replaces each body's part of `vectors` with what `solve` makes of it.
+    fn solve_bodies(
+        &self,
+        vectors: &mut [DVec3],
+        solve: impl Fn(&Body, &mut [DVec3]) -> bool + Sync,
+    ) -> Result<(), Fault> {
+        let solved = cpu::map(self.bodies.chunks(BODIES_IN_TASK), |bodies| {
+            let mut local = Vec::new();
+            for body in bodies {
+                let start = local.len();
+                local.extend(body.sites.iter().map(|&site| vectors[site as usize]));
+                if !solve(body, &mut local[start..]) {
+                    return Err(Fault::new(Failure::Constraints, body.sites.iter().map(|&site| site as usize)));
+                }
+            }
+            Ok(local)
+        });
+        for (bodies, local) in self.bodies.chunks(BODIES_IN_TASK).zip(solved) {
+            bodies
+                .iter()
+                .flat_map(|body| &body.sites)
+                .zip(local?)
+                .for_each(|(&site, new)| vectors[site as usize] = new);
+        }
+        Ok(())
+    }
+
+    /// Makes the `vectors` of each body's sites those of a rigid motion.
+    pub fn hold_body_rates(
+        &self,
+        state: &State,
+        vectors: &mut [DVec3],
+        weight: impl Fn(usize) -> f64 + Sync,
+    ) -> Result<(), Fault> {
+        self.solve_bodies(vectors, |body, rates| {
+            RigidMotion::new(body, state, &weight).is_none_or(|motion| motion.hold_rates(rates).is_finite())
+        })
     }
 
     /// Replaces each cluster's part of `vectors` with what `solve` makes of it. It gets room for two sets of rods.
@@ -230,6 +272,10 @@ impl Rattle {
             })
         };
         cpu::map(&self.tasks, |clusters| clusters.iter().any(is_off)).contains(&true)
+            || cpu::map(self.bodies.chunks(BODIES_IN_TASK), |bodies| {
+                bodies.iter().any(|body| weight(body.sites[0] as usize) != 0.0 && body.is_off(state))
+            })
+            .contains(&true)
     }
 
     /// Corrects `moves`, which are about to be added to the positions, by pushes along the rods as they lie `before`.
@@ -241,6 +287,10 @@ impl Rattle {
         moves: &mut [DVec3],
         weight: impl Fn(usize) -> f64 + Sync,
     ) -> Result<(), Fault> {
+        self.solve_bodies(moves, |body, moves| {
+            let motion = RigidMotion::new(body, before.unwrap_or(state), &weight);
+            motion.is_none_or(|motion| motion.hold_shape(body, &body.offsets(state), moves))
+        })?;
         self.solve(moves, |cluster, [rods, earlier], moves| {
             find_rods(rods, cluster, state, &weight);
             let earlier = before.map(|before| {
@@ -282,6 +332,7 @@ impl Rattle {
         vectors: &mut [DVec3],
         weight: impl Fn(usize) -> f64 + Sync,
     ) -> Result<(), Fault> {
+        self.hold_body_rates(state, vectors, &weight)?;
         self.solve(vectors, |cluster, [rods, _], vectors| {
             find_rods(rods, cluster, state, &weight);
             project(rods, vectors, |_| 0.0, |_, _| {})
@@ -289,7 +340,8 @@ impl Rattle {
     }
 
     /// The sum of a `term` over the forces that keep every length's second derivative at zero at this instant. It gets
-    /// a rod's two particles, the vector from the second to the first, and the force on the first.
+    /// a rod's two particles, the vector from the second to the first, and the force on the first. A body counts as rods
+    /// from its first site.
     pub fn sum_tensions<T: Sum + Send>(
         &self,
         state: &State,
@@ -320,6 +372,20 @@ impl Rattle {
             };
             clusters.iter().map(of_cluster).sum::<T>()
         });
-        sums.into_iter().sum()
+        let of_body = |body: &Body| {
+            let motion = RigidMotion::new(body, state, &inverse_mass)?;
+            let sites = || body.sites.iter().map(|&site| site as usize);
+            let mut velocities: Vec<DVec3> = sites().map(|site| state.velocities[site]).collect();
+            let mut holding: Vec<DVec3> = sites().map(|site| force(site) * inverse_mass(site)).collect();
+            motion.find_holding_forces(&mut velocities, &mut holding);
+            let rods = sites().zip(&motion.arms).zip(holding);
+            Some(
+                rods.map(|((site, arm), force)| term([site, body.sites[0] as usize], arm - motion.arms[0], force))
+                    .sum::<T>(),
+            )
+        };
+        let of_bodies =
+            cpu::map(self.bodies.chunks(BODIES_IN_TASK), |bodies| bodies.iter().filter_map(of_body).sum::<T>());
+        sums.into_iter().chain(of_bodies).sum()
     }
 }

@@ -71,9 +71,13 @@ pub(crate) struct SpecialPair {
 impl System {
     /// Every special pair once, in ascending order of its atoms.
     pub(crate) fn special_pairs(&self) -> Vec<SpecialPair> {
-        let excluded = self.topology.exclusions.iter();
+        let within = self.bodies.iter().flat_map(|body| {
+            (1..body.sites.len())
+                .flat_map(move |last| body.sites[..last].iter().map(move |&site| [site, body.sites[last]]))
+        });
+        let excluded = self.topology.exclusions.iter().copied().chain(within);
         let mut pairs: Vec<_> =
-            excluded.map(|&[a, b]| SpecialPair { atoms: [a.min(b), a.max(b)], pair: 0.0, coulomb: 0.0 }).collect();
+            excluded.map(|[a, b]| SpecialPair { atoms: [a.min(b), a.max(b)], pair: 0.0, coulomb: 0.0 }).collect();
         let bonds = self.topology.bonds.atoms.iter();
         let mut links: Vec<[u32; 2]> = bonds.flat_map(|&[a, b]| [[a, b], [b, a]]).collect();
         links.par_sort_unstable();

@@ -41,7 +41,7 @@ impl Analysis {
                 stale.insert((subject, Rdf::new(system, None, reach, DISTANCE_BINS)?, Speeds::new(system, SPEED_BINS)?))
             }
         };
-        let lightest = system.particles.masses.iter().copied().fold(f64::MAX, f64::min);
+        let lightest = system.lightest_mass().min(f64::MAX);
         let thermal = (system.units.boltzmann() * temperature / (lightest * system.units.inertia())).sqrt();
         // Rounding up to a step of the scale keeps the bins still while the temperature wavers.
         let highest = if thermal > 0.0 { 1.25_f64.powf((4.5 * thermal).log(1.25).ceil()) } else { 1.0 };

@@ -74,9 +74,9 @@ impl Brush {
 
     fn heated(&mut self, system: &System, covered: &[usize], dt: f64) -> State {
         let (mut state, masses) = (system.state.clone(), &system.particles.masses);
-        let lightest = covered.iter().map(|&index| masses[index]).fold(f64::MAX, f64::min);
+        let lightest = covered.iter().map(|&index| masses[index]).filter(|&mass| mass > 0.0).fold(f64::MAX, f64::min);
         let free_axes = if system.dimensions == 2 { DVec3::ONE.with_z(0.0) } else { DVec3::ONE };
-        for &index in covered {
+        for &index in covered.iter().filter(|&&index| masses[index] > 0.0) {
             // Heavier particles stop at the same kinetic energy.
             let top_speed = HOTTEST * self.particle_radius / dt * (lightest / masses[index]).sqrt();
             let kick = KICK * top_speed * (2.0 * self.fractions() - 1.0) * free_axes;

@@ -4,7 +4,7 @@
 
 #shared
 struct Constraints {
-    // The workgroups that solve networks.
+    // The workgroups that solve networks, and then bodies.
     network_batches: u32,
     // Where in `partial_sums` the virials of those start, and those of the workgroups that solve small clusters.
     // Each has two rows: the normal part and the shear part.

@@ -7,20 +7,27 @@ struct Displacement {
     motion: Motion,
 }
 
-// Adds fractions of the edges to a position, and gives its high words.
-fn shift_position(slot: u32, fractions: real3) -> vec3u {
-    let words = position[slot];
+// Puts a particle so many fractions of the edges from a position, and gives its high words.
+fn write_position(slot: u32, from_high: vec3u, from_low: vec3u, fractions: real3) -> vec3u {
     let units = fractions / UNIT;
 #if LOW_BITS
     let whole = floor(units);
-    let low = unpack_low(position_low[slot]) + vec3u(round((units - whole) * LOW_UNITS));
-    let high = words.xyz + bitcast<vec3u>(vec3i(whole)) + (low >> vec3u(21u));
+    let low = from_low + vec3u(round((units - whole) * LOW_UNITS));
+    let high = from_high + bitcast<vec3u>(vec3i(whole)) + (low >> vec3u(21u));
     next_position_low[slot] = pack_low(low & vec3u(0x1fffffu));
 #else
-    let high = words.xyz + bitcast<vec3u>(vec3i(round(units)));
+    let high = from_high + bitcast<vec3u>(vec3i(round(units)));
 #end
-    next_position[slot] = vec4u(high, words.w);
+    next_position[slot] = vec4u(high, position[slot].w);
     return high;
+}
+
+fn shift_position(slot: u32, fractions: real3) -> vec3u {
+#if LOW_BITS
+    return write_position(slot, position[slot].xyz, unpack_low(position_low[slot]), fractions);
+#else
+    return write_position(slot, position[slot].xyz, vec3u(), fractions);
+#end
 }
 
 fn drift(me: Particle, properties: Properties, opened: Motion) {

@@ -55,7 +55,7 @@ struct Forces {
 }
 
 fn is_frozen(properties: Properties) -> bool {
-    return FREEZES && (properties.selections & settings.stepping.frozen) != 0u;
+    return FREEZES && ((properties.selections & settings.stepping.frozen) != 0u || properties.inverse_mass == 0.0);
 }
 
 fn is_thermostatted(properties: Properties) -> bool {

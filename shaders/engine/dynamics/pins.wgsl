@@ -33,7 +33,7 @@ fn stay_pinned(me: Particle, properties: Properties, displacement: Displacement)
 
 // What holds the particle in place bears the forces on it, and so has a virial.
 #provides after_gather
-fn add_pin_virial(me: Particle) {
+fn add_pin_virial(me: Particle, lane: u32) {
     if is_frozen(properties_of(me)) {
         add_virial(sums.field - sums.force - select(real3(), sums.drag, OBSERVES), pinned_place(me));
     }

@@ -39,7 +39,7 @@ fn close(thread: u32, local: u32) -> Closed {
     if share.present {
         gather(me, thread);
 #each after_gather
-        after_gather(me);
+        after_gather(me, share.lane);
     }
     var force = lanes_sum3(sums.force + sums.drag, local);
 #if SHAPED

@@ -48,9 +48,7 @@ impl Method for Minimizer {
     }
 
     fn load(&mut self, system: &System, core: &mut ForceCore) -> Result<()> {
-        self.resting_velocities
-            .reserve(&core.context, if system.constraints.is_empty() { 0 } else { system.len() })
-            .map(drop)
+        self.resting_velocities.reserve(&core.context, if system.is_constrained() { system.len() } else { 0 }).map(drop)
     }
 
     fn configure(&self, setup: &Setup<'_>, stepping: &mut Stepping, parameters: &mut Members) {
@@ -63,7 +61,7 @@ impl Method for Minimizer {
 
     fn restart(&mut self, system: &System, controls: &Controls, core: &ForceCore, state: &State) {
         self.resting = Arc::new(Resting::new(system, state, &controls.stage));
-        if !system.constraints.is_empty() {
+        if system.is_constrained() {
             let velocities: Vec<DVec4> = state.velocities.iter().map(|velocity| velocity.extend(0.0)).collect();
             self.resting_velocities.write(&core.context, 0, &velocities);
         }

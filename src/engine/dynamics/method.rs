@@ -149,4 +149,6 @@ pub(in crate::engine) struct StepKernels<'a> {
     pub takes_turns: bool,
     /// The WGSL of all methods, for workgroups of so many threads.
     pub source: &'a dyn Fn(u32) -> Source,
+    /// That of the forces.
+    pub forces: &'a dyn Fn() -> Source,
 }

@@ -35,7 +35,7 @@ impl Methods {
     pub fn new(all: Vec<Box<dyn Method>>, system: &System, controls: &Controls, double: bool) -> Self {
         let mut methods = Self {
             all: all.into_iter().map(|method| (method, false)).collect(),
-            freezes: controls.stage.frozen.is_some(),
+            freezes: controls.stage.frozen.is_some() || system.has_massless(),
             interval: None,
             states: Members::new(double),
             counts: Counts::default(),
@@ -204,6 +204,7 @@ impl Methods {
             always_tallies: !self.fuses(wanted),
             takes_turns: self.takes_turns(wanted),
             source: &source,
+            forces: &|| code.source(config, wanted),
         };
         self.active().try_for_each(|method| method.schedule(&kernels, &mut schedule))?;
         if wanted.observes() || self.fuses(wanted) {

@@ -23,6 +23,7 @@ mod pins;
 mod spring;
 mod thermostat_axes;
 mod verlet;
+mod virtual_sites;
 mod walls;
 
 pub(super) use method::Counts;
@@ -47,6 +48,7 @@ pub(super) fn all() -> Vec<Box<dyn method::Method>> {
         Box::new(barostat::CellRescaling),
         Box::new(box_relaxation::BoxRelaxation),
         Box::new(spring::MouseSpring),
+        Box::new(virtual_sites::VirtualSites::new()),
         Box::new(pins::Pins),
         Box::new(walls::Walls),
         Box::new(constraints::Solvers::new()),

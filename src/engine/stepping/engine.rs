@@ -1,5 +1,6 @@
 //! Loads a system, follows changes to it, and takes its steps.
 
+use std::borrow::Cow;
 use std::mem::discriminant;
 use std::sync::{Arc, Mutex};
 
@@ -130,6 +131,11 @@ impl Engine {
     pub(super) fn send_state(&mut self, state: &State) {
         let (encoding, all_still) = (self.encoding(), self.methods.needs().borrows_velocities);
         let Self { system, controls, core, .. } = self;
+        let mut state = Cow::Borrowed(state);
+        if !system.virtual_sites.is_empty() {
+            state.to_mut().place(&system.virtual_sites);
+        }
+        let state = &*state;
         let is_still = |tag: usize| all_still || system.is_frozen(&controls.stage, tag);
         let particles = Particles { state, encoding, is_still: &is_still };
         core.store.upload(&core.context, core.config.layout.reduction, &core.properties.labels, &particles);
@@ -191,9 +197,11 @@ impl Engine {
 
     /// See [`Backend::write_positions`](crate::backend::Backend::write_positions).
     pub(super) fn move_particles(&mut self, positions: &[DVec3]) -> Result<bool> {
-        // A tilted reduced box counts images in its own way, and the other two have to start afresh from a new state.
+        // A tilted reduced box counts images in its own way, and the others have to start afresh from a new state.
         let config = &self.core.config;
-        let restarts = self.methods.needs().borrows_velocities || self.methods.joins(Phase::Constrain);
+        let restarts = self.methods.needs().borrows_velocities
+            || !self.system.virtual_sites.is_empty()
+            || self.methods.joins(Phase::Constrain);
         if config.layout.tilted || restarts || positions.is_empty() || positions.len() != self.system.len() {
             return Ok(false);
         }

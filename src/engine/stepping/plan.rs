@@ -38,7 +38,7 @@ pub(super) fn plan(
         links: Links::default().fill(forces, layout.has_images(), count, &specials, terms_of(forces))?,
         groups,
         options: Options {
-            tracks_slots: methods.joins(Phase::Constrain),
+            tracks_slots: methods.joins(Phase::Constrain) || !system.virtual_sites.is_empty(),
             moves: true,
             state_bytes: methods.states.bytes.len(),
             ..Options::default()
@@ -64,7 +64,7 @@ pub(super) fn layout(
     precision: Precision,
     capabilities: Capabilities,
 ) -> Result<Layout> {
-    let lightest = system.particles.masses.iter().copied().fold(f64::INFINITY, f64::min);
+    let lightest = system.lightest_mass();
     let survey = Survey {
         bounds: system.state.bounds,
         positions: &system.state.positions,
@@ -109,7 +109,11 @@ fn survey_groups(system: &System, stage: &Stage, precision: Precision) -> Option
     let groups = allows_groups(system, stage, precision).then(|| Groups::new(system))?;
     let (sum, largest) =
         groups.radii(&system.state).fold((0.0, 0.0), |(sum, most), radius| (sum + radius, radius.max(most)));
-    let lightest = groups.centres().map(|centre| system.particles.masses[centre]).fold(f64::INFINITY, f64::min);
+    let lightest = groups
+        .centres()
+        .map(|centre| system.particles.masses[centre])
+        .filter(|&mass| mass > 0.0)
+        .fold(f64::INFINITY, f64::min);
     Some(GroupSurvey {
         count: groups.len(),
         mean_radius: sum / groups.len() as f64,

@@ -89,7 +89,7 @@ impl PropertyTable {
             charge: description.charge,
             mass: units.inertia() * description.mass,
             selections: description.selections,
-            inverse_mass: 1.0 / (units.inertia() * description.mass),
+            inverse_mass: if description.mass > 0.0 { 1.0 / (units.inertia() * description.mass) } else { 0.0 },
             ..Properties::default()
         };
         Ok(Self { rows: descriptions.iter().map(row).collect(), descriptions, species_bits, labels })

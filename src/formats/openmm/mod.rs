@@ -5,6 +5,7 @@ mod custom_pair;
 mod lepton;
 mod molecules;
 mod nonbonded;
+mod sites;
 mod state;
 mod stiff_bonds;
 mod xml;
@@ -47,7 +48,7 @@ pub(crate) fn read_openmm_with(
     let list = root.child("Forces")?;
     let forces: Vec<Element> = list.children().collect();
     Budget::check_count(forces.len()).map_err(|error| list.error(error.message()))?;
-    read_particles(root, positions, &mut structure.system)?;
+    read_particles(root, positions, scale, &mut structure.system)?;
     let cell = settle_box(root, &forces, scale, as_first_release, &mut structure)?;
 
     let Structure { system, warnings, .. } = &mut structure;
@@ -81,16 +82,10 @@ pub(crate) fn read_openmm_with(
     Ok(Structure { path: path.into(), unknown_masses: Vec::new(), ..structure })
 }
 
-fn read_particles(root: Element, positions: &Path, system: &mut System) -> Result<()> {
-    let mass = |particle: Element| match (particle.children().next(), particle.number("mass")?) {
-        (Some(site), _) => Err(site.error(format!(
-            "jostle lacks virtual sites, such as this {}; use a model without them",
-            quoted(site.tag())
-        ))),
-        (None, mass) if mass > 0.0 => Ok(mass),
-        _ => {
-            Err(particle.error("jostle cannot honour a particle without mass; give it one, and freeze it in the stage"))
-        }
+fn read_particles(root: Element, positions: &Path, scale: Scale, system: &mut System) -> Result<()> {
+    let mass = |particle: Element| match particle.number("mass")? {
+        mass if mass < 0.0 => Err(particle.error("a mass cannot be negative")),
+        mass => Ok(mass),
     };
     let list = root.child("Particles")?;
     let masses: Vec<f64> = list.children().map(mass).collect::<Result<_>>()?;
@@ -99,7 +94,10 @@ fn read_particles(root: Element, positions: &Path, system: &mut System) -> Resul
         return Err(list.error(format!("the system has {count} particles, but {} has {given}", positions.display())));
     }
     system.particles.charges = vec![0.0; masses.len()];
-    system.particles.masses = masses;
+    let described = (0..).zip(list.children()).filter_map(|(site, particle)| Some((site, particle.children().next()?)));
+    let site = |(site, element)| sites::read(element, site, masses.len(), scale.length);
+    system.virtual_sites = described.map(site).collect::<Result<_>>()?;
+    (system.particles.masses, system.allows_massless) = (masses, true);
     (system.topology, system.constraints) = Default::default();
     Ok(())
 }

@@ -98,7 +98,8 @@ pub(super) fn connect(system: &mut System, forces: &[Element]) -> Result<Vec<[u3
     for bond in of_kind(forces, "HarmonicBondForce").flat_map(|force| force.list("Bonds")) {
         pairs.push(bond.pair(count)?);
     }
-    system.particles.molecules = molecules(count, &pairs);
+    let of_sites = system.virtual_sites.iter().map(|own| [own.parents[0], own.site]);
+    system.particles.molecules = molecules(count, &pairs.iter().copied().chain(of_sites).collect::<Vec<_>>());
     pairs.retain(|&[a, b]| !spans.contains(&ordered(a, b)));
     Ok(pairs)
 }

@@ -17,6 +17,7 @@ mod splines;
 mod sums;
 mod table;
 mod three_body;
+mod virtual_sites;
 
 use glam::DVec3;
 
@@ -94,6 +95,7 @@ impl ForceField {
         let has_radial = self.evaluate_radial(instant, detail, sums)?;
         watch.lap("pairs");
         let are_finite = self.collect(instant, detail, has_radial, sums);
+        virtual_sites::redistribute(instant.system, sums);
         watch.lap("sums of forces");
 
         let total = Share { energy: sums.energies.iter().sum(), virial: sums.virial };

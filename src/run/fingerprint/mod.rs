@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::formats::TrajectoryWriter;
 use crate::measure::Stages;
 use crate::system::{
-    Checksum, Connections, Constraint, Particles, Reflector, SimulationBox, SpecialBonds, Stage, System, Topology,
+    Body, Checksum, Connections, Constraint, Particles, Reflector, SimulationBox, SpecialBonds, Stage, System,
+    Topology, VirtualSite,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +41,9 @@ impl Fingerprint {
             special_bonds,
             forces,
             constraints,
+            bodies,
+            virtual_sites,
+            allows_massless: _,
             reflectors,
             selections: _,
             remove_drift,
@@ -62,6 +66,10 @@ impl Fingerprint {
         let SpecialBonds { pair, coulomb } = *special_bonds;
         let sum = Checksum::default;
         let constraint = |sum: Checksum, &Constraint { atoms, length }| sum.integers(atoms).numbers([length]);
+        let body = |sum: Checksum, Body { sites, shape }: &Body| sum.integers(sites.iter().copied()).vectors(shape);
+        let site = |sum: Checksum, VirtualSite { site, parents, weights, offset }: &VirtualSite| {
+            sum.integers([*site]).integers(parents.iter().copied()).vectors(weights).text(&format!("{offset:?}"))
+        };
         let wall = |sum: Checksum, &Reflector { axis, position, keeps_above }| {
             sum.integers([axis as u64, keeps_above.into()]).numbers([position])
         };
@@ -81,7 +89,10 @@ impl Fingerprint {
             ("angles", connections(sum(), angles)),
             ("dihedrals", connections(connections(sum(), dihedrals), impropers)),
             ("exclusions", sum().integers(exclusions.as_flattened().iter().copied())),
-            ("constraints", constraints.iter().fold(sum(), constraint)),
+            (
+                "constraints",
+                virtual_sites.iter().fold(bodies.iter().fold(constraints.iter().fold(sum(), constraint), body), site),
+            ),
             ("forces", forces.iter().fold(sum(), |sum, force| force.add_to(sum, system))),
             ("walls", reflectors.iter().fold(sum(), wall)),
             ("setting `remove_drift`", sum().integers([*remove_drift])),

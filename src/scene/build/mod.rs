@@ -1,5 +1,6 @@
 //! From a [`Spec`] to a [`Scene`]: the system, its stages and its outputs.
 
+mod bodies;
 mod constraints;
 mod forces;
 mod geometry;
@@ -20,6 +21,7 @@ mod view;
 
 use std::path::Path;
 
+pub(super) use bodies::describe as describe_bodies;
 pub(super) use forces::describe as describe_force;
 pub(crate) use loading::Loading;
 pub(super) use lookup::ids;
@@ -52,6 +54,8 @@ pub(super) fn scene(spec: &Spec, source: Source, folder: &Path, is_saved: bool, 
         }
         system.special_bonds = SpecialBonds { pair: given.pair, coulomb: given.coulomb };
     }
+    bodies::add_virtual_sites(&report, &mut system, &spec.virtual_sites)?;
+    system.state.place(&system.virtual_sites);
     selection::define_all(&report, &species, &mut system, &spec.selections)?;
 
     if as_first_release {
@@ -71,6 +75,9 @@ pub(super) fn scene(spec: &Spec, source: Source, folder: &Path, is_saved: bool, 
     constraints::add_all(&report, &mut system, &spec.constraints, as_first_release)?;
     if let Some(mass) = &spec.hydrogen_mass {
         hydrogens::repartition(&report, &mut system, mass)?;
+    }
+    if let Some(rigid) = &spec.rigid {
+        bodies::add_bodies(&report, &species, &mut system, rigid)?;
     }
     forces::check_coverage(&report, &system, spec, &listed)?;
     engine::check(&system).map_err(report.blame(&spec.forces))?;

@@ -28,7 +28,9 @@ pub(super) fn resolve(
     given: Option<&spec::Selection>,
 ) -> Result<Option<Selection>> {
     let Some(given) = given else { return Ok(None) };
-    if let spec::Selection::Named(name) = given {
+    if let spec::Selection::Named(name) = given
+        && !is_everything(system, name)
+    {
         return named(report, system, name).map(Some);
     }
     let name = one_line(given);
@@ -38,6 +40,11 @@ pub(super) fn resolve(
 /// The reverse of [`resolve`], for a scene that is being saved with all the system's selections.
 pub(in crate::scene) fn describe(system: &System, selection: Option<Selection>) -> Option<spec::Selection> {
     selection.map(|selection| system.selections[usize::from(selection.0)].clone().into())
+}
+
+/// A bare `All` is every particle, unless the scene has a selection of that name.
+fn is_everything(system: &System, name: &str) -> bool {
+    name == "All" && system.selection(name).is_none()
 }
 
 fn named(report: &Report, system: &System, name: &String) -> Result<Selection> {
@@ -80,7 +87,12 @@ fn define(
 }
 
 /// Whether each particle belongs to the selection.
-fn members(report: &Report, species: &SpeciesNames, system: &System, given: &spec::Selection) -> Result<Vec<bool>> {
+pub(super) fn members(
+    report: &Report,
+    species: &SpeciesNames,
+    system: &System,
+    given: &spec::Selection,
+) -> Result<Vec<bool>> {
     let (particles, bounds) = (&system.particles, &system.state.bounds);
     let inner = |part| members(report, species, system, part);
     let inside = |region: Region| {
@@ -88,6 +100,7 @@ fn members(report: &Report, species: &SpeciesNames, system: &System, given: &spe
         positions.map(|&position| region.holds(bounds, bounds.wrap(position).0)).collect()
     };
     Ok(match given {
+        spec::Selection::Named(name) if is_everything(system, name) => vec![true; system.len()],
         spec::Selection::Named(name) => {
             let selection = named(report, system, name)?;
             particles.selections.iter().map(|&bits| selection.holds(bits)).collect()

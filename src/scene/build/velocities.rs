@@ -30,6 +30,7 @@ fn thermalize(system: &mut System, stage: &Stage, temperature: f64) {
     });
     remove_momentum(system, &mobilities);
     project_on_constraints(system, &mobilities);
+    super::bodies::project_velocities(system);
 
     let moving = system.state.velocities.iter().zip(&system.particles.masses);
     let translation: f64 = moving.map(|(velocity, mass)| mass * velocity.length_squared()).sum();

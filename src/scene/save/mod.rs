@@ -7,6 +7,7 @@ mod particles;
 mod run;
 mod view;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use crate::disk::{self, cannot_write};
 use crate::error::{Error, Result};
 use crate::formats;
 use crate::simulation::Simulation;
+use crate::system::System;
 
 impl Scene {
     /// Writes the present state of `simulation`, which this scene started, as a scene at `path` that runs the rest of
@@ -29,7 +31,7 @@ impl Scene {
         let path = path.as_ref();
         disk::refuse_input(path, self.sources.iter().skip(1))?;
         simulation.system()?;
-        let (system, data) = (simulation.description(), data_path(path));
+        let (system, data) = (&*with_masses(simulation.description()), data_path(path));
         if (0..system.len()).any(|index| system.moments_of_inertia(index) != system.solid_moments(index)) {
             return Err(Error::input("this state cannot be a scene: only a GSD file holds its moments of inertia"));
         }
@@ -43,7 +45,7 @@ impl Scene {
         let faithful = formats::write(&trial, system).and_then(|()| Self::parse(&in_file(&trial)?, path));
         let copy =
             |draft: &Path| File::open(&trial).and_then(|mut file| io::copy(&mut file, &mut File::create(draft)?));
-        let kept = (faithful.is_ok_and(|saved| particles::agree(system, &saved.system)))
+        let kept = (faithful.is_ok_and(|saved| particles::agree(simulation.description(), &saved.system)))
             .then(|| disk::replace(&data, |draft| copy(draft).map(drop).map_err(cannot_write(&data))));
         disk::remove(&trial).ok();
         let text = if kept.transpose()?.is_some() {
@@ -59,7 +61,8 @@ impl Scene {
 
     /// The present state and the rest of the run, with `builder` for the particles.
     fn spec(&self, simulation: &Simulation, builder: Builder) -> Result<Spec> {
-        let system = simulation.description();
+        let (rigid, virtual_sites) = super::build::describe_bodies(simulation.description());
+        let system = &*with_masses(simulation.description());
         let (bounds, special, run) = (system.state.bounds, system.special_bonds, run::stages(simulation));
         let left_out = simulation.stages().len() - run.len();
         let outer = Bounds::new().origin(bounds.origin).lengths(bounds.lengths).tilt(bounds.tilt);
@@ -78,6 +81,8 @@ impl Scene {
             special_bonds: Some(SpecialBonds { pair: special.pair, coulomb: special.coulomb }),
             forces: forces::all(system, &self.from_files)?,
             constraints: particles::constraints(system),
+            rigid,
+            virtual_sites,
             hydrogen_mass: None,
             remove_drift: Some(system.remove_drift),
             run,
@@ -85,6 +90,18 @@ impl Scene {
             view: view::describe(&self.view),
         })
     }
+}
+
+/// `system` with a mass for all that has none, which `virtual_sites` then takes away again.
+fn with_masses(system: &System) -> Cow<'_, System> {
+    let mut system = Cow::Borrowed(system);
+    if system.allows_massless {
+        let System { particles, species, virtual_sites, .. } = system.to_mut();
+        let masses = particles.masses.iter_mut().chain(species.iter_mut().map(|species| &mut species.mass));
+        masses.filter(|mass| **mass == 0.0).for_each(|mass| *mass = 1.0);
+        virtual_sites.clear();
+    }
+    system
 }
 
 /// The builder that reads a file beside the scene.

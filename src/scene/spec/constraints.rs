@@ -28,3 +28,23 @@ record! {
         pairs: Vec<[u64; 2]> => TWO_IDS,
     }
 }
+
+record! {
+    /// A particle that loses its mass. Its parents say where it is, and bear its force. With none, it stays where it is.
+    VirtualSite {
+        /// Its id.
+        site: u64,
+        /// Their ids.
+        parents: Vec<u64> = Vec::new(),
+        /// The weight of each in the site's origin. They add up to 1.
+        weights: Vec<f64> = Vec::new(),
+        /// The weight of each in a first vector. They add up to 0.
+        x: Option<Vec<f64>>,
+        /// The same for a second vector.
+        y: Option<Vec<f64>>,
+        /// From the origin to the site, as a multiple of the two vectors' cross product, in 1/length.
+        cross: Option<f64>,
+        /// The same as coordinates in the frame whose x is along the first vector, and whose y is towards the second.
+        position: Option<glam::DVec3>,
+    }
+}

@@ -33,6 +33,8 @@ kinds! {
         OpenMm(OpenMm),
         /// Rigid water.
         Water(Water),
+        /// Copies of one molecule or body.
+        Molecules(Molecules),
     }
 
     /// The cell of a lattice.
@@ -93,13 +95,17 @@ kinds! {
         Random,
     }
 
-    /// A rigid model of water with three sites.
+    /// A rigid model of water.
     #[derive(Copy)]
     WaterModel "water model" {
         /// SPC/E.
         Spce,
         /// TIP3P.
         Tip3p,
+        /// TIP4P/2005, whose negative charge is on a virtual site.
+        Tip4p2005,
+        /// TIP4P-Ew, likewise.
+        Tip4pEw,
     }
 }
 
@@ -235,7 +241,7 @@ record! {
         velocity: Option<DVec3> => VECTOR,
     }
 
-    /// Rigid water around whatever is there. It brings the species `OW` and `HW`, its constraints and its coefficients.
+    /// Rigid water around whatever is there. It brings its species, its constraints and its coefficients.
     Water {
         /// The model.
         model: WaterModel,
@@ -249,6 +255,24 @@ record! {
         region: Option<Region>,
         /// One velocity for all.
         velocity: Option<DVec3> => VECTOR,
+    }
+
+    /// Copies of one molecule or body. It needs a `count` or a `density`, and with both it makes a cubic box.
+    Molecules {
+        /// A `List` or a `File` with one copy.
+        of: Box<Builder>,
+        /// How many copies.
+        count: Option<u64> => ANY_NUMBER,
+        /// Copies in a unit of volume.
+        density: Option<f64> => POSITIVE,
+        /// The lattice on whose sites their centres lie; by default they are scattered.
+        lattice: Option<LatticeKind>,
+        /// The least distance between a particle of one copy and any other particle.
+        min_distance: f64 = 0.0 => NOT_NEGATIVE,
+        /// The region that holds their centres; by default the box.
+        region: Option<Region>,
+        /// By default each is turned at random.
+        orientation: Option<Orientation>,
     }
 
     /// Particles and connections that are written out. The connections may join the particles of earlier builders.

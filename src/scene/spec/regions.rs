@@ -40,7 +40,7 @@ kinds! {
 
     /// A set of particles. Its members are settled at the start: one that leaves a region stays selected.
     Selection "selection" {
-        /// One of the scene's `selections`.
+        /// One of the scene's `selections`, or `All` for every particle.
         Named(String) if |node| node.is_string() || node.is_bare_name() => NAME,
         /// The particles of these species.
         Species[Vec<String>] => ONE_OR_MORE,

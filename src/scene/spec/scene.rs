@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::DVec3;
 use indexmap::IndexMap;
 
-use super::constraints::Constraint;
+use super::constraints::{Constraint, VirtualSite};
 use super::forces::Force;
 use super::outputs::{Output, Thermo};
 use super::particles::{Builder, Species};
@@ -53,6 +53,10 @@ record! {
         forces: Vec<Force> = Vec::new(),
         /// The distances to hold fixed.
         constraints: Vec<Constraint> = Vec::new(),
+        /// The particles whose molecules are rigid bodies.
+        rigid: Option<Selection>,
+        /// Particles without mass, which their parents place.
+        virtual_sites: Vec<VirtualSite> = Vec::new(),
         /// The mass to give each hydrogen, at the cost of the atom that it is bonded to. Rigid water keeps its own.
         hydrogen_mass: Option<f64> => POSITIVE,
         /// Whether the velocity of the centre of mass is taken out as the run goes; by default only if an OpenMM system

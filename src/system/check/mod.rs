@@ -34,6 +34,8 @@ impl System {
         self.check_state(&self.state)?;
         self.check_topology()?;
         self.check_constraints()?;
+        self.check_bodies()?;
+        self.check_virtual_sites()?;
         self.check_forces()
     }
 
@@ -109,7 +111,8 @@ impl System {
         }
         let known = |&species: &u32| (species as usize) < self.species.len();
         self.each(&particles.species, known, "has a species that does not exist")?;
-        self.each(&particles.masses, |&mass| is_positive(mass), "has a mass that is not a positive number")?;
+        let is_allowed = |&mass: &f64| is_positive(mass) || mass == 0.0 && self.allows_massless;
+        self.each(&particles.masses, is_allowed, "has a mass that is not a positive number")?;
         self.each(&particles.charges, |charge| charge.is_finite(), "has a charge that is not finite")?;
         let solid = |&shape: &DVec3| shape == DVec3::ZERO || shape.to_array().into_iter().all(is_positive);
         self.each(&particles.shapes, solid, "has a shape whose diameters are not all positive")

@@ -17,6 +17,8 @@ impl System {
         }
         stage.dynamics.check(stage, self)?;
         self.check_thermostat(stage)?;
+        self.check_bodies_in(stage)?;
+        self.check_massless_in(stage)?;
         let globals = || self.forces.iter().filter_map(|force| force.interaction.globals()).flatten();
         for (name, ramp) in &stage.globals {
             let known = || globals().map(|(known, _)| known.as_str());

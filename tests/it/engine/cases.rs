@@ -42,9 +42,18 @@ fn in_double_precision() {
 
 #[test]
 fn scenes_of_other_programs_files_are_saved_whole() {
-    for case in
-        ["openmm-peptide", "data-coeffs", "gay-berne-spheres", "rings", "charmm-data", "tersoff-sic", "eam-fs-alloy"]
-    {
+    for case in [
+        "openmm-peptide",
+        "data-coeffs",
+        "gay-berne-spheres",
+        "rings",
+        "charmm-data",
+        "tersoff-sic",
+        "eam-fs-alloy",
+        "rigid-linear",
+        "virtual-sites",
+        "tip4p-pme",
+    ] {
         let scene = Scene::load(repository("tests/reference").join(case).join("scene.ron")).unwrap();
         let folder = tempfile::tempdir().unwrap();
         let saved = folder.path().join("saved.ron");

@@ -13,6 +13,7 @@ macro_rules! on_both_devices {
 }
 
 mod agreement;
+mod bodies;
 mod constraints;
 mod diffusion;
 mod driven;
@@ -24,6 +25,7 @@ mod minimize;
 mod pressure;
 mod published;
 mod stages;
+mod virtual_sites;
 
 use jostle::glam::DVec3;
 use jostle::scene::Scene;

@@ -1,9 +1,11 @@
 //! Fixed distances on the GPU: SETTLE for triangles, Newton's method for a centre with a few arms, and sweeps over
-//! coloured bonds for everything else. The shaders in `shaders/engine/constraints` explain each.
+//! coloured bonds for everything else. Rigid bodies have a solver of their own. The shaders in `shaders/engine/constraints` explain each.
 
+mod bodies;
 mod networks;
 mod tables;
 
+use bodies::Bodies;
 use glam::{DVec4, UVec4};
 use networks::Room;
 use tables::{NetworkKernel, Role, Tables};
@@ -43,6 +45,8 @@ pub(super) struct Solvers {
     problems: Buffer<BondProblem>,
     patch_corrections: Buffer<DVec4>,
     patch_owners: Buffer<u32>,
+
+    bodies: Bodies,
 }
 
 impl Solvers {
@@ -65,10 +69,11 @@ impl Solvers {
             problems: Buffer::new(buffers::NETWORK_PROBLEMS),
             patch_corrections: Buffer::new(buffers::PATCH_CORRECTIONS),
             patch_owners: Buffer::new(buffers::PATCH_OWNERS),
+            bodies: Bodies::new(),
         }
     }
 
-    /// Networks go first, since the kernel for small clusters finishes the work for every particle.
+    /// Networks and bodies go first, since the kernel for small clusters finishes the work for every particle.
     fn add_passes(&self, kernels: &StepKernels<'_>, phase: Phase, schedule: &mut Schedule) -> Result<()> {
         let builder = kernels.builder;
         let (velocities, positions) = (phase == Phase::Close || kernels.takes_turns, phase == Phase::Constrain);
@@ -92,6 +97,12 @@ impl Solvers {
                 schedule.add(phase, builder.pass("constraints", &source, "join_patches", batches.len() as u32)?);
             }
         }
+        let workgroups = self.bodies.workgroups();
+        if workgroups > 0 {
+            let earlier = self.parameters.network_batches - workgroups;
+            let source = self.bodies.append_to(source(bodies::THREADS, velocities, positions), earlier);
+            schedule.add(phase, builder.pass("bodies", &source, "constrain", workgroups)?);
+        }
         let source = (source(builder.config.layout.workgroup, velocities, positions).flag("STARS", self.stars))
             .constant("MEMBERS", self.members)
             .import(&constraints::CLUSTERS);
@@ -102,7 +113,7 @@ impl Solvers {
 
 impl Method for Solvers {
     fn applies(&self, system: &System, _: &Controls) -> bool {
-        !system.constraints.is_empty()
+        system.is_constrained()
     }
 
     fn shader(&self, _: &System, source: Source) -> Source {
@@ -142,7 +153,8 @@ impl Method for Solvers {
         };
         self.atoms.reserve(context, last_batch(|kernel| !kernel.atoms_on_chip).atoms.y as usize)?;
         self.problems.reserve(context, last_batch(|kernel| !kernel.one_bond_each).colours.y as usize * room.threads)?;
-        let wholes = tables.batches.iter().filter(|batch| batch.owned == 0).count() as u32;
+        self.bodies.load(context, system)?;
+        let wholes = tables.batches.iter().filter(|batch| batch.owned == 0).count() as u32 + self.bodies.workgroups();
         self.virials = core.sums.add(core.config.particle_rows(), 2);
         self.parameters = Constraints {
             network_batches: wholes,
@@ -161,6 +173,7 @@ impl Method for Solvers {
         bindings.add(&self.cluster_of).add(&self.cluster_ends).add(&self.cluster_lengths);
         bindings.add(&self.batches).add(&self.colours).add(&self.tags).add(&self.bonds);
         bindings.add(&self.atoms).add(&self.problems).add(&self.patch_corrections).add(&self.patch_owners);
+        self.bodies.bind(bindings);
     }
 
     fn schedule(&self, kernels: &StepKernels<'_>, schedule: &mut Schedule) -> Result<()> {

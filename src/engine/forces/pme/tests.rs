@@ -56,7 +56,8 @@ impl Charges {
         let (series, cutoff) = (splitting.series(), splitting.cutoff);
         // The slope of r times the series, at the nodes of Simpson's rule and with their weights.
         let node = |index: u32| {
-            let (x, weight) = (f64::from(index) / 400.0, if index % 400 == 0 { 1 } else { 2 + 2 * (index % 2) });
+            let (x, weight) =
+                (f64::from(index) / 400.0, if index.is_multiple_of(400) { 1 } else { 2 + 2 * (index % 2) });
             let u = 1.0 - x * x;
             let slope =
                 |(n, term): (i32, &f64)| term * (u.powi(n) - 2.0 * x * x * f64::from(n) * u.powi((n - 1).max(0)));

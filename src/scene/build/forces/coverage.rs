@@ -100,7 +100,12 @@ fn bare_type<'s, const N: usize>(
             _ => {}
         }
     }
-    let is_held = |atoms: &[u32; N]| N <= 3 && held.binary_search(&undirected([atoms[0], atoms[N - 1]])).is_ok();
+    let owners = system.body_of_each();
+    let body = |atom: u32| owners.get(atom as usize).copied().flatten();
+    let is_held = |atoms: &[u32; N]| {
+        N <= 3 && held.binary_search(&undirected([atoms[0], atoms[N - 1]])).is_ok()
+            || atoms.iter().all(|&atom| body(atom).is_some() && body(atom) == body(atoms[0]))
+    };
     let (_, &index) = others.find(|(atoms, _)| !is_held(atoms) && !terms.contains(&undirected(**atoms)))?;
     Some((on, &all.type_names[index as usize]))
 }

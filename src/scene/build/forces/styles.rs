@@ -37,7 +37,7 @@ impl Style {
     /// What a pair style does that no built-in potential does.
     pub fn obstacle(&self) -> Option<&'static str> {
         const OBSTACLES: [(&[&str], &str); 12] = [
-            (&["tip4p"], "it puts the charge of water on a virtual site"),
+            (&["tip4p"], "it puts the charge of water on a virtual site that the file does not list"),
             (&["charmmfsw"], "it has CHARMM's switch of the force, where `charmm_switch` is that of the energy"),
             (&["dipole"], "it has point dipoles"),
             (&["thole"], "it has Thole's damping of Drude dipoles"),

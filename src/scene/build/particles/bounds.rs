@@ -25,7 +25,8 @@ pub(super) fn settle(
     let mut builders = spec.particles.iter().zip(files);
     let own = builders.find_map(|(builder, file)| own_box(report, system, builder, file).transpose()).transpose()?;
     // A file with no box still has an open one around its particles.
-    let around = files.iter().flatten().next().map(|file| file.system.state.bounds);
+    let mut whole = spec.particles.iter().zip(files).filter(|(builder, _)| !matches!(builder, Builder::Molecules(_)));
+    let around = whole.find_map(|(_, file)| file.as_ref()).map(|file| file.system.state.bounds);
     let Some(mut bounds) = own.or(given.lengths.map(SimulationBox::new)).or(around) else {
         let advice = "add `box: (lengths: (10, 10, 10))`, or start with a lattice or a file";
         return Err(report.error(place, format!("the box has no size; {advice}")));
@@ -65,6 +66,7 @@ fn own_box(
         Ok(count.zip(density).map(side).map(DVec3::splat))
     };
     let lengths = match (builder, file) {
+        (Builder::Molecules(own), _) => cube(&own.count, 1, own.density)?,
         (_, Some(file)) => return Ok(file.has_box.then_some(file.system.state.bounds)),
         (Builder::Lattice(own), _) => return lattice::bounds(report, own, system.dimensions),
         (Builder::Random(own), _) => cube(&own.count, 1, own.density)?,

@@ -34,6 +34,9 @@ pub(super) fn read(
             let structure = read_particles(&inputs.find(report, &own.path)?, &options, as_first_release);
             (structure, own.style.as_ref(), &own.replicate)
         }
+        Builder::Molecules(own) if matches!(*own.of, Builder::File(_)) => {
+            return read(report, inputs, system, &own.of, as_first_release);
+        }
         _ => return Ok(None),
     };
     let mut structure = structure.map_err(report.blame(builder))?;
@@ -102,6 +105,7 @@ pub(super) fn add(
     if has_force_field {
         system.forces = std::mem::take(&mut new.forces);
         (system.special_bonds, system.remove_drift) = (new.special_bonds, new.remove_drift);
+        (system.virtual_sites, system.allows_massless) = (std::mem::take(&mut new.virtual_sites), new.allows_massless);
     }
     append_particles(system, new)?;
 

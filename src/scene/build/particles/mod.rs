@@ -8,6 +8,7 @@ mod grid;
 mod lattice;
 mod list;
 mod melt;
+mod molecules;
 mod placement;
 mod scatter;
 mod species;
@@ -18,6 +19,7 @@ pub(super) use file::Section;
 pub(super) use water::Model;
 
 use self::placement::Builders;
+use super::bodies::whole;
 use super::inputs::Inputs;
 use super::loading::Loading;
 use super::lookup::SpeciesNames;
@@ -66,6 +68,21 @@ pub(super) fn build<'s>(spec: &'s Spec, report: &Report, inputs: &Inputs, loadin
     for (number, (builder, structure)) in spec.particles.iter().zip(files).enumerate() {
         let (placement, system) = (builders.placement(&system, builder, number)?, &mut system);
         let found = match (builder, structure) {
+            (Builder::Molecules(own), structure) => {
+                let (mut one, inner) = (molecules::blank(system), builders.placement(system, &own.of, number)?);
+                match (&*own.of, structure) {
+                    (_, Some(mut structure)) => {
+                        let all: Vec<u32> = (0..structure.system.len() as u32).collect();
+                        let state = &mut structure.system.state;
+                        state.positions = whole(state, &all);
+                        state.images.fill(glam::IVec3::ZERO);
+                        sections.extend(file::add(&mut one, &inner, structure, &overrides, false)?);
+                    }
+                    (Builder::List(own), _) => _ = list::add(&mut one, report, &names, own)?,
+                    (other, _) => return Err(report.expected(other, "a `List` or a `File`")),
+                }
+                molecules::add(system, &placement, own, &one).map(|()| None)
+            }
             (_, Some(structure)) => file::add(system, &placement, structure, &overrides, spec.has_force_field())
                 .map(|more| sections.extend(more))
                 .map(|()| None),

@@ -60,6 +60,7 @@ impl<'a> Builders<'a> {
             Builder::Random(own) => own.region.as_ref(),
             Builder::Chains(own) => own.region.as_ref(),
             Builder::Water(own) => own.region.as_ref(),
+            Builder::Molecules(own) => own.region.as_ref(),
             Builder::File(own) => own.region.as_ref(),
             Builder::List(_) | Builder::OpenMm(_) => None,
         };

@@ -42,7 +42,7 @@ pub(super) fn settle(
             }
         }
     }
-    let water = water.map(|water| Model::of(water).species().to_vec()).unwrap_or_default();
+    let water = water.map(|water| Model::of(water).species()).unwrap_or_default();
 
     for (name, given) in &spec.species {
         if name.is_empty() || name.contains(|letter: char| letter.is_whitespace() || letter.is_control()) {

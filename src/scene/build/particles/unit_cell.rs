@@ -51,6 +51,21 @@ fn upright(kind: LatticeKind) -> Upright {
     }
 }
 
+/// The edges of a named lattice's cell for a lattice constant of 1, and its sites as fractions of them.
+pub(super) fn sites_of(report: &Report, kind: &LatticeKind, dimensions: usize) -> Result<(DVec3, Vec<DVec3>)> {
+    let Upright { edges, sites } = upright(*kind);
+    match (kind, dimensions) {
+        (LatticeKind::Custom(_), _) => Err(report.expected(kind, "a lattice that has a name, such as `Fcc`")),
+        (LatticeKind::Square | LatticeKind::Hexagonal, 3) => {
+            Err(report.error(kind, "this lattice is flat; add `dimensions: 2` to the scene"))
+        }
+        (LatticeKind::Square | LatticeKind::Hexagonal, _) | (_, 3) => {
+            Ok((edges, sites.iter().copied().map(DVec3::from_array).collect()))
+        }
+        _ => Err(report.expected(kind, "`Square` or `Hexagonal` in two dimensions")),
+    }
+}
+
 impl<'s> UnitCell<'s> {
     pub fn new(report: &Report, lattice: &'s Lattice, dimensions: usize) -> Result<Self> {
         let mut cell = Self::unscaled(report, lattice, dimensions)?;
@@ -82,17 +97,14 @@ impl<'s> UnitCell<'s> {
     }
 
     fn unscaled(report: &Report, lattice: &'s Lattice, dimensions: usize) -> Result<Self> {
-        let (kind, Upright { edges, sites }) = (&lattice.kind, upright(lattice.kind));
-        let edges = match (kind, dimensions) {
-            (LatticeKind::Custom(own), _) => as_a_box(DMat3::from_cols(own.a, own.b, own.c), dimensions)
-                .map_err(|what| report.expected(kind, what))?,
-            (LatticeKind::Square | LatticeKind::Hexagonal, 3) => {
-                return Err(report.error(kind, "this lattice is flat; add `dimensions: 2` to the scene"));
+        let (edges, sites) = match &lattice.kind {
+            kind @ LatticeKind::Custom(own) => {
+                let edges = as_a_box(DMat3::from_cols(own.a, own.b, own.c), dimensions);
+                (edges.map_err(|what| report.expected(kind, what))?, vec![DVec3::ZERO])
             }
-            (LatticeKind::Square | LatticeKind::Hexagonal, _) | (_, 3) => DMat3::from_diagonal(edges),
-            _ => return Err(report.expected(kind, "`Square` or `Hexagonal` in two dimensions")),
+            kind => sites_of(report, kind, dimensions).map(|(edges, sites)| (DMat3::from_diagonal(edges), sites))?,
         };
-        let sites = sites.iter().copied().map(DVec3::from_array);
+        let sites = sites.into_iter();
         let Some(basis) = &lattice.basis else {
             return Ok(Self { edges, atoms: sites.map(|site| (site, None)).collect() });
         };

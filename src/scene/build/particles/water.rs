@@ -1,4 +1,4 @@
-//! The `Water` builder: rigid three-site molecules, turned at random on a grid, around whatever is there.
+//! The `Water` builder: rigid molecules, turned at random on a grid, around whatever is there.
 
 use glam::{DVec3, U64Vec3};
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use crate::scene::build::loading::Progress;
 use crate::scene::build::random::Purpose;
 use crate::scene::build::report::Report;
 use crate::scene::spec::{Builder, MOST_PARTICLES, Water, WaterModel};
-use crate::system::{Constraint, Species, System, Units};
+use crate::system::{Constraint, SiteOffset, Species, System, Units, VirtualSite};
 
 /// Molecules in a cubic ångström of liquid water.
 const LIQUID_DENSITY: f64 = 0.0334;
@@ -19,34 +19,65 @@ const LIQUID_DENSITY: f64 = 0.0334;
 const CLEARANCE: f64 = 2.6;
 const FINEST_GRID: f64 = 2.2;
 
-/// A three-site model, in ångströms, degrees, elementary charges and kJ/mol.
+/// A model, in ångströms, degrees, elementary charges and kJ/mol.
 pub(in crate::scene::build) struct Model {
     bond: f64,
     angle: f64,
     hydrogen_charge: f64,
     epsilon: f64,
     sigma: f64,
+    /// From the oxygen to a virtual site on the bisector, if the negative charge is on one.
+    site: Option<f64>,
 }
 
 impl Model {
     pub fn of(water: &Water) -> Self {
         match water.model {
-            WaterModel::Spce => {
-                Self { bond: 1.0, angle: 109.47, hydrogen_charge: 0.4238, epsilon: 0.650_169_6, sigma: 3.165_557_89 }
-            }
-            WaterModel::Tip3p => {
-                Self { bond: 0.9572, angle: 104.52, hydrogen_charge: 0.417, epsilon: 0.635_968, sigma: 3.150_752_4 }
-            }
+            WaterModel::Spce => Self {
+                bond: 1.0,
+                angle: 109.47,
+                hydrogen_charge: 0.4238,
+                epsilon: 0.650_169_6,
+                sigma: 3.165_557_89,
+                site: None,
+            },
+            WaterModel::Tip3p => Self {
+                bond: 0.9572,
+                angle: 104.52,
+                hydrogen_charge: 0.417,
+                epsilon: 0.635_968,
+                sigma: 3.150_752_4,
+                site: None,
+            },
+            WaterModel::Tip4p2005 => Self {
+                bond: 0.9572,
+                angle: 104.52,
+                hydrogen_charge: 0.5564,
+                epsilon: 0.7749,
+                sigma: 3.1589,
+                site: Some(0.1546),
+            },
+            WaterModel::Tip4pEw => Self {
+                bond: 0.9572,
+                angle: 104.52,
+                hydrogen_charge: 0.52422,
+                epsilon: 0.680_946,
+                sigma: 3.16435,
+                site: Some(0.125),
+            },
         }
     }
 
-    /// Oxygen, then hydrogen.
-    pub fn species(&self) -> [Species; 2] {
-        [("OW", "O", 15.9994, -2.0), ("HW", "H", 1.008, 1.0)].map(|(name, element, mass, charges)| Species {
+    /// Oxygen, hydrogen, and the virtual site if there is one.
+    pub fn species(&self) -> Vec<Species> {
+        let on_oxygen = if self.site.is_some() { 0.0 } else { -2.0 };
+        let all = [("OW", Some("O"), 15.9994, on_oxygen), ("HW", Some("H"), 1.008, 1.0), ("MW", None, 0.0, -2.0)];
+        let species = all.map(|(name, element, mass, charges)| Species {
             charge: charges * self.hydrogen_charge,
-            element: Some(element.to_owned()),
+            element: element.map(str::to_owned),
             ..Species::new(name, mass)
-        })
+        });
+        species[..2 + usize::from(self.site.is_some())].to_vec()
     }
 
     /// Lennard-Jones's epsilon and sigma for two species, where the model settles them.
@@ -54,7 +85,7 @@ impl Model {
         let (kilojoule, angstrom) = (units.kilojoule()?, units.angstrom()?);
         match names {
             ["OW", "OW"] => Some(vec![self.epsilon * kilojoule, self.sigma * angstrom]),
-            ["HW", _] | [_, "HW"] => Some(vec![0.0, angstrom]),
+            ["HW" | "MW", _] | [_, "HW" | "MW"] => Some(vec![0.0, angstrom]),
             _ => None,
         }
     }
@@ -107,27 +138,38 @@ pub(super) fn add(system: &mut System, placement: &Placement, water: &Water, pro
     }
     let (model, oxygens) = (Model::of(water), choose_sites(system, placement, water, progress)?);
     let (arm, angle) = (model.bond * angstrom(system), model.angle.to_radians());
-    let shape = [DVec3::ZERO, DVec3::X * arm, DVec3::new(libm::cos(angle), libm::sin(angle), 0.0) * arm];
+    let mut shape = vec![DVec3::ZERO, DVec3::X * arm, DVec3::new(libm::cos(angle), libm::sin(angle), 0.0) * arm];
+    // Each hydrogen's weight in the virtual site.
+    let weight = model.site.map(|distance| distance * angstrom(system) / (shape[1] + shape[2]).length());
+    shape.extend(weight.map(|weight| weight * (shape[1] + shape[2])));
+    let size = shape.len();
     let mut stream = placement.stream(Purpose::Orientations, 0);
     let molecule = |&oxygen: &DVec3| {
         let turn = stream.rotation(3);
-        shape.map(|atom| oxygen + turn * atom)
+        shape.iter().map(move |&atom| oxygen + turn * atom)
     };
     let positions: Vec<DVec3> = oxygens.iter().flat_map(molecule).collect();
     let named = |name| system.species.iter().position(|species| species.name == name).unwrap_or_default() as u32;
-    let (first, species) = (system.len(), ["OW", "HW", "HW"].map(named).repeat(oxygens.len()));
+    let (first, species) = (system.len(), ["OW", "HW", "HW", "MW"].map(named)[..size].repeat(oxygens.len()));
     placement.add(system, &positions, &species, water.velocity, None, false)?;
     let mut molecule = last_molecule(system);
-    number_molecules(system, first, 3, &mut molecule);
+    number_molecules(system, first, size, &mut molecule);
 
     let span = opposite_side(arm, arm, angle);
-    for oxygen in (first as u32..system.len() as u32).step_by(3) {
+    for oxygen in (first as u32..system.len() as u32).step_by(size) {
         for hydrogen in [oxygen + 1, oxygen + 2] {
             system.topology.bonds.push("OW-HW", [oxygen, hydrogen]);
             system.constraints.push(Constraint::new([oxygen, hydrogen], arm));
         }
         system.topology.angles.push("HW-OW-HW", [oxygen + 1, oxygen, oxygen + 2]);
         system.constraints.push(Constraint::new([oxygen + 1, oxygen + 2], span));
+        if let Some(weight) = weight {
+            let (site, parents) = (oxygen + 3, vec![oxygen, oxygen + 1, oxygen + 2]);
+            system.topology.exclusions.extend(parents.iter().map(|&parent| [parent, site]));
+            let weights = [1.0 - 2.0 * weight, weight, weight].map(|weight| weight * DVec3::X).to_vec();
+            system.virtual_sites.push(VirtualSite { site, parents, weights, offset: SiteOffset::Cross(0.0) });
+            system.allows_massless = true;
+        }
     }
     Ok(())
 }

@@ -321,8 +321,13 @@ pub(in crate::scene::spec) fn read_kind<E>(
     outer: &[&'static str],
 ) -> Result<E> {
     let by_word = variants.iter().find(|variant| variant.words.contains(&node.word()));
-    if let Some(variant) = by_word.or_else(|| variants.iter().find(|variant| (variant.test)(node))) {
-        return (variant.read)(node, variant.rule, outer);
+    let by_test = || variants.iter().find(|variant| (variant.test)(node));
+    if let Some(variant) = by_word.or_else(by_test) {
+        let read = |variant: &Variant<_>| (variant.read)(node, variant.rule, outer);
+        // A word that lacks its brackets can still be a name, as `All` is among selections.
+        return read(variant).or_else(|error| {
+            by_test().filter(|_| node.is_bare_name()).and_then(|named| read(named).ok()).ok_or(error)
+        });
     }
     let words: Vec<&str> = variants.iter().flat_map(|variant| variant.words.iter().copied()).collect();
     Err(if words.is_empty() { node.expected(what) } else { node.unknown_kind(what, &words, hints) })

@@ -5,32 +5,28 @@
 const BAROSTAT: &str = "`Npt` uses stochastic cell rescaling, which samples the true ensemble";
 const PAIR_FORMULA: &str = "write its energy as a `CustomPair`";
 const BONDED_FORMULA: &str = "write its energy as a `CustomBonded`";
-const RIGID: &str = "`constraints` hold distances, small molecules and water";
 const MANY_BODY: &str = "its many-body potentials are `Eam`, `Tersoff` and `StillingerWeber`";
+const RIGID: &str = "`rigid`, a field of the scene";
 const SHAPES: &str = "combine `Block`, `Sphere` and `Cylinder` with `All`, `Any` and `Not`";
 
 /// Features that jostle lacks: where they would stand, their names, what they are, and what there is instead.
 #[rustfmt::skip]
 pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     // Fields of the scene.
-    ("version", "rigid rigidbodies bodies", "rigid bodies", RIGID),
     ("version", "replicas replicaexchange exchange temper", "replicas or replica exchange", "run the scene once for each `seed`"),
     ("version", "params parameters", "parameters of a scene", "write each number out; a force's `globals` can change by stage"),
     ("version", "attributes", "attributes of single particles", "give each value a species of its own"),
     ("version", "variables colvars collectivevariables plumed", "collective variables", "`CustomBonded` reads distances and angles of particles"),
     ("version", "derivatives lambda lambdas freeenergy", "derivatives for free energies", "`jostle energy` gives the energy at each value of a global"),
-    ("version", "virtualsites vsites", "virtual sites", ""),
     ("version", "neighbor neighbors neighborlist nlist nstlist skin rlist neighmodify", "settings for the neighbor lists", "it chooses them itself"),
     ("version", "ranks processors gpus domains", "runs on several GPUs", ""),
     ("version", "include import", "scenes in several files", ""),
     ("Lj", "si cgs electron micro nano", "such units", "convert to `Lj`, `Real`, `Metal` or `Md`"),
     // Particles.
     ("Lattice", "gromacs gro top amber prmtop charmm psf", "reader for that program's topology", "export an OpenMM system for `OpenMm`"),
-    ("Lattice", "molecule molecules insertmolecules packmol", "builder that inserts molecules", "use `Chains`, `Water`, `List` or a `File`"),
     ("Lattice", "pour deposit", "particles that are added during a run", ""),
-    ("Lattice", "rigid rigidbody rigidbodies", "rigid bodies", RIGID),
     ("Fcc", "nacl rocksalt cscl zincblende wurtzite perovskite honeycomb graphene graphite kagome", "such lattice", "give one of its lattices a `basis`"),
-    ("Spce", "tip4p tip4p2005 tip4pew tip4pice tip4pfb tip4pd tip5p opc swm4ndp", "four- or five-site water, which needs virtual sites", "its models are `Spce` and `Tip3p`"),
+    ("Spce", "tip4p tip4pice tip4pfb tip4pd tip5p opc", "builder for that model", "its four-site models are `Tip4p2005` and `Tip4pEw`; bring another by `OpenMm`"),
     ("Spce", "spc spcfw opc3 tip3pfb tips3p mw", "builder for that model, whose parameters differ", "bring it in a `File`, or by `OpenMm`"),
     ("Cylinder", "cone prism plane ellipsoid ellipse torus", "such shape", SHAPES),
     ("Temperature", "ramp profile uniform", "such distribution of velocities", "a builder's `velocity` moves its `region`"),
@@ -47,7 +43,6 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("LennardJones", "ljfsw ljgromacs forceshiftedlj", "such switch for Lennard-Jones", PAIR_FORMULA),
     ("LennardJones", "mie gauss gaussian born bornmayer zbl dlvo colloid ljexpand expandedlj ljclass2 lj96 lj1208 moliere", "such built-in pair force", PAIR_FORMULA),
     ("LennardJones", "quarticbond class2 cosinesquared cosinesquaredangle g96bond g96angle restrictedbending", "such built-in bonded force", BONDED_FORMULA),
-    ("LennardJones", "rigid rigidbody rigidbodies", "rigid bodies", RIGID),
     ("LennardJones", "andersen andersenthermostat", "Andersen thermostat", "use a `Langevin` stage"),
     ("LennardJones", "montecarlobarostat", "Monte Carlo barostat", BAROSTAT),
     ("switch", "forceswitch", "switch of the force", "`switch` and `charmm_switch` fade out the energy; `CustomPair` takes any"),
@@ -56,10 +51,8 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("Pme", "slab pmeslab ewald3dc elc", "correction for slabs", ""),
     ("Geometric", "sixthpower waldmanhagler kong fenderhalsey", "such mixing rule", "give each pair in `coeffs`"),
     // Constraints.
-    ("RigidWater", "rigid rigidbody rigidbodies body", "rigid bodies", "`Distances` holds any pairs, and `RigidWater` water"),
     ("RigidWater", "shake rattle lincs ccma", "choice of solver", "say what to hold, as with `HydrogenBonds` or `Bonds([...])`"),
     ("RigidWater", "allbonds hangles allangles", "such shorthand", "list the types in `Bonds([...])` and `Angles([...])`"),
-    ("RigidWater", "virtualsite virtualsites", "virtual sites", ""),
     // Stages.
     ("Nve", "berendsen tempberendsen nvtberendsen pressberendsen nptberendsen", "Berendsen thermostat or barostat", "`Bussi` and `Npt` relax in the same way, with the true fluctuations"),
     ("Nve", "andersen loweandersen", "Andersen thermostat", "`Langevin` is the nearest"),
@@ -68,12 +61,10 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("Nve", "cg conjugategradient steep steepestdescent lbfgs", "such minimiser", "`Minimize` uses FIRE"),
     ("Nve", "montecarlo mc gcmc hpmc muvt", "Monte Carlo moves", ""),
     ("Nve", "remd replicaexchange temper paralleltempering", "replicas or replica exchange", ""),
-    ("Nve", "rigid rigidnve rigidnvt rigidnpt", "rigid bodies", RIGID),
     ("Nve", "respa mts", "multiple time steps", ""),
     ("Nve", "neb pimd rpmd", "chains of replicas", ""),
     ("Nve", "mpcd srd", "multiparticle collision dynamics", "the `Dpd` force keeps hydrodynamics"),
     ("tau_p", "barostat pcoupl", "choice of barostat", BAROSTAT),
-    ("frozen", "rigid", "rigid bodies", RIGID),
 ];
 
 /// Features that it has: where they stand, their other names, and how they are written here.
@@ -81,6 +72,15 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
 pub(super) const SYNONYMS: &[(&str, &str, &str)] = &[
     ("version", "stages integrator thermostat barostat", "a stage in `run`"),
     ("version", "outputs dump thermo reporters", "`output`"),
+    ("version", "rigidbodies bodies", "`rigid`"),
+    ("version", "vsites", "`virtual_sites`"),
+    ("Lattice", "molecule insertmolecules packmol", "`Molecules`"),
+    ("Lattice", "rigid rigidbody rigidbodies", RIGID),
+    ("LennardJones", "rigid rigidbody rigidbodies", RIGID),
+    ("RigidWater", "rigid rigidbody rigidbodies body", RIGID),
+    ("RigidWater", "virtualsite virtualsites", "`virtual_sites`, a field of the scene"),
+    ("Nve", "rigid rigidnve rigidnvt rigidnpt", RIGID),
+    ("frozen", "rigid", RIGID),
     ("version", "groups", "`selections`"),
     ("version", "types masses", "`species`"),
     ("version", "atoms", "`particles`"),
