@@ -70,6 +70,8 @@ struct Settings {
     most_group_radius: u32,
     // How far ahead in time the anchors lie, for each step that the lists would last without that.
     lead: real,
+    // Where the particles' values start in `indices`.
+    values_start: u32,
 #if INTEGRATES
     // Only kernels that move particles see the rest.
     @align(32) stepping: Stepping,

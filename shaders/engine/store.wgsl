@@ -82,6 +82,24 @@ fn slot_of(tag: u32) -> u32 {
     return indices[settings.slots_start + tag];
 }
 
+// Where a column of `src/engine/store/values.rs` has the value of a slot. The columns by tag follow those by slot.
+fn value_index(column: u32, slot: u32) -> u32 {
+    return settings.values_start + column * settings.capacity + slot;
+}
+
+fn stored_value(column: u32, slot: u32) -> f32 {
+    return bitcast<f32>(indices[value_index(column, slot)]);
+}
+
+// One of the attributes that pair formulas read.
+fn value_of(particle: Particle, number: u32) -> real {
+#if DOUBLE
+    return real(stored_value(2u * number, particle.slot)) + real(stored_value(2u * number + 1u, particle.slot));
+#else
+    return stored_value(number, particle.slot);
+#end
+}
+
 fn properties_of(particle: Particle) -> Properties {
     return property_table[particle.row];
 }

@@ -67,6 +67,9 @@ pub(super) struct Config {
     pub capacity: u32,
     /// The WGSL name of each attribute's column.
     pub attributes: Vec<&'static str>,
+    /// The columns of the store's values, and whether the last of them is each particle's reach.
+    pub value_columns: u32,
+    pub has_reaches: bool,
     pub oriented: bool,
     pub shaped: bool,
     pub flat: bool,
@@ -137,6 +140,7 @@ impl Config {
             ("PAIRS", layout.cutoff > 0.0),
             ("GROUPS", layout.groups.is_some()),
             ("SIZE_CLASSES", layout.classes.is_some()),
+            ("OWN_REACHES", self.has_reaches),
             ("LEADS", options.moves && layout.cutoff > 0.0),
             ("GHOSTS", options.ghosts),
             ("GIVEN_LIST", options.given_list),
@@ -170,6 +174,7 @@ impl Config {
             ("ENERGY_ROWS", self.energy_rows),
             ("ATOM_VIRIAL_COLUMN", self.atom_virial_column() as u32),
             ("STATE_ROWS", options.state_bytes as u32 / 16),
+            ("VALUE_COLUMNS", self.value_columns),
             ("ATTRIBUTES", self.attributes.len() as u32),
         ];
         let constants =

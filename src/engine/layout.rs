@@ -120,6 +120,8 @@ pub(super) struct Survey<'a> {
     pub images: &'a [IVec3],
     pub dimensions: usize,
     pub cutoff: f64,
+    /// If each particle has a reach of its own, the cutoff at which lists would be as long as theirs.
+    pub typical_cutoff: Option<f64>,
     /// About how far the fastest particle goes in a step, if anything tells.
     pub stride: Option<f64>,
     pub box_changes: bool,
@@ -140,7 +142,9 @@ impl Layout {
         let widths = reduced.widths();
         let least_widths = widths * if box_changes { 1.0 - WIDTH_LATITUDE } else { 1.0 };
         // Small particles may have no force among them, but their cells need a size.
-        let typical = survey.classes.map_or(cutoff, |classes| classes.cutoffs.x.max(0.1 * cutoff));
+        let typical = survey
+            .classes
+            .map_or(survey.typical_cutoff.unwrap_or(cutoff), |classes| classes.cutoffs.x.max(0.1 * cutoff));
         let occupied = occupied_widths(positions, &reduced, cutoff);
         let mean_density = count as f64 / occupied.to_array()[..dimensions].iter().product::<f64>();
         let density = mean_density.max(local_density(positions, dimensions, 2.0 * typical));

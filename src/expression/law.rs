@@ -34,8 +34,9 @@ pub(crate) struct Law {
 }
 
 impl Law {
-    /// The law of a pair force, with its shift and switch. Its one measure is r², even if the formula ignores it.
-    /// Its parameters are the force's, and then the pair's cutoff. It does not test the cutoff.
+    /// The law of a pair force, with its shift and switch. Its first measure is r², even if the formula ignores it, and
+    /// each attribute of the two atoms follows. Its parameters are the force's, and then the pair's cutoff. It tests only a
+    /// cutoff that is a formula.
     ///
     /// Its form suits the size of the force's coefficients, so make it anew when they change.
     pub fn pair(force: &PairForce) -> Result<Self, FormulaError> {
@@ -47,9 +48,25 @@ impl Law {
         let mut graph = Graph::new(ratios);
         let square = graph.insert(Node::Measure(SEPARATION));
         let r = graph.product(1.0, &[(square, 0.5)]);
-        let cutoff = graph.insert(Node::Parameter(force.parameters.len()));
+        let (mut measures, mut attributes) = (vec![SEPARATION], Vec::new());
+        for (number, name, atom) in
+            force.attributes.iter().enumerate().flat_map(|(number, name)| [0, 1].map(|atom| (number, name, atom)))
+        {
+            measures.push(Measure::Attribute { atom, number });
+            attributes.push((
+                format!("{name}{}", atom + 1),
+                graph.insert(Node::Measure(Measure::Attribute { atom, number })),
+            ));
+        }
+        let cutoff = match &force.cutoff_formula {
+            Some(formula) => {
+                parse(&mut graph, formula, &Scope { names: attributes.iter().cloned().collect(), arity: 0 })?
+            }
+            None => graph.insert(Node::Parameter(force.parameters.len())),
+        };
         let energy_at = |graph: &mut Graph, r: Id| {
-            let given = vec![("r".into(), r), ("cutoff".into(), cutoff)];
+            let given =
+                [("r".into(), r), ("cutoff".into(), cutoff)].into_iter().chain(attributes.iter().cloned()).collect();
             let names = names(graph, given, &force.parameters, &force.globals)?;
             let energy = parse(graph, &force.energy, &Scope { names, arity: 0 })?;
             let energy = force.charmm_switch.map_or(energy, |start| charmm_switched(graph, energy, r, start, cutoff));
@@ -60,7 +77,13 @@ impl Law {
             let last = energy_at(&mut graph, cutoff)?;
             energy = graph.difference(energy, last);
         }
-        Self::compile(graph, energy, vec![SEPARATION], force.globals.len(), Stiffness::Soft)
+        if force.cutoff_formula.is_some() {
+            let limit = graph.times(cutoff, cutoff);
+            let beyond = graph.difference(square, limit);
+            let inside = graph.guard(Test::Negative, beyond);
+            energy = graph.times(energy, inside);
+        }
+        Self::compile(graph, energy, measures, force.globals.len(), Stiffness::Soft)
     }
 
     fn suits_f32(&self, force: &PairForce) -> bool {
@@ -96,6 +119,18 @@ impl Law {
         Self::compile(graph, energy, measures, globals.len(), Stiffness::Stiff)
     }
 
+    /// A formula of nothing but these `parameters`, whose [`value`](Self::value) is all that is wanted.
+    pub fn plain(formula: &str, parameters: &[impl AsRef<str>]) -> Result<Self, FormulaError> {
+        let mut graph = Graph::new(Ratios::Kept);
+        let names = names(&mut graph, Vec::new(), parameters, &Globals::new())?;
+        let value = parse(&mut graph, formula, &Scope { names, arity: 0 })?;
+        Self::compile(graph, value, Vec::new(), 0, Stiffness::Stiff)
+    }
+
+    pub fn value(&self, parameters: &[f64]) -> f64 {
+        self.evaluate(&[], &self.constants(parameters), &[], &mut [])
+    }
+
     fn compile(
         mut graph: Graph,
         energy: Id,
@@ -121,6 +156,7 @@ impl Law {
             let variable = graph.insert(Node::Measure(measure));
             let slope = match measure {
                 Measure::Edge { .. } if !has_virial => graph.number(0.0),
+                Measure::Attribute { .. } => graph.number(0.0),
                 _ => slope(&mut graph, energy, variable),
             };
             roots.push(factored(&mut graph, slope));

@@ -45,7 +45,7 @@ impl From<FormulaError> for crate::Error {
     }
 }
 
-/// Something that a law reads from the positions. Atoms count from 0.
+/// Something that a law reads from its atoms. Atoms count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Measure {
     /// r² between two atoms. Laws take the root themselves, and only if they need it.
@@ -58,6 +58,8 @@ pub(crate) enum Measure {
     Coordinate { atom: usize, axis: usize },
     /// A component of one of the box's edges. It is zero along an open edge.
     Edge { edge: usize, axis: usize },
+    /// One of a pair force's attributes, by its number. It does not change, so its slope is left at zero.
+    Attribute { atom: usize, number: usize },
 }
 
 impl Measure {

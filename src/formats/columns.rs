@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::elements::element_numbered;
 use super::labels::Part;
 use super::names::unescaped;
-use super::text::{Line, rotation, truth};
+use super::text::{Line, parse_number, rotation, truth};
 use crate::Result;
 use crate::system::Label;
 
@@ -47,8 +47,20 @@ pub(super) enum Column {
     Label(Part),
     /// With its component, and a factor to apply.
     Real(Quantity, usize, f64),
+    /// One of the draft's further columns.
+    Further(usize),
     /// What no simulation starts from, such as a force.
     Other,
+}
+
+impl Column {
+    /// Makes a column that has no meaning one of the `draft`'s further ones, unless it holds a force.
+    pub fn or_further(self, name: &str, draft: &mut Draft) -> Self {
+        match self == Self::Other && !["fx", "fy", "fz"].contains(&name) {
+            true => Self::Further(draft.details.further_columns.insert_full(name.to_owned(), Vec::new()).0),
+            false => self,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -128,6 +140,9 @@ impl Columns {
                 Column::Real(quantity, component, factor) => {
                     let value = factor * line.read_number(word, quantity.description())?;
                     row.reals[quantity as usize].get_or_insert_default()[component] = value;
+                }
+                Column::Further(number) => {
+                    draft.details.further_columns[number].push(parse_number(word).unwrap_or(f64::NAN))
                 }
                 Column::Other => {}
             }

@@ -116,6 +116,7 @@ impl Draft {
         permute(&mut self.masses, &order);
         permute(&mut self.charges, &order);
         permute(&mut self.diameters, &order);
+        self.details.further_columns.values_mut().for_each(|values| permute(values, &order));
         permute(&mut self.shapes, &order);
         permute(&mut self.positions, &order);
         permute(&mut self.images, &order);

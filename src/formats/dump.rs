@@ -134,7 +134,8 @@ fn read_atoms(lines: &mut Lines, labels: &[&str], count: usize, draft: &mut Draf
         ["", "s", "u", "su"].into_iter().filter(|suffix| labels.contains(&format!("x{suffix}").as_str()));
     let suffix = suffixes.next().unwrap_or_default();
     let unwrapped = suffixes.find(|other| other.ends_with('u') && !suffix.ends_with('u'));
-    let mut columns = Columns::new(labels.iter().map(|label| column(label, suffix, unwrapped)));
+    let mut columns =
+        Columns::new(labels.iter().map(|label| column(label, suffix, unwrapped).or_further(label, draft)));
     if let Some(label) = labels.iter().find(|label| ["mux", "spx"].contains(label)) {
         draft.warnings.push(format!("the column `{label}` is passed over: jostle has no point dipoles or spins"));
     }
@@ -246,6 +247,9 @@ fn rows<'a>(frame: &'a Frame) -> Rows<'a> {
     rows.numbers("shapex shapey shapez", !particles.shapes.is_empty(), |row| particles.shapes[row].to_array());
     rows.numbers("diameter", frame.has_diameters(), |row| [frame.diameter(row).unwrap_or(0.0)]);
     rows.numbers("omegax omegay omegaz", frame.has_angular_velocities(), |row| frame.angular_velocity(row).to_array());
+    for (name, values) in &particles.attributes {
+        rows.numbers(&format!("d_{name}"), true, |row| [values[row]]);
+    }
     rows.numbers("fx fy fz", !frame.forces.is_empty(), |row| frame.forces[row].to_array());
     rows.numbers("tqx tqy tqz", !frame.torques.is_empty(), |row| frame.torques[row].to_array());
     rows.numbers("c_energy", !frame.atom_energy.is_empty(), |row| [frame.atom_energy[row]]);

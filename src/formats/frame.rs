@@ -198,6 +198,8 @@ impl Chosen {
                 selections: self.of(&particles.selections),
                 shapes: self.of(&particles.shapes),
                 labels: self.of(&particles.labels),
+                attributes: particles.attributes.iter().map(|(name, values)| (name.clone(), self.of(values))).collect(),
+                reaches: Vec::new(),
                 diameters: self.of(&particles.diameters),
                 moments: self.of(&particles.moments),
             },

@@ -173,6 +173,7 @@ impl Tiling {
         particles.shapes = particles.shapes.repeat(copies);
         let Whole { bounds, positions, .. } = &self.whole;
         particles.labels = relabelled(&filled(&particles.labels, positions.len()), copies);
+        particles.attributes.values_mut().for_each(|values| *values = values.repeat(copies));
         particles.diameters = filled(&particles.diameters, positions.len()).repeat(copies);
         particles.moments = filled(&particles.moments, positions.len()).repeat(copies);
         state.velocities = state.velocities.repeat(copies);

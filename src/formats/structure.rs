@@ -80,6 +80,8 @@ pub(crate) const FIXED: &str = "fixed";
 /// What else a scene or a writer has to know about a file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Details {
+    /// The columns that jostle gives no meaning, with NaN for what is no number.
+    pub further_columns: indexmap::IndexMap<String, Vec<f64>>,
     /// Whether its lengths are known to be ångströms, though its units are a guess.
     pub in_angstroms: bool,
     /// Whether its units were others, which its coefficients are still in.

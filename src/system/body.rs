@@ -34,13 +34,14 @@ impl Body {
 
     /// The body of these `sites`, each at its place. `None` if they all coincide.
     pub fn new(mut sites: Vec<(u32, DVec3)>) -> Option<Self> {
-        let mut bring = |rank: usize, distance: &dyn Fn(&[(u32, DVec3)], DVec3) -> f64| {
+        type Distance = fn(&[(u32, DVec3)], DVec3) -> f64;
+        let mut bring = |rank: usize, distance: Distance| {
             let order = |a: &usize, b: &usize| distance(&sites, sites[*a].1).total_cmp(&distance(&sites, sites[*b].1));
             (rank..sites.len()).max_by(order).into_iter().for_each(|farthest| sites.swap(rank, farthest));
         };
-        bring(0, &|sites, at| at.distance(sites[0].1));
-        bring(1, &|sites, at| at.distance(sites[0].1));
-        bring(2, &|sites, at| (at - sites[0].1).cross(sites[1].1 - sites[0].1).length());
+        bring(0, |sites, at| at.distance(sites[0].1));
+        bring(1, |sites, at| at.distance(sites[0].1));
+        bring(2, |sites, at| (at - sites[0].1).cross(sites[1].1 - sites[0].1).length());
         let offset = |rank: usize| sites.get(rank).map_or(DVec3::ZERO, |site| site.1 - sites[0].1);
         let size = Some(offset(1).length()).filter(|&size| size > 1e-9 * sites[0].1.length())?;
         let into_frame = frame(offset(1), offset(2)).transpose();

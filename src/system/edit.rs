@@ -23,6 +23,8 @@ impl System {
         keep(&mut particles.molecules, &kept);
         keep(&mut particles.selections, &kept);
         keep(&mut particles.shapes, &kept);
+        particles.attributes.values_mut().for_each(|values| keep(values, &kept));
+        keep(&mut particles.reaches, &kept);
         keep(&mut particles.labels, &kept);
         keep(&mut particles.diameters, &kept);
         keep(&mut particles.moments, &kept);

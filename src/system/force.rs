@@ -137,6 +137,7 @@ impl Interaction {
             (Self::Bonded(own), Self::Bonded(other)) => {
                 (own.arity, &own.atoms, &own.term_rows) == (other.arity, &other.atoms, &other.term_rows)
             }
+            (Self::Pair(own), Self::Pair(other)) => own.attributes == other.attributes,
             (Self::Coulomb(own), Self::Coulomb(other)) => discriminant(&own.method) == discriminant(&other.method),
             _ => discriminant(self) == discriminant(other),
         }

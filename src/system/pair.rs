@@ -27,6 +27,10 @@ pub struct PairForce {
     pub tail: Option<Tail>,
     /// The temperature of the DPD thermostat, whose friction is the parameter `gamma`.
     pub dpd_temperature: Option<f64>,
+    /// The attributes of the particles that the formulas read, as `d1` and `d2` for `d`.
+    pub(crate) attributes: Vec<String>,
+    /// The cutoff as a formula of those. The cutoffs in `pairs` are then its bound.
+    pub(crate) cutoff_formula: Option<String>,
 }
 
 impl PairForce {
@@ -42,6 +46,8 @@ impl PairForce {
             charmm_switch: None,
             tail: None,
             dpd_temperature: None,
+            attributes: Vec::new(),
+            cutoff_formula: None,
         }
     }
 }
@@ -67,6 +73,14 @@ impl Model for PairForce {
             let inside = self.pairs.iter().all(|pair| pair.cutoff == 0.0 || start < pair.cutoff);
             require!(inside, "the switch at {start} must start before every cutoff");
         }
+        for name in &self.attributes {
+            require!(system.particles.attributes.contains_key(name), "the particles have no attribute `{name}`");
+        }
+        let has_reaches = system.particles.reaches.len() == system.len();
+        require!(
+            self.cutoff_formula.is_none() || has_reaches,
+            "a cutoff that is a formula was made for other particles"
+        );
         let has_tail = column("epsilon").and(column("sigma")).is_some();
         require!(self.tail.is_none() || has_tail, "a tail correction needs the parameters `epsilon` and `sigma`");
         if let Some(temperature) = self.dpd_temperature {
@@ -78,7 +92,20 @@ impl Model for PairForce {
     }
 
     fn add_to(&self, sum: Checksum, _: &System) -> Checksum {
-        let Self { energy, parameters, pairs, globals, shift, switch, charmm_switch, tail, dpd_temperature } = self;
+        let Self {
+            energy,
+            parameters,
+            pairs,
+            globals,
+            shift,
+            switch,
+            charmm_switch,
+            tail,
+            dpd_temperature,
+            attributes: _,
+            cutoff_formula,
+        } = self;
+        let sum = cutoff_formula.iter().fold(sum, |sum, formula| sum.code(formula));
         let sum = charmm_switch.iter().fold(sum, |sum, &start| sum.text("CHARMM").numbers([start]));
         let sum = pairs.add_to(sum.text("Pair").code(energy).texts(parameters)).globals(globals);
         sum.integers([*shift]).numbers(*switch).text(&format!("{tail:?}")).numbers(*dpd_temperature)

@@ -1,6 +1,7 @@
 //! The particles, as one array for each property.
 
 use glam::{DQuat, DVec3, IVec3};
+use indexmap::IndexMap;
 
 use super::check::require;
 use super::{Label, SimulationBox, System};
@@ -70,6 +71,10 @@ pub struct Particles {
     pub selections: Vec<u32>,
     /// Full diameters along the body axes, zero for a point. Empty if no particle has a shape.
     pub shapes: Vec<DVec3>,
+    /// Further numbers that each particle has, by name. A particle that is added takes those of the last of its species.
+    pub(crate) attributes: IndexMap<String, Vec<f64>>,
+    /// If a cutoff is a formula of attributes, a length for each particle. No pair's cutoff is over the sum of its two.
+    pub(crate) reaches: Vec<f64>,
     // What only files give. Each may be shorter than the others, since the particles after its end have none.
     /// The names that a PDB file gave.
     pub(crate) labels: Vec<Option<Label>>,
@@ -80,6 +85,11 @@ pub struct Particles {
 }
 
 impl Particles {
+    /// The values of one of the scene's `attributes`.
+    pub fn attribute(&self, name: &str) -> Option<&[f64]> {
+        self.attributes.get(name).map(Vec::as_slice)
+    }
+
     pub(crate) fn label(&self, index: usize) -> Option<Label> {
         self.labels.get(index).copied().flatten()
     }
@@ -162,6 +172,11 @@ impl System {
         let (count, species) = (self.len(), &self.species[particle.species as usize]);
         let (particles, state) = (&mut self.particles, &mut self.state);
         let id = particles.ids.last().map_or(1, |last| last + 1);
+        let reaches = Some(&mut particles.reaches).filter(|reaches| !reaches.is_empty());
+        for values in particles.attributes.values_mut().chain(reaches) {
+            let alike = particles.species.iter().rposition(|&species| species == particle.species);
+            values.push(alike.map(|index| &values[index]).or(values.last()).copied().unwrap_or_default());
+        }
         particles.ids.push(id);
         particles.species.push(particle.species);
         particles.masses.push(species.mass);

@@ -27,7 +27,11 @@ fn reshape(length_change: real3, tilt_change: real3) {
     let second = along_edges(fractions_of(real3(0.0, 1.0, 0.0), clock.anchor_lengths, clock.anchor_tilt), next.lengths, next.tilt);
     let third = along_edges(fractions_of(real3(0.0, 0.0, 1.0), clock.anchor_lengths, clock.anchor_tilt), next.lengths, next.tilt);
     let shear = real3(second.x, third.xy);
-    let shrink = min(stretch.x, min(stretch.y, stretch.z)) - sqrt(dot(shear, shear));
+    var shrink = min(stretch.x, min(stretch.y, stretch.z)) - sqrt(dot(shear, shear));
+#if SIZE_CLASSES || OWN_REACHES
+    // A pair with a short cutoff gains less from a box that grows than the longest does.
+    shrink = min(shrink, real(1.0));
+#end
     let leeway = 0.5 * (shrink * (settings.cutoff + 2.0 * settings.leeway) - settings.cutoff);
     next.squared_leeway = leeway * abs(leeway);
 

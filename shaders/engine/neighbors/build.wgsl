@@ -16,6 +16,8 @@ struct Search {
     lengths: vec3f,
     tilt: vec3f,
     squared_radius: f32,
+    // If each particle has a reach of its own: this one's, with the skin.
+    reach: f32,
 }
 var<private> search: Search;
 
@@ -58,7 +60,11 @@ fn is_far_special(tag: u32) -> bool {
 }
 
 // Special pairs are left out of the lists, and come back as links with their weights.
-fn neighbor_bit(candidate: vec4u) -> u32 {
+fn neighbor_bit(candidate: vec4u, slot: u32) -> u32 {
+#if OWN_REACHES
+    let radius = search.reach + stored_value(VALUE_COLUMNS - 1u, slot);
+    search.squared_radius = radius * radius;
+#end
     var near = near_bit(candidate.xyz);
 #if SPECIAL_PAIRS
     let bit = candidate.w - search.me.w + 16u;
@@ -83,10 +89,10 @@ fn scan_run(first: u32, count: u32) -> Run {
         let b = anchor[slot + lanes];
         let c = anchor[slot + 2u * lanes];
         let d = anchor[slot + 3u * lanes];
-        run.near = (run.near << 1u) | neighbor_bit(a);
-        run.near = (run.near << 1u) | neighbor_bit(b);
-        run.near = (run.near << 1u) | neighbor_bit(c);
-        run.near = (run.near << 1u) | neighbor_bit(d);
+        run.near = (run.near << 1u) | neighbor_bit(a, slot);
+        run.near = (run.near << 1u) | neighbor_bit(b, slot + lanes);
+        run.near = (run.near << 1u) | neighbor_bit(c, slot + 2u * lanes);
+        run.near = (run.near << 1u) | neighbor_bit(d, slot + 3u * lanes);
     }
     run.near >>= done - count;
 #if !SPECIAL_PAIRS
@@ -154,7 +160,12 @@ fn build(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
     let radii = select(settings.class_radii.xy, settings.class_radii.yz, search.slot < settings.large);
     scan_cells(main_table(), radii.x);
     scan_cells(coarse_table(), radii.y);
-#else
+#end
+#if OWN_REACHES
+    search.reach = stored_value(VALUE_COLUMNS - 1u, search.slot) + f32(settings.radius - settings.cutoff);
+    scan_cells(main_table(), real(search.reach) + 0.5 * settings.cutoff);
+#end
+#if !SIZE_CLASSES && !OWN_REACHES
     scan_cells(main_table(), settings.radius);
 #end
     end_list(thread);

@@ -48,6 +48,9 @@ fn reorder(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups:
 #if TRACKS_SLOTS
     indices[settings.slots_start + start.w] = slot;
 #end
+    for (var column = 0u; column != VALUE_COLUMNS; column++) {
+        indices[value_index(column, slot)] = indices[value_index(VALUE_COLUMNS + column, start.w)];
+    }
     // With the leeway, particles then stay in the middle half, where no separation wraps.
     let outside = abs(vec3f(start.xyz) * UNIT - 0.5) > vec3f(0.2);
     if any(outside & (settings.periodic == vec3u())) {

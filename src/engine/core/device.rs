@@ -11,6 +11,7 @@ use crate::engine::config::{Config, Wanted};
 use crate::engine::forces::{ForceCode, ForceField};
 use crate::engine::neighbors::{Cells, GroupTables, Links, Lists};
 use crate::engine::schedule::{PassBuilder, Phase, Schedule};
+use crate::engine::store::values::Values;
 use crate::engine::store::{Attribute, PropertyTable, Store};
 use crate::engine::sums::{Region, Sums};
 use crate::error::Result;
@@ -63,7 +64,7 @@ pub(in crate::engine) struct ForceCore {
 impl ForceCore {
     /// Sends all of `plan`. The client then sends the particles and the settings.
     pub fn new(context: Context, plan: Plan, bounds: SimulationBox) -> Result<Self> {
-        let Plan { config, code, properties, attributes, links, groups, outer_species } = plan;
+        let Plan { config, code, properties, attributes, values, links, groups, outer_species } = plan;
         let mut core = Self {
             context,
             config,
@@ -87,22 +88,23 @@ impl ForceCore {
             rebuild: None,
             totals: None,
         };
-        core.allocate(attributes, links, groups, 0)?;
+        core.allocate(attributes, &values, links, groups, 0)?;
         Ok(core)
     }
 
     /// The same in place of what the core holds, whose clock and, as far as they fit, whose buffers stay. The lists get
     /// room for at least `least_chunks`.
     pub fn load(&mut self, plan: Plan, bounds: SimulationBox, least_chunks: u32) -> Result<()> {
-        let Plan { config, code, properties, attributes, links, groups, outer_species } = plan;
+        let Plan { config, code, properties, attributes, values, links, groups, outer_species } = plan;
         (self.config, self.code, self.properties, self.bounds) = (config, code, properties, bounds);
         self.outer_species = outer_species;
-        self.allocate(attributes, links, groups, least_chunks)
+        self.allocate(attributes, &values, links, groups, least_chunks)
     }
 
     fn allocate(
         &mut self,
         attributes: Vec<&'static Attribute>,
+        values: &Values,
         links: Links,
         groups: Option<GroupTables>,
         least_chunks: u32,
@@ -113,6 +115,8 @@ impl ForceCore {
         self.store.load(context, config, attributes, &self.properties.rows)?;
         self.cells.reserve(context, config)?;
         self.lists.load(context, config, &links, groups.as_ref(), &mut self.store.indices)?;
+        let by_tag = self.store.values.start + self.store.values.len() / 2;
+        self.store.indices.buffer.write(context, by_tag, bytemuck::cast_slice(&values.columns.concat()));
         let chunks = if config.options.given_list { 1 } else { Lists::estimate(&config.layout).max(least_chunks) };
         self.lists.reserve(context, config, chunks)?;
         self.weights = links.weights;
@@ -229,6 +233,7 @@ impl ForceCore {
             slots_start: self.store.slots.start as u32,
             chunk_counts_start: self.lists.chunk_counts.start as u32,
             link_ranges_start: self.lists.link_ranges.start as u32,
+            values_start: self.store.values.start as u32,
             terms_start: self.lists.terms.start as u32,
             groups: layout.groups.map_or(0, |groups| groups.count),
             linked: self.config.links.heavily_linked,

@@ -7,6 +7,7 @@ use crate::engine::config::{Config, LinkFlags, Options};
 use crate::engine::forces::{ForceCode, ForceField};
 use crate::engine::layout::Layout;
 use crate::engine::neighbors::{GroupTables, Links};
+use crate::engine::store::values::Values;
 use crate::engine::store::{Attribute, ORIENTATION, PropertyTable};
 use crate::error::{Error, Result};
 use crate::system::Precision;
@@ -20,6 +21,7 @@ pub(in crate::engine) struct Contents<'a> {
     pub properties: PropertyTable,
     pub shaped: bool,
     pub attributes: Vec<&'static Attribute>,
+    pub values: Values,
     pub links: Links,
     /// There must be some if the layout has groups.
     pub groups: Option<GroupTables>,
@@ -31,6 +33,7 @@ pub(in crate::engine) struct Plan {
     pub code: ForceCode,
     pub(super) properties: PropertyTable,
     pub(super) attributes: Vec<&'static Attribute>,
+    pub(super) values: Values,
     pub(super) links: Links,
     pub(super) groups: Option<GroupTables>,
     pub(super) outer_species: Option<Vec<u32>>,
@@ -43,8 +46,18 @@ impl Plan {
         precision: Precision,
         capabilities: Capabilities,
     ) -> Result<Self> {
-        let Contents { field, dimensions, capacity, properties, shaped, attributes, links, mut groups, options } =
-            contents;
+        let Contents {
+            field,
+            dimensions,
+            capacity,
+            properties,
+            shaped,
+            attributes,
+            values,
+            links,
+            mut groups,
+            options,
+        } = contents;
         groups.iter_mut().for_each(|groups| groups.linked_tags = links.heavily_linked());
         if capacity >= 1 << 28 {
             return Err(Error::input(format!("{capacity} particles are too many for one GPU")));
@@ -56,6 +69,8 @@ impl Plan {
             options,
             capacity: capacity as u32,
             attributes: attributes.iter().map(|attribute| attribute.name).collect(),
+            value_columns: values.columns.len() as u32,
+            has_reaches: values.has_reaches,
             oriented: attributes.iter().any(|&attribute| std::ptr::eq(attribute, &ORIENTATION)),
             shaped,
             flat: dimensions == 2,
@@ -73,6 +88,6 @@ impl Plan {
             Vec::from_iter(species)
         });
         let code = ForceCode::new(field, &properties, &links.weights, outer_species.as_deref(), config.double())?;
-        Ok(Self { config, code, properties, attributes, links, groups, outer_species })
+        Ok(Self { config, code, properties, attributes, values, links, groups, outer_species })
     }
 }

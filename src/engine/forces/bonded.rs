@@ -45,6 +45,7 @@ impl Geometry {
                         add_gradient(role, share, NONE, {atom}u, {arm}, {name});\n"
                     );
                 }
+                Measure::Attribute { .. } => unreachable!("a bonded law takes attributes as parameters"),
                 Measure::Edge { edge, axis } => {
                     geometry.values.push(format!("periodic_edge({edge}u, {axis}u)"));
                     geometry.after += &format!("add_edge_gradient(share, {edge}u, {axis}u, {slope});\n");

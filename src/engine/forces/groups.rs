@@ -15,7 +15,7 @@ use crate::system::{Force, Interaction};
 /// Whether every pair force is a function of the distance and of the two labels, as that kernel needs.
 pub(in crate::engine) fn suit_groups(forces: &[Force]) -> bool {
     forces.iter().all(|force| match &force.interaction {
-        Interaction::Pair(force) => force.dpd_temperature.is_none(),
+        Interaction::Pair(force) => force.dpd_temperature.is_none() && force.attributes.is_empty(),
         Interaction::Coulomb(_) => true,
         other => other.cutoff() == 0.0,
     })

@@ -1,6 +1,7 @@
 //! Code for the central pair forces whose coefficients go by species.
 
 use super::generator::{ForceField, Generator};
+use crate::engine::store::values::read_by;
 use crate::error::Result;
 use crate::expression::Law;
 use crate::gpu::shaders::engine::forces;
@@ -43,7 +44,11 @@ pub(super) fn add_formula(generator: &mut Generator<'_>, force: &PairForce) -> R
     };
     let (constants, dpd) = row.columns[1..].split_at(law.constant_count());
     let globals = tables.globals(&force.globals, ramps);
-    let (call, energy) = (pair_call(generator, &law, &[constants, &globals].concat()), generator.energy());
+    let columns = read_by(generator.field.forces);
+    let numbers = force.attributes.iter().filter_map(|name| columns.get_index_of(name.as_str()));
+    let values: Vec<String> =
+        numbers.flat_map(|number| ["me", "other"].map(|own| format!("value_of({own}, {number}u)"))).collect();
+    let (call, energy) = (pair_call(generator, &law, &[&values, constants, &globals].concat()), generator.energy());
     let mut body = format!("{call}{energy} += 0.5 * weights.x * law[0];\nslope += weights.x * law[1];\n");
     if thermostat.is_some() {
         generator.import(&forces::DPD);
@@ -55,7 +60,7 @@ pub(super) fn add_formula(generator: &mut Generator<'_>, force: &PairForce) -> R
     Ok(())
 }
 
-/// Statements that set `law`, from its constants and globals.
+/// Statements that set `law`, from its attributes, constants and globals.
 fn pair_call(generator: &mut Generator<'_>, law: &Law, numbers: &[String]) -> String {
     let arguments = [&["squared".to_owned()], numbers].concat();
     let exact = generator.call("law", law, &arguments);

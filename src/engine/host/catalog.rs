@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::particles::HostParticles;
 use crate::engine::forces::{ForceCode, ForceField};
 use crate::engine::neighbors::{Links, terms_of};
+use crate::engine::store::values::read_by;
 use crate::engine::store::{Description, PropertyTable};
 use crate::error::{Error, Result};
 use crate::gpu::SHARE;
@@ -46,6 +47,11 @@ impl Catalog {
         });
         let (forces, specials) =
             (&system.forces, if system.cutoff() > 0.0 { system.special_pairs() } else { Vec::new() });
+        if let Some(name) = read_by(forces).first() {
+            return Err(Error::input(format!(
+                "a pair force reads the attribute `{name}`, which a host's particles lack"
+            )));
+        }
         let catalog = Self {
             variety_by_index: variety_by_index.collect(),
             varieties,

@@ -11,6 +11,7 @@ use crate::engine::neighbors::{Groups, Links, terms_of};
 use crate::engine::schedule::Phase;
 use crate::engine::size_classes::SizeClasses;
 use crate::engine::store::PropertyTable;
+use crate::engine::store::values::{Values, reaches};
 use crate::error::Result;
 use crate::system::{BondedLaw, Dynamics, Force, Interaction, Precision, Stage, System};
 
@@ -35,6 +36,7 @@ pub(super) fn plan(
         properties: PropertyTable::of(system)?,
         shaped: !system.particles.shapes.is_empty(),
         attributes: dynamics::attributes(&system.state),
+        values: Values::new(system, precision == Precision::Double, has_reaches(system)),
         links: Links::default().fill(forces, layout.has_images(), count, &specials, terms_of(forces))?,
         groups,
         options: Options {
@@ -71,20 +73,27 @@ pub(super) fn layout(
         images: &system.state.images,
         dimensions: system.dimensions,
         cutoff: system.cutoff(),
+        typical_cutoff: has_reaches(system).then(|| 2.1 * reaches(system).sum::<f64>() / system.len() as f64),
         stride: stride(system, stage, lightest).map(|stride| stride * weight_of_rebuilds(system, stage)),
         box_changes: stage.changes_box(),
         shears: stage.deform.is_some() || stage.is_flexible(),
         groups: survey_groups(system, stage, precision),
-        classes: SizeClasses::of(system),
+        classes: SizeClasses::of(system).filter(|_| !has_reaches(system)),
     };
     // Halos that are deep enough for f64 would hold most of a network, and a minimiser has its own use for faults.
     let has_patches = precision != Precision::Double && !matches!(stage.dynamics, Dynamics::Minimize { .. });
     Ok(Layout { halo: if has_patches { FIRST_HALO } else { 0 }, ..Layout::new(&survey, capabilities)? })
 }
 
+/// Whether the lists follow each particle's own size.
+fn has_reaches(system: &System) -> bool {
+    !system.particles.reaches.is_empty()
+}
+
 /// Whether lists of this `layout` have all pairs of the forces of `system`, in a form that these can use.
 pub(super) fn suits(layout: &Layout, system: &System) -> bool {
     system.cutoff() == layout.cutoff
+        && !has_reaches(system)
         && (layout.groups.is_none() || suit_groups(&system.forces))
         && layout.classes.is_none_or(|classes| classes.sizes.cover(system))
 }

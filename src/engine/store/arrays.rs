@@ -31,6 +31,8 @@ pub(in crate::engine) struct Store {
     pub indices: Pool<u32>,
     /// The region with the slot of each tag.
     pub slots: Range<usize>,
+    /// The columns of [`Values`](super::values::Values) by slot, and then by tag.
+    pub values: Range<usize>,
 }
 
 impl Store {
@@ -48,6 +50,7 @@ impl Store {
             properties: Buffer::new(buffers::PROPERTY_TABLE),
             indices: Pool::new(buffers::INDICES),
             slots: 0..0,
+            values: 0..0,
         }
     }
 
@@ -72,6 +75,7 @@ impl Store {
         self.indices.clear();
         self.indices.add(3 * capacity);
         self.slots = self.indices.add(if config.tracks_slots() { capacity } else { 0 });
+        self.values = self.indices.add(2 * config.value_columns as usize * capacity);
         self.properties.upload(context, properties)
     }
 

@@ -6,6 +6,7 @@
 mod arrays;
 mod attribute;
 mod properties;
+pub(super) mod values;
 
 pub(super) use arrays::Store;
 pub(super) use attribute::{Attribute, Encoding, ORIENTATION, Particles};

@@ -118,6 +118,10 @@ impl Reader {
         })
     }
 
+    pub(super) fn chunk_names(&self) -> Vec<String> {
+        self.contents.names.clone()
+    }
+
     pub(super) fn vectors(&mut self, name: &str, group: Group) -> Result<Vec<DVec3>> {
         Ok(self.reals(name, group)?.into_iter().map(DVec3::from_array).collect())
     }

@@ -41,6 +41,15 @@ impl Reader {
         self.refuse_unhonoured(particles)?;
         let stated = draft.units.filter(|_| !asked.as_first_release);
         let mut structure = draft.finish(&self.path, asked, Units::Lj)?;
+        for chunk in self.chunk_names() {
+            // Those that are not one number for each particle are of no use.
+            if let Some(name) = chunk.strip_prefix("log/particles/")
+                && let Ok(values) = self.reals::<1>(&chunk, particles)
+                && values.len() == structure.system.len()
+            {
+                structure.details.further_columns.insert(name.to_owned(), values.into_flattened());
+            }
+        }
         let system = &mut structure.system;
         let sizes = stated.map_or(Ok(Sizes::ONE), |stated| stated.sizes_in(system.units))?;
         system.dimensions = if flat { 2 } else { 3 };

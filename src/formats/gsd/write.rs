@@ -155,6 +155,9 @@ impl Chunks<'_> {
         self.add("constraints/N", !constraints.is_empty(), [[constraints.len() as u32]]);
         self.add("constraints/value", true, constraints.iter().map(|held| [held.length as f32]));
         self.add("constraints/group", true, constraints.iter().map(|held| held.atoms));
+        for (name, values) in &frame.system.particles.attributes {
+            self.add(&format!("log/particles/d_{name}"), true, values.iter().map(|&value| [value as f32]));
+        }
         self.add("log/particles/force", true, frame.forces.iter().map(narrow));
         self.add("log/particles/torque", true, frame.torques.iter().map(narrow));
         self.add("log/particles/energy", true, frame.atom_energy.iter().map(|&energy| [energy as f32]));

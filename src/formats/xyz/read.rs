@@ -28,8 +28,11 @@ pub(in crate::formats) fn read(lines: &mut Lines, asked: Asked) -> Result<Option
     draft.time = comment.value("time").and_then(parse_number).filter(|time| time.is_finite()).unwrap_or(0.0);
     let (extended, properties) = (comment.value("properties").is_some(), comment.properties()?);
     let has_property = |wanted: &str| properties.iter().any(|(name, _)| name == wanted);
-    let mut columns =
-        Columns::new(properties.iter().flat_map(|(name, width)| (0..*width).map(|at| column(name, *width, at))));
+    let all = properties.iter().flat_map(|(name, width)| (0..*width).map(move |at| (name, *width, at)));
+    let mut columns = Columns::new(all.map(|(name, width, at)| match column(name, width, at) {
+        own if width == 1 => own.or_further(name, &mut draft),
+        own => own,
+    }));
     if !columns.has_positions() {
         return Err(comment.line.error("`Properties` has no `pos:R:3`"));
     }

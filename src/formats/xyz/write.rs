@@ -59,6 +59,9 @@ fn rows<'a>(frame: &'a Frame) -> Rows<'a> {
             part.word(particles.label(row).unwrap_or_default())
         });
     }
+    for (name, values) in &particles.attributes {
+        rows.numbers(&format!("d_{name}:R:1"), true, |row| [values[row]]);
+    }
     rows.numbers("forces:R:3", !frame.forces.is_empty(), |row| frame.forces[row].to_array());
     rows.numbers("torques:R:3", !frame.torques.is_empty(), |row| frame.torques[row].to_array());
     rows.numbers("energies:R:1", !frame.atom_energy.is_empty(), |row| [frame.atom_energy[row]]);

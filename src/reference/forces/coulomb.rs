@@ -102,11 +102,18 @@ struct Bound<'a> {
 }
 
 impl Radial for Bound<'_> {
-    fn particle_values(&self) -> &[f64] {
-        self.charges
+    fn particle_values(&self) -> Vec<&[f64]> {
+        vec![self.charges]
     }
 
-    fn evaluate(&self, batch: &Batch, charges: &[f64], scales: &mut [f64], energies: Option<&mut [f64]>) -> Outcome {
+    fn evaluate(
+        &self,
+        batch: &Batch,
+        charges: &[Vec<f64>],
+        scales: &mut [f64],
+        energies: Option<&mut [f64]>,
+    ) -> Outcome {
+        let charges = &charges[0][..];
         cpu::with_columns(2, |columns| {
             let [strengths, smooth] = columns else { unreachable!("there are two") };
             batch.combine(charges, &mut strengths[..], |first, second| first * second);

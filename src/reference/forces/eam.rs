@@ -101,11 +101,18 @@ impl Laws {
 }
 
 impl Radial for &Eam {
-    fn particle_values(&self) -> &[f64] {
-        &self.slopes
+    fn particle_values(&self) -> Vec<&[f64]> {
+        vec![&self.slopes]
     }
 
-    fn evaluate(&self, batch: &Batch, values: &[f64], scales: &mut [f64], energies: Option<&mut [f64]>) -> Outcome {
+    fn evaluate(
+        &self,
+        batch: &Batch,
+        values: &[Vec<f64>],
+        scales: &mut [f64],
+        energies: Option<&mut [f64]>,
+    ) -> Outcome {
+        let values = &values[0][..];
         let (laws, lanes) = (&self.laws, batch.lanes());
         cpu::with_columns(12, |columns| {
             let [densities, [r, first, second, all], [scaled, scaled_slope, ..]] = columns.as_chunks_mut().0 else {

@@ -7,12 +7,13 @@ use crate::error::Result;
 use crate::expression::{BatchLaw, Constants, Law, Uniforms};
 use crate::reference::Outcome;
 use crate::reference::neighbors::Ranges;
-use crate::system::{PairForce, SpeciesPairs, System};
+use crate::system::{PairForce, Particles, SpeciesPairs, System};
 
 pub(super) struct PairLaw {
     law: Law,
     /// The law's constants, and then the square of the cutoff.
     pairs: SpeciesPairs<Vec<f64>>,
+    attributes: Vec<String>,
     pub ranges: Ranges,
 }
 
@@ -20,6 +21,7 @@ pub(super) struct PairLaw {
 pub(super) struct PairFormula {
     law: BatchLaw,
     coefficients: Coefficients,
+    attributes: Vec<String>,
 }
 
 enum Coefficients {
@@ -41,7 +43,7 @@ impl PairLaw {
         // DPD's thermostat acts even where the conservative force is off.
         let acts = |a, b| force.dpd_temperature.is_some() || pairs.get(a, b).last() != Some(&0.0);
         let ranges = Ranges::new(system, |a, b| if acts(a, b) { force.pairs.get(a, b).cutoff } else { 0.0 });
-        Ok(Self { law, pairs, ranges })
+        Ok(Self { law, pairs, attributes: force.attributes.clone(), ranges })
     }
 
     pub fn on_list(&self, list: &Ranges) -> PairFormula {
@@ -51,32 +53,48 @@ impl PairLaw {
             && listed.all(|values| bits(values) == bits(first))
         {
             let coefficients = Coefficients::Uniform(first.clone());
-            return PairFormula { law: self.law.batched(Constants::Uniform), coefficients };
+            return PairFormula {
+                law: self.law.batched(Constants::Uniform),
+                coefficients,
+                attributes: self.attributes.clone(),
+            };
         }
         let at = self.law.constant_count();
         let row =
             |values: &[f64], first: usize| Row([0, 1, 2, 3].map(|k| values.get(first + k).copied().unwrap_or(0.0)));
         let table = |first: usize| self.pairs.iter().map(|values| row(values, first)).collect();
         let coefficients = Coefficients::BySpecies { tables: (0..=at).step_by(4).map(table).collect(), at };
-        PairFormula { law: self.law.batched(Constants::ByLane), coefficients }
+        PairFormula { law: self.law.batched(Constants::ByLane), coefficients, attributes: self.attributes.clone() }
     }
 }
 
 impl PairFormula {
-    pub fn with_globals(&self, globals: &[f64]) -> impl Radial + use<'_> {
+    pub fn with_globals<'a>(&'a self, globals: &[f64], particles: &'a Particles) -> impl Radial + use<'a> {
         let constants = if let Coefficients::Uniform(values) = &self.coefficients { &values[..] } else { &[] };
-        Bound { formula: self, uniforms: self.law.uniforms(constants, globals) }
+        Bound { formula: self, particles, uniforms: self.law.uniforms(constants, globals) }
     }
 }
 
 struct Bound<'a> {
     formula: &'a PairFormula,
+    particles: &'a Particles,
     uniforms: Uniforms,
 }
 
 impl Radial for Bound<'_> {
-    fn evaluate(&self, batch: &Batch, _: &[f64], scales: &mut [f64], energies: Option<&mut [f64]>) -> Outcome {
-        let (PairFormula { law, coefficients }, lanes) = (self.formula, batch.lanes());
+    fn particle_values(&self) -> Vec<&[f64]> {
+        self.formula.attributes.iter().filter_map(|name| self.particles.attribute(name)).collect()
+    }
+
+    fn evaluate(
+        &self,
+        batch: &Batch,
+        values: &[Vec<f64>],
+        scales: &mut [f64],
+        energies: Option<&mut [f64]>,
+    ) -> Outcome {
+        let (PairFormula { law, coefficients, .. }, lanes) = (self.formula, batch.lanes());
+        let measures = 1 + 2 * values.len();
         // The last table may spill three columns past the constants.
         cpu::with_columns(1 + law.columns() + 4, |columns| {
             let (inside, columns) = columns.split_first_mut().expect("there are several");
@@ -92,6 +110,10 @@ impl Radial for Bound<'_> {
                     });
                 },
             );
+            for (values, [first, second]) in values.iter().zip(columns[1..].as_chunks_mut().0) {
+                batch.combine(values, &mut first[..], |first, _| first);
+                batch.combine(values, &mut second[..], |_, second| second);
+            }
             let weighted = |squared: f64, limit: f64, weight: f64| if squared < limit { weight } else { 0.0 };
             match coefficients {
                 Coefficients::Uniform(values) => {
@@ -102,10 +124,10 @@ impl Radial for Bound<'_> {
                 }
                 Coefficients::BySpecies { tables, at } => {
                     let pairs = batch.species_pairs();
-                    for (table, columns) in tables.iter().zip(columns[1..].as_chunks_mut().0) {
+                    for (table, columns) in tables.iter().zip(columns[measures..].as_chunks_mut().0) {
                         cpu::look_up(table, &pairs[..lanes], columns);
                     }
-                    let inputs = [batch.squares, &columns[1 + at][..], batch.weights];
+                    let inputs = [batch.squares, &columns[measures + at][..], batch.weights];
                     cpu::fill(inside, inputs, |[squared, limit, weight]| weighted(squared, limit, weight));
                 }
             }
@@ -118,10 +140,10 @@ impl Radial for Bound<'_> {
                     });
                 };
             weigh(scales, output(0), -2.0);
-            energies.into_iter().for_each(|energies| weigh(energies, output(1), 1.0));
+            energies.into_iter().for_each(|energies| weigh(energies, output(measures), 1.0));
             // Soft particles may coincide, where the slope by r² is infinite. Hard ones must still stop the run.
             for lane in (0..if coincide { lanes } else { 0 }).filter(|&lane| batch.squares[lane] == 0.0) {
-                scales[lane] = if inside[lane] == 0.0 || output(1)[lane].is_finite() { 0.0 } else { f64::NAN };
+                scales[lane] = if inside[lane] == 0.0 || output(measures)[lane].is_finite() { 0.0 } else { f64::NAN };
             }
         });
         Ok(())

@@ -32,7 +32,7 @@ pub(super) fn places(measure: &Measure) -> &[usize] {
         Measure::Angle(places) => places,
         Measure::Dihedral(places) => places,
         Measure::Coordinate { atom, .. } => std::slice::from_ref(atom),
-        Measure::Edge { .. } => &[],
+        Measure::Edge { .. } | Measure::Attribute { .. } => &[],
     }
 }
 
@@ -79,6 +79,7 @@ impl Geometry<'_> {
                 let [first, own] = [0, atom].map(|atom| state.unwrapped(atoms[atom] as usize));
                 (own[axis], [own - first], [DVec3::AXES[axis]])
             }),
+            Measure::Attribute { .. } => unreachable!("a bonded law takes attributes as parameters"),
             Measure::Edge { edge, axis } => {
                 let offset = if state.bounds.periodic[edge] { state.bounds.edges().col(edge) } else { DVec3::ZERO };
                 each(terms, gradients, |_| (offset[axis], [offset], [DVec3::AXES[axis]]));

@@ -153,7 +153,9 @@ impl ForceField {
         let active = self.parts.iter().filter(|prepared| instant.is_active(prepared));
         let members = active.filter_map(|&Prepared { force, list, ref part }| {
             let law: Box<dyn Radial> = match part {
-                Part::Formula(formula) => Box::new(formula.with_globals(&instant.globals(force))),
+                Part::Formula(formula) => {
+                    Box::new(formula.with_globals(&instant.globals(force), &instant.system.particles))
+                }
                 Part::Tables(tables) => Box::new(tables),
                 Part::Eam(eam) => Box::new(eam),
                 Part::Coulomb(coulomb) => Box::new(coulomb.with_charges(&instant.system.particles.charges)),

@@ -13,13 +13,14 @@ use crate::reference::tensor::Tensor;
 
 /// A law of the distance, ready for one evaluation.
 pub(super) trait Radial: Sync {
-    /// A number for each particle that it reads, such as the charge, or nothing.
-    fn particle_values(&self) -> &[f64] {
-        &[]
+    /// The numbers of each particle that it reads, such as the charge.
+    fn particle_values(&self) -> Vec<&[f64]> {
+        Vec::new()
     }
 
-    /// Gives each lane its force divided by r, and its energy. Both are zero beyond the cutoff. `values` goes by site.
-    fn evaluate(&self, batch: &Batch, values: &[f64], scales: &mut [f64], energies: Option<&mut [f64]>) -> Outcome;
+    /// Gives each lane its force divided by r, and its energy. Both are zero beyond the cutoff. `values` go by site.
+    fn evaluate(&self, batch: &Batch, values: &[Vec<f64>], scales: &mut [f64], energies: Option<&mut [f64]>)
+    -> Outcome;
 }
 
 /// A law with the number of its force and of its list.
@@ -85,7 +86,9 @@ fn evaluate_block(
 ) -> Outcome<Totals> {
     let shares = vec![Share::default(); if detail == Detail::PerAtom { forces.len() } else { 0 }];
     let mut totals = Totals { energies: vec![0.0; members.len()], virial: Tensor::default(), shares };
-    let values: Vec<Vec<f64>> = members.iter().map(|member| sites.gather(member.law.particle_values())).collect();
+    let by_site =
+        |member: &Member| member.law.particle_values().into_iter().map(|values| sites.gather(values)).collect();
+    let values: Vec<Vec<Vec<f64>>> = members.iter().map(by_site).collect();
     cpu::with_columns(3, |columns| {
         let [total, scales, energies] = columns else { unreachable!("there are three") };
         for list in (0..lists).filter(|&list| members.iter().any(|member| member.list == list)) {

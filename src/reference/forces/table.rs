@@ -33,7 +33,7 @@ impl Tables {
 }
 
 impl Radial for &Tables {
-    fn evaluate(&self, batch: &Batch, _: &[f64], scales: &mut [f64], energies: Option<&mut [f64]>) -> Outcome {
+    fn evaluate(&self, batch: &Batch, _: &[Vec<f64>], scales: &mut [f64], energies: Option<&mut [f64]>) -> Outcome {
         let lanes = batch.lanes();
         let pairs = if self.limits.len() > 1 { batch.species_pairs() } else { [0; _] };
         cpu::with_columns(8, |columns| {

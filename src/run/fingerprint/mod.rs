@@ -57,6 +57,8 @@ impl Fingerprint {
             molecules,
             selections: _,
             shapes,
+            attributes,
+            reaches: _,
             labels: _,
             diameters: _,
             moments,
@@ -66,6 +68,8 @@ impl Fingerprint {
         let SpecialBonds { pair, coulomb } = *special_bonds;
         let sum = Checksum::default;
         let constraint = |sum: Checksum, &Constraint { atoms, length }| sum.integers(atoms).numbers([length]);
+        let attribute =
+            |sum: Checksum, (name, values): (&String, &Vec<f64>)| sum.text(name).numbers(values.iter().copied());
         let body = |sum: Checksum, Body { sites, shape }: &Body| sum.integers(sites.iter().copied()).vectors(shape);
         let site = |sum: Checksum, VirtualSite { site, parents, weights, offset }: &VirtualSite| {
             sum.integers([*site]).integers(parents.iter().copied()).vectors(weights).text(&format!("{offset:?}"))
@@ -78,11 +82,15 @@ impl Fingerprint {
             ("seed", sum().integers([*seed])),
             (
                 "particles",
-                (sum().integers(ids.iter().copied()).integers(species.iter().copied()))
-                    .integers(molecules.iter().copied())
-                    .numbers(masses.iter().chain(charges).copied())
-                    .vectors(shapes)
-                    .vectors(moments),
+                (attributes
+                    .iter()
+                    .fold(sum(), attribute)
+                    .integers(ids.iter().copied())
+                    .integers(species.iter().copied()))
+                .integers(molecules.iter().copied())
+                .numbers(masses.iter().chain(charges).copied())
+                .vectors(shapes)
+                .vectors(moments),
             ),
             ("box", sum().integers(periodic).vectors(&[origin, lengths, tilt])),
             ("bonds", connections(sum(), bonds).numbers(pair).numbers(coulomb)),

@@ -1,5 +1,6 @@
 //! From a [`Spec`] to a [`Scene`]: the system, its stages and its outputs.
 
+mod attributes;
 mod bodies;
 mod constraints;
 mod forces;
@@ -45,7 +46,7 @@ pub(super) fn scene(spec: &Spec, source: Source, folder: &Path, is_saved: bool, 
     let as_first_release = loading.as_first_release;
     let (report, inputs) = (Report::new(source, is_saved || as_first_release), Inputs::new(folder));
 
-    let Built { mut system, species, mut sections, water, heading } =
+    let Built { mut system, species, columns, mut sections, water, heading } =
         particles::build(spec, &report, &inputs, loading)?;
     system.remove_drift = spec.remove_drift.unwrap_or(system.remove_drift);
     if let Some(given) = &spec.special_bonds {
@@ -56,6 +57,7 @@ pub(super) fn scene(spec: &Spec, source: Source, folder: &Path, is_saved: bool, 
     }
     bodies::add_virtual_sites(&report, &mut system, &spec.virtual_sites)?;
     system.state.place(&system.virtual_sites);
+    attributes::define_all(&report, &species, &mut system, &columns, &spec.attributes)?;
     selection::define_all(&report, &species, &mut system, &spec.selections)?;
 
     if as_first_release {

@@ -17,6 +17,7 @@ pub(super) enum Purpose {
     Spins = 5,
     Headings = 6,
     Relaxation = 7,
+    Attributes = 8,
 }
 
 pub(super) struct Stream(ChaCha8Rng);

@@ -66,6 +66,7 @@ impl Scene {
         let (bounds, special, run) = (system.state.bounds, system.special_bonds, run::stages(simulation));
         let left_out = simulation.stages().len() - run.len();
         let outer = Bounds::new().origin(bounds.origin).lengths(bounds.lengths).tilt(bounds.tilt);
+        let attributes = system.particles.attributes.iter();
         Ok(Spec {
             title: Some(self.title.clone()),
             units: system.units,
@@ -76,6 +77,7 @@ impl Scene {
             r#box: Some(outer.periodic(bounds.periodic)),
             species: particles::species(system, matches!(builder, Builder::List(_))),
             particles: [builder].into_iter().chain(particles::exclusions(system)).collect(),
+            attributes: attributes.map(|(name, values)| (name.clone(), values.clone().into())).collect(),
             selections: particles::selections(system),
             velocities: None,
             special_bonds: Some(SpecialBonds { pair: special.pair, coulomb: special.coulomb }),

@@ -59,6 +59,14 @@ kinds! {
         CustomExternal(CustomExternal),
     }
 
+    /// The range of a formula between pairs.
+    Cutoff "a positive number, or a formula in quotes" {
+        /// A formula of the two particles' attributes.
+        Formula(String) if |node| node.is_string(),
+        /// The same for all pairs.
+        Fixed(f64) if |_| true => POSITIVE,
+    }
+
     /// How electrostatics treats the range beyond the cutoff.
     CoulombMethod "method" {
         /// It is left out.
@@ -107,10 +115,10 @@ record! {
 
     /// A formula between all pairs.
     CustomPair {
-        /// The energy, in `r`, `cutoff`, the coefficients and the globals.
+        /// The energy, in `r`, `cutoff`, the coefficients, the globals and the particles' attributes.
         energy: String,
         /// Its range.
-        cutoff: f64 => POSITIVE,
+        cutoff: Cutoff,
         /// Whether the energy at the cutoff is subtracted.
         shift: bool = false,
         /// The distance from which the energy is faded out.

@@ -23,6 +23,7 @@
 //! # Ok::<(), jostle::Error>(())
 //! ```
 
+mod attributes;
 mod constraints;
 mod forces;
 mod outputs;
@@ -36,6 +37,7 @@ mod syntax;
 mod tuples;
 mod view;
 
+pub use attributes::*;
 pub use constraints::*;
 pub use forces::*;
 pub use outputs::*;

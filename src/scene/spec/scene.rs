@@ -5,6 +5,7 @@ use std::path::Path;
 use glam::DVec3;
 use indexmap::IndexMap;
 
+use super::attributes::Attribute;
 use super::constraints::{Constraint, VirtualSite};
 use super::forces::Force;
 use super::outputs::{Output, Thermo};
@@ -43,6 +44,8 @@ record! {
         species: IndexMap<String, Species> = IndexMap::new(),
         /// The builders, applied in order.
         particles: Vec<Builder>,
+        /// Further numbers that each particle has, by name. Formulas read `d` as `d1`, `d2` and so on.
+        attributes: IndexMap<String, Attribute> = IndexMap::new(),
         /// Named selections, each of which can use those before it.
         selections: IndexMap<String, Selection> = IndexMap::new(),
         /// Replaces the velocities that the builders gave.

@@ -109,6 +109,10 @@ impl System {
         if !particles.shapes.is_empty() {
             self.check_length("shapes", particles.shapes.len())?;
         }
+        for (name, values) in &particles.attributes {
+            self.check_length(&format!("values of `{name}`"), values.len())?;
+            self.each(values, |value| value.is_finite(), &format!("has a `{name}` that is not finite"))?;
+        }
         let known = |&species: &u32| (species as usize) < self.species.len();
         self.each(&particles.species, known, "has a species that does not exist")?;
         let is_allowed = |&mass: &f64| is_positive(mass) || mass == 0.0 && self.allows_massless;

@@ -50,6 +50,7 @@ fn scenes_of_other_programs_files_are_saved_whole() {
         "charmm-data",
         "tersoff-sic",
         "eam-fs-alloy",
+        "polydisperse",
         "rigid-linear",
         "virtual-sites",
         "tip4p-pme",

@@ -1,5 +1,6 @@
 //! The GPU engine against the reference and against itself.
 
+mod attributes;
 mod cases;
 mod combinations;
 mod failures;

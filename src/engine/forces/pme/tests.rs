@@ -106,6 +106,7 @@ impl Bench {
         let described =
             charges.values.iter().map(|&charge| (0, Description { mass: 1.0, charge, ..Default::default() }));
         let contents = Contents {
+            values: Default::default(),
             field: ForceField { units: Units::Lj, forces: &[], groups: 0, ramps: None, thermostat_dt: None },
             dimensions: 3,
             capacity: charges.values.len(),
@@ -118,6 +119,7 @@ impl Bench {
         };
         let positions = &[DVec3::ZERO];
         let survey = Survey {
+            typical_cutoff: None,
             bounds,
             positions,
             images: &[],

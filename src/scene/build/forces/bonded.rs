@@ -2,6 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::attributes;
 use super::cautions::check_names_are_read;
 use super::coefficients::{in_order, named, unrestricted};
 use super::coverage::Listed;
@@ -90,6 +91,7 @@ fn custom<'s>(setting: &Setting, system: &System, given: &'s CustomBonded) -> Re
     let acting = Acting { force: given, terms, on, coeffs };
     let (mut force, listed) = acting.build(setting, system, BondedLaw::Formula(energy.clone()))?;
     (force.globals, force.periodic) = (globals.clone(), *periodic);
+    attributes::add_to_terms(system, energy, &mut force);
     let law = Law::bonded(energy, force.arity, &force.parameters, globals).map_err(report.blame_formula(energy))?;
     force.anchored = law.reads_coordinates();
     if !periodic && !law.reads_separations() {

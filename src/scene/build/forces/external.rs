@@ -2,15 +2,16 @@
 
 use glam::DVec3;
 
+use super::attributes;
 use super::cautions::check_names_are_read;
 use super::family::{Built, Family, Setting};
 use crate::error::Result;
-use crate::expression::Law;
+use crate::expression::{Law, names_in};
 use crate::scene::build::lookup;
 use crate::scene::build::report::Report;
 use crate::scene::build::selection;
 use crate::scene::spec::{self, Axis, CustomExternal, ForceKind, ReflectingWall, Value};
-use crate::system::{ExternalForce, Globals, Interaction, Reflector, Selection, System};
+use crate::system::{BondedForce, BondedLaw, ExternalForce, Globals, Interaction, Reflector, Selection, System};
 
 pub(super) const FAMILY: Family = Family { build, describe };
 
@@ -45,6 +46,9 @@ fn build<'s>(setting: &Setting, system: &mut System, kind: &'s ForceKind) -> Res
             let faces = faces(report, system, &own.axis, &own.above, &own.below)?;
             wall(&faces, &[("wall_k", own.k)], |gap| format!("0.5*wall_k*min({gap}, 0)^2"))
         }
+        ForceKind::CustomExternal(own) if !attributes::read_by(system, &[&own.energy], 1, &[]).is_empty() => {
+            return Ok(Some(Interaction::Bonded(with_attributes(report, system, own, selection)?).into()));
+        }
         ForceKind::CustomExternal(CustomExternal { energy, globals, .. }) => {
             Law::bonded(energy, 1, &ExternalForce::PARAMETERS, globals).map_err(report.blame_formula(energy))?;
             check_names_are_read(report, energy, globals.keys())?;
@@ -53,6 +57,27 @@ fn build<'s>(setting: &Setting, system: &mut System, kind: &'s ForceKind) -> Res
         _ => return Ok(None),
     };
     Ok(Some(Interaction::External(ExternalForce { energy, globals, selection }).into()))
+}
+
+/// A term for each particle, which has the values that the formula reads of it.
+fn with_attributes(
+    report: &Report,
+    system: &System,
+    given: &CustomExternal,
+    selection: Option<Selection>,
+) -> Result<BondedForce> {
+    let (CustomExternal { energy, globals, .. }, particles) = (given, &system.particles);
+    let own = ExternalForce::PARAMETERS.into_iter().zip([&particles.masses, &particles.charges]);
+    let (names, columns): (Vec<&str>, Vec<_>) = own.filter(|(name, _)| names_in(energy).contains(name)).unzip();
+    let mut force =
+        BondedForce { globals: globals.clone(), ..BondedForce::new(1, BondedLaw::Formula(energy.clone()), &names) };
+    for index in (0..system.len()).filter(|&index| selection.is_none_or(|own| own.holds(particles.selections[index]))) {
+        force.add_term(&[index as u32], &columns.iter().map(|column| column[index]).collect::<Vec<_>>());
+    }
+    attributes::add_to_terms(system, energy, &mut force);
+    Law::bonded(energy, 1, &force.parameters, globals).map_err(report.blame_formula(energy))?;
+    check_names_are_read(report, energy, globals.keys())?;
+    Ok(force)
 }
 
 /// A force that is `factor` times a vector, whose components are the globals `prefix` + x, y and z.

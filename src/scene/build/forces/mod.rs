@@ -1,5 +1,6 @@
 //! The scene's `forces`, lowered to formulas and tables.
 
+mod attributes;
 mod bonded;
 mod cautions;
 mod charmm;

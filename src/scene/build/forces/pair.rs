@@ -1,5 +1,6 @@
 //! Formulas between all pairs: the built-in potentials and `CustomPair`.
 
+use super::attributes;
 use super::cautions::check_names_are_read;
 use super::charmm;
 use super::coefficients::{self, CUTOFF, Unfilled, describe_pairs, unrestricted};
@@ -7,7 +8,7 @@ use super::family::{Built, Family, Setting};
 use crate::error::Result;
 use crate::expression::Law;
 use crate::scene::build::report::Report;
-use crate::scene::spec::{self, CustomPair, Dpd, ForceKind, LennardJones, PairKind, PairPotential};
+use crate::scene::spec::{self, CustomPair, Cutoff, Dpd, ForceKind, LennardJones, PairKind, PairPotential};
 use crate::system::{Interaction, PairCoefficients, PairForce, SpeciesPairs, System, Tail};
 
 pub(super) const FAMILY: Family = Family { build, describe };
@@ -71,15 +72,33 @@ fn set_tail(
     Ok(())
 }
 
-fn custom(setting: &Setting, system: &System, given: &CustomPair) -> Result<PairForce> {
+fn custom(setting: &Setting, system: &mut System, given: &CustomPair) -> Result<PairForce> {
     coefficients::check_memory(system)?;
-    let (report, cutoff) = (setting.report, given.cutoff);
+    let report = setting.report;
     // The first set of values names the parameters.
     let first = given.coeffs.iter().flat_map(|coeffs| coeffs.values()).next();
     let names = first.into_iter().flat_map(|values| values.keys()).filter(|name| *name != CUTOFF);
-    let everywhere = SpeciesPairs::from_fn(system.species.len(), |_, _| PairCoefficients::new(cutoff, Vec::new()));
-    let mut force = PairForce::new(&given.energy, &[], everywhere);
+    let species = system.species.len();
+    let everywhere = |cutoff| SpeciesPairs::from_fn(species, |_, _| PairCoefficients::new(cutoff, Vec::new()));
+    let mut force = PairForce::new(&given.energy, &[], everywhere(0.0));
     (force.parameters, force.globals) = (names.clone().cloned().collect(), given.globals.clone());
+    let formula = if let Cutoff::Formula(formula) = &given.cutoff { formula } else { "" };
+    let read = attributes::read_by(system, &[&given.energy, formula], 2, &force.parameters);
+    force.attributes = read.into_iter().map(|read| read.0.clone()).collect();
+    force.attributes.dedup();
+    let cutoff = match &given.cutoff {
+        Cutoff::Fixed(cutoff) => *cutoff,
+        Cutoff::Formula(formula) => {
+            if let Some(own) =
+                given.coeffs.iter().flat_map(|coeffs| coeffs.values()).find_map(|values| values.get(CUTOFF))
+            {
+                return Err(report.error(own, "the force's `cutoff` is a formula, so a pair cannot have its own"));
+            }
+            force.cutoff_formula = Some(formula.clone());
+            attributes::add_reaches(report, system, &force, formula)?
+        }
+    };
+    force.pairs = everywhere(cutoff);
     // A name misspelt in the first entry is better reported from the formula than from the second.
     Law::pair(&force).map_err(report.blame_formula(&given.energy))?;
     if let Some(coeffs) = &given.coeffs {
@@ -89,6 +108,9 @@ fn custom(setting: &Setting, system: &System, given: &CustomPair) -> Result<Pair
     }
     set_ending(report, &mut force, &given.shift, &given.switch)?;
     check_names_are_read(report, &given.energy, given.globals.keys().chain(names))?;
+    if !force.attributes.is_empty() {
+        attributes::check_symmetry(report, system, &force, &given.energy)?;
+    }
     Ok(force)
 }
 
@@ -110,7 +132,9 @@ fn describe(system: &System, interaction: &Interaction) -> Option<ForceKind> {
     let Interaction::Pair(force) = interaction else { return None };
     let (cutoff, coeffs) = describe_pairs(system, &force.parameters, &force.pairs);
     let (shift, switch) = (force.shift, force.switch);
-    let fits = |kind: &PairKind| force.globals.is_empty() && kind.potential().names() == force.parameters;
+    let fits = |kind: &PairKind| {
+        force.globals.is_empty() && force.cutoff_formula.is_none() && kind.potential().names() == force.parameters
+    };
     let has_formula = |kind: &PairKind| kind.potential().energy == force.energy;
     let kind = match (force.tail, force.dpd_temperature) {
         _ if force.charmm_switch.is_some() => {
@@ -128,6 +152,7 @@ fn describe(system: &System, interaction: &Interaction) -> Option<ForceKind> {
             let mut plain = PairKind::all().into_iter().filter(|kind| !matches!(kind, PairKind::Dpd(_)));
             let Some(kind) = plain.find(|kind| fits(kind) && has_formula(kind)) else {
                 let (energy, globals) = (force.energy.clone(), force.globals.clone());
+                let cutoff = force.cutoff_formula.clone().map_or(Cutoff::Fixed(cutoff), Cutoff::Formula);
                 return Some(CustomPair { energy, cutoff, shift, switch, coeffs, globals }.into());
             };
             kind

@@ -16,13 +16,14 @@ use crate::system::{Connections, Label, Selection, SimulationBox, System, Units}
 /// A Coeffs section and its data file. Its types are the system's own indices.
 pub(in crate::scene::build) type Section = (PathBuf, CoefficientSection);
 
-/// What a builder finds in its files, if it reads any.
+/// What a builder finds in its files, if it reads any. If it `keeps_columns`, their further numbers are attributes.
 pub(super) fn read(
     report: &Report,
     inputs: &Inputs,
     system: &System,
     builder: &Builder,
     as_first_release: bool,
+    keeps_columns: bool,
 ) -> Result<Option<Structure>> {
     let (structure, style, replicate) = match builder {
         Builder::OpenMm(own) => {
@@ -35,7 +36,7 @@ pub(super) fn read(
             (structure, own.style.as_ref(), &own.replicate)
         }
         Builder::Molecules(own) if matches!(*own.of, Builder::File(_)) => {
-            return read(report, inputs, system, &own.of, as_first_release);
+            return read(report, inputs, system, &own.of, as_first_release, false);
         }
         _ => return Ok(None),
     };
@@ -45,6 +46,16 @@ pub(super) fn read(
     }
     if let Some(unhonoured) = &structure.details.unhonoured {
         return Err(Error::input(unhonoured).at(&structure.path, None, None));
+    }
+    if keeps_columns {
+        let Structure { system, details, .. } = &mut structure;
+        system.particles.attributes = std::mem::take(&mut details.further_columns);
+        let shapes = system.particles.shapes.iter().map(|shape| shape.max_element());
+        let diameters =
+            Some(system.particles.diameters.clone()).filter(|own| !own.is_empty()).unwrap_or_else(|| shapes.collect());
+        if diameters.len() == system.len() {
+            system.particles.attributes.insert("diameter".into(), diameters);
+        }
     }
     if let Some(counts) = replicate {
         let copies: f64 = counts.iter().map(|&count| count as f64).product();
@@ -273,6 +284,9 @@ fn append_particles(system: &mut System, new: System) -> Result<()> {
         .flatten()
         .for_each(|label| label.residue.breaks = label.residue.breaks.saturating_add(breaks));
     append(&mut particles.labels, more.labels, counts, None);
+    for (name, values) in more.attributes {
+        append(particles.attributes.entry(name).or_default(), values, counts, f64::NAN);
+    }
     append(&mut particles.diameters, more.diameters, counts, 0.0);
     append(&mut particles.moments, more.moments, counts, DVec3::ZERO);
     append(&mut state.positions, moving.positions, counts, DVec3::ZERO);

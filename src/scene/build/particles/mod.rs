@@ -26,14 +26,18 @@ use super::lookup::SpeciesNames;
 use super::report::Report;
 use crate::error::Result;
 use crate::formats::{FIXED, Structure};
-use crate::scene::spec::{Builder, Orientation, Spec, StageKind, Water};
+use crate::scene::spec::{Attribute, Builder, Orientation, Spec, StageKind, Water};
 use crate::system::{SimulationBox, System};
+
+/// The further numbers in the builders' files, by the name of their column. A particle that has none has NaN.
+pub(super) type Columns = indexmap::IndexMap<String, Vec<f64>>;
 
 /// What the builders make.
 pub(super) struct Built<'s> {
     /// The box and the particles, and the forces and constraints that came with them.
     pub system: System,
     pub species: SpeciesNames,
+    pub columns: Columns,
     /// The Coeffs sections of the data files.
     pub sections: Vec<Section>,
     /// The first `Water` builder.
@@ -48,7 +52,8 @@ pub(super) fn build<'s>(spec: &'s Spec, report: &Report, inputs: &Inputs, loadin
     let mut system = System::new(spec.units, SimulationBox::new(glam::DVec3::ONE));
     (system.dimensions, system.seed) = (spec.dimensions as usize, spec.seed);
 
-    let read = |builder| file::read(report, inputs, &system, builder, as_first_release);
+    let keeps_columns = spec.attributes.values().any(|own| matches!(own, Attribute::Column(_)));
+    let read = |builder| file::read(report, inputs, &system, builder, as_first_release, keeps_columns);
     let files: Vec<Option<Structure>> = spec.particles.iter().map(read).collect::<Result<_>>()?;
     let water = water::first(report, &system, &spec.particles)?;
     let is_openmm = |builder: &&Builder| matches!(builder, Builder::OpenMm(_));
@@ -63,7 +68,7 @@ pub(super) fn build<'s>(spec: &'s Spec, report: &Report, inputs: &Inputs, loadin
 
     let builders = Builders { report, species: &names, as_first_release };
     let minimizes = spec.run.first().is_some_and(|stage| matches!(stage.kind, StageKind::Minimize(_)));
-    let (mut sections, mut heading) = (Vec::new(), None);
+    let (mut sections, mut heading, mut columns) = (Vec::new(), None, Columns::new());
     let (mut waiting_chains, mut obstacles) = (Vec::new(), scatter::Obstacles::default());
     for (number, (builder, structure)) in spec.particles.iter().zip(files).enumerate() {
         let (placement, system) = (builders.placement(&system, builder, number)?, &mut system);
@@ -101,18 +106,25 @@ pub(super) fn build<'s>(spec: &'s Spec, report: &Report, inputs: &Inputs, loadin
             (Builder::File(_) | Builder::OpenMm(_), None) => unreachable!("their files have been read"),
         };
         heading = heading.or(found.map_err(report.blame(builder))?);
+        // The particles of other builders must not pass for the file's.
+        for (name, mut values) in std::mem::take(&mut system.particles.attributes) {
+            let all = columns.entry(name).or_default();
+            values.drain(..all.len().min(values.len()));
+            all.extend(values);
+        }
     }
     warn_of_replaced_velocity(report, spec);
     warn_of_unfrozen(report, &system, spec);
     species::warn_of_strays(report, &system, spec, &from_files);
 
     system.check().map_err(report.blame(&spec.particles))?;
+    columns.values_mut().for_each(|values| values.resize(system.len(), f64::NAN));
     let gives_positions =
         |builder: &Builder| matches!(builder, Builder::File(_) | Builder::OpenMm(_) | Builder::List(_));
     if !spec.particles.iter().any(gives_positions) {
         system.seeded_start = system.state.checksum();
     }
-    Ok(Built { system, species: names, sections, water, heading })
+    Ok(Built { system, species: names, columns, sections, water, heading })
 }
 
 fn warn_of_replaced_velocity(report: &Report, spec: &Spec) {

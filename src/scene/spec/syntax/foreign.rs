@@ -15,7 +15,6 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     // Fields of the scene.
     ("version", "replicas replicaexchange exchange temper", "replicas or replica exchange", "run the scene once for each `seed`"),
     ("version", "params parameters", "parameters of a scene", "write each number out; a force's `globals` can change by stage"),
-    ("version", "attributes", "attributes of single particles", "give each value a species of its own"),
     ("version", "variables colvars collectivevariables plumed", "collective variables", "`CustomBonded` reads distances and angles of particles"),
     ("version", "derivatives lambda lambdas freeenergy", "derivatives for free energies", "`jostle energy` gives the energy at each value of a global"),
     ("version", "neighbor neighbors neighborlist nlist nstlist skin rlist neighmodify", "settings for the neighbor lists", "it chooses them itself"),
