@@ -11,7 +11,7 @@ type Explanation = fn(String) -> Failure;
 ///
 /// When a step has several, a later one explains an earlier one: a broken bond or table explains a force that is not
 /// finite, which in turn explains a wild move.
-const CAUSES: [(&str, Explanation); 9] = [
+const CAUSES: [(&str, Explanation); 10] = [
     // It is the first, since the engine mends it and looks for it by that place.
     ("HALOS_TOO_SHALLOW", |_| Failure::Constraints),
     ("TOO_FAST", |_| Failure::TooFast),
@@ -22,6 +22,7 @@ const CAUSES: [(&str, Explanation); 9] = [
     ("OVERSTRETCHED", Failure::Overstretched),
     ("BELOW_TABLE", Failure::BelowTable),
     ("CROWDED", Failure::Crowded),
+    ("JAMMED", |_| Failure::Jammed),
 ];
 const PER_FORCE: u32 = 256;
 

@@ -186,7 +186,7 @@ impl Draft {
             ..Particles::default()
         };
         let (orientations, angular_momenta) = (self.orientations, self.angular_momenta);
-        let state = State { bounds, positions, images, velocities, orientations, angular_momenta };
+        let state = State { positions, images, velocities, orientations, angular_momenta, ..State::new(bounds) };
         Ok(Structure {
             system: System { species, particles, state, selections: names, ..System::new(units, bounds) },
             path: path.into(),

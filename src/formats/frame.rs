@@ -204,12 +204,12 @@ impl Chosen {
                 moments: self.of(&particles.moments),
             },
             state: State {
-                bounds: placed.bounds,
                 positions: self.of(&placed.positions),
                 images: self.of(&placed.images),
                 velocities: self.of(&state.velocities),
                 orientations: self.of(&state.orientations),
                 angular_momenta: self.of(&state.angular_momenta),
+                ..State::new(placed.bounds)
             },
             topology: Topology {
                 bonds: self.connections(&topology.bonds),

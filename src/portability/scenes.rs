@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::scene::{Scene, built_in};
 
 /// What the repository's own scenes leave out, or never combine.
-const COMBINATIONS: [&str; 12] = [
+const COMBINATIONS: [&str; 13] = [
     r#"units: Md, particles: [Water(model: Spce, count: 64)], remove_drift: true, run: [
         Npt(steps: 1, dt: 0.002, temperature: 300, tau: 1, pressure: 1, tau_p: 1, compressibility: 4.5e-5),
         Minimize(steps: 1), Nve(steps: 1, dt: 0.002)]"#,
@@ -66,6 +66,11 @@ const COMBINATIONS: [&str; 12] = [
     r#"units: Lj, species: { "A": () }, particles: [Random(count: 300, density: 0.5, species: "A")],
     attributes: { "d": Uniform(from: 0.5, to: 1) }, forces: [CustomPair(energy: "(d1 + d2 - r)^2", cutoff: "d1 + d2")],
     run: [Npt(steps: 1, dt: 0.002, temperature: 1, tau: 1, pressure: 1, tau_p: 1, compressibility: 0.1)]"#,
+    // Grains of two size classes, with walls, under shear.
+    r#"units: Lj, species: { "A": (shape: (1, 1, 1)), "B": (shape: (6, 6, 6)) }, box: (lengths: (20, 20, 20), periodic: (true, true, false)),
+    particles: [Random(count: 2, species: "B"), Random(count: 500, species: "A")],
+    forces: [Granular(model: Hertz, kn: 1, gamma_n: 1, friction: 1, walls: [Plane(point: (0, 0, 0), normal: (0, 0, 1))])],
+    run: [Nve(steps: 1, dt: 0.001, deform: (xy: 1), frozen: Ids([1]))]"#,
     // So wide a box that forces read the low bits of positions.
     r#"units: Lj, species: { "A": (mass: 1) }, box: (lengths: (2000, 2000, 2000)),
     particles: [Random(count: 20, species: "A")],

@@ -92,7 +92,7 @@ impl Reference {
             });
         }
 
-        self.compute_forces(self.step_detail())?;
+        self.compute_forces_after(dt, self.step_detail())?;
         self.update_drags();
         let pull = self.pull();
         self.try_moving(
@@ -165,7 +165,7 @@ impl Reference {
     /// The DPD thermostat's forces, which join the half kicks on both sides of this instant.
     pub(super) fn find_drags(&self, drags: &mut Vec<Drag>) {
         let stage = &self.controls.stage;
-        if matches!(stage.dynamics, Dynamics::Minimize { .. } | Dynamics::Brownian { .. }) || stage.dt == 0.0 {
+        if !stage.dynamics.has_inertia() || stage.dt == 0.0 {
             return drags.clear();
         }
         // The gradient of the streaming velocity of a box that deforms.

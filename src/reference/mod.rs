@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, IVec3};
 
-use self::forces::{Detail, Drag, ForceField, Instant, Sums};
+use self::forces::{Detail, Drag, ForceField, Instant, Load, Sums};
 use self::minimize::Fire;
 use self::neighbors::Anchor;
 use self::stopwatch::Stopwatch;
@@ -63,6 +63,8 @@ struct Memory {
     moves: Vec<DVec3>,
     /// The DPD thermostat's forces, from the velocities of the last half step. Empty before a stage's first step.
     drags: Vec<Drag>,
+    /// What granular contacts do, from the same velocities. Empty until they are found.
+    loads: Vec<Load>,
 }
 
 /// A moment to go back to. A step that fails leaves the state in pieces, and taking the good steps since then again is
@@ -164,11 +166,28 @@ impl Reference {
     }
 
     fn compute_forces(&mut self, detail: Detail) -> Outcome {
+        self.compute_forces_after(0.0, detail)
+    }
+
+    /// The same after a drift for the time `elapsed`, in which contacts have been sheared.
+    fn compute_forces_after(&mut self, elapsed: f64, detail: Detail) -> Outcome {
         self.system.state.place(&self.system.virtual_sites);
         self.watch.lap("integration");
         self.known = None;
         let instant = Instant { system: &self.system, controls: &self.controls, step: self.step };
         self.field.evaluate(instant, detail, &mut self.sums, &mut self.watch)?;
+        let has_inertia = self.controls.stage.dynamics.has_inertia();
+        if (elapsed > 0.0 || !has_inertia || self.memory.loads.is_empty())
+            && let Some((loads, contacts)) = self.field.find_contacts(instant, has_inertia.then_some(elapsed))
+        {
+            self.memory.loads = loads;
+            // Only a step may change the state.
+            if elapsed > 0.0 || !has_inertia && self.step > self.controls.stage_start {
+                self.system.state.contacts = contacts;
+            }
+            self.watch.lap("contacts");
+        }
+        self.sums.add_loads(&self.system, &self.memory.loads);
         // The shares are large, and are not kept.
         self.known = Some(detail.min(Detail::Energies));
         Ok(())
@@ -195,6 +214,7 @@ impl Reference {
         cpu::copy(&mut state.velocities, &now.velocities);
         cpu::copy(&mut state.orientations, &now.orientations);
         cpu::copy(&mut state.angular_momenta, &now.angular_momenta);
+        state.contacts.clone_from(&now.contacts);
         Backup { step: self.step, state, memory: self.memory.clone(), anchor: self.field.neighbors.anchor() }
     }
 
@@ -243,6 +263,7 @@ impl Backend for Reference {
         self.controls.check(&changed)?;
         self.field.change_coefficients(&changed)?;
         (self.system, self.known) = (changed, None);
+        self.memory.loads.clear();
         Ok(())
     }
 
@@ -250,6 +271,8 @@ impl Backend for Reference {
         controls.check(&self.system)?;
         if controls.stage_start != self.controls.stage_start {
             self.memory = Memory::default();
+        } else if controls.groups != self.controls.groups {
+            self.memory.loads.clear();
         }
         self.controls = controls.clone();
         self.known = None;
@@ -328,7 +351,7 @@ impl Backend for Reference {
     fn save(&mut self) -> Result<Vec<u8>> {
         // The bytes must not tell whether an observation has built the lists already.
         self.field.neighbors.update(&self.system, self.step).map_err(|fault| fault.error(&self.system, self.step))?;
-        Ok(saved::write(&self.system.state, &self.memory, self.field.neighbors.anchor().as_deref()))
+        Ok(saved::write(&self.system, &self.memory, self.field.neighbors.anchor().as_deref()))
     }
 
     fn restore(&mut self, saved: &[u8]) -> Result<bool> {
@@ -352,6 +375,7 @@ impl Backend for Reference {
             ("backup", self.backup.as_ref().map_or(0, |_| state.iter().sum())),
             ("inverse masses", size_of_val(&self.inverse_masses[..])),
             ("forces", size_of_val(&self.sums.forces[..]) + size_of_val(&self.memory.drags[..]) + self.field.bytes()),
+            ("contacts", size_of_val(&self.memory.loads[..]) + size_of_val(&self.system.state.contacts.springs[..])),
             ("neighbors", self.field.neighbors.bytes()),
         ]);
         let used = arrays.filter(|&(_, bytes)| bytes > 0);

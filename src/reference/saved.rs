@@ -15,8 +15,8 @@ const HEADER: &[u8] = b"jostle reference 2\n";
 type Saved = (State, Memory, Option<Arc<Anchor>>);
 
 /// A load wraps positions and normalises quaternions, which can change their last bits, so those are kept too.
-pub(super) fn write(state: &State, memory: &Memory, anchor: Option<&Anchor>) -> Vec<u8> {
-    let mut bytes = HEADER.to_vec();
+pub(super) fn write(system: &System, memory: &Memory, anchor: Option<&Anchor>) -> Vec<u8> {
+    let (state, mut bytes) = (&system.state, HEADER.to_vec());
     put(&mut bytes, &state.positions);
     put(&mut bytes, &state.images);
     put(&mut bytes, &state.orientations);
@@ -24,6 +24,9 @@ pub(super) fn write(state: &State, memory: &Memory, anchor: Option<&Anchor>) -> 
     put(&mut bytes, &[memory.fire]);
     put(&mut bytes, &memory.moves);
     put(&mut bytes, &memory.drags);
+    if system.granular().is_some() {
+        put(&mut bytes, &memory.loads);
+    }
     // The lists decide the order of the sums. They come last, and release 0.1.0 saved none.
     if let Some(Anchor { step, skin, bounds, places, shifts }) = anchor {
         put(&mut bytes, &[*step]);
@@ -53,6 +56,7 @@ pub(super) fn read(bytes: &[u8], system: &System) -> Result<Option<Saved>> {
             fire: take(&mut rest, &[1])?[0],
             moves: take(&mut rest, &[0, moved, moved + 2])?,
             drags: take(&mut rest, &[0, count])?,
+            loads: if system.granular().is_some() { take(&mut rest, &[0, count])? } else { Vec::new() },
         };
         let anchor = if rest.is_empty() { None } else { Some(Arc::new(take_anchor(&mut rest, system)?)) };
         Some((state, memory, anchor))

@@ -16,7 +16,7 @@ use super::lineage::Lineage;
 use crate::disk::{self, cannot_write};
 use crate::error::{Error, Result};
 use crate::simulation::Progress;
-use crate::system::{SimulationBox, State};
+use crate::system::{Contacts, SimulationBox, State};
 
 const MAGIC: &[u8; 12] = b"jostle ckpt\n";
 const VERSION: u32 = 2;
@@ -48,6 +48,9 @@ pub(super) struct Header {
     pub last_row: Option<Prefix>,
     /// The measurements whose sums follow the backend's section, by the same key.
     pub measurements: Vec<String>,
+    /// Whether a last section holds what granular contacts remember.
+    #[serde(default)]
+    pub has_contacts: bool,
 }
 
 impl Header {
@@ -124,6 +127,8 @@ impl Checkpoint {
             &self.backend,
         ];
         sections.extend(self.measurements.iter().map(Vec::as_slice));
+        let contacts = self.header.has_contacts.then(|| self.state.contacts.to_bytes());
+        sections.extend(contacts.as_deref());
         let mut file = CrcWriter::new(file);
         file.write_all(MAGIC)?;
         file.write_all(&VERSION.to_le_bytes())?;
@@ -153,16 +158,20 @@ impl Checkpoint {
     fn decode(file: impl Read) -> io::Result<Self> {
         let mut file = CrcReader::new(file);
         let header = Header::decode(&mut file)?;
-        let state = State {
-            bounds: header.bounds,
+        let mut state = State {
             positions: array(&mut file)?,
             images: array(&mut file)?,
             velocities: array(&mut file)?,
             orientations: array(&mut file)?,
             angular_momenta: array(&mut file)?,
+            ..State::new(header.bounds)
         };
         let backend = Some(section(&mut file)?).filter(|_| header.release == RELEASE).unwrap_or_default();
         let measurements = header.measurements.iter().map(|_| section(&mut file)).collect::<io::Result<_>>()?;
+        if header.has_contacts {
+            state.contacts = Contacts::from_bytes(&section(&mut file)?)
+                .ok_or_else(|| invalid("this checkpoint is damaged: its contacts are cut short".to_owned()))?;
+        }
         if file.crc().sum() != u32::from_le_bytes(bytes(&mut file)?) {
             return Err(invalid("this checkpoint is damaged: its checksum is wrong".to_owned()));
         }

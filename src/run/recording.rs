@@ -109,6 +109,7 @@ impl Recording {
             layouts: self.files().map(|(output, key, _)| (key, layout(output))).collect(),
             last_row: Some(Prefix::of_text(&csv::thermo_row(&row))),
             measurements: self.samplers.keys().cloned().collect(),
+            has_contacts: simulation.description().granular().is_some(),
         };
         let measurements = self.samplers.values().map(Sampler::save).collect();
         Ok(Checkpoint { header, state, backend: simulation.save()?, measurements })

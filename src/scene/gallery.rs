@@ -31,6 +31,9 @@ const GALLERY: &[(&str, &str)] = embed![
     "active-particles",
     "salt-water",
     "nanowire",
+    "patchy-particles",
+    "bilayer",
+    "drum",
     "custom-force",
     "million",
 ];
@@ -41,6 +44,8 @@ const VALIDATION: &[(&str, &str)] = embed![
     "validation/lj-shifted",
     "validation/spce",
     "validation/silicon",
+    "validation/tip4p",
+    "validation/poured-spheres",
     "validation/kremer-grest",
     "validation/gay-berne",
 ];

@@ -2,16 +2,16 @@
 
 use super::built::Scene;
 use super::spec::{
-    BondedKind, BondedPotential, Bounds, Coulomb, CustomBonded, CustomPair, Force, ForceKind, Lattice, LatticeChains,
-    LatticeKind, LennardJones, Nve, PairPotential, Pme, Spec, SpecialBonds, Species, Sphere, Stage, StageKind,
-    Thermostat, ThreeBody, Tuples, Velocities, Water, WaterModel,
+    Block, BondedKind, BondedPotential, Bounds, Coulomb, CustomBonded, CustomPair, Force, ForceKind, Granular, Gravity,
+    Lattice, LatticeChains, LatticeKind, LennardJones, Nve, PairPotential, Pme, Selection, Spec, SpecialBonds, Species,
+    Sphere, Stage, StageKind, Thermostat, ThreeBody, Tuples, Velocities, Water, WaterModel,
 };
-use crate::system::Units;
+use crate::system::{ContactModel, Units};
 
 /// A name, and what gives its scene.
 type Workload = (&'static str, fn() -> Spec);
 
-const WORKLOADS: [Workload; 15] = [
+const WORKLOADS: [Workload; 16] = [
     ("lj-1k", || melt(LatticeKind::Sc, 10, 100_000, lennard_jones())),
     ("lj-32k", || melt(LatticeKind::Fcc, 20, 20_000, lennard_jones())),
     ("lj-256k", || melt(LatticeKind::Fcc, 40, 5000, lennard_jones())),
@@ -27,6 +27,7 @@ const WORKLOADS: [Workload; 15] = [
     ("kob-andersen-256k", kob_andersen),
     ("droplet", droplet),
     ("tersoff-1m", silicon),
+    ("granular-1m", chute),
 ];
 
 const UNIT_VALUES: [(&str, f64); 2] = [("epsilon", 1.0), ("sigma", 1.0)];
@@ -121,4 +122,19 @@ fn silicon() -> Spec {
         .velocities(Velocities::Temperature(1000.0))
         .forces([ForceKind::Tersoff(ThreeBody::new())])
         .run([Stage::new(2000, Nve::new(0.001))])
+}
+
+/// A bed 37 diameters deep on a slope of 26°, whose lowest layer is frozen. Each grain starts with eight contacts.
+fn chute() -> Spec {
+    let bed = Lattice::new(LatticeKind::Bcc, "A").constant(1.1546).repeat([125, 125, 32]);
+    let (sine, cosine) = libm::sincos(26f64.to_radians());
+    let floor = Selection::Block(Block::new().z((-1.0, 0.5)));
+    crystal(bed, 0.01)
+        .species([("A", Species::new().mass(std::f64::consts::FRAC_PI_6).shape([1.0; 3]))])
+        .r#box(Bounds::new().periodic([true, true, false]))
+        .forces([
+            Force::new(Granular::new(ContactModel::Hooke, 2e5, 50.0, 0.5).gamma_t(0.0)),
+            Force::new(Gravity::new([sine, 0.0, -cosine])),
+        ])
+        .run([Stage::new(2000, Nve::new(1e-4)).frozen(floor)])
 }

@@ -169,6 +169,11 @@ impl Dynamics {
         matches!(self, Self::NoseHoover { .. })
     }
 
+    /// Whether the particles move with their velocities.
+    pub(crate) fn has_inertia(self) -> bool {
+        !matches!(self, Self::Minimize { .. } | Self::Brownian { .. })
+    }
+
     /// Whether each particle feels a friction of its own, so that the total momentum is not kept.
     pub(crate) fn has_local_friction(self) -> bool {
         matches!(self, Self::Langevin { .. } | Self::Brownian { .. })

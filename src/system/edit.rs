@@ -1,6 +1,6 @@
 //! Removing particles, and making and breaking bonds, with all that refers to them.
 
-use super::{Body, BondedForce, Connections, Force, Interaction, System};
+use super::{Body, BondedForce, Connections, Force, Interaction, ShearSpring, System};
 use crate::error::{Error, Result, suggestion};
 
 impl System {
@@ -40,6 +40,10 @@ impl System {
             let new_index = |atom: u32| indices.get(atom as usize).copied().flatten();
             atoms.iter_mut().all(|atom| new_index(*atom).map(|index| *atom = index).is_some())
         };
+        self.state.contacts.springs.retain_mut(|ShearSpring { pair, .. }| {
+            let particles = if pair[1] < ShearSpring::FIRST_WALL { 2 } else { 1 };
+            renumber(&mut pair[..particles])
+        });
         self.topology.bonds.retain(renumber);
         self.topology.angles.retain(renumber);
         self.topology.dihedrals.retain(renumber);

@@ -16,6 +16,8 @@ pub(crate) enum Failure {
     BelowTable(String),
     /// An atom has more bonds under this three-body force than the GPU has room for.
     Crowded(String),
+    /// A grain has more contacts than the GPU has room for.
+    Jammed,
     /// The constraints could not be met.
     Constraints,
     /// The box shrank to nothing or grew without bound.
@@ -27,6 +29,8 @@ pub(crate) enum Failure {
 impl Failure {
     /// See [`Self::Crowded`].
     pub const MOST_BONDS: u32 = 32;
+    /// See [`Self::Jammed`]. Only walls and grains that are no smaller count, and 12 of those fit without overlap.
+    pub const MOST_CONTACTS: u32 = 16;
 
     /// The error for a failure in reaching or evaluating `step`, which blames the particles with these `ids`.
     pub fn error(&self, step: u64, ids: impl IntoIterator<Item = u64>) -> Error {
@@ -52,6 +56,11 @@ impl Failure {
                 "{who} has over {} neighbors within the cutoff of `{force}`, which is the limit on a GPU; if the system \
                  is meant to be so dense, use `--device reference`",
                 Self::MOST_BONDS
+            ),
+            Self::Jammed => format!(
+                "{who} touches over {} walls and grains that are no smaller than itself, which is the limit on a GPU; \
+                 they overlap deeply, so start them apart or raise `kn`",
+                Self::MOST_CONTACTS
             ),
             Self::Constraints => {
                 format!(

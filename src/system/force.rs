@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 use super::check::{finite, positive, require};
 use super::model::Model;
 use super::{
-    BondedForce, Checksum, CoulombForce, EamForce, ExternalForce, FirstChecksum, PairCoefficients, PairForce,
-    SpeciesPairs, System, TabulatedPair, ThreeBodyForce,
+    BondedForce, Checksum, CoulombForce, EamForce, ExternalForce, FirstChecksum, GranularForce, PairCoefficients,
+    PairForce, SpeciesPairs, System, TabulatedPair, ThreeBodyForce,
 };
 use crate::error::Result;
 
@@ -61,6 +61,8 @@ pub enum Interaction {
     Eam(EamForce),
     /// A potential of Tersoff's or of Stillinger and Weber's form.
     ThreeBody(ThreeBodyForce),
+    /// Contacts between spheres.
+    Granular(GranularForce),
     /// Electrostatics.
     Coulomb(CoulombForce),
     /// A law over listed tuples of particles.
@@ -77,6 +79,7 @@ impl Interaction {
             Self::GayBerne(force) => force,
             Self::Eam(force) => force,
             Self::ThreeBody(force) => force,
+            Self::Granular(force) => force,
             Self::Coulomb(force) => force,
             Self::Bonded(force) => force,
             Self::External(force) => force,
@@ -90,6 +93,7 @@ impl Interaction {
             Self::GayBerne(force) => force,
             Self::Eam(force) => force,
             Self::ThreeBody(force) => force,
+            Self::Granular(force) => force,
             Self::Coulomb(force) => force,
             Self::Bonded(force) => force,
             Self::External(force) => force,

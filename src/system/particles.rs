@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3, IVec3};
 use indexmap::IndexMap;
 
 use super::check::require;
-use super::{Label, SimulationBox, System};
+use super::{Contacts, Label, SimulationBox, System};
 use crate::error::Result;
 
 /// A type of particle: what pair coefficients are given for, and the defaults of new particles.
@@ -119,6 +119,7 @@ pub struct State {
     pub orientations: Vec<DQuat>,
     /// Angular momenta in the lab frame, as many as there are orientations.
     pub angular_momenta: Vec<DVec3>,
+    pub(crate) contacts: Contacts,
 }
 
 impl State {
@@ -131,6 +132,7 @@ impl State {
             velocities: Vec::new(),
             orientations: Vec::new(),
             angular_momenta: Vec::new(),
+            contacts: Contacts::default(),
         }
     }
 

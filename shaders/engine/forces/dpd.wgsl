@@ -1,24 +1,8 @@
 // The pairwise thermostat of dissipative particle dynamics.
 
 #import engine/random
-#import engine/store
+#import engine/forces/flow
 #import engine/forces/sums
-
-// A particle's velocity relative to the flow of a box that deforms.
-fn peculiar_velocity(particle: Particle) -> real3 {
-    var velocity = read_attribute(VELOCITY, particle.slot).xyz;
-#each velocity_in_flow
-    velocity = velocity_in_flow(particle, velocity);
-    return velocity;
-}
-
-// The difference in streaming velocity across a separation.
-fn flow_across(apart: real3) -> real3 {
-    var difference = real3();
-#each streaming
-    difference = streaming(apart);
-    return difference;
-}
 
 // Both particles draw the same number, so momentum is kept.
 fn add_dpd_thermostat(me: Particle, other: Particle, apart: real3, weight: real, force: u32, cutoff: real, friction: real, noise: real) {

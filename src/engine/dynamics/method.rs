@@ -8,12 +8,15 @@ use crate::engine::core::ForceCore;
 use crate::engine::schedule::{PassBuilder, Phase, Schedule};
 use crate::engine::sums::Totals;
 use crate::error::Result;
-use crate::gpu::Source;
 use crate::gpu::shaders::engine::Stepping;
+use crate::gpu::{Download, Downloaded, Source};
 use crate::system::{Bath, SimulationBox, State, System};
 
 /// Changes a state that has been read from the device, on whichever thread converts it.
 pub(in crate::engine) type Amendment = Box<dyn FnOnce(&mut State) + Send>;
+
+/// Puts what a method has asked for into a state.
+pub(in crate::engine) type Reader = Box<dyn FnOnce(Downloaded<'_>, &mut State) + Send>;
 
 /// An integrator, a thermostat, a barostat, or anything else that changes how particles move.
 ///
@@ -59,6 +62,11 @@ pub(in crate::engine) trait Method: Send {
 
     /// Adds its part to an observation.
     fn observe(&self, _setup: &Setup<'_>, _observed: &Observed<'_>, _evaluation: &mut Evaluation) {}
+
+    /// Asks for the part of the state that its own buffers hold. With `closed`, it is as an observation has just left it.
+    fn ask(&self, _core: &ForceCore, _download: &mut Download, _closed: bool) -> Option<Reader> {
+        None
+    }
 
     /// What it has to put back into a state that is read.
     fn amendment(&self) -> Option<Amendment> {

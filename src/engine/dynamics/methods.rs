@@ -3,7 +3,7 @@
 use glam::{DVec3, DVec4};
 
 use super::members::Members;
-use super::method::{Amendment, Counts, Method, Needs, Observed, Setup, StepKernels};
+use super::method::{Amendment, Counts, Method, Needs, Observed, Reader, Setup, StepKernels};
 use crate::backend::{Controls, Evaluation};
 use crate::engine::buffers::StepBindings;
 use crate::engine::clock::step_of;
@@ -14,7 +14,7 @@ use crate::engine::schedule::{PassBuilder, Phase, Schedule};
 use crate::engine::sums::{Region, tensor};
 use crate::error::Result;
 use crate::gpu::shaders::engine::{Rescaling, Stepping, buffers, dynamics};
-use crate::gpu::{Buffer, Source};
+use crate::gpu::{Buffer, Download, Source};
 use crate::system::{Bath, SimulationBox, State, System};
 
 pub(in crate::engine) struct Methods {
@@ -242,6 +242,10 @@ impl Methods {
     ) -> Setup<'a> {
         let coupling_dt = controls.stage.dt * f64::from(self.interval.unwrap_or(1));
         Setup { system, controls, config, bounds, counts: self.counts, coupling_dt }
+    }
+
+    pub fn ask(&self, core: &ForceCore, download: &mut Download, closed: bool) -> Vec<Reader> {
+        self.active().filter_map(|method| method.ask(core, download, closed)).collect()
     }
 
     pub fn amendments(&self) -> Vec<Amendment> {

@@ -10,6 +10,7 @@ mod brownian;
 mod bussi;
 mod center_of_mass;
 mod constraints;
+mod contacts;
 mod deform;
 mod fire;
 mod flow;
@@ -48,6 +49,7 @@ pub(super) fn all() -> Vec<Box<dyn method::Method>> {
         Box::new(barostat::CellRescaling),
         Box::new(box_relaxation::BoxRelaxation),
         Box::new(spring::MouseSpring),
+        Box::new(contacts::GrainContacts::new()),
         Box::new(virtual_sites::VirtualSites::new()),
         Box::new(pins::Pins),
         Box::new(walls::Walls),

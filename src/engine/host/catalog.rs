@@ -52,6 +52,9 @@ impl Catalog {
                 "a pair force reads the attribute `{name}`, which a host's particles lack"
             )));
         }
+        if system.granular().is_some() {
+            return Err(Error::input("`Granular` needs velocities and spins, which a host's particles lack"));
+        }
         let catalog = Self {
             variety_by_index: variety_by_index.collect(),
             varieties,

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::engine::{Engine, pass_builder};
 use super::observe::{Shows, wanted_for};
-use super::plan::suits;
+use super::plan::{has_reaches, suits};
 use super::saved;
 use crate::backend::{Backend, Controls, Evaluation, Passed, PendingState, Request, Statistics};
 use crate::engine::clock::split_words;
@@ -41,7 +41,8 @@ impl Backend for Engine {
 
     fn write_coefficients(&mut self, system: &System) -> Result<()> {
         system.check_forces()?;
-        if suits(&self.core.config.layout, system) {
+        // The particles' reaches cover the fixed cutoffs too, which may have changed.
+        if suits(&self.core.config.layout, system) && !has_reaches(system) {
             return self.change_forces(system);
         }
         let state = self.read_state()?;

@@ -201,6 +201,7 @@ impl Engine {
         let config = &self.core.config;
         let restarts = self.methods.needs().borrows_velocities
             || !self.system.virtual_sites.is_empty()
+            || self.system.granular().is_some()
             || self.methods.joins(Phase::Constrain);
         if config.layout.tilted || restarts || positions.is_empty() || positions.len() != self.system.len() {
             return Ok(false);
@@ -360,12 +361,17 @@ impl Engine {
         let (core, spare) = (&self.core, Arc::clone(&self.state_staging));
         let mut download = spare.lock().map(|mut spare| std::mem::take(&mut *spare)).unwrap_or_default();
         let parts = core.store.ask(&core.context, &mut download, core.clock.parity, closes);
+        let readers = self.methods.ask(core, &mut download, closes);
         download.submit(&core.context, encoder)?;
         download.poll(&core.context, Wait::UntilDone)?;
         let (reduction, bounds) = (core.config.layout.reduction, core.bounds);
         let (encoding, amendments) = (self.encoding(), self.methods.amendments());
         Ok(Box::new(move || {
-            let mut state = download.read(|downloaded| parts.read(downloaded, reduction, bounds, encoding))?;
+            let mut state = download.read(|downloaded| {
+                let mut state = parts.read(downloaded, reduction, bounds, encoding);
+                readers.into_iter().for_each(|read| read(downloaded, &mut state));
+                state
+            })?;
             if let Ok(mut spare) = spare.lock() {
                 *spare = download;
             }

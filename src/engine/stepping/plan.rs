@@ -86,14 +86,13 @@ pub(super) fn layout(
 }
 
 /// Whether the lists follow each particle's own size.
-fn has_reaches(system: &System) -> bool {
+pub(super) fn has_reaches(system: &System) -> bool {
     !system.particles.reaches.is_empty()
 }
 
 /// Whether lists of this `layout` have all pairs of the forces of `system`, in a form that these can use.
 pub(super) fn suits(layout: &Layout, system: &System) -> bool {
     system.cutoff() == layout.cutoff
-        && !has_reaches(system)
         && (layout.groups.is_none() || suit_groups(&system.forces))
         && layout.classes.is_none_or(|classes| classes.sizes.cover(system))
 }

@@ -8,7 +8,9 @@ use crate::engine::config::PLAIN_WORKGROUP;
 use crate::engine::layout::{GroupLayout, Layout};
 use crate::engine::neighbors::Groups;
 use crate::error::{Error, Result};
+use crate::gpu::Downloaded;
 use crate::gpu::shaders::engine::Clock;
+use crate::system::{Contacts, State};
 
 /// It names the form of all that follows the signature, and changes whenever that does.
 const VERSION: u32 = 2;
@@ -18,17 +20,24 @@ fn signature(engine: &Engine, version: u32) -> String {
     format!("jostle gpu {version} {} {}\n", config.precision.name(), config.capacity)
 }
 
-/// A line of signature, a line of layout in JSON, the clock, and the arrays.
+/// A line of signature, a line of layout in JSON, any contacts after their length, the clock, and the arrays.
 pub(super) fn save(engine: &mut Engine) -> Result<Vec<u8>> {
     engine.refresh_lists()?;
     let (core, context) = (&engine.core, &engine.core.context);
     let layout = serde_json::to_string(&core.config.layout).map_err(|error| Error::run(error.to_string()))?;
     let mut saved = format!("{}{layout}\n", signature(engine, VERSION)).into_bytes();
+    let download = &mut engine.observer.download;
+    if engine.system.granular().is_some() {
+        let (readers, mut state) = (engine.methods.ask(core, download, false), State::new(core.bounds));
+        let read = |downloaded: Downloaded<'_>| readers.into_iter().for_each(|read| read(downloaded, &mut state));
+        download.fetch(context, context.encoder(), read)?;
+        let contacts = state.contacts.to_bytes();
+        saved.extend((contacts.len() as u64).to_le_bytes().into_iter().chain(contacts));
+    }
     saved.extend(
         core.clock
             .encode(Clock { tick: 0, turn: 0, observation_tick: 0, observations: 0, ..core.clock.now }, context.double),
     );
-    let download = &mut engine.observer.download;
     let parts = core.store.ask(context, download, core.clock.parity, false);
     download.fetch(context, context.encoder(), |downloaded| parts.save(downloaded, &mut saved))?;
     Ok(saved)
@@ -52,7 +61,11 @@ pub(super) fn restore(engine: &mut Engine, saved: &[u8]) -> Result<bool> {
     if !suits(&layout, &engine.system) || !fits || !layout.groups.is_none_or(has_groups) {
         return Ok(false);
     }
-    let system = engine.present_system()?;
+    let mut system = engine.present_system()?;
+    if system.granular().is_some() {
+        system.state.contacts = take_contacts(&mut rest).ok_or_else(damaged)?;
+        system.state.contacts.check(system.len())?;
+    }
     engine.load_with(&system, layout, false)?;
 
     let (double, core) = (engine.core.context.double, &mut engine.core);
@@ -71,4 +84,9 @@ pub(super) fn restore(engine: &mut Engine, saved: &[u8]) -> Result<bool> {
     (core.clock.now, core.bounds, engine.system.state.bounds) = (clock, system.state.bounds, system.state.bounds);
     engine.off_constraints &= clock.pending_dt == 0.0;
     Ok(true)
+}
+
+fn take_contacts(saved: &mut &[u8]) -> Option<Contacts> {
+    let length = u64::from_le_bytes(saved.split_off(..8)?.try_into().ok()?);
+    Contacts::from_bytes(saved.split_off(..usize::try_from(length).ok()?)?)
 }

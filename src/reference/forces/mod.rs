@@ -1,6 +1,7 @@
 //! Every force on every particle.
 
 mod bonded;
+mod contacts;
 mod coulomb;
 mod dpd;
 mod eam;
@@ -21,6 +22,7 @@ mod virtual_sites;
 
 use glam::DVec3;
 
+pub(super) use self::contacts::Load;
 pub(super) use self::dpd::Drag;
 use self::pairs::{Pair, Pairs};
 use self::pinned::pinned_place;
@@ -159,7 +161,9 @@ impl ForceField {
                 Part::Tables(tables) => Box::new(tables),
                 Part::Eam(eam) => Box::new(eam),
                 Part::Coulomb(coulomb) => Box::new(coulomb.with_charges(&instant.system.particles.charges)),
-                Part::Ellipsoids(_) | Part::ThreeBody(_) | Part::Terms(_) | Part::Mesh(_) => return None,
+                Part::Ellipsoids(_) | Part::ThreeBody(_) | Part::Contacts | Part::Terms(_) | Part::Mesh(_) => {
+                    return None;
+                }
             };
             Some(Member { force, list: list?, law })
         });
@@ -250,7 +254,7 @@ impl ForceField {
             Part::ThreeBody(law) => law.bytes(),
             Part::Terms(terms) => terms.bytes(),
             Part::Mesh(mesh) => mesh.bytes(),
-            Part::Formula(_) | Part::Tables(_) | Part::Coulomb(_) => 0,
+            Part::Formula(_) | Part::Tables(_) | Part::Coulomb(_) | Part::Contacts => 0,
         };
         self.radial_forces.bytes() + self.parts.iter().map(of_part).sum::<usize>()
     }

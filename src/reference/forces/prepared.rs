@@ -20,6 +20,8 @@ pub(super) enum Part {
     ThreeBody(ThreeBody),
     Coulomb(Coulomb),
     Ellipsoids(EllipsoidLaw),
+    /// It has only its list here: see `contacts.rs`.
+    Contacts,
     Terms(Terms),
     Mesh(Mesh),
 }
@@ -76,6 +78,9 @@ fn parts(system: &System, force: &Force, specials: &[SpecialPair]) -> Result<Vec
             let law = ThreeBody::new(&force.interaction, own);
             let ranges = law.ranges(system);
             listed(Part::ThreeBody(law), ranges)
+        }
+        Interaction::Granular(_) => {
+            listed(Part::Contacts, Ranges::new(system, |a, b| force.interaction.cutoff_between(a, b)))
         }
         Interaction::Bonded(bonded) => unlisted(Part::Terms(Terms::new(system, bonded)?)),
         Interaction::External(external) => unlisted(Part::Terms(Terms::external(system, external)?)),

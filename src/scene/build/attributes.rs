@@ -1,5 +1,6 @@
 //! The scene's `attributes`.
 
+use glam::DVec3;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
@@ -10,11 +11,11 @@ use super::report::Report;
 use crate::error::{Result, suggestion};
 use crate::expression::Law;
 use crate::scene::spec::{Attribute, LogNormal, Normal, PowerLaw, Uniform};
-use crate::system::System;
+use crate::system::{Particles, System};
 
 /// What a formula reads of a particle besides its attributes.
 const OWN: [&str; 6] = ["x", "y", "z", "id", "mass", "charge"];
-/// An attribute of this name is also the size at which particles are drawn.
+/// An attribute of this name is also the size of spheres, and that at which points are drawn.
 const DIAMETER: &str = "diameter";
 
 pub(super) fn define_all(
@@ -58,11 +59,21 @@ pub(super) fn define_all(
             return Err(report.error(given, format!("particle {id} gets no `{name}` that is a {what} number")));
         }
         if name == DIAMETER {
-            system.particles.diameters.clone_from(&values);
+            resize(&mut system.particles, &values);
         }
         system.particles.attributes.insert(name.clone(), values);
     }
     Ok(())
+}
+
+/// A sphere keeps its density.
+fn resize(particles: &mut Particles, diameters: &[f64]) {
+    particles.diameters = diameters.to_vec();
+    for ((shape, mass), &diameter) in particles.shapes.iter_mut().zip(&mut particles.masses).zip(diameters) {
+        if shape.x > 0.0 && *shape == DVec3::splat(shape.x) {
+            (*mass, *shape) = (*mass * (diameter / shape.x).powi(3), DVec3::splat(diameter));
+        }
+    }
 }
 
 fn by_species(

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use glam::DVec3;
 use indexmap::IndexMap;
 
+use super::grains::Granular;
 use super::potentials::{BondedKind, Mix, PairKind};
 use super::regions::{Axis, Selection};
 use super::schema::{NOT_NEGATIVE, ONE_OR_MORE, OPTIONAL_ENTRIES, POSITIVE, VECTOR, kinds, record, whole};
@@ -35,6 +36,8 @@ kinds! {
         Tersoff[ThreeBody],
         /// Stillinger and Weber's potential.
         StillingerWeber[ThreeBody],
+        /// Contacts with friction between spheres.
+        Granular(Granular),
         /// Electrostatics.
         Coulomb(Coulomb),
         /// A formula over tuples of particles.

@@ -26,6 +26,7 @@
 mod attributes;
 mod constraints;
 mod forces;
+mod grains;
 mod outputs;
 mod particles;
 mod potentials;
@@ -40,6 +41,7 @@ mod view;
 pub use attributes::*;
 pub use constraints::*;
 pub use forces::*;
+pub use grains::*;
 pub use outputs::*;
 pub use particles::*;
 pub use potentials::*;

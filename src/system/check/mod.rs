@@ -57,6 +57,7 @@ impl System {
         if self.dimensions == 2 {
             self.each(&state.velocities, |velocity| velocity.z == 0.0, "moves along z in two dimensions")?;
         }
+        state.contacts.check(self.len())?;
         let turns = |orientation: &glam::DQuat| orientation.length_squared().is_normal();
         self.each(&state.orientations, turns, "has a quaternion that is zero or not finite")?;
         self.each(&state.angular_momenta, |spin| spin.is_finite(), "has an angular momentum that is not finite")

@@ -54,6 +54,7 @@ fn scenes_of_other_programs_files_are_saved_whole() {
         "rigid-linear",
         "virtual-sites",
         "tip4p-pme",
+        "granular-hertz",
     ] {
         let scene = Scene::load(repository("tests/reference").join(case).join("scene.ron")).unwrap();
         let folder = tempfile::tempdir().unwrap();

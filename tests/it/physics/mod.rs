@@ -20,6 +20,7 @@ mod driven;
 mod ellipsoids;
 mod ensembles;
 mod frozen;
+mod grains;
 mod materials;
 mod minimize;
 mod pressure;

@@ -13,6 +13,7 @@ mod ellipsoids;
 mod external;
 mod family;
 mod first_release;
+mod grains;
 mod pair;
 mod styles;
 mod tabulated;
@@ -30,9 +31,10 @@ use crate::expression::Budget;
 use crate::scene::spec::{self, CoulombMethod, ForceKind, Spec, kind_of};
 use crate::system::{Force, Interaction, System};
 
-const FAMILIES: [Family; 7] = [
+const FAMILIES: [Family; 8] = [
     pair::FAMILY,
     ellipsoids::FAMILY,
+    grains::FAMILY,
     coulomb::FAMILY,
     tabulated::FAMILY,
     bonded::FAMILY,

@@ -23,7 +23,7 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("Lj", "si cgs electron micro nano", "such units", "convert to `Lj`, `Real`, `Metal` or `Md`"),
     // Particles.
     ("Lattice", "gromacs gro top amber prmtop charmm psf", "reader for that program's topology", "export an OpenMM system for `OpenMm`"),
-    ("Lattice", "pour deposit", "particles that are added during a run", ""),
+    ("Lattice", "pour deposit", "particles that are added during a run", "let a tall `Random` column fall"),
     ("Fcc", "nacl rocksalt cscl zincblende wurtzite perovskite honeycomb graphene graphite kagome", "such lattice", "give one of its lattices a `basis`"),
     ("Spce", "tip4p tip4pice tip4pfb tip4pd tip5p opc", "builder for that model", "its four-site models are `Tip4p2005` and `Tip4pEw`; bring another by `OpenMm`"),
     ("Spce", "spc spcfw opc3 tip3pfb tips3p mw", "builder for that model, whose parameters differ", "bring it in a `File`, or by `OpenMm`"),
@@ -34,7 +34,7 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("LennardJones", "meam adp eim edip vashishta bop axilrodteller atm custommanyparticle custommanyparticleforce", "such potential", MANY_BODY),
     ("LennardJones", "reax reaxff reaxc airebo rebo comb comb3", "reactive force fields", ""),
     ("LennardJones", "snap pace ace mace deepmd nequip gap mliap torchforce", "machine-learned potentials", ""),
-    ("LennardJones", "granular gran granhooke granhookehistory granhertz granhertzhistory hooke hertz hertzmindlin dem", "granular contacts", "`CustomPair` can repel, but has no friction"),
+    ("LennardJones", "gran granhooke granhookehistory granhertz granhertzhistory hooke hertz hertzmindlin dem wallgran", "force of that name", "its contacts are `Granular(model: Hooke, ...)` or `Hertz`"),
     ("LennardJones", "drude drudeforce amoeba amoebamultipoleforce thole qeq dipole", "dipoles or polarisable models", ""),
     ("LennardJones", "gbsa gbsaobcforce customgbforce generalizedborn implicitsolvent", "implicit solvent", ""),
     ("LennardJones", "bias metadynamics umbrella plumed colvars pull customcvforce customcentroidbondforce", "biases on collective variables", "`CustomBonded` can restrain distances and angles of particles"),
