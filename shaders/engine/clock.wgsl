@@ -115,8 +115,11 @@ fn idle() -> bool {
 }
 
 // What can be told with no load from memory.
+//
+// The first test never holds. Lavapipe 22 can compile a kernel anew for each value of the first uniform buffer that
+// decides a branch, so that must be the settings and not the clock.
 fn clock_says_idle() -> bool {
-    return clock.turn != FIND_FORCES || (is_observation() && clock.tick != clock.observation_tick);
+    return settings.capacity == NONE || clock.turn != FIND_FORCES || (is_observation() && clock.tick != clock.observation_tick);
 }
 
 fn is_observation() -> bool {

@@ -127,10 +127,13 @@ fn constrain_positions(row: u32, local: u32) {
         mean += site.mass / body.mass * free_move(site);
         mean_place += site.mass / body.mass * body_sites[own].place;
     }
+    let frame = frame_of(body);
     var moment = real3();
     for (var own = body.start; own < body.end; own++) {
         let site = site_of(body, own);
-        moment += site.mass * cross(site.arm, free_move(site) - mean);
+        // The turn makes up for any moment that the mending has, or the angular momentum would drift.
+        let mending = MENDING * (frame * (body_sites[own].place - mean_place) - site.arm);
+        moment += site.mass * cross(site.arm, free_move(site) - mean - mending);
     }
     // The turn is a Cayley vector g, which moves an arm r by 2(g×r + g×(g×r))/(1 + g²).
     var turn = real3();
@@ -146,7 +149,6 @@ fn constrain_positions(row: u32, local: u32) {
         fail(CONSTRAINTS_UNMET, body_sites[body.start].tag, body_sites[body.start + 1u].tag);
         return;
     }
-    let frame = frame_of(body);
     for (var own = body.start; own < body.end; own++) {
         let site = site_of(body, own);
         let across = cross(turn, site.arm);
