@@ -12,6 +12,8 @@ use crate::gpu::{Buffer, Context, Shader, Source};
 use crate::system::{Failure, SpeciesPairs, StillingerWeber, Tersoff, ThreeBodyForce, ThreeBodyLaw};
 
 const MOST_BONDS: u32 = Failure::MOST_BONDS;
+/// As many as an atom of a covalent solid or its melt has as a rule: see `centres.wgsl`.
+const FEW_BONDS: u32 = 8;
 /// The columns of a force's records, as in `records.wgsl`.
 const COLUMNS: usize = MOST_BONDS as usize + 4;
 
@@ -58,14 +60,19 @@ impl Preparation for Gradients {
         // Each thread takes many registers.
         let threads = builder.config.layout.workgroup.min(128);
         for (region, pass) in (0..).zip(&self.passes) {
-            let source = (code.tables)(builder.config.prelude(wanted, threads))
-                .constant("MOST_BONDS", MOST_BONDS)
-                .constant("REGION", region)
-                .constant("FORCE", pass.force as u32)
-                .constant("ELEMENTS", pass.elements as u32);
-            let source = pass.bodies.append_to(source).import(pass.law);
-            schedule
-                .add(Phase::Prepare, builder.list_pass_with("bonds and angles", &source, "find_gradients", threads)?);
+            for (collects, room) in [(true, FEW_BONDS), (false, MOST_BONDS)] {
+                let source = (code.tables)(builder.config.prelude(wanted, threads))
+                    .flag("COLLECTS", collects)
+                    .constant("ROOM", room)
+                    .constant("FEW_BONDS", FEW_BONDS)
+                    .constant("MOST_BONDS", MOST_BONDS)
+                    .constant("REGION", region)
+                    .constant("FORCE", pass.force as u32)
+                    .constant("ELEMENTS", pass.elements as u32);
+                let source = pass.bodies.append_to(source).import(pass.law);
+                let pass = builder.list_pass_with("bonds and angles", &source, "find_gradients", threads)?;
+                schedule.add(Phase::Prepare, pass);
+            }
         }
         Ok(())
     }
@@ -95,23 +102,22 @@ pub(super) fn add(generator: &mut Generator<'_>, force: &ThreeBodyForce) {
     let (first, rows_each) = (tables.append(&rows), rows.len() / 4 / elements);
     let of_species: Vec<f64> = force.elements.iter().map(|element| element.unwrap_or_default() as f64).collect();
     let of_species = 4 * tables.append(&of_species);
-    let element = |particle: &str| match elements {
+    let element = match elements {
         1 => "0u".to_owned(),
-        _ => format!("u32(coefficient_at({of_species}u + {particle}.species))"),
+        _ => format!("u32(coefficient_at({of_species}u + particle.species))"),
     };
     let interaction = &generator.field.forces[index].interaction;
     let reach = SpeciesPairs::from_fn(force.elements.len(), |a, b| interaction.cutoff_between(a, b));
     let row = tables.pair_rows(&reach, |_, reach| vec![reach * reach]);
     let bodies = Bodies {
         laws: format!(
-            "fn energy_of_centre(me: Particle) -> real {{\nreturn {function}({first}u + {rows_each}u * {});\n}}\n",
-            element("me")
+            "fn element_of(particle: Particle) -> u32 {{\nreturn {element};\n}}\n
+            fn energy_of_centre(me: Particle, centre: ptr<function, Centre>) -> real {{
+            return {function}({first}u + {rows_each}u * element_of(me), centre);\n}}\n"
         ),
         pair: format!(
-            "{}if counts & (squared < {}) & (weights.x != 0.0) {{\nadd_bond(other.slot, {}, apart, squared);\n}}\n",
-            row.loads,
-            row.columns[0],
-            element("other")
+            "{}if counts & (squared < {}) & (weights.x != 0.0) {{\nadd_bond(me, other, apart);\n}}\n",
+            row.loads, row.columns[0]
         ),
         ..Bodies::default()
     };

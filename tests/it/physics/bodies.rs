@@ -35,7 +35,7 @@ fn a_free_top_precesses_and_keeps_its_shape(device: &Device) {
     let expected = jostle::glam::DQuat::from_scaled_axis(momentum / 2.0 * 4.0) * DVec3::Z;
     assert!(arms[0].cross(arms[1]).distance(expected) < 1e-3, "{arms:?}");
     assert!(arms.iter().all(|arm| (arm.length() - 1.0).abs() < 2e-5), "{arms:?}");
-    let found: DVec3 = arms.iter().zip(momenta(system)).map(|(arm, own)| arm.cross(own)).sum();
+    let found: DVec3 = arms.iter().zip(momenta(system)).map(|(arm, own)| arm.cross(own - drift)).sum();
     assert!(found.distance(momentum) < 2e-4, "{found}");
 }
 

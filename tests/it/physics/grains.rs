@@ -83,7 +83,7 @@ fn walls_carry_a_sphere_along(device: &Device) {
 
 fn a_glancing_collision_keeps_the_angular_momentum(device: &Device) {
     let scene = scene(&format!(
-        r#"{OPEN}, particles: [List(particles: [(species: "B", position: (0, 0, 0), angular_momentum: (0.3, 0, -0.5)),
+        r#"{OPEN}, particles: [List(particles: [(species: "B", position: (0, 0, 0), angular_momentum: (0.3, 0, 0.5)),
             (species: "A", position: (-1.3, 0.8, 0), velocity: (1, 0, 0.2))])],
         forces: [Granular(model: Hertz, kn: 1e7, gamma_n: 500, friction: 0.4)], run: [Nve(steps: 600, dt: 1e-4)]"#
     ));

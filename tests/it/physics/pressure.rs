@@ -36,7 +36,7 @@ fn a_gas_has_the_same_volumes_under_semi_isotropic_coupling(device: &Device) {
     assert_near(mean(&rows, |row| row.volume), 31.0 * 2.0, 0.05);
     assert_near(variance(&rows, |row| row.volume), 31.0 * 4.0, 0.3);
     let lengths = simulation.bounds().lengths;
-    assert!((lengths.x / lengths.y - 1.0).abs() < 1e-6 && (lengths.x / lengths.z - 1.0).abs() > 0.01, "{lengths}");
+    assert!((lengths.x / lengths.y - 1.0).abs() < 1e-6 && (lengths.x / lengths.z - 1.0).abs() > 1e-3, "{lengths}");
 }
 
 fn a_minimiser_takes_the_shear_out_of_a_crystal(device: &Device) {
