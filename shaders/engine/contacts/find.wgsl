@@ -17,11 +17,11 @@ struct ShearRecord {
     partner: u32,
 }
 // Two halves, of which the step's parity picks the one to read. Each has `MOST_CONTACTS` records for each tag, so that
-// sorting leaves them alone, and two more, of which the first holds the walls' time as a two-float number.
+// sorting leaves them alone, and a last one whose stretch is the walls' time as a two-float number.
 var<storage, read_write> shear_records: array<ShearRecord>;
 
 fn first_record(half: u32, tag: u32) -> u32 {
-    return ((clock.step.x + half) & 1u) * (settings.capacity * MOST_CONTACTS + 2u) + tag * MOST_CONTACTS;
+    return ((clock.step.x + half) & 1u) * (settings.capacity * MOST_CONTACTS + 1u) + tag * MOST_CONTACTS;
 }
 
 struct Grain {
@@ -201,12 +201,7 @@ fn find_contacts(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) g
     if first >= segment.end {
         return;
     }
-#if MANY_LANES
-    let is_idle = workgroup_is_idle(local);
-#else
-    let is_idle = idle();
-#end
-    if is_idle {
+    if workgroup_is_idle(local) {
         return;
     }
     let share = share_of(first + local);
@@ -225,9 +220,7 @@ fn find_contacts(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) g
     spring_count = atomicLoad(&spring_counts[first_lane]);
 #end
     if share.leads && spring_count < MOST_CONTACTS {
-        // Whole pairs of records spare the cache from reading the rest of their sector.
-        shear_records[first_record(1u, grain.tag) + spring_count] = ShearRecord(real3(), NONE);
-        shear_records[first_record(1u, grain.tag) + (spring_count | 1u)] = ShearRecord(real3(), NONE);
+        shear_records[first_record(1u, grain.tag) + spring_count].partner = NONE;
     } else if share.leads && spring_count > MOST_CONTACTS {
         fail(JAMMED, grain.tag, NONE);
     }

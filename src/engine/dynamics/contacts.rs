@@ -32,7 +32,7 @@ impl GrainContacts {
 
 /// The length of each half of `shear_records`.
 fn half(core: &ForceCore) -> usize {
-    core.config.capacity as usize * MOST_CONTACTS + 2
+    core.config.capacity as usize * MOST_CONTACTS + 1
 }
 
 /// What the device holds of `value`.
@@ -95,7 +95,7 @@ impl Method for GrainContacts {
                 .take(1)
                 .for_each(|record| *record = ShearRecord { stretch, partner });
         }
-        records[half(core) - 2].stretch = DVec2::new(time, time - rounded(time, double)).extend(0.0);
+        records[half(core) - 1].stretch = DVec2::new(time, time - rounded(time, double)).extend(0.0);
         for first in [0, half(core)] {
             self.records.write(&core.context, first, &records);
         }
@@ -133,7 +133,7 @@ impl Method for GrainContacts {
             let owners = (0..records.len() / MOST_CONTACTS).into_par_iter();
             let mut springs: Vec<ShearSpring> = owners.flat_map_iter(springs_of).collect();
             springs.par_sort_unstable_by_key(|spring| spring.pair);
-            state.contacts = Contacts { time: records.at(records.len() - 2).stretch.element_sum(), springs };
+            state.contacts = Contacts { time: records.at(records.len() - 1).stretch.element_sum(), springs };
         }))
     }
 }

@@ -227,7 +227,7 @@ impl Engine {
     pub(super) fn schedule(&mut self, wanted: Wanted) -> Result<&Schedule> {
         let Self { system, core, methods, atom_results, schedules, .. } = self;
         let mut is_new = methods.reserve(core, wanted)?;
-        let results = if wanted >= Wanted::AtomForces { core.config.atom_results_len(wanted) } else { 0 };
+        let results = if wanted >= Wanted::AtomForces { core.config.atom_results_len(wanted).max(1) } else { 0 };
         if results > 0 && atom_results.capacity(&core.context) < results {
             is_new |= atom_results.reserve(&core.context, results)?;
         }

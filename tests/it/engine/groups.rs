@@ -8,8 +8,8 @@ use jostle::{Device, Request, Simulation};
 use super::{assert_a_step_is_the_references, assert_forces_are_the_references, has_buffer, state};
 use crate::common::{device, scene};
 
-/// A cube of heavy beads, so many in a `row`, each with from none to three light ones. Half of the rows are chains. Both pair forces go
-/// smoothly to zero, and one kind of light bead has no core.
+/// A cube of heavy beads, so many in a `row`, each with from none to three light ones. Half of the rows are chains.
+/// Both pair forces go smoothly to zero. One kind of light bead has no core, so no charges may attract.
 pub fn branched(row: usize, tilt: f64, stage: &str) -> Scene {
     let (mut particles, mut bonds, mut angles) = (Vec::new(), Vec::new(), Vec::new());
     let (edge, mut last_heavy) = (0.8 * row as f64, 0);
@@ -36,7 +36,7 @@ pub fn branched(row: usize, tilt: f64, stage: &str) -> Scene {
     let (particles, bonds, angles) = (particles.join(","), bonds.join(","), angles.join(","));
     scene(&format!(
         r#"units: Lj, box: (lengths: ({edge}, {edge}, {edge}), tilt: ({tilt}, 0, 0)), velocities: Temperature(1),
-        species: {{ "C": (mass: 8, charge: -0.6), "H": (mass: 1, charge: 0.3), "D": (mass: 1, charge: 0.35) }},
+        species: {{ "C": (mass: 8, charge: 0.1), "H": (mass: 1, charge: 0.3), "D": (mass: 1, charge: 0.35) }},
         particles: [List(particles: [{particles}], bonds: [{bonds}])], constraints: [Bonds(["short"])],
         special_bonds: (pair: (0, 0.25, 0.5), coulomb: (0, 0, 0.75)), run: [{stage}],
         forces: [
@@ -72,17 +72,17 @@ fn steps_and_observations_find_every_pair() {
 #[test]
 fn a_barostat_follows_the_reference() {
     let stage = "Npt(steps: 40, dt: 0.004, temperature: 1, tau: 1, pressure: 150, tau_p: 2, compressibility: 0.02)";
-    let scene = branched(7, 0.0, stage);
+    let scene = branched(9, 0.0, stage);
     let [found, expected] = [start(&scene), scene.start(&Device::Reference).unwrap()].map(|mut simulation| {
         simulation.advance(40).unwrap();
-        simulation.bounds().lengths.x - 5.6
+        simulation.bounds().lengths.x - 7.2
     });
     assert!(expected.abs() > 0.02 && (found / expected - 1.0).abs() < 1e-4, "{found} against {expected}");
 }
 
 #[test]
 fn batches_and_a_checkpoint_change_no_bit() {
-    let scene = branched(7, 0.0, "Bussi(steps: 90, dt: 0.005, temperature: 1.5, tau: 0.25)");
+    let scene = branched(9, 0.0, "Bussi(steps: 90, dt: 0.005, temperature: 1.5, tau: 0.25)");
     let mut whole = start(&scene);
     whole.advance(90).unwrap();
 

@@ -73,13 +73,13 @@ fn lists_that_pass_the_limit_on_a_binding_are_split() {
     let small = plainer_device(|options| {
         let limits = gpu().device().limits();
         options.limits = Some(wgpu::Limits {
-            max_storage_buffer_binding_size: 40_000,
+            max_storage_buffer_binding_size: 48_000,
             max_compute_workgroups_per_dimension: 5,
             ..limits
         });
     });
     let scene = chains(SLOW_NPT);
-    assert!(scene.start(&small).unwrap().statistics().device_bytes["neighbors"] > 80_000);
+    assert!(scene.start(&small).unwrap().statistics().device_bytes["neighbors"] > 96_000);
     assert!(after_100_steps(&scene, &small, 100, false) == after_100_steps(&scene, &device(), 100, false));
 }
 
