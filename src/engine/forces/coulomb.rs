@@ -1,14 +1,11 @@
 //! Code for the part of electrostatics that is summed over pairs.
 
+use super::charges::{WEIGHTED, charges};
 use super::generator::Generator;
 use super::pme;
-use super::tables::choose;
 use crate::error::Result;
 use crate::gpu::shaders::engine::forces;
 use crate::system::{CoulombForce, CoulombMethod};
-
-/// A special pair's share of the bare force. It may have none, and then its particles may coincide.
-pub(super) const WEIGHTED: &str = "select(real2(), weights.y * bare_coulomb(squared), weights.y != 0.0)";
 
 pub(super) fn add(generator: &mut Generator<'_>, force: &CoulombForce) -> Result<()> {
     generator.import(&forces::COULOMB);
@@ -58,14 +55,4 @@ pub(super) fn add(generator: &mut Generator<'_>, force: &CoulombForce) -> Result
     generator.code.bodies.single +=
         &format!("{energy} += {own} * {strength} * properties_of(me).charge * properties_of(me).charge;\n");
     Ok(())
-}
-
-/// The product of a pair's charges and `scale`.
-pub(super) fn charges(generator: &Generator<'_>, scale: &str) -> String {
-    let times = |row: &str| format!("{scale} * properties_of(me).charge * property_table[{row}].charge");
-    // Two products can wait in registers, which spares a load for each pair.
-    match generator.properties.rows.len() {
-        2 => choose("other.row", ["0", "1"].into_iter().map(times)),
-        _ => times("other.row"),
-    }
 }

@@ -6,6 +6,7 @@
 
 mod audit;
 mod bonded;
+mod charges;
 mod code;
 mod coulomb;
 mod eam;

@@ -101,7 +101,7 @@ fn each_field_of_a_system_has_its_fate() {
         ("openmmVersion", with("<System ", r#"<System openmmVersion="8.6" "#), Fate::Ignored),
         ("the box, beside that of the positions", with(r#"z="3.5""#, r#"z="3.6""#), Fate::Ignored),
         ("mass", with(r#"mass="40""#, r#"mass="41""#), Fate::Kept(|system| system.particles.masses[2] == 41.0)),
-        ("no mass", with(r#"mass="40""#, r#"mass="0""#), Fate::Refused("freeze it")),
+        ("no mass", with(r#"mass="40""#, r#"mass="0""#), Fate::Kept(|system| system.particles.masses[2] == 0.0)),
         (
             "a virtual site",
             with(r#"mass="1"/>"#, r#"mass="0"><OutOfPlaneSite/></Particle>"#),

@@ -2,7 +2,7 @@
 
 use super::fit::Fit;
 use super::splitting::Splitting;
-use crate::engine::forces::coulomb::{WEIGHTED, charges};
+use crate::engine::forces::charges::{WEIGHTED, charges};
 use crate::engine::forces::generator::Generator;
 use crate::engine::forces::tables::Tables;
 
