@@ -74,6 +74,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     formats::write_whole(output, |writer| {
         for structure in structures {
             let mut structure = structure?;
+            structure.keep_attributes();
             if let Some(&[x, y, z]) = arguments.replicate.as_deref() {
                 structure.replicate([x, y, z])?;
             }

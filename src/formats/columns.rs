@@ -160,8 +160,8 @@ impl Columns {
         let vector = |quantity: Quantity| row.reals[quantity as usize].map(|values| DVec3::from_slice(&values));
         let (mass, diameter) = (scalar(Quantity::Mass), scalar(Quantity::Diameter));
         let sizes = vector(Quantity::Shape).unwrap_or_default().min(DVec3::splat(diameter.unwrap_or(0.0)));
-        if mass.is_some_and(|mass| mass <= 0.0) || sizes.min_element() < 0.0 {
-            return Err("a mass must be positive, and a size cannot be negative".into());
+        if mass.is_some_and(|mass| mass < 0.0) || sizes.min_element() < 0.0 {
+            return Err("a mass or a size cannot be negative".into());
         }
         if let Some(quaternion) = row.reals[Quantity::Orientation as usize] {
             draft.orientations.push(rotation(quaternion).ok_or("the quaternion is zero")?);

@@ -185,10 +185,18 @@ impl Draft {
             labels,
             ..Particles::default()
         };
+        let allows_massless = particles.masses.contains(&0.0);
         let (orientations, angular_momenta) = (self.orientations, self.angular_momenta);
         let state = State { positions, images, velocities, orientations, angular_momenta, ..State::new(bounds) };
         Ok(Structure {
-            system: System { species, particles, state, selections: names, ..System::new(units, bounds) },
+            system: System {
+                species,
+                particles,
+                state,
+                selections: names,
+                allows_massless,
+                ..System::new(units, bounds)
+            },
             path: path.into(),
             has_box: self.cell.is_some(),
             has_units: asked.is_some() || self.units.is_some() && !self.details.in_angstroms,

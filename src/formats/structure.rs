@@ -77,6 +77,27 @@ pub struct Structure {
 /// The name of the selection of the atoms that a file says are fixed.
 pub(crate) const FIXED: &str = "fixed";
 
+/// The column of the attribute `diameter`, which is the only further one that is known to have a unit.
+pub(crate) const DIAMETERS: &str = "d_diameter";
+
+impl Structure {
+    /// Makes attributes of the columns in which jostle writes those, so that a writer has them.
+    pub(crate) fn keep_attributes(&mut self) {
+        let is_name = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        for (column, values) in std::mem::take(&mut self.details.further_columns) {
+            let name = column.strip_prefix("d_").filter(is_name).filter(|_| values.iter().all(|own| own.is_finite()));
+            self.system.particles.attributes.extend(name.map(|name| (name.to_owned(), values)));
+        }
+    }
+
+    /// Warns of further columns that have stayed in the file's own units.
+    pub(crate) fn warn_of_unconverted_columns(&mut self) {
+        if self.details.is_converted && self.details.further_columns.keys().any(|name| name != DIAMETERS) {
+            self.warnings.push("its units are converted, but not in columns whose dimension is unknown".into());
+        }
+    }
+}
+
 /// What else a scene or a writer has to know about a file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Details {

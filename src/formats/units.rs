@@ -2,6 +2,7 @@
 
 use super::cell::Cell;
 use super::draft::Draft;
+use super::structure::DIAMETERS;
 use crate::system::Units;
 use crate::{Error, Result};
 
@@ -111,6 +112,7 @@ impl Draft {
         vectors.into_iter().for_each(|(column, size)| column.iter_mut().for_each(|vector| *vector *= size));
         let scalars = [(&mut self.diameters, length), (&mut self.masses, mass), (&mut self.charges, charge)];
         scalars.into_iter().for_each(|(column, size)| column.iter_mut().for_each(|value| *value *= size));
+        self.details.further_columns.get_mut(DIAMETERS).into_iter().flatten().for_each(|value| *value *= length);
         self.species_masses.iter_mut().flatten().for_each(|value| *value *= mass);
         self.cell = self.cell.map(|cell| Cell { origin: cell.origin * length, edges: cell.edges * length, ..cell });
         self.time *= time;

@@ -81,7 +81,8 @@ impl PressureTarget {
             require!(
                 system.state.bounds.periodic[axis],
                 "`{kind}` needs a box that is periodic on all sides that have a pressure, and {name} is open; name the \
-                 others alone, as in `pressure: (x: 0)`"
+                 others alone, as in `pressure: ({}: 0)`",
+                if axis == 0 { "y" } else { "x" }
             );
             require!(
                 rates[axis] == 0.0,

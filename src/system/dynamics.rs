@@ -189,6 +189,11 @@ impl Dynamics {
                     pressure.is_none() || !system.is_constrained(),
                     "`Minimize` cannot relax the box of a system with constraints or bodies; use `Npt`"
                 );
+                let mut ramps = pressure.iter().flat_map(|target| target.pressures).flatten();
+                require!(
+                    ramps.all(|ramp| ramp.is_steady()),
+                    "`Minimize` ends when it converges, so its `pressure` cannot be a ramp"
+                );
                 require!(stage.deform.is_none(), "`Minimize` takes no time, so it cannot deform the box");
                 not_negative("tolerance", tolerance)
             }

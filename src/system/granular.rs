@@ -141,8 +141,11 @@ impl Model for GranularForce {
         for (index, &shape) in system.particles.shapes.iter().enumerate() {
             let (id, largest) = (system.particles.ids[index], self.radii[system.particles.species[index] as usize]);
             let refuse = |fault: &str| Err(Error::input(format!("particle {id} {fault}")).involving([id]));
+            let moments = system.moments_of_inertia(index);
             if shape != DVec3::splat(shape.x) {
                 return refuse("is an ellipsoid, but grains are spheres");
+            } else if system.dimensions == 3 && moments.min_element() < 0.9999 * moments.max_element() {
+                return refuse("has moments of inertia that differ, unlike a sphere");
             } else if 0.5 * shape.x > largest {
                 return refuse("is larger than any of its species was when the force was made");
             }

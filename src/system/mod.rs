@@ -237,10 +237,13 @@ impl System {
         (translational * stage.heated_axes(self.dimensions).element_sum() / axes).round() + rotational
     }
 
-    /// The body axes about which a turn changes the particle's shape. In two dimensions only z can be one.
+    /// The body axes about which a turn changes the particle's shape, or meets friction. In two dimensions only z can be one.
     pub(crate) fn turning_axes(&self, index: usize) -> [bool; 3] {
         let shape = self.particles.shapes.get(index).copied().unwrap_or_default();
         let spatial = self.dimensions == 3;
+        if shape.x > 0.0 && self.granular().is_some_and(|(_, contacts)| contacts.friction > 0.0) {
+            return [spatial, spatial, true];
+        }
         [spatial && shape.y != shape.z, spatial && shape.x != shape.z, shape.x != shape.y]
     }
 

@@ -48,13 +48,15 @@ impl RigidMotion {
     /// Gives `false` if no turn can do that.
     pub fn hold_shape(&self, body: &Body, carried: &[DVec3], moves: &mut [DVec3]) -> bool {
         const MOST_ROUNDS: usize = 200;
+        /// The inertia of a nearly linear body magnifies rounding up to a millionfold.
+        const TOLERANCE: f64 = 1e-10;
         let free: Vec<DVec3> =
             (0..moves.len()).map(|site| moves[site] + (carried[site] - self.offsets[site])).collect();
         // The turn is a Cayley vector g, which moves an arm r by 2(g×r + g×(g×r))/(1 + g²).
         let (moment, inverse, mut turn) = (self.moment(&free), self.inertia.inverse(), DVec3::ZERO);
         let has_settled = (0..MOST_ROUNDS).any(|_| {
             let next = inverse * (0.5 * (1.0 + turn.length_squared()) * moment - turn.cross(self.inertia * turn));
-            std::mem::replace(&mut turn, next).distance(next) <= 1e-14 * next.length() && next.is_finite()
+            std::mem::replace(&mut turn, next).distance(next) <= TOLERANCE * next.length() && next.is_finite()
         });
         let mending: Vec<DVec3> = body.mending(&self.offsets).collect();
         let (mean, mean_mending) = (self.mean(&free), self.mean(&mending));

@@ -43,7 +43,7 @@ var<private> spring_count: u32;
 fn grain_of(particle: Particle) -> Grain {
     let properties = properties_of(particle);
     let radius = properties.semi_axes.x;
-    let spin = read_attribute(SPIN, particle.slot).xyz * (radius * properties.inverse_moments.x);
+    let spin = read_attribute(SPIN, particle.slot).xyz * (radius * properties.inverse_moments.z);
     let inverse_mass = select(properties.inverse_mass, real(0.0), is_frozen(properties));
     return Grain(tag_of(particle.slot), radius, inverse_mass, peculiar_velocity(particle), spin);
 }

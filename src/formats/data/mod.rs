@@ -179,7 +179,11 @@ impl Sections {
             Section::Masses => {
                 let [index, _] = self.take_types(Kind::Atom, false, &mut line)?;
                 self.types[Kind::Atom as usize].note_species(index, line.text);
-                self.masses[index as usize] = Some(line.positive("the mass")?);
+                let mass = line.number("the mass")?;
+                if mass < 0.0 {
+                    return Err(line.error("the mass is negative"));
+                }
+                self.masses[index as usize] = Some(mass);
                 line.finish("the mass")
             }
             Section::Velocities => self.read_velocity(line),

@@ -106,8 +106,9 @@ impl<'a> Writer<'a> {
             (true, false) => AtomStyle::Molecular,
             (true, true) => AtomStyle::Full,
         };
+        // LAMMPS takes grains only as spheres, and how they are turned does not matter.
         let round = particles.shapes.iter().all(|shape| shape.min_element() == shape.max_element())
-            && state.orientations.iter().all(|&orientation| orientation == DQuat::IDENTITY);
+            && (frame.system.granular().is_some() || state.orientations.iter().all(|&turn| turn == DQuat::IDENTITY));
         let finite = match particles.shapes.is_empty() {
             false if !round => Some(AtomStyle::Ellipsoid),
             false => Some(AtomStyle::Sphere),

@@ -7,6 +7,7 @@ use super::container::text;
 use crate::Result;
 use crate::formats::cell::Cell;
 use crate::formats::draft::Draft;
+use crate::formats::structure::DIAMETERS;
 use crate::formats::text::rotation;
 use crate::formats::units::{FileUnits, Sizes};
 use crate::formats::{Asked, Structure, element_named, limits};
@@ -52,6 +53,8 @@ impl Reader {
         }
         let system = &mut structure.system;
         let sizes = stated.map_or(Ok(Sizes::ONE), |stated| stated.sizes_in(system.units))?;
+        let attribute = structure.details.further_columns.get_mut(DIAMETERS);
+        attribute.into_iter().flatten().for_each(|diameter| *diameter *= sizes.length);
         system.dimensions = if flat { 2 } else { 3 };
         system.particles.diameters = diameters.iter().map(|diameter| sizes.length * diameter).collect();
         if !asked.as_first_release {
@@ -122,8 +125,8 @@ impl Reader {
             draft.species_masses = vec![Some(1.0); names.len()];
             draft.masses = self.reals::<1>("particles/mass", particles)?.into_flattened();
         }
-        if let Some(index) = draft.masses.iter().position(|&mass| mass <= 0.0) {
-            return Err(self.error("particles/mass", format!("gives particle {} no positive mass", index + 1)));
+        if let Some(index) = draft.masses.iter().position(|&mass| mass < 0.0) {
+            return Err(self.error("particles/mass", format!("gives particle {} a negative mass", index + 1)));
         }
         draft.charges = self.reals::<1>("particles/charge", particles)?.into_flattened();
         // They are for drawing only, so they must not become shapes.

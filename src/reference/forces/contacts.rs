@@ -92,7 +92,7 @@ impl ForceField {
         };
         let flow = controls.stage.edge_rates() * system.state.bounds.edges().inverse();
         let grains = cpu::collect(system.len(), |index| {
-            let (radius, moment) = (system.grain_radius(index), system.solid_moments(index).x);
+            let (radius, moment) = (system.grain_radius(index), system.moments_of_inertia(index).z);
             let mass = system.particles.masses[index] * system.units.inertia();
             let pinned = pinned_place(system, controls, index);
             Grain {

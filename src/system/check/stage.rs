@@ -46,6 +46,11 @@ impl System {
              of `axes`"
         );
         require!(!self.remove_drift, "`flow` keeps the mean velocity, and `remove_drift` takes it out; remove one");
+        require!(
+            !self.is_constrained(),
+            "a molecule with constraints, or a rigid body, can span two slabs of `flow` and would run cold; leave the \
+             flow's axis out of `axes` instead"
+        );
         require!(axis < self.dimensions, "the `axis` of `flow` is no axis of the box");
         require!(
             (1..=FlowProfile::MOST_BINS).contains(&bins),

@@ -135,3 +135,22 @@ fn mistakes_are_named() {
         assert!(error.message().contains(cause) && error.place().is_some(), "{error}");
     }
 }
+
+#[test]
+fn convert_keeps_them_and_a_diameter_is_a_length() {
+    let folder = tempfile::tempdir().unwrap();
+    let fields = r#"units: Md, species: { "Ar": () }, particles: [Lattice(kind: Sc, constant: 1, repeat: (2, 1, 1), species: "Ar")],
+        attributes: { "diameter": [0.5, 0.25], "tag": [3, 4] }"#;
+    jostle::formats::write(folder.path().join("a.dump"), &scene(fields).system).unwrap();
+    for [from, to] in [["a.dump", "b.gsd"], ["b.gsd", "c.xyz"]] {
+        crate::common::stdout(crate::common::jostle().current_dir(folder.path()).args(["convert", from, to]));
+        let text = format!(
+            r#"(version: 1, units: Real, particles: [File(path: {to:?})],
+            attributes: {{ "diameter": Column("d_diameter"), "tag": Column("d_tag") }})"#
+        );
+        let read = Scene::parse(&text, folder.path().join("test.ron")).unwrap();
+        let [diameters, tags] = ["diameter", "tag"].map(|name| read.system.particles.attribute(name).unwrap());
+        assert!((diameters[0] - 5.0).abs() < 1e-12 && tags == [3.0, 4.0], "{to}: {diameters:?} {tags:?}");
+        assert!(read.warnings.iter().any(|warning| warning.contains("dimension is unknown")));
+    }
+}

@@ -99,6 +99,19 @@ fn flat_bodies_keep_their_energy(device: &Device) {
 }
 
 #[test]
+fn a_nearly_linear_body_keeps_its_energy() {
+    let bent = list(&["(0, 0, 0)", "(1, 0.03, 0)", "(2, 0, 0)"]);
+    let scene = scene(&format!(
+        r#"units: Lj, species: {{ "A": (mass: 1) }}, box: (lengths: (7, 7, 7)), rigid: All, velocities: Temperature(1),
+        particles: [Molecules(of: {bent}, count: 10, min_distance: 1)], forces: [{}], run: [Nve(steps: 1, dt: 5e-4)]"#,
+        lennard_jones(2.5)
+    ));
+    let mut simulation = start(&scene, &Device::Reference);
+    let first = totals(&mut simulation).total;
+    assert!((sample(&mut simulation, 1, 2000)[0].total - first).abs() < 0.02);
+}
+
+#[test]
 fn what_cannot_be_rigid_is_named() {
     let (pair, point) = (list(&["(1, 1, 1)", "(2, 1, 1)"]), list(&["(1, 1, 1)", "(1, 1, 1)"]));
     for (fields, cause) in [

@@ -157,6 +157,14 @@ fn the_engines_agree_through_every_kind_of_stage() {
     }
 }
 
+/// Friction trades spin for motion, so both count. The walls leave no momentum conserved.
+#[test]
+fn spins_are_part_of_the_temperature() {
+    let scene = bed("Bussi(steps: 1, dt: 1e-3, temperature: 1, tau: 0.01)");
+    let (seen, count) = (totals(&mut start(&scene, &Device::Reference)), scene.system.len() as f64);
+    assert!((seen.temperature - 1.0).abs() < 1e-9 && (seen.kinetic - 3.0 * count).abs() < 1e-6, "{seen:?}");
+}
+
 #[test]
 fn a_saved_scene_has_its_walls_where_they_are() {
     let (scene, folder) = (bed("Nve(steps: 60, dt: 1e-3)"), tempfile::tempdir().unwrap());

@@ -86,3 +86,21 @@ fn a_particle_without_mass_stays(device: &Device) {
     assert!(positions[0].distance(DVec3::splat(4.0)) < 1e-9);
     assert_near(positions[1].x, 5.0 + 0.5 * 1f64.cos(), 1e-5);
 }
+
+#[test]
+fn files_keep_the_sites_and_a_scene_must_place_them() {
+    let (scene, folder) = (molecule(), tempfile::tempdir().unwrap());
+    for name in ["sites.data", "sites.gsd", "sites.xyz", "sites.dump"] {
+        jostle::formats::write(folder.path().join(name), &scene.system).unwrap();
+        let read = |sites: &str| {
+            let text = format!("(version: 1, units: Lj, particles: [File(path: {name:?})], virtual_sites: [{sites}])");
+            Scene::parse(&text, folder.path().join("test.ron"))
+        };
+        let error = read("(site: 5), (site: 7)").unwrap_err();
+        assert!(error.message().contains("particle 6 has a mass of 0"), "{name}: {error}");
+        assert_eq!(
+            read("(site: 5), (site: 6), (site: 7)").unwrap().system.particles.masses,
+            scene.system.particles.masses
+        );
+    }
+}

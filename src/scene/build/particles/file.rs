@@ -48,6 +48,7 @@ pub(super) fn read(
         return Err(Error::input(unhonoured).at(&structure.path, None, None));
     }
     if keeps_columns {
+        structure.warn_of_unconverted_columns();
         let Structure { system, details, .. } = &mut structure;
         system.particles.attributes = std::mem::take(&mut details.further_columns);
         let shapes = system.particles.shapes.iter().map(|shape| shape.max_element());

@@ -18,6 +18,8 @@ mod water;
 pub(super) use file::Section;
 pub(super) use water::Model;
 
+use std::collections::HashSet;
+
 use self::placement::Builders;
 use super::bodies::whole;
 use super::inputs::Inputs;
@@ -117,6 +119,7 @@ pub(super) fn build<'s>(spec: &'s Spec, report: &Report, inputs: &Inputs, loadin
     warn_of_unfrozen(report, &system, spec);
     species::warn_of_strays(report, &system, spec, &from_files);
 
+    admit_massless(report, &mut system, spec)?;
     system.check().map_err(report.blame(&spec.particles))?;
     columns.values_mut().for_each(|values| values.resize(system.len(), f64::NAN));
     let gives_positions =
@@ -149,4 +152,20 @@ fn warn_of_unfrozen(report: &Report, system: &System, spec: &Spec) {
         report
             .warn(first, format!("a file marks atoms as fixed, but they move unless a stage has `frozen: {FIXED:?}`"));
     }
+}
+
+/// A file does not say what places its particles that have no mass, so the scene must.
+fn admit_massless(report: &Report, system: &mut System, spec: &Spec) -> Result<()> {
+    if system.allows_massless || !system.has_massless() {
+        return Ok(());
+    }
+    let sites: HashSet<u64> = spec.virtual_sites.iter().map(|own| own.site).collect();
+    let mut all = system.particles.ids.iter().zip(&system.particles.masses);
+    if let Some((id, _)) = all.find(|&(id, &mass)| mass == 0.0 && !sites.contains(id)) {
+        let message =
+            format!("particle {id} has a mass of 0; give its species a positive `mass`, or list it in `virtual_sites`");
+        return Err(report.error(&spec.particles, message));
+    }
+    system.allows_massless = true;
+    Ok(())
 }

@@ -102,7 +102,7 @@ fn ramp(node: Node, rule: Rule) -> Result<Ramp> {
         && node.word().is_empty()
         && (node.entries().is_ok() || node.items_if_any().len() == 3)
     {
-        let message = "jostle has no pressure for each axis: `coupling: PerAxis` holds all three at one `pressure`";
+        let message = "expected a pressure, a ramp `(from, to)`, or one for some axes, as in `(x: 0, y: 0)`";
         return Err(node.error(message));
     }
     if !node.opens_with('(') {
