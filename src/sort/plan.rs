@@ -102,6 +102,7 @@ impl Planner<'_> {
     pub fn check_binding(&self, what: &str, bytes: u64) -> Result<()> {
         let (count, limit) = (self.list.count, self.limits.max_storage_buffer_binding_size);
         if bytes > limit {
+            let what = what.replace('_', " ");
             return Err(Error::input(format!(
                 "a list of {count} needs {bytes} bytes for the {what}, but this device binds at most {limit}"
             )));

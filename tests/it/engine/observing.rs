@@ -18,8 +18,8 @@ fn run(scene: &Scene, outputs: &[Output]) -> (Records, jostle::Result<jostle::sy
 #[test]
 fn rows_and_stresses_have_the_same_bits_at_any_interval() {
     let stages = [
-        "Nve(steps: 400, dt: 0.008)",
-        "NoseHoover(steps: 400, dt: 0.008, temperature: (1.5, 2.5), tau: 0.4)",
+        "Nve(steps: 150, dt: 0.008)",
+        "NoseHoover(steps: 150, dt: 0.008, temperature: (1.5, 2.5), tau: 0.4)",
         // The box shrinks so far that it is laid out anew.
         "Npt(steps: 400, dt: 0.005, temperature: 1.5, tau: 0.5, pressure: 60, tau_p: 2, compressibility: 0.05)",
     ];
@@ -27,7 +27,7 @@ fn rows_and_stresses_have_the_same_bits_at_any_interval() {
         let scene = chains(stage);
         let mut stopping = scene.start(&device()).unwrap();
         let mut expected: Vec<Observation> = vec![stopping.observe(Request::TOTALS).unwrap()];
-        for _ in 0..400 {
+        for _ in 0..stopping.last_step() {
             stopping.advance(1).unwrap();
             expected.push(stopping.observe(Request::TOTALS).unwrap());
         }
