@@ -12,6 +12,9 @@ use crate::system::System;
 /// Stands in `Masses` between the mass of a further type and the number of its species' first type.
 pub(super) const SPECIES_COMMENT: &str = " # species of type ";
 
+/// LAMMPS refuses a mass of 0, so this stands for that of a virtual site.
+pub(super) const NO_MASS: f64 = 1e-100;
+
 /// Beyond so many further types, masses are rather a property of each particle.
 const MOST_FURTHER: usize = 256;
 

@@ -179,11 +179,8 @@ impl Sections {
             Section::Masses => {
                 let [index, _] = self.take_types(Kind::Atom, false, &mut line)?;
                 self.types[Kind::Atom as usize].note_species(index, line.text);
-                let mass = line.number("the mass")?;
-                if mass < 0.0 {
-                    return Err(line.error("the mass is negative"));
-                }
-                self.masses[index as usize] = Some(mass);
+                let mass = line.positive("the mass")?;
+                self.masses[index as usize] = Some(if mass == masses::NO_MASS { 0.0 } else { mass });
                 line.finish("the mass")
             }
             Section::Velocities => self.read_velocity(line),

@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3};
 
 use super::header::{Kind, Section};
-use super::masses::{MassTypes, SPECIES_COMMENT};
+use super::masses::{MassTypes, NO_MASS, SPECIES_COMMENT};
 use super::style::Style;
 use super::types::NAME_COMMENT;
 use super::volume;
@@ -176,7 +176,7 @@ impl<'a> Writer<'a> {
         for (&number, (species, mass)) in types.numbers.iter().zip(self.masses.iter()) {
             let first = types.numbers[species];
             let comment = if first == number { String::new() } else { format!("{SPECIES_COMMENT}{first}") };
-            rows[number as usize - 1] = format!("{mass:?}{comment}");
+            rows[number as usize - 1] = format!("{:?}{comment}", mass.max(NO_MASS));
         }
         put!(text, "\nMasses\n");
         rows.iter().zip(1..).for_each(|(row, number)| put!(text, "{number} {row}"));

@@ -138,7 +138,13 @@ fn thermostats_leave_out_the_same_motion() {
         "Bussi(flow: (axis: Y, bins: 5)",
         "NoseHoover(flow: (axis: X, bins: 7), axes: [X, Z], thermostatted: Ids(from: 1, to: 150)",
     ] {
-        assert_agrees(30, &dimers(&format!("{stage}, steps: 30, dt: 0.004, temperature: 3, tau: 0.1)")), 1e-4);
+        let mut fields = dimers(&format!("{stage}, steps: 30, dt: 0.004, temperature: 3, tau: 0.1)"));
+        if stage.contains("flow") {
+            let error = Scene::parse(&format!("(version: 1, {fields})"), "test.ron").unwrap_err();
+            assert!(error.message().contains("would run cold"), "{error}");
+            fields = fields.replace("Distances(length: 1.1, pairs: [(1, 2), (3, 4)])", "");
+        }
+        assert_agrees(30, &fields, 1e-4);
     }
 }
 
