@@ -137,6 +137,10 @@ fn simulate(scene: &Scene, gpu: &Gpu, precision: Precision, requests: &[Request]
 
 fn serve_a_host(system: &System, gpu: &Gpu, precision: Precision) {
     let System { state, particles, .. } = system;
+    // A `ForceEngine` takes neither.
+    if system.granular().is_some() || !particles.attributes.is_empty() {
+        return;
+    }
     let (rows, starts) = (Vec::from_iter(0..system.len() as u32), vec![0; system.len() + 1]);
     for neighbors in [Neighbors::Device, Neighbors::List(NeighborList::new(&rows, &starts, &[]))] {
         let mut handed = HostParticles::new(state.bounds, &particles.ids, &particles.species, &state.positions);

@@ -139,7 +139,8 @@ fn constrain_positions(row: u32, local: u32) {
     var turn = real3();
     var change = real3();
     for (var attempt = 0; attempt < MOST_ROUNDS; attempt++) {
-        change = body.inverse * (0.5 * (1.0 + dot(turn, turn)) * moment - cross(turn, body.inertia * turn)) - turn;
+        let held = body.inertia * turn;
+        change = body.inverse * (0.5 * (1.0 + dot(turn, turn)) * moment - held - cross(turn, held));
         turn += change;
         if dot(change, change) <= select(real(1e-13), real(1e-28), DOUBLE) * dot(turn, turn) {
             break;
@@ -171,7 +172,9 @@ fn hold_rates(body: Body) -> BondVirial {
             torque += site.mass * cross(site.arm, acceleration_of(site.slot));
         }
     }
-    let turning = body.inverse * momentum;
+    // The inverse is rounded alike in every step, which would heat the body if it acted on more than a remainder.
+    var turning = body.inverse * momentum;
+    turning += body.inverse * (momentum - body.inertia * turning);
     let quickening = body.inverse * (torque - cross(turning, momentum));
     var virial = BondVirial();
     for (var own = body.start; own < body.end; own++) {
