@@ -135,12 +135,13 @@ fn constrain_positions(row: u32, local: u32) {
         let mending = MENDING * (frame * (body_sites[own].place - mean_place) - site.arm);
         moment += site.mass * cross(site.arm, free_move(site) - mean - mending);
     }
-    // The turn is a Cayley vector g, which moves an arm r by 2(g×r + g×(g×r))/(1 + g²).
+    // The turn is a Cayley vector g, which moves an arm r by 2(g×r + g×(g×r))/(1 + g²). A free body's g² is
+    // steady, so a factor of 1 + g² would be rounded alike in every step; only its difference from 1 is used.
     var turn = real3();
     var change = real3();
     for (var attempt = 0; attempt < MOST_ROUNDS; attempt++) {
         let held = body.inertia * turn;
-        change = body.inverse * (0.5 * (1.0 + dot(turn, turn)) * moment - held - cross(turn, held));
+        change = body.inverse * (opaque(0.5 * moment - held) + 0.5 * dot(turn, turn) * moment - cross(turn, held));
         turn += change;
         if dot(change, change) <= select(real(1e-13), real(1e-28), DOUBLE) * dot(turn, turn) {
             break;
@@ -153,7 +154,8 @@ fn constrain_positions(row: u32, local: u32) {
     for (var own = body.start; own < body.end; own++) {
         let site = site_of(body, own);
         let across = cross(turn, site.arm);
-        let turned = 2.0 * (across + cross(turn, across)) / (1.0 + dot(turn, turn));
+        let unscaled = 2.0 * (across + cross(turn, across));
+        let turned = unscaled - opaque(unscaled * dot(turn, turn) / (1.0 + dot(turn, turn)));
         let mending = MENDING * (frame * (body_sites[own].place - mean_place) - site.arm);
         correct_velocity(site.slot, (turned - (free_move(site) - mean) + mending) / settings.stepping.dt);
     }
