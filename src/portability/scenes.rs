@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::scene::{Scene, built_in};
 
 /// What the repository's own scenes leave out, or never combine.
-const COMBINATIONS: [&str; 13] = [
+const COMBINATIONS: [&str; 14] = [
     r#"units: Md, particles: [Water(model: Spce, count: 64)], remove_drift: true, run: [
         Npt(steps: 1, dt: 0.002, temperature: 300, tau: 1, pressure: 1, tau_p: 1, compressibility: 4.5e-5),
         Minimize(steps: 1), Nve(steps: 1, dt: 0.002)]"#,
@@ -71,6 +71,9 @@ const COMBINATIONS: [&str; 13] = [
     particles: [Random(count: 2, species: "B"), Random(count: 500, species: "A")],
     forces: [Granular(model: Hertz, kn: 1, gamma_n: 1, friction: 1, walls: [Plane(point: (0, 0, 0), normal: (0, 0, 1))])],
     run: [Nve(steps: 1, dt: 0.001, deform: (xy: 1), frozen: Ids([1]))]"#,
+    // A mesh whose planes are too large to transform in one pass.
+    r#"units: Lj, species: { "A": (charge: 1), "B": (charge: -1) }, box: (lengths: (80, 80, 5)),
+    particles: [Random(count: 8, species: { "A": 1, "B": 1 })], forces: [Coulomb(cutoff: 2, method: Pme(tolerance: 1e-4))]"#,
     // So wide a box that forces read the low bits of positions.
     r#"units: Lj, species: { "A": (mass: 1) }, box: (lengths: (2000, 2000, 2000)),
     particles: [Random(count: 20, species: "A")],

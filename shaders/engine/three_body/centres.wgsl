@@ -7,13 +7,10 @@
 #import engine/forces/gather
 #import engine/three_body/records
 
-struct Centre {
-    count: u32,
-    // The direction to each partner, and the distance.
-    bonds: array<real4, ROOM>,
-    elements: array<u32, ROOM>,
-    gradients: array<real3, ROOM>,
-}
+// The direction to each partner, and the distance.
+alias Bonds = array<real4, ROOM>;
+alias Elements = array<u32, ROOM>;
+alias Gradients = array<real3, ROOM>;
 var<private> bond_count: u32;
 
 fn record(column: u32, slot: u32, value: real3, word: u32) {
@@ -29,11 +26,11 @@ fn add_bond(me: Particle, other: Particle, apart: real3) {
     bond_count++;
 }
 
-fn element_of_partner(centre: ptr<function, Centre>, bond: u32) -> u32 {
+fn element_of_partner(elements: ptr<function, Elements>, bond: u32) -> u32 {
     if ELEMENTS == 1u {
         return 0u;
     }
-    return (*centre).elements[bond];
+    return (*elements)[bond];
 }
 
 // The gradient of the cosine of the angle between two bonds, against the first.
@@ -42,17 +39,18 @@ fn cosine_gradient(bond: real4, other: real4, cosine: real) -> real3 {
 }
 
 fn record_gradients(me: Particle, count: u32) {
-    var centre: Centre;
-    centre.count = count;
+    var bonds: Bonds;
+    var elements: Elements;
+    var gradients: Gradients;
     for (var bond = 0u; bond < count; bond++) {
         let found = bond_record(bond, me.slot);
         let distance = sqrt(dot(recorded(found), recorded(found)));
-        centre.bonds[bond] = real4(recorded(found) / distance, distance);
+        bonds[bond] = real4(recorded(found) / distance, distance);
         if ELEMENTS > 1u {
-            centre.elements[bond] = element_of(load_particle(found.word));
+            elements[bond] = element_of(load_particle(found.word));
         }
     }
-    let energy = energy_of_centre(me, &centre);
+    let energy = energy_of_centre(me, count, &bonds, &elements, &gradients);
 
     sums = Sums();
     for (var bond = 0u; bond < count; bond++) {
@@ -63,9 +61,9 @@ fn record_gradients(me: Particle, count: u32) {
             partner |= select(0u, REPEATED, bond_record(earlier, me.slot).word == found.word);
         }
 #end
-        record(FIRST_BOND + bond, me.slot, centre.gradients[bond], partner);
-        sums.force += centre.gradients[bond];
-        add_virial(recorded(found), -centre.gradients[bond]);
+        record(FIRST_BOND + bond, me.slot, gradients[bond], partner);
+        sums.force += gradients[bond];
+        add_virial(recorded(found), -gradients[bond]);
     }
     record(OWN_FORCE, me.slot, sums.force, count);
 #if WANTS_VIRIAL

@@ -54,16 +54,16 @@ fn competition(entry: u32, bond: real4, other: real4, cosine: real) -> real4 {
 }
 
 // The energy of a centre whose entries start at this row. Its bonds get their gradients.
-fn tersoff(first_row: u32, centre: ptr<function, Centre>) -> real {
+fn tersoff(first_row: u32, count: u32, bonds: ptr<function, Bonds>, elements: ptr<function, Elements>, gradients: ptr<function, Gradients>) -> real {
     var energy = real(0.0);
-    for (var j = 0u; j < (*centre).count; j++) {
-        let bond = (*centre).bonds[j];
-        let entries = first_row + 4u * ELEMENTS * element_of_partner(centre, j);
-        let own = entries + 4u * element_of_partner(centre, j);
+    for (var j = 0u; j < count; j++) {
+        let bond = (*bonds)[j];
+        let entries = first_row + 4u * ELEMENTS * element_of_partner(elements, j);
+        let own = entries + 4u * element_of_partner(elements, j);
         var zeta = real(0.0);
-        for (var k = 0u; k < (*centre).count; k++) {
+        for (var k = 0u; k < count; k++) {
             if k != j {
-                zeta += competition(entries + 4u * element_of_partner(centre, k), bond, (*centre).bonds[k], dot(bond.xyz, (*centre).bonds[k].xyz)).x;
+                zeta += competition(entries + 4u * element_of_partner(elements, k), bond, (*bonds)[k], dot(bond.xyz, (*bonds)[k].xyz)).x;
             }
         }
         let order = bond_order(coefficients[own + TERSOFF_ORDER].z, coefficients[own + TERSOFF_ORDER].w, zeta);
@@ -75,16 +75,16 @@ fn tersoff(first_row: u32, centre: ptr<function, Centre>) -> real {
         energy += fade.x * unfaded;
 
         var gradient = (fade.y * unfaded + fade.x * (pair.w * order.x * attraction - pair.y * repulsion)) * bond.xyz;
-        for (var k = 0u; k < (*centre).count; k++) {
+        for (var k = 0u; k < count; k++) {
             if k != j {
-                let other = (*centre).bonds[k];
+                let other = (*bonds)[k];
                 let cosine = dot(bond.xyz, other.xyz);
-                let slopes = -fade.x * attraction * order.y * competition(entries + 4u * element_of_partner(centre, k), bond, other, cosine);
+                let slopes = -fade.x * attraction * order.y * competition(entries + 4u * element_of_partner(elements, k), bond, other, cosine);
                 gradient += slopes.y * cosine_gradient(bond, other, cosine) + slopes.z * bond.xyz;
-                (*centre).gradients[k] += slopes.y * cosine_gradient(other, bond, cosine) + slopes.w * other.xyz;
+                (*gradients)[k] += slopes.y * cosine_gradient(other, bond, cosine) + slopes.w * other.xyz;
             }
         }
-        (*centre).gradients[j] += gradient;
+        (*gradients)[j] += gradient;
     }
     return energy;
 }

@@ -17,6 +17,10 @@ const FEW_BONDS: u32 = 8;
 /// The columns of a force's records, as in `records.wgsl`.
 const COLUMNS: usize = MOST_BONDS as usize + 4;
 
+/// What a law takes after its first row.
+const PARAMETERS: &str =
+    "count: u32, bonds: ptr<function, Bonds>, elements: ptr<function, Elements>, gradients: ptr<function, Gradients>";
+
 /// The first passes of all three-body forces.
 struct Gradients {
     passes: Vec<CentrePass>,
@@ -112,8 +116,8 @@ pub(super) fn add(generator: &mut Generator<'_>, force: &ThreeBodyForce) {
     let bodies = Bodies {
         laws: format!(
             "fn element_of(particle: Particle) -> u32 {{\nreturn {element};\n}}\n
-            fn energy_of_centre(me: Particle, centre: ptr<function, Centre>) -> real {{
-            return {function}({first}u + {rows_each}u * element_of(me), centre);\n}}\n"
+            fn energy_of_centre(me: Particle, {PARAMETERS}) -> real {{
+            return {function}({first}u + {rows_each}u * element_of(me), count, bonds, elements, gradients);\n}}\n"
         ),
         pair: format!(
             "{}if counts & (squared < {}) & (weights.x != 0.0) {{\nadd_bond(me, other, apart);\n}}\n",
