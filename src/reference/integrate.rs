@@ -168,9 +168,7 @@ impl Reference {
         if !stage.dynamics.has_inertia() || stage.dt == 0.0 {
             return drags.clear();
         }
-        // The gradient of the streaming velocity of a box that deforms.
-        let gradient = stage.edge_rates() * self.system.state.bounds.edges().inverse();
-        self.field.find_drags(self.instant(), self.random(), |separation| gradient * separation, drags);
+        self.field.find_drags(self.instant(), self.random(), drags);
     }
 
     fn update_drags(&mut self) {

@@ -37,6 +37,11 @@ impl PressureTarget {
         Self { pressures, coupling }
     }
 
+    /// From the fields of [`Dynamics::Npt`](super::Dynamics::Npt).
+    pub(crate) fn of_npt(pressure: Ramp, per_axis: Option<[Option<Ramp>; 3]>, coupling: Coupling) -> Self {
+        Self::new(per_axis.unwrap_or([Some(pressure); 3]), coupling)
+    }
+
     /// 1 for each axis that has a target.
     pub(crate) fn axes(&self, dimensions: usize) -> DVec3 {
         DVec3::from_array([0, 1, 2].map(|axis| f64::from(axis < dimensions && self.pressures[axis].is_some())))

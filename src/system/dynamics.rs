@@ -158,7 +158,7 @@ impl Dynamics {
         match self {
             Self::Minimize { pressure, .. } => pressure,
             Self::Npt { pressure, per_axis, coupling, .. } => {
-                Some(PressureTarget::new(per_axis.unwrap_or([Some(pressure); 3]), coupling))
+                Some(PressureTarget::of_npt(pressure, per_axis, coupling))
             }
             _ => None,
         }

@@ -1,7 +1,6 @@
 // RATTLE for rigid bodies, one in each thread. It only corrects the sites' velocities, and `clusters.wgsl` then finishes
 // the step for them.
 
-#import engine/workgroup_sum
 #import engine/constraints/bonds
 
 // Where each body's sites start, and the end of the last.
@@ -112,6 +111,11 @@ fn frame_of(body: Body) -> real3x3 {
     return real3x3(x, cross(z, x), z);
 }
 
+// This step's part of the move that gives a site its place in the body.
+fn mending_of(own: u32, site: Site, frame: real3x3, mean_place: real3) -> real3 {
+    return MENDING * (frame * (body_sites[own].place - mean_place) - site.arm);
+}
+
 fn constrain_positions(row: u32, local: u32) {
     if !moves_in_this_turn() {
         return;
@@ -132,7 +136,7 @@ fn constrain_positions(row: u32, local: u32) {
     for (var own = body.start; own < body.end; own++) {
         let site = site_of(body, own);
         // The turn makes up for any moment that the mending has, or the angular momentum would drift.
-        let mending = MENDING * (frame * (body_sites[own].place - mean_place) - site.arm);
+        let mending = mending_of(own, site, frame, mean_place);
         moment += site.mass * cross(site.arm, free_move(site) - mean - mending);
     }
     // The turn is a Cayley vector g, which moves an arm r by 2(g×r + g×(g×r))/(1 + g²). A free body's g² is
@@ -156,7 +160,7 @@ fn constrain_positions(row: u32, local: u32) {
         let across = cross(turn, site.arm);
         let unscaled = 2.0 * (across + cross(turn, across));
         let turned = unscaled - opaque(unscaled * dot(turn, turn) / (1.0 + dot(turn, turn)));
-        let mending = MENDING * (frame * (body_sites[own].place - mean_place) - site.arm);
+        let mending = mending_of(own, site, frame, mean_place);
         correct_velocity(site.slot, (turned - (free_move(site) - mean) + mending) / settings.stepping.dt);
     }
 }
@@ -197,12 +201,6 @@ fn constrain_velocities(row: u32, local: u32) {
     }
     let virial = hold_rates(load_body(row * WORKGROUP + local));
 #if WANTS_VIRIAL
-    let normal = workgroup_sum(real4(virial.normal, 0.0), local);
-    let shear = workgroup_sum(real4(virial.shear, 0.0), local);
-    if local == 0u {
-        let first = sums_index(settings.methods.constraints.network_virials_start + 2u * (FIRST_BATCH + row));
-        partial_sums[first] = normal;
-        partial_sums[first + 1u] = shear;
-    }
+    store_bond_virial(virial, settings.methods.constraints.network_virials_start + 2u * (FIRST_BATCH + row), local);
 #end
 }

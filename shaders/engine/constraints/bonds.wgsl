@@ -4,6 +4,7 @@
 // only the small changes to them, so f32 leaves the wide positions and velocities their accuracy.
 
 #import engine/partial_sums
+#import engine/workgroup_sum
 #import engine/dynamics/held
 
 // A solver's file defines both of these functions, for one workgroup's share of the work. Flags say which a kernel has.
@@ -89,4 +90,15 @@ fn add_bond_virial(sum: BondVirial, ends: vec2u, bond: real3, push: real) -> Bon
     arm += select(real3(), pinned_place(load_particle(ends.y)), is_frozen(properties_in(ends.y)));
 #end
     return BondVirial(sum.normal + push * bond * arm, sum.shear + push * bond.xxy * arm.yzz);
+}
+
+// Leaves the workgroup's sum at `place` in `partial_sums`, and in the row after it. Every thread must call it.
+fn store_bond_virial(virial: BondVirial, place: u32, local: u32) {
+    let normal = workgroup_sum(real4(virial.normal, 0.0), local);
+    let shear = workgroup_sum(real4(virial.shear, 0.0), local);
+    if local == 0u {
+        let first = sums_index(place);
+        partial_sums[first] = normal;
+        partial_sums[first + 1u] = shear;
+    }
 }

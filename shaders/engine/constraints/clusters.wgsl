@@ -257,13 +257,7 @@ fn constrain_velocities(row: u32, local: u32) {
         virial = BondVirial(virial.normal + partial_sums[first].xyz, virial.shear + partial_sums[first + 1u].xyz);
     }
 #if OBSERVES
-    let normal = workgroup_sum(real4(virial.normal, 0.0), local);
-    let shear = workgroup_sum(real4(virial.shear, 0.0), local);
-    if local == 0u {
-        let first = sums_index(settings.methods.constraints.virials_start + 2u * row);
-        partial_sums[first] = normal;
-        partial_sums[first + 1u] = shear;
-    }
+    store_bond_virial(virial, settings.methods.constraints.virials_start + 2u * row, local);
 #else
     // The barostat needs only the sum of the kinetic stress and the virial.
     tally.normal += real4(virial.normal, 0.0);

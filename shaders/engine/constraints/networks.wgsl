@@ -4,7 +4,6 @@
 // A sweep is a chain of loads that wait for each other. So as far as they fit, the atoms are in workgroup memory, and
 // each thread holds one bond in registers. A larger batch gives each thread one bond of each colour.
 
-#import engine/workgroup_sum
 #import engine/constraints/bonds
 
 // Where a batch's parts start and end in the arrays below.
@@ -283,12 +282,6 @@ fn constrain_velocities(index: u32, local: u32) {
         let problem = read_problem(own);
         virial = add_bond_virial(virial, end_slots(problem.ends), problem.bond, problem.push);
     }
-    let normal = workgroup_sum(real4(virial.normal, 0.0), local);
-    let shear = workgroup_sum(real4(virial.shear, 0.0), local);
-    if local == 0u {
-        let first = sums_index(settings.methods.constraints.network_virials_start + 2u * (FIRST_BATCH + index));
-        partial_sums[first] = normal;
-        partial_sums[first + 1u] = shear;
-    }
+    store_bond_virial(virial, settings.methods.constraints.network_virials_start + 2u * (FIRST_BATCH + index), local);
 #end
 }

@@ -90,10 +90,10 @@ impl Method for GrainContacts {
             let is_owner = b >= ShearSpring::FIRST_WALL || radius(a) <= radius(b);
             let (owner, partner, stretch) = if is_owner { (a, b, stretch) } else { (b, a, -stretch) };
             // With more than fit, the next step fails.
-            let own = records[owner as usize * MOST_CONTACTS..][..MOST_CONTACTS].iter_mut();
-            own.filter(|record| record.partner == END.partner)
-                .take(1)
-                .for_each(|record| *record = ShearRecord { stretch, partner });
+            let own = &mut records[owner as usize * MOST_CONTACTS..][..MOST_CONTACTS];
+            if let Some(free) = own.iter_mut().find(|record| record.partner == END.partner) {
+                *free = ShearRecord { stretch, partner };
+            }
         }
         records[half(core) - 1].stretch = DVec2::new(time, time - rounded(time, double)).extend(0.0);
         for first in [0, half(core)] {

@@ -5,13 +5,13 @@ use super::method::{Method, Setup};
 use crate::backend::Controls;
 use crate::gpu::Source;
 use crate::gpu::shaders::engine::{Stepping, dynamics};
-use crate::system::{Dynamics, System};
+use crate::system::System;
 
 pub(super) struct Verlet;
 
 impl Method for Verlet {
     fn applies(&self, _: &System, controls: &Controls) -> bool {
-        !matches!(controls.stage.dynamics, Dynamics::Minimize { .. } | Dynamics::Brownian { .. })
+        controls.stage.dynamics.has_inertia()
     }
 
     fn shader(&self, _: &System, source: Source) -> Source {

@@ -8,7 +8,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::pairs::Pairs;
-use super::pinned::{holding_virial, pinned_place};
+use super::pinned::holding_virial;
 use super::sums::Sums;
 use super::{ForceField, Instant};
 use crate::cpu;
@@ -90,15 +90,14 @@ impl ForceField {
         let Some(list) = prepared.list.filter(|_| instant.is_active(prepared)) else {
             return Some((vec![Load::default(); system.len()], Contacts { time, springs: Vec::new() }));
         };
-        let flow = controls.stage.edge_rates() * system.state.bounds.edges().inverse();
+        let flow = instant.flow();
         let grains = cpu::collect(system.len(), |index| {
             let (radius, moment) = (system.grain_radius(index), system.moments_of_inertia(index).z);
             let mass = system.particles.masses[index] * system.units.inertia();
-            let pinned = pinned_place(system, controls, index);
             Grain {
                 radius,
                 inverse_mass: if system.is_frozen(&controls.stage, index) { 0.0 } else { mass.recip() },
-                velocity: pinned.map_or(system.state.velocities[index], |place| -(flow * place)),
+                velocity: instant.peculiar_velocity(&flow, index),
                 spin: if moment > 0.0 { system.state.angular_momenta[index] * (radius / moment) } else { DVec3::ZERO },
             }
         });

@@ -20,7 +20,7 @@ mod table;
 mod three_body;
 mod virtual_sites;
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 pub(super) use self::contacts::Load;
 pub(super) use self::dpd::Drag;
@@ -59,6 +59,17 @@ pub(super) struct Instant<'a> {
 impl Instant<'_> {
     fn is_active(self, prepared: &Prepared) -> bool {
         self.system.forces[prepared.force].is_in(self.controls.groups)
+    }
+
+    /// From a separation to the difference in streaming velocity across it, in a box that deforms.
+    fn flow(self) -> DMat3 {
+        self.controls.stage.edge_rates() * self.system.state.bounds.edges().inverse()
+    }
+
+    /// A particle's velocity relative to that `flow`, which streams past a pinned one.
+    fn peculiar_velocity(self, flow: &DMat3, index: usize) -> DVec3 {
+        let pinned = pinned_place(self.system, self.controls, index);
+        pinned.map_or(self.system.state.velocities[index], |place| -(*flow * place))
     }
 
     /// The globals of a force, as the stage ramps them.
@@ -217,20 +228,12 @@ impl ForceField {
     }
 
     /// Replaces `drags` with the friction and noise of every DPD thermostat, or with nothing if there is none. It
-    /// follows an evaluation. `flow` gives the difference in streaming velocity across a separation.
-    pub fn find_drags(
-        &self,
-        instant: Instant,
-        random: Random,
-        flow: impl Fn(DVec3) -> DVec3 + Sync,
-        drags: &mut Vec<Drag>,
-    ) {
+    /// follows an evaluation.
+    pub fn find_drags(&self, instant: Instant, random: Random, drags: &mut Vec<Drag>) {
         let Instant { system, controls, .. } = instant;
-        // The flow streams past a pinned particle.
-        let velocity = |index: usize| {
-            pinned_place(system, controls, index).map_or(system.state.velocities[index], |place| -flow(place))
-        };
-        let relative = |pair: &Pair| velocity(pair.indices[0]) - velocity(pair.indices[1]) + flow(pair.separation);
+        let flow = instant.flow();
+        let velocity = |index: usize| instant.peculiar_velocity(&flow, index);
+        let relative = |pair: &Pair| velocity(pair.indices[0]) - velocity(pair.indices[1]) + flow * pair.separation;
         drags.clear();
         for prepared in self.parts.iter().filter(|prepared| instant.is_active(prepared)) {
             if let (Interaction::Pair(force), Some(list)) = (&system.forces[prepared.force].interaction, prepared.list)

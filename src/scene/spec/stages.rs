@@ -271,7 +271,7 @@ impl StageKind {
             Dynamics::NoseHoover { temperature, tau } => Self::NoseHoover(thermostat(temperature, tau)),
             Dynamics::Bussi { temperature, tau } => Self::Bussi(thermostat(temperature, tau)),
             Dynamics::Npt { temperature, tau, pressure, per_axis, tau_p, compressibility, coupling } => {
-                let target = PressureTarget::new(per_axis.unwrap_or([Some(pressure); 3]), coupling);
+                let target = PressureTarget::of_npt(pressure, per_axis, coupling);
                 let (temperature, (pressure, coupling)) = (rest(temperature), Pressure::of(target, &rest));
                 Self::Npt(Npt {
                     dt,
