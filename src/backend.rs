@@ -4,13 +4,14 @@ use std::any::Any;
 
 use glam::DVec3;
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::gpu::{StageTimes, Wait};
 use crate::system::{Bath, SimulationBox, Stage, State, System};
 
 /// Which sort puts the particles in cell order. All give the same order, and so the same bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Binning {
     /// The fastest for the number of particles.
@@ -25,7 +26,7 @@ pub enum Binning {
 }
 
 /// What an observation should hold besides the totals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Request {
     /// Each particle's force, and its torque if particles have shapes.
@@ -44,7 +45,7 @@ impl Request {
 }
 
 /// The raw sums of one evaluation. Tensors are xx, yy, zz, xy, xz, yz, in energy; arrays are by index.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Evaluation {
     /// The energy of each of the system's forces, with its self terms but without [`System::tail_corrections`].
     pub energies: Vec<f64>,
@@ -76,7 +77,7 @@ pub(crate) struct Passed {
 }
 
 /// A spring from one particle to a point, as when the mouse drags it. It adds no energy and no virial.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Spring {
     /// The particle's index.
@@ -95,7 +96,7 @@ impl Spring {
 }
 
 /// Settings that can change between any two steps, at no cost.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Controls {
     pub stage: Stage,
     /// The step at which the stage began. A new value restarts the thermostat and the minimiser.
@@ -114,14 +115,28 @@ pub(crate) struct Controls {
     pub binning: Binning,
     /// Whether the time of each pass of a step is measured, which slows small systems.
     pub profile: bool,
+    /// There is one if the system is only a rank's share.
+    pub whole: Option<Whole>,
+}
+
+/// What a rank has to be told of the whole system.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Whole {
+    pub particles: u32,
+    pub coupling_interval: u32,
+    /// The degrees of freedom that a thermostat acts on.
+    pub freedom: f64,
+    /// The tail corrections' virial along one axis, times the volume.
+    pub tail_virial: f64,
+    pub largest_charge: f64,
 }
 
 impl Controls {
     /// The start of a run with all forces on.
     pub fn new(stage: Stage) -> Self {
-        let (stage_start, driven, pin, salt, spring, binning, profile) = Default::default();
+        let (stage_start, driven, pin, salt, spring, binning, profile, whole) = Default::default();
         let (couples_at_intervals, groups) = (true, u32::MAX);
-        Self { stage, stage_start, driven, couples_at_intervals, pin, salt, groups, spring, binning, profile }
+        Self { stage, stage_start, driven, couples_at_intervals, pin, salt, groups, spring, binning, profile, whole }
     }
 
     /// Whether the box changes around this particle without carrying it along.
@@ -142,7 +157,11 @@ impl Controls {
 
     /// See [`System::coupling_interval`].
     pub fn coupling_interval(&self, system: &System) -> u32 {
-        if self.couples_at_intervals { system.coupling_interval(&self.stage, self.driven) } else { 1 }
+        match self.whole {
+            Some(whole) => whole.coupling_interval,
+            None if self.couples_at_intervals => system.coupling_interval(&self.stage, self.driven),
+            None => 1,
+        }
     }
 
     /// Checks the stage and the spring against `system`.
@@ -157,7 +176,7 @@ impl Controls {
 }
 
 /// How the work went.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Statistics {
     /// Milliseconds a step for each pass, over the latest profiled steps.
@@ -166,6 +185,10 @@ pub struct Statistics {
     pub rebuilds: u64,
     /// For a replica on a GPU, how many have shared the dispatches of a step with it on average, itself included.
     pub replicas_per_dispatch: Option<f64>,
+    /// How often space has been divided among ranks.
+    pub divisions: u64,
+    /// The bytes on the device of each of those ranks.
+    pub bytes_by_rank: Vec<u64>,
     /// How many compiled kernels are held.
     pub kernels: usize,
     /// Bytes sent to the device so far.

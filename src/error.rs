@@ -3,11 +3,13 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 /// A result whose error is jostle's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Who can mend an [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A scene, file or argument is wrong, or asks for what the device lacks.
@@ -19,7 +21,7 @@ pub enum ErrorKind {
 }
 
 /// A place in a text file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Place {
     /// The file.
@@ -31,10 +33,10 @@ pub struct Place {
 }
 
 /// What went wrong, where, and which particles were involved.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Details {
     kind: ErrorKind,
     message: String,
@@ -75,6 +77,12 @@ impl Error {
     /// Says in the message that it is about one of several replicas.
     pub(crate) fn in_replica(mut self, number: usize) -> Self {
         self.0.message = format!("replica {number}: {}", self.0.message);
+        self
+    }
+
+    /// Says in the message which rank it arose on.
+    pub(crate) fn on_rank(mut self, rank: usize) -> Self {
+        self.0.message = format!("rank {rank}: {}", self.0.message);
         self
     }
 

@@ -38,7 +38,7 @@ struct Settings {
     // With size classes, the large particles and the threads that they take.
     large: u32,
     large_threads: u32,
-    // The first tag of a ghost.
+    // The first tag of a ghost. On a rank, the number of particles that are none.
     owned: u32,
     // The workgroups of the force kernel.
     force_rows: u32,
@@ -72,6 +72,17 @@ struct Settings {
     lead: real,
     // Where the particles' values start in `indices`.
     values_start: u32,
+    // The length of the arrays that go by tag. Only on a rank does it differ from `capacity`.
+    tags: u32,
+    // The rest is for ranks: see `domain/common.wgsl`. Where `indices` has the order of the threads, and each
+    // member's tag in the whole system.
+    order_start: u32,
+    global_tags_start: u32,
+    // The slots that a rebuild sorts from, of which some are empty.
+    unsorted: u32,
+    // The threads that this dispatch of the force kernel takes, from the first to before the second.
+    threads: vec2u,
+    rank: u32,
 #if INTEGRATES
     // Only kernels that move particles see the rest.
     @align(32) stepping: Stepping,

@@ -64,7 +64,7 @@ fn crossings(start: vec3u, end: vec3u) -> vec3i {
 
 fn image_of(slot: u32, high: vec3u) -> vec3i {
     let start = anchor[slot];
-    return anchor_image(start.w) + crossings(start.xyz, high);
+    return anchor_image(tag_in(start)) + crossings(start.xyz, high);
 }
 
 // From the box's origin to where the particle would be if it had never been wrapped.

@@ -74,12 +74,35 @@ fn load_particle(slot: u32) -> Particle {
     return Particle(slot, words.xyz, low, words.w & ((1u << SPECIES_BITS) - 1u), select(words.w >> SPECIES_BITS, 0u, ALL_ALIKE && !VALUE_IN_LABEL));
 }
 
-fn tag_of(slot: u32) -> u32 {
-    return anchor[slot].w;
+// On a rank, an anchor's last word also says whether its particle is a ghost, or may have one in its list.
+const GHOST = 0x80000000u;
+const BOUNDARY = 0x40000000u;
+
+fn tag_in(start: vec4u) -> u32 {
+    return select(start.w, start.w & ~(GHOST | BOUNDARY), DIVIDED);
 }
 
+fn tag_of(slot: u32) -> u32 {
+    return tag_in(anchor[slot]);
+}
+
+// The particle's tag in the whole system, by which it draws its noise.
+fn global_tag_of(slot: u32) -> u32 {
+#if DIVIDED
+    return indices[settings.global_tags_start + tag_of(slot)];
+#else
+    return tag_of(slot);
+#end
+}
+
+// On a rank, some tags have no slot.
+fn is_present(tag: u32) -> bool {
+    return !DIVIDED || indices[settings.slots_start + tag] != NONE;
+}
+
+// For a particle that is not present, it is any slot.
 fn slot_of(tag: u32) -> u32 {
-    return indices[settings.slots_start + tag];
+    return select(0u, indices[settings.slots_start + tag], is_present(tag));
 }
 
 // Where a column of `src/engine/store/values.rs` has the value of a slot. The columns by tag follow those by slot.
@@ -111,9 +134,17 @@ fn properties_of(particle: Particle) -> Properties {
 fn is_owned(slot: u32) -> bool {
 #if GHOSTS
     return tag_of(slot) < settings.owned;
-#else
+#end
+#if DIVIDED
+    return anchor[slot].w < GHOST;
+#end
+#if !GHOSTS && !DIVIDED
     return true;
 #end
+}
+
+fn owns_tag(tag: u32) -> bool {
+    return is_present(tag) && is_owned(slot_of(tag));
 }
 
 // The image of the reduced box that a particle's anchor stands for.

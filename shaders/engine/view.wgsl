@@ -41,7 +41,7 @@ fn view(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
 #end
 #if PER_ATOM
     seen.energy = f32(atom_results[tag].w);
-    seen.virial = f32(dot(atom_results[ATOM_VIRIAL_COLUMN * settings.capacity + 2u * tag].xyz, real3(1.0)));
+    seen.virial = f32(dot(atom_results[ATOM_VIRIAL_COLUMN * settings.tags + 2u * tag].xyz, real3(1.0)));
 #end
     particle_view[tag] = seen;
 }

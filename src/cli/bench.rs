@@ -6,11 +6,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use super::options::DeviceArguments;
+use super::ranks::{self, Role};
 use super::report::{Performance, Start};
 use super::terminal::{self, significant};
 use crate::backend::{Binning, Request};
+use crate::engine::Team;
 use crate::error::{Error, Result, suggestion};
 use crate::gpu::StageTimes;
+use crate::mpi::World;
 use crate::scene::{self, Scene};
 use crate::simulation::{Device, NO_STAGE, Simulation};
 
@@ -42,6 +45,9 @@ pub(crate) struct Arguments {
     /// The sort that bins the particles, in place of the scene's
     #[arg(long, ignore_case = true, value_parser = binning_parser())]
     binning: Option<Binning>,
+    /// Have one rank of MPI exchange all six halos with itself, to time what dividing space costs
+    #[arg(long)]
+    pub own_halos: bool,
     #[command(flatten)]
     device: DeviceArguments,
     /// Print one JSON object for each workload
@@ -74,7 +80,13 @@ struct Outcome {
     passes: StageTimes,
 }
 
-pub(crate) fn run(arguments: Arguments) -> Result<()> {
+pub(crate) fn run(arguments: Arguments, world: &World) -> Result<()> {
+    let Role::Leader(team) = ranks::take_role(world, &arguments.device, &false.into())? else { return Ok(()) };
+    if arguments.own_halos && !(world.has_mpi() && world.ranks() == 1) {
+        return Err(Error::input(
+            "`--own-halos` is for one rank under a launcher, as in `mpiexec -n 1 jostle bench ...`",
+        ));
+    }
     let workloads = scene::workload_names();
     let names: Vec<&str> = arguments.names.iter().map(String::as_str).collect();
     let known = || workloads.iter().copied().chain(scene::gallery().into_iter().map(|scene| scene.name));
@@ -90,7 +102,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
         let scene = workload.map_or_else(|| arguments.device.load(Path::new(name)), Ok)?;
         // A hardware GPU serves every scene. Without one, the choice depends on the scene.
         let device = gpu.take().map_or_else(|| arguments.device.open(&scene.system), Ok)?;
-        let outcome = measure(name, scene, &device, &arguments)?;
+        let outcome = measure(name, scene, &device, team.as_ref(), &arguments)?;
         gpu = Some(device).filter(|device| matches!(device, Device::Gpu(_)) && !device.is_software());
         if arguments.json { terminal::print_json(&outcome) } else { print_passes(&outcome) }?;
         outcomes.push(outcome);
@@ -101,12 +113,24 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     if arguments.json { Ok(()) } else { print_table(&outcomes) }
 }
 
-fn measure(name: &str, mut scene: Scene, device: &Device, arguments: &Arguments) -> Result<Outcome> {
+fn measure(
+    name: &str,
+    mut scene: Scene,
+    device: &Device,
+    team: Option<&Team>,
+    arguments: &Arguments,
+) -> Result<Outcome> {
     let (last, earlier) = scene.stages.split_last().ok_or_else(|| Error::input(NO_STAGE).at(name, None, None))?;
     let (steps, last_index) = (arguments.steps.unwrap_or(last.steps), earlier.len());
     scene.precision = arguments.device.precision.unwrap_or(scene.precision);
     scene.binning = arguments.binning.unwrap_or(scene.binning);
-    let mut all = scene.start_replicas(device, 0..scene.replica_count())?;
+    let mut all = match team {
+        Some(_) if scene.replicas.is_some() => {
+            return Err(Error::input(format!("`{name}` has replicas, which only `jostle run` shares out among ranks")));
+        }
+        Some(_) => vec![ranks::start(&scene, device, team)?],
+        None => scene.start_replicas(device, 0..scene.replica_count())?,
+    };
     drop(scene);
 
     // Only the last stage is timed: the others prepare its start.

@@ -5,10 +5,12 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::options::{DeviceArguments, SceneArgument};
+use super::ranks::{self, Role};
 use super::terminal::{self, significant};
 use crate::backend::Request;
 use crate::error::Result;
 use crate::measure::TENSOR_COMPONENTS;
+use crate::mpi::World;
 use crate::system::Units;
 
 /// Evaluate the energy, forces and virial at a scene's start
@@ -59,12 +61,13 @@ struct Energy<'a> {
     atom_virial: Option<&'a [[f64; 6]]>,
 }
 
-pub(crate) fn run(arguments: Arguments) -> Result<()> {
+pub(crate) fn run(arguments: Arguments, world: &World) -> Result<()> {
     let Arguments { scene, per_atom, groups, device, json } = arguments;
+    let Role::Leader(team) = ranks::take_role(world, &device, &false.into())? else { return Ok(()) };
     let mut scene = device.load(&scene.scene)?;
     // A stage could freeze particles or ramp a global; the start is taken as it is given.
     scene.stages.clear();
-    let mut simulation = scene.start(&device.open(&scene.system)?)?;
+    let mut simulation = ranks::start(&scene, &device.open(&scene.system)?, team.as_ref())?;
     if let Some(groups) = groups {
         simulation.set_groups(groups.iter().fold(0, |bits, group| bits | 1 << group))?;
     }

@@ -2,7 +2,8 @@
 
 use super::options::DeviceArguments;
 use super::report::{Performance, Start, Summary};
-use super::{signals, terminal};
+use super::{ranks, signals, terminal};
+use crate::engine::Team;
 use crate::error::{Error, Result};
 use crate::mpi::World;
 use crate::run::{self, Options, Replicas, Run};
@@ -15,15 +16,21 @@ pub(super) enum Job {
 }
 
 impl Job {
-    pub fn start(scene: Scene, options: Options, device: &DeviceArguments, world: &World) -> Result<Self> {
+    /// A scene with replicas shares them out among the ranks of `world`, and any other is divided among those of `team`.
+    pub fn start(
+        scene: Scene,
+        options: Options,
+        device: &DeviceArguments,
+        world: &World,
+        team: Option<&Team>,
+    ) -> Result<Self> {
         let (stop, ranks, replicas) = (options.stop.clone(), world.ranks(), scene.replica_count());
-        if ranks > replicas {
-            let has = if scene.replicas.is_some() { format!("only {replicas}") } else { "no `replicas`".to_owned() };
-            return Err(Error::input(format!(
-                "each of the {ranks} ranks needs a replica, since jostle does not divide one system among ranks; this scene has {has}"
-            )));
-        }
         if scene.replicas.is_some() {
+            if ranks > replicas {
+                return Err(Error::input(format!(
+                    "each of the {ranks} ranks needs a replica, since a replica is not divided in space; this scene has only {replicas}"
+                )));
+            }
             let open = || {
                 device
                     .open_for_rank(&scene.system, world.rank_on_node())
@@ -32,7 +39,7 @@ impl Job {
             return Ok(Self::Many(Box::new(scene.run_replicas_on(open, options, world.clone())?)));
         }
         let plan = scene.plan(options)?;
-        let simulation = scene.start(&device.open(&scene.system)?)?;
+        let simulation = ranks::start(&scene, &device.open(&scene.system)?, team)?;
         drop(scene);
         signals::catch(&stop)?;
         let run = plan.start(simulation)?;

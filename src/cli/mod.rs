@@ -10,6 +10,7 @@ mod job;
 mod new;
 mod open;
 mod options;
+mod ranks;
 mod render;
 mod report;
 mod run;
@@ -61,8 +62,12 @@ enum Command {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let joined = parse().and_then(|arguments| {
-        let is_run = matches!(arguments.command, Some(Command::Run(_)));
-        Ok((arguments, if is_run { World::join()? } else { World::default() }))
+        let world = match &arguments.command {
+            Some(Command::Bench(bench)) if bench.own_halos => World::join(1)?,
+            Some(Command::Run(_) | Command::Energy(_) | Command::Bench(_)) => World::join(2)?,
+            _ => World::default(),
+        };
+        Ok((arguments, world))
     });
     let (arguments, world) = match joined {
         Ok(joined) => joined,
@@ -122,12 +127,12 @@ fn dispatch(arguments: Arguments, world: &World) -> Result<()> {
     let Some(command) = arguments.command else { return open::run(arguments.open) };
     match command {
         Command::Run(arguments) => run::run(arguments, world),
-        Command::Energy(arguments) => energy::run(arguments),
+        Command::Energy(arguments) => energy::run(arguments, world),
         Command::Check(arguments) => check::run(arguments),
         Command::Render(arguments) => render::run(arguments),
         Command::New(arguments) => new::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
-        Command::Bench(arguments) => bench::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments, world),
         Command::Sort(arguments) => sort::run(arguments),
         Command::Devices(arguments) => devices::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::terminal;
 use crate::error::{Error, Result};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, GpuOptions};
 use crate::run;
 use crate::scene::{Loading, Overrides, Scene};
 use crate::simulation::Device;
@@ -48,20 +48,23 @@ impl DeviceArguments {
         Ok(device)
     }
 
-    /// The same for one of the ranks on a node. They take turns over the GPUs that are of the kind that one would take.
+    /// The same for one of the ranks on a node.
     pub fn open_for_rank(&self, system: &System, rank_on_node: usize) -> Result<Device> {
-        let first = self.open(system)?;
-        let is_index = self.device.as_ref().is_some_and(|name| name.parse::<usize>().is_ok());
-        let (Device::Gpu(gpu), 1..) = (&first, rank_on_node) else { return Ok(first) };
-        let is_alike = |adapter: &wgpu::Adapter| {
-            (&adapter.get_info().name, adapter.get_info().backend) == (&gpu.info().name, gpu.info().backend)
-        };
-        let alike: Vec<usize> =
-            (0..).zip(Gpu::adapters()).filter(|(_, adapter)| is_alike(adapter)).map(|(index, _)| index).collect();
-        match rank_on_node.checked_rem(alike.len()).filter(|&turn| turn > 0 && !is_index) {
-            Some(turn) => Device::open(Some(&alike[turn].to_string())),
-            None => Ok(first),
+        // Without a name, only opening a GPU tells whether it would be taken.
+        match (self.open(system)?, rank_on_node) {
+            (Device::Gpu(first), 1..) => self.open_alike(&first.info().name, rank_on_node).map(Device::from),
+            (first, _) => Ok(first),
         }
+    }
+
+    /// Opens a GPU of this `name`. The ranks on a node take turns over those, unless an index says which.
+    pub fn open_alike(&self, name: &str, rank_on_node: usize) -> Result<Gpu> {
+        let adapters: Vec<_> = Gpu::adapters().iter().map(wgpu::Adapter::get_info).collect();
+        let index = self.device.as_ref().filter(|index| index.parse().is_ok_and(|index: usize| index < adapters.len()));
+        let in_turn = || gpu_in_turn(adapters.iter().map(|info| (&info.name[..], info.backend)), name, rank_on_node);
+        let adapter = index.cloned().or_else(|| Some(in_turn()?.to_string()));
+        let adapter = adapter.ok_or_else(|| Error::input(format!("its node has no `{name}`, which rank 0 runs on")))?;
+        Gpu::open(&GpuOptions { adapter: Some(adapter), ..GpuOptions::default() })
     }
 
     /// Says so if `device` stands in for a GPU that the user may have expected.
@@ -106,6 +109,14 @@ impl DeviceArguments {
     }
 }
 
+/// The place among `adapters` of the GPU of this `name` whose `turn` it is. Each may be listed once for each backend.
+fn gpu_in_turn<'a>(adapters: impl Iterator<Item = (&'a str, wgpu::Backend)>, name: &str, turn: usize) -> Option<usize> {
+    let mut alike: Vec<_> = adapters.enumerate().filter(|(_, (own, _))| *own == name).collect();
+    let (_, (_, backend)) = *alike.first()?;
+    alike.retain(|(_, (_, own))| *own == backend);
+    Some(alike[turn % alike.len()].0)
+}
+
 pub(super) fn note_passed_over(reason: String) {
     notice_once(reason);
 }
@@ -141,4 +152,17 @@ fn precision_parser() -> impl TypedValueParser<Value = Precision> {
     const ALL: [Precision; 3] = [Precision::Single, Precision::Mixed, Precision::Double];
     PossibleValuesParser::new(ALL.map(Precision::name))
         .map(|name| ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(&name)).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use wgpu::Backend::{Dx12, Vulkan};
+
+    #[test]
+    fn the_ranks_of_a_node_take_turns_over_its_gpus_of_one_model() {
+        let node = [("H100", Vulkan), ("T400", Vulkan), ("H100", Vulkan), ("H100", Dx12), ("llvmpipe", Vulkan)];
+        let taken = [0, 1, 2, 3].map(|rank| super::gpu_in_turn(node.into_iter(), "H100", rank));
+        assert_eq!(taken, [0, 2, 0, 2].map(Some));
+        assert_eq!(super::gpu_in_turn(node.into_iter(), "A100", 1), None);
+    }
 }

@@ -28,6 +28,11 @@ pub(super) struct Performance {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ns_per_day: Option<f64>,
     pub gpu_bytes: u64,
+    /// These two are there if space is divided among ranks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gpu_bytes_by_rank: Vec<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub divisions: Option<u64>,
 }
 
 /// The moment from which steps are timed.
@@ -56,6 +61,7 @@ impl Performance {
     pub fn between(start: &Start, (step, time): (u64, f64), simulation: &Simulation) -> Self {
         let (seconds, steps) = (start.instant.elapsed().as_secs_f64(), step.saturating_sub(start.step));
         let per_day = (time - start.time) * 86_400.0 / seconds.max(1e-9);
+        let statistics = simulation.statistics();
         Self {
             device: simulation.device().name().to_owned(),
             precision: simulation.precision().name(),
@@ -69,7 +75,9 @@ impl Performance {
                 .nanosecond()
                 .filter(|_| per_day > 0.0)
                 .map(|unit| per_day / unit),
-            gpu_bytes: simulation.statistics().device_bytes.values().sum(),
+            gpu_bytes: statistics.device_bytes.values().sum(),
+            gpu_bytes_by_rank: statistics.bytes_by_rank,
+            divisions: Some(statistics.divisions).filter(|&divisions| divisions > 0),
         }
     }
 }

@@ -8,8 +8,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::job::Job;
 use super::options::{DeviceArguments, SceneArgument};
+use super::ranks::{self, Role};
 use super::report::{Report, Start};
-use super::terminal;
+use super::{signals, terminal};
+use crate::engine::Team;
 use crate::error::{Error, Result};
 use crate::mpi::World;
 use crate::run::{Options, Output};
@@ -45,9 +47,18 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: Arguments, world: &World) -> Result<()> {
     let Arguments { scene, steps, resume, out, overwrite, device, json } = arguments;
-    let scene = device.load_to_resume(&scene.scene, resume.as_deref())?;
     let options = Options { out: out.unwrap_or_default(), steps, resume, overwrite, ..Options::default() };
-    execute(scene, options, (&device, world), json, Duration::MAX)
+    if world.rank() > 0 {
+        signals::catch(&options.stop)?;
+    }
+    let mut team = match ranks::take_role(world, &device, &options.stop)? {
+        Role::Leader(team) => team,
+        Role::Replicas => None,
+        Role::Done => return Ok(()),
+    };
+    let scene = device.load_to_resume(&scene.scene, options.resume.as_deref())?;
+    team.take_if(|_| scene.replicas.is_some()).into_iter().for_each(Team::dismiss_to_replicas);
+    execute(scene, options, (&device, world, team.as_ref()), json, Duration::MAX)
 }
 
 /// What stands in for the viewer: a few seconds of the scene, with no files written.
@@ -56,13 +67,13 @@ pub(super) fn briefly(mut scene: Scene, device: &DeviceArguments, json: bool) ->
     (scene.outputs, scene.replicas) = (vec![Output::thermo(MOST_STEPS / 10)], None);
     let steps = scene.stages.iter().map(|stage| stage.steps).reduce(u64::saturating_add);
     let options = Options { steps: steps.map(|steps| steps.min(MOST_STEPS)), ..Options::default() };
-    execute(scene, options, (device, &World::default()), json, Duration::from_secs(5))
+    execute(scene, options, (device, &World::default(), None), json, Duration::from_secs(5))
 }
 
 fn execute(
     scene: Scene,
     options: Options,
-    (device, world): (&DeviceArguments, &World),
+    (device, world, team): (&DeviceArguments, &World, Option<&Team>),
     json: bool,
     limit: Duration,
 ) -> Result<()> {
@@ -71,7 +82,7 @@ fn execute(
     let writes_files = scene.outputs.iter().any(|output| output.path().is_some());
     let (report, has_replicas, stop) =
         (Report::new(json, &scene.system), scene.replicas.is_some(), options.stop.clone());
-    let mut job = Job::start(scene, options, device, world)?;
+    let mut job = Job::start(scene, options, device, world, team)?;
 
     let start = Start::at(job.moment());
     let template = "{msg} {wide_bar} {human_pos}/{human_len} steps, {eta} left";
@@ -93,6 +104,7 @@ fn execute(
             has_given_up = true;
             stop.store(true, Ordering::Relaxed);
         }
+        stop.fetch_or(team.is_some_and(Team::is_signalled), Ordering::Relaxed);
         if job.is_done() || job.is_stopped() {
             break;
         }
@@ -108,7 +120,8 @@ fn execute(
     warnings.iter().for_each(|warning| terminal::notice(format_args!("warning: {warning}")));
     report.summary(&summary)?;
     let last_step = summary.last_step;
-    if world.gather(has_given_up)?[0] {
+    let has_given_up = if has_replicas { world.gather(has_given_up)?[0] } else { has_given_up };
+    if has_given_up {
         return Ok(());
     } else if !job.is_done() {
         return Err(Error::run(match checkpoint {

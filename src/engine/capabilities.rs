@@ -1,10 +1,12 @@
 //! What a device offers beyond plain WebGPU.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, Result};
 use crate::gpu::{Context, Gpu};
 use crate::system::Precision;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Capabilities {
     /// The least width of a subgroup, or zero.
     pub subgroup: u32,
@@ -17,9 +19,16 @@ pub(super) struct Capabilities {
     pub wide_workgroups: bool,
     /// The other replicas that share each dispatch, and help to fill the device.
     pub companions: usize,
+    /// The ranks that space is divided among, or zero.
+    pub ranks: usize,
 }
 
 impl Capabilities {
+    /// How many of so many particles or groups each dispatch serves.
+    pub fn load(self, count: usize) -> usize {
+        count * (1 + self.companions) / self.ranks.max(1)
+    }
+
     pub fn of(gpu: &Gpu) -> Self {
         let subgroup = if gpu.has(wgpu::Features::SUBGROUP) { gpu.info.subgroup_min_size } else { 0 };
         let limits = gpu.device.limits();
@@ -33,6 +42,7 @@ impl Capabilities {
             largest_binding: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
             wide_workgroups,
             companions: 0,
+            ranks: 0,
             long_integers: gpu.has(wgpu::Features::SHADER_INT64),
         }
     }

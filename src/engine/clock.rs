@@ -199,6 +199,11 @@ impl DeviceClock {
         self.status.write(context, 0, &[Status { stale, retry: self.retry.into(), ..status }]);
     }
 
+    /// Replaces the status in the middle of a step.
+    pub fn write_status(&self, context: &Context, status: Status) {
+        self.status.write(context, 0, &[status]);
+    }
+
     pub fn ask_status(&self, context: &Context, download: &mut Download) -> Part<Status> {
         download.ask(context, &self.status, 0..1)
     }

@@ -1,5 +1,7 @@
 //! What decides the text of every kernel, and the sizes that follow from it. It needs no GPU.
 
+use serde::{Deserialize, Serialize};
+
 use super::capabilities::Capabilities;
 use super::faults;
 use super::layout::Layout;
@@ -43,6 +45,17 @@ pub(super) struct Options {
     pub moves: bool,
     /// The bytes that the client keeps after the clock, a multiple of 32.
     pub state_bytes: usize,
+    /// There is one if the particles are a share of a system that is divided in space.
+    pub rank: Option<Rank>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Rank {
+    pub number: u32,
+    /// Whether ghosts have lists, for forces that need more of a neighbor than its own state.
+    pub ghost_lists: bool,
+    /// Whether it is the only one, and has copies of its own particles as ghosts.
+    pub own_halos: bool,
 }
 
 /// What the bonded terms and special pairs ask of the kernels.
@@ -65,6 +78,8 @@ pub(super) struct Config {
     pub options: Options,
     /// The slots in the arrays. A host's particles may leave some at the end empty.
     pub capacity: u32,
+    /// The length of the arrays that go by tag. Only on a rank does it differ.
+    pub tags: u32,
     /// The WGSL name of each attribute's column.
     pub attributes: Vec<&'static str>,
     /// The columns of the store's values, and whether the last of them is each particle's reach.
@@ -95,7 +110,7 @@ impl Config {
     }
 
     pub fn tracks_slots(&self) -> bool {
-        self.links.linked || self.options.tracks_slots
+        self.links.linked || self.options.tracks_slots || self.options.rank.is_some()
     }
 
     /// The workgroups of a kernel that walks the lists.
@@ -126,7 +141,7 @@ impl Config {
 
     /// The length of `atom_results`.
     pub fn atom_results_len(&self, wanted: Wanted) -> usize {
-        (self.atom_virial_column() + if wanted == Wanted::PerAtom { 2 } else { 0 }) * self.capacity as usize
+        (self.atom_virial_column() + if wanted == Wanted::PerAtom { 2 } else { 0 }) * self.tags as usize
     }
 
     /// The flags, constants and mathematics with which every kernel starts.
@@ -148,6 +163,9 @@ impl Config {
             ("OWN_REACHES", self.has_reaches),
             ("LEADS", options.moves && layout.cutoff > 0.0),
             ("GHOSTS", options.ghosts),
+            ("DIVIDED", options.rank.is_some()),
+            ("GHOST_LISTS", options.rank.is_some_and(|rank| rank.ghost_lists)),
+            ("OWN_HALOS", options.rank.is_some_and(|rank| rank.own_halos)),
             ("GIVEN_LIST", options.given_list),
             ("HAS_STATES", options.state_bytes > 0),
             ("SHORT_ENTRIES", layout.entry_bits < 32),

@@ -18,11 +18,12 @@ pub(super) const WIDTH_LATITUDE: f64 = 0.1;
 const WIDE_EDGE: f64 = 256.0;
 /// About the number of threads that fill a large GPU.
 const BUSY_THREADS: usize = 90_000;
+const WIDE_WORKGROUP: u32 = 512;
 /// Cells are found with 16-bit arithmetic.
 const MOST_CELLS_ALONG: u32 = 1 << 15;
 const MOST_IMAGES: u32 = 4096;
 /// A group's tag shares a word with its radius.
-const MOST_GROUPS: usize = 1 << 22;
+pub(super) const MOST_GROUPS: usize = 1 << 22;
 
 // Costs, in units of one entry of a particle's list in the force kernel.
 const BUILD_PER_ENTRY: f64 = 2.5;
@@ -152,8 +153,8 @@ impl Layout {
         let occupied = occupied_widths(positions, &reduced, cutoff);
         let mean_density = count as f64 / occupied.to_array()[..dimensions].iter().product::<f64>();
         let density = mean_density.max(local_density(positions, dimensions, 2.0 * typical));
-        let replicas = 1 + capabilities.companions;
-        let reach = Reach { count, replicas, cutoff: typical, classes: survey.classes, density, dimensions };
+        let load = capabilities.load(count);
+        let reach = Reach { count, load, cutoff: typical, classes: survey.classes, density, dimensions };
         let stride = survey.stride.unwrap_or(0.01 * typical);
 
         let narrowest = least_widths.to_array()[..dimensions].iter().copied().fold(f64::INFINITY, f64::min);
@@ -183,7 +184,7 @@ impl Layout {
         }
 
         let neighbors = if cutoff > 0.0 { reach.neighbors(skin).min(count as f64) } else { 0.0 };
-        let lanes = lanes(count * replicas, neighbors);
+        let lanes = lanes(load, neighbors);
         let classes = survey.classes.map(|sizes| {
             let (cells, folds) = grid(widths, occupied, sizes.cutoffs.y.max(typical) + skin, sizes.large as usize, 1.0);
             let around = sizes.shares()[1] * reach.within(sizes.cutoffs.y + skin) / 2.0
@@ -200,7 +201,8 @@ impl Layout {
             }
         });
         // A wide workgroup spans several rows of cells, whose neighbors it then finds in its cache.
-        let wide_workgroup = capabilities.wide_workgroups && count * lanes >= 2 * BUSY_THREADS;
+        let wide_workgroup =
+            capabilities.wide_workgroups && count / capabilities.ranks.max(1) * lanes >= 2 * BUSY_THREADS;
         let across = if neighbors > 50.0 * lanes as f64 { 2.0 } else { 1.0 };
         let (cells, folds) = grid(widths, occupied, typical + skin, count, across);
         let of_particles = Self {
@@ -216,7 +218,7 @@ impl Layout {
             tilted: reduced.tilt != DVec3::ZERO || survey.shears,
             box_changes,
             lanes: lanes as u32,
-            workgroup: if wide_workgroup { 512 } else { 128 },
+            workgroup: if wide_workgroup { WIDE_WORKGROUP } else { 128 },
             entry_bits: if neighbors > 40.0 * lanes as f64 || lanes == 1 { 21 } else { 32 },
             neighbors,
             groups: None,
@@ -252,13 +254,15 @@ impl Layout {
         let most_radius = 1.3 * groups.largest_radius;
         // A group can grow by the skin between two rebuilds, and must still meet only the nearest image of another.
         let fits_box = cutoff + skin + 2.0 * (most_radius + skin) < 0.499 * narrowest;
+        // A rank also knows of the groups around its brick.
+        let held = groups.count.min(3 * groups.count / capabilities.ranks.max(1));
         let fits_device = capabilities.subgroup >= 4
-            && groups.count < MOST_GROUPS
-            && 3.0 * 4.0 * entries(skin) * (groups.count as f64) < capabilities.largest_binding as f64;
+            && held < MOST_GROUPS
+            && 3.0 * 4.0 * entries(skin) * (held as f64) < capabilities.largest_binding as f64;
         if self.wide || !fits_box || !fits_device || cost(skin) > rival {
             return None;
         }
-        let wanted_lanes = (2 * BUSY_THREADS / (groups.count * reach.replicas))
+        let wanted_lanes = (2 * BUSY_THREADS / capabilities.load(groups.count).max(1))
             .next_power_of_two()
             .clamp(if groups.mixed { 8 } else { 4 }, 32) as u32;
         let radius = cutoff + skin + 2.05 * groups.largest_radius;
@@ -269,7 +273,7 @@ impl Layout {
             folds,
             images: UVec3::ZERO,
             // In a step these share only the grid of PME.
-            lanes: if reach.count * reach.replicas < BUSY_THREADS { 4 } else { 1 },
+            lanes: if reach.load < BUSY_THREADS { 4 } else { 1 },
             workgroup: 128,
             neighbors: 3.0 * entries(skin),
             groups: Some(GroupLayout {
@@ -282,6 +286,28 @@ impl Layout {
             }),
             ..self
         })
+    }
+
+    /// The same with a table of cells for a rank that has so many `members`, and holds this share of each edge.
+    pub fn for_rank(self, extent: DVec3, members: usize) -> Self {
+        if self.cutoff == 0.0 {
+            // As `locate.wgsl` fills them.
+            return Self { cells: UVec3::new(members as u32 / 8 + 1, 1, 1), folds: UVec3::ONE, ..self };
+        }
+        let whole = self.cells * self.folds;
+        let folds = extent.recip().as_uvec3().min(whole).max(self.folds);
+        Self { cells: whole / folds, folds, ..self }
+    }
+
+    /// The same without what depends on the number of groups, of which a rank has only some.
+    pub fn for_any_groups(self) -> Self {
+        Self { groups: self.groups.map(|groups| GroupLayout { sites: false, ..groups }), ..self }
+    }
+
+    /// Whether a device can run the kernels of a layout that was chosen for another.
+    pub fn runs_with(&self, capabilities: Capabilities) -> bool {
+        (self.workgroup < WIDE_WORKGROUP || capabilities.wide_workgroups)
+            && self.groups.is_none_or(|groups| groups.lanes <= capabilities.subgroup)
     }
 
     /// The most threads that share any particle.
@@ -339,7 +365,8 @@ fn local_density(positions: &[DVec3], dimensions: usize, edge: f64) -> f64 {
 /// How the lists grow with the skin.
 struct Reach {
     count: usize,
-    replicas: usize,
+    /// The particles that a dispatch serves.
+    load: usize,
     cutoff: f64,
     classes: Option<SizeClasses>,
     density: f64,
@@ -360,9 +387,7 @@ impl Reach {
 
     /// What a rebuild costs for a particle with so many `entries`.
     fn rebuild_cost(&self, entries: f64) -> f64 {
-        BUILD_PER_ENTRY * entries
-            + REBUILD_PER_PARTICLE
-            + REBUILD_PER_SYSTEM / (self.count * self.replicas).max(10_000) as f64
+        BUILD_PER_ENTRY * entries + REBUILD_PER_PARTICLE + REBUILD_PER_SYSTEM / self.load.max(10_000) as f64
     }
 
     /// What a step costs for a particle, when the fastest one goes `stride` in it.

@@ -5,6 +5,7 @@
 //! | [`schedule`] | The phases of a step, and the passes in them |
 //! | [`store`], [`neighbors`], [`forces`] | The particles' arrays, the lists, and the code of the forces |
 //! | [`core`] | Those three on a device: all that it takes to find forces |
+//! | [`domain`] | Space divided among ranks: each one's brick, and the buffers through which it talks to its peers |
 //! | [`dynamics`] | Integrators, thermostats, the barostat and constraints, each with its own buffers and WGSL |
 //! | [`stepping`], [`host`] | The core's two clients: one moves the particles, the other leaves that to its caller |
 
@@ -13,6 +14,7 @@ mod capabilities;
 mod clock;
 mod config;
 mod core;
+mod domain;
 mod dynamics;
 mod exchange;
 mod faults;
@@ -30,4 +32,4 @@ mod sums;
 mod tests;
 
 pub use host::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors};
-pub(crate) use stepping::{Engine, Replica, check, wgsl};
+pub(crate) use stepping::{Divided, Engine, Replica, Team, check, follow, wgsl};

@@ -109,8 +109,19 @@ impl Reduction {
         with_edges(bounds, SimulationBox { lengths, tilt, ..*bounds }.edges() * self.basis.inverse(), bounds.origin)
     }
 
+    /// What turns a position and an image in `bounds` into those of the reduced box.
+    pub fn fixer(self, bounds: &SimulationBox) -> impl Fn(DVec3, IVec3) -> (Fixed, IVec3) + Sync {
+        let reduced = self.around(bounds);
+        move |position, image| {
+            let image = self.reduced_image(image);
+            let whole = DVec3::select(reduced.periodic.into(), image.round(), DVec3::ZERO);
+            let (fixed, more) = Fixed::new(reduced.fractions(position - reduced.origin) + (image - whole));
+            (fixed, whole.as_ivec3().wrapping_add(more))
+        }
+    }
+
     /// An image of the user's box as one of the reduced box. Along open edges it is not whole.
-    pub fn reduced_image(&self, image: IVec3) -> DVec3 {
+    fn reduced_image(&self, image: IVec3) -> DVec3 {
         if image == IVec3::ZERO { DVec3::ZERO } else { self.basis.inverse() * image.as_dvec3() }
     }
 

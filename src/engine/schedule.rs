@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::buffers::StepBindings;
 use super::config::Config;
+use super::sums::SharedSums;
 use crate::error::Result;
 use crate::gpu::shaders::engine::neighbors::SEGMENTS;
 use crate::gpu::{Bindings, Context, Dispatch, Recorder, Source};
@@ -14,12 +15,14 @@ use crate::sort::PairSorter;
 
 /// The parts of a step, in their order. Passes of one phase run in the order in which they joined it.
 ///
-/// The first two do not run in every step, so each is a [`Schedule`] of its own.
+/// The first three do not run in every step, so they have [`Schedule`]s of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Phase {
     /// Particles come in from outside the engine, or go out to be drawn.
     Exchange,
-    /// If the neighbor lists are stale, the particles are sorted and the lists built again.
+    /// If the neighbor lists are stale, the particles are sorted by cell.
+    Sort,
+    /// The lists are then built again.
     Rebuild,
     /// What forces need beforehand: densities, the potential on a grid, the forces on virtual sites.
     Prepare,
@@ -50,6 +53,26 @@ pub(super) enum Pass {
     /// One or more dispatches of a kernel, each bound for both parities.
     Kernel(&'static str, Vec<[Dispatch; 2]>),
     Sort(Arc<PairSorter>),
+    /// Only a rank has any.
+    Meeting(Meeting),
+}
+
+/// A point in a step at which the host adds something up over all ranks.
+#[derive(Clone)]
+pub(super) enum Meeting {
+    /// So many words of charge on the grid of PME.
+    Grid(wgpu::Buffer, usize),
+    Sums(Vec<SharedSums>),
+}
+
+impl Pass {
+    pub fn record(&self, recorder: &mut Recorder<'_>, parity: usize) {
+        match self {
+            Self::Kernel(name, parts) => parts.iter().for_each(|part| part[parity].record(recorder.pass(name))),
+            Self::Sort(sorter) => sorter.record(recorder),
+            Self::Meeting(_) => {}
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -63,12 +86,26 @@ impl Schedule {
     }
 
     pub fn record(&self, recorder: &mut Recorder<'_>, parity: usize) {
-        for (_, pass) in &self.passes {
-            match pass {
-                Pass::Kernel(name, parts) => parts.iter().for_each(|part| part[parity].record(recorder.pass(name))),
-                Pass::Sort(sorter) => sorter.record(recorder),
-            }
+        self.passes().for_each(|pass| pass.record(recorder, parity));
+    }
+
+    pub fn passes(&self) -> impl Iterator<Item = &Pass> {
+        self.passes.iter().map(|(_, pass)| pass)
+    }
+
+    /// Its passes of one phase.
+    pub fn only(&self, phase: Phase) -> Self {
+        Self { passes: self.passes.iter().filter(|(own, _)| *own == phase).cloned().collect() }
+    }
+
+    /// The same with so many workgroups in each dispatch.
+    pub fn resized(&self, context: &Context, workgroups: u32) -> Self {
+        let mut resized = self.clone();
+        for (_, pass) in &mut resized.passes {
+            let Pass::Kernel(_, parts) = pass else { continue };
+            parts.as_flattened_mut().iter_mut().for_each(|part| part.resize(&context.gpu.device, workgroups));
         }
+        resized
     }
 
     pub fn dispatches(&self) -> usize {

@@ -34,6 +34,28 @@ pub(super) struct Region {
     width: usize,
 }
 
+/// Rows of `partial_sums` that the ranks add up. Each then has the totals in the first.
+#[derive(Clone, Copy)]
+pub(super) struct SharedSums {
+    pub start: u32,
+    pub rows: u32,
+    pub width: u32,
+    /// The column, if any, of which the largest counts rather than the sum.
+    pub largest: Option<u32>,
+}
+
+impl SharedSums {
+    /// The totals of some whole rows.
+    pub fn fold(self, rows: impl Iterator<Item = DVec4>) -> Vec<DVec4> {
+        let mut totals = vec![DVec4::ZERO; self.width as usize];
+        for (part, column) in rows.zip((0..self.width).cycle()) {
+            let total = &mut totals[column as usize];
+            *total = if self.largest == Some(column) { total.max(part) } else { *total + part };
+        }
+        totals
+    }
+}
+
 impl Sums {
     pub fn new() -> Self {
         Self {
@@ -92,6 +114,14 @@ impl Sums {
     /// Asks for the totals of the first so many `copies`.
     pub fn ask(&self, context: &Context, download: &mut Download, copies: u32) -> Part<DVec4> {
         download.ask(context, &self.totals, 0..2 * self.columns.len() * copies as usize)
+    }
+
+    pub fn ask_shared(&self, context: &Context, download: &mut Download, sums: SharedSums) -> Part<DVec4> {
+        download.ask(context, &self.partial, sums.start as usize..(sums.start + sums.rows * sums.width) as usize)
+    }
+
+    pub fn write_shared(&self, context: &Context, sums: SharedSums, totals: &[DVec4]) {
+        self.partial.write(context, sums.start as usize, totals);
     }
 
     pub fn read(&self, downloaded: Elements<'_, DVec4>, copy: u32) -> Totals {

@@ -69,6 +69,10 @@ impl Dispatch {
         pass.dispatch_workgroups(self.grid[0], self.grid[1], self.grid[2]);
     }
 
+    pub fn resize(&mut self, device: &wgpu::Device, workgroups: u32) {
+        [self.grid[0], self.grid[1]] = workgroup_grid(device, workgroups);
+    }
+
     /// It is the same for the dispatches of two replicas if one can [stand for](Self::stacked) the other.
     pub fn signature(&self) -> Option<u64> {
         let (kernel, memory) = self.origin.as_deref()?;

@@ -16,7 +16,7 @@ const LAUNCHERS: [(&str, &[Interface]); 3] = [
 
 const RANK_ON_NODE: [&str; 3] = ["OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"];
 
-/// A start of several ranks.
+/// A start by a launcher.
 pub(super) struct Launch {
     pub ranks: usize,
     pub rank_on_node: usize,
@@ -29,7 +29,7 @@ fn number(variable: &str) -> Option<usize> {
 }
 
 impl Launch {
-    /// `None` if this process is alone.
+    /// `None` if no launcher has started this process.
     pub fn find() -> Option<Self> {
         let (ranks, interfaces) =
             LAUNCHERS.into_iter().find_map(|(variable, interfaces)| Some((number(variable)?, interfaces)))?;
@@ -42,11 +42,7 @@ impl Launch {
             Some(path) => vec![path.into()],
             None => own.chain(names()).collect(),
         };
-        (ranks > 1).then(|| Self {
-            ranks,
-            rank_on_node: RANK_ON_NODE.into_iter().find_map(number).unwrap_or(0),
-            libraries,
-        })
+        Some(Self { ranks, rank_on_node: RANK_ON_NODE.into_iter().find_map(number).unwrap_or(0), libraries })
     }
 }
 

@@ -10,17 +10,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use launcher::{Launch, OVERRIDE};
 use library::Library;
+pub(crate) use library::Operation;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Error, ErrorKind, Result};
-
-/// Counts in MPI are 32 bits wide.
-const LONGEST_MESSAGE: usize = 1 << 30;
+use crate::error::{Error, Result};
 
 /// All ranks, as one of them sees them. By default it is one process with no MPI.
 ///
-/// Only the thread that joined may gather, swap and leave.
+/// Only the thread that joined may talk to the others.
 #[derive(Clone, Default)]
 pub(crate) struct World(Option<Arc<Ranks>>);
 
@@ -35,9 +33,12 @@ struct Ranks {
 }
 
 impl World {
-    /// Joins the ranks that this process was launched with, if there are any.
-    pub fn join() -> Result<Self> {
-        let Some(Launch { ranks, rank_on_node, libraries }) = Launch::find() else { return Ok(Self::default()) };
+    /// Joins the ranks that this process was launched with, if there are at least `fewest`.
+    pub fn join(fewest: usize) -> Result<Self> {
+        let Some(Launch { ranks, rank_on_node, libraries }) = Launch::find().filter(|launch| launch.ranks >= fewest)
+        else {
+            return Ok(Self::default());
+        };
         let advice = format!(
             "set {OVERRIDE} to the launcher's own library, or to `none` for runs that have nothing to do with each other"
         );
@@ -67,6 +68,10 @@ impl World {
         }))))
     }
 
+    pub fn has_mpi(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn rank(&self) -> usize {
         self.0.as_ref().map_or(0, |ranks| ranks.rank)
     }
@@ -91,18 +96,64 @@ impl World {
     /// Sends bytes to another rank, which must do the same, and gives what that sends. No rank may leave between its last
     /// [`gather`](Self::gather) and this.
     pub fn swap(&self, partner: usize, sent: &[u8]) -> Vec<u8> {
-        let swap = |library: &Library| {
-            let mut length = [0; 8];
-            library.send_receive(partner, &(sent.len() as u64).to_le_bytes(), &mut length);
-            let mut received = vec![0; u64::from_le_bytes(length) as usize];
-            let parts = sent.len().max(received.len()).div_ceil(LONGEST_MESSAGE);
-            let (mut out, mut back) = (sent.chunks(LONGEST_MESSAGE), received.chunks_mut(LONGEST_MESSAGE));
-            (0..parts).for_each(|_| {
-                library.send_receive(partner, out.next().unwrap_or_default(), back.next().unwrap_or_default())
-            });
-            received
-        };
-        self.0.as_ref().expect("there is another rank").with(swap)
+        let mut length = [0; 8];
+        self.exchange([(partner, &(sent.len() as u64).to_le_bytes()[..])], [(partner, &mut length[..])]);
+        let mut received = vec![0; u64::from_le_bytes(length) as usize];
+        self.exchange([(partner, sent)], [(partner, &mut received[..])]);
+        received
+    }
+
+    /// Sends plain data to a rank that is about to [`receive`](Self::receive) it.
+    pub fn send<T: Serialize>(&self, rank: usize, message: &T) {
+        let bytes = postcard::to_stdvec(message).expect("ranks send plain data");
+        self.exchange([(rank, &(bytes.len() as u64).to_le_bytes()[..]), (rank, &bytes)], []);
+    }
+
+    pub fn receive<T: DeserializeOwned>(&self, rank: usize) -> T {
+        let mut length = [0; 8];
+        self.exchange([], [(rank, &mut length[..])]);
+        let mut bytes = vec![0; u64::from_le_bytes(length) as usize];
+        self.exchange([], [(rank, &mut bytes[..])]);
+        postcard::from_bytes(&bytes)
+            .unwrap_or_else(|_| self.abort(&Error::run(format!("rank {rank} runs another build of jostle"))))
+    }
+
+    /// Sends and receives at once, each message with its rank. Both ends must know its length.
+    pub fn exchange<'a>(
+        &self,
+        sent: impl IntoIterator<Item = (usize, &'a [u8])>,
+        received: impl IntoIterator<Item = (usize, &'a mut [u8])>,
+    ) {
+        self.with(|library| library.exchange(sent, received));
+    }
+
+    /// Replaces `all` with what `operation` makes of every rank's `own`.
+    pub fn combine(&self, own: &[u32], all: &mut [u32], operation: Operation) {
+        self.with(|library| library.all_reduce(own, all, operation));
+    }
+
+    /// For each flag, whether any rank has it set.
+    pub fn any<const N: usize>(&self, flags: [bool; N]) -> [bool; N] {
+        let mut all = [0; N];
+        self.combine(&flags.map(u32::from), &mut all, Operation::Largest);
+        all.map(|flag| flag != 0)
+    }
+
+    /// The numbers of each rank, one rank after the other. All must have as many.
+    pub fn concatenate<T: bytemuck::Pod>(&self, own: &[T]) -> Vec<T> {
+        let all =
+            self.with(|library| library.all_gather(bytemuck::cast_slice(own), &vec![size_of_val(own); self.ranks()]));
+        bytemuck::pod_collect_to_vec(&all)
+    }
+
+    /// Ends all ranks at once, for an error that leaves the others waiting where they cannot be told of it.
+    pub fn abort(&self, error: &Error) -> ! {
+        eprintln!("error: rank {}: {error}", self.rank());
+        self.with(|library| library.abort(1))
+    }
+
+    fn with<T>(&self, call: impl FnOnce(&Library) -> T) -> T {
+        self.0.as_ref().expect("only ranks talk to each other").with(call)
     }
 
     /// Ends this rank's part with its `outcome`. `report` gets the first error of any rank, before any can exit.
@@ -127,8 +178,6 @@ impl Ranks {
     }
 
     fn meet<T: Serialize + DeserializeOwned>(&self, own: Result<T>) -> Result<Vec<T>> {
-        type Brought<T> = Result<T, (bool, String)>;
-        let own: Brought<T> = own.map_err(|error| (error.kind() == ErrorKind::Input, error.to_string()));
         let text = serde_json::to_vec(&own).expect("ranks bring plain data");
         let (lengths, all) = self.with(|library| {
             let lengths = library.all_gather(&(text.len() as u64).to_le_bytes(), &vec![8; self.count]);
@@ -140,14 +189,11 @@ impl Ranks {
         let texts: Vec<&[u8]> = lengths.iter().scan(&all[..], |rest, &length| rest.split_off(..length)).collect();
         // A rank that leaves does not know what the others are bringing.
         let mut failures = texts.iter().enumerate().filter_map(|(rank, text)| {
-            Some((rank, serde_json::from_slice::<Brought<serde::de::IgnoredAny>>(text).ok()?.err()?))
+            Some((rank, serde_json::from_slice::<Result<serde::de::IgnoredAny>>(text).ok()?.err()?))
         });
-        let failure = failures.next().map(|(rank, (is_input, message))| {
-            let message =
-                if texts.iter().all(|text| *text == texts[0]) { message } else { format!("rank {rank}: {message}") };
-            if is_input { Error::input(message) } else { Error::run(message) }
-        });
-        let read = |text: &&[u8]| serde_json::from_slice::<Brought<T>>(text).ok()?.ok();
+        // The first rank speaks for the run.
+        let failure = failures.next().map(|(rank, error)| if rank == 0 { error } else { error.on_rank(rank) });
+        let read = |text: &&[u8]| serde_json::from_slice::<Result<T>>(text).ok()?.ok();
         let outcome = failure.map_or_else(
             || {
                 texts

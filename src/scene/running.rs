@@ -6,19 +6,29 @@ use std::path::Path;
 use super::build::Loading;
 use super::built::{ReplicaScenes, Scene};
 use super::footprint;
-use crate::engine::Replica;
+use crate::engine::{Replica, Team};
 use crate::error::{Error, Result};
 use crate::mpi::World;
 use crate::run::{self, Member, Options, Plan, Replicas, Run};
-use crate::simulation::{Device, Simulation};
+use crate::simulation::{Company, Device, Simulation};
 
 impl Scene {
     /// Puts a copy of the system on `device`, ready for step 0. Only [`run`](Self::run) writes the scene's outputs.
     pub fn start(&self, device: &Device) -> Result<Simulation> {
-        footprint::check_start(&self.system, device)?;
-        let mut simulation = Simulation::new(self.system.clone(), self.stages.clone(), device, self.precision)?;
-        simulation.set_binning(self.binning)?;
-        Ok(simulation)
+        self.start_with(device, None)
+    }
+
+    /// The same, divided among the ranks of a `team` if there is one.
+    pub(crate) fn start_with(&self, device: &Device, team: Option<&Team>) -> Result<Simulation> {
+        self.start_member(self, device, team.cloned().map_or(Company::None, Company::Ranks))
+    }
+
+    /// Starts `member`, which is this scene or one of its replicas, in this one's precision.
+    fn start_member(&self, member: &Self, device: &Device, company: Company) -> Result<Simulation> {
+        footprint::check_start(&member.system, device)?;
+        let mut simulation =
+            Simulation::among(member.system.clone(), member.stages.clone(), device, self.precision, company)?;
+        simulation.set_binning(self.binning).map(|()| simulation)
     }
 
     /// Starts or resumes a run of all its replicas, each with its files in a folder of its own. A scene without
@@ -52,12 +62,7 @@ impl Scene {
     /// Puts a `share` of the replicas on `device`, in this scene's precision.
     pub(crate) fn start_replicas(&self, device: &Device, share: Range<usize>) -> Result<Vec<Simulation>> {
         let Some(ReplicaScenes { scenes, .. }) = &self.replicas else { return Ok(vec![self.start(device)?]) };
-        let start = |(scene, replica): (&Self, Replica)| {
-            footprint::check_start(&scene.system, device)?;
-            let mut simulation =
-                Simulation::among(scene.system.clone(), scene.stages.clone(), device, self.precision, Some(replica))?;
-            simulation.set_binning(self.binning).map(|()| simulation)
-        };
+        let start = |(scene, replica)| self.start_member(scene, device, Company::Replicas(replica));
         let all: Vec<_> = scenes.iter().map(|scene| (&scene.system, &scene.stages[..])).collect();
         scenes[share.clone()].iter().zip(Replica::some_of(&all, share.len())).map(start).collect()
     }

@@ -28,7 +28,7 @@ pub(crate) use windows::Window;
 use crate::backend::{
     Backend, Binning, Controls, Evaluation, Passed, PendingState, Request, Shown, Spring, Statistics,
 };
-use crate::engine::{Engine, Replica};
+use crate::engine::{Divided, Engine, Replica, Team};
 use crate::error::{Error, Result};
 use crate::gpu::Wait;
 use crate::reference::Reference;
@@ -36,6 +36,15 @@ use crate::system::{Dynamics, Precision, Rattle, SimulationBox, Stage, System};
 
 /// What to say when steps are asked of a simulation that has no stage.
 pub(crate) const NO_STAGE: &str = "there is no stage to run; add one, such as `run: [Nve(steps: 1000, dt: 0.005)]`";
+
+/// Whom a simulation shares its work with.
+pub(crate) enum Company {
+    None,
+    /// They share its dispatches.
+    Replicas(Replica),
+    /// Space is divided among them.
+    Ranks(Team),
+}
 
 /// A [`System`] on a [`Device`]. Looking at it never changes its trajectory.
 pub struct Simulation {
@@ -78,16 +87,16 @@ impl Simulation {
     ///
     /// Particles that a stage pours are held back until then.
     pub fn new(system: System, stages: Vec<Stage>, device: &Device, precision: Precision) -> Result<Self> {
-        Self::among(system, stages, device, precision, None)
+        Self::among(system, stages, device, precision, Company::None)
     }
 
-    /// The same for a replica, which shares its dispatches with the others.
+    /// The same in some `company`, which matters only on a GPU.
     pub(crate) fn among(
         mut system: System,
         stages: Vec<Stage>,
         device: &Device,
         precision: Precision,
-        replica: Option<Replica>,
+        company: Company,
     ) -> Result<Self> {
         let first = stages.first().cloned().unwrap_or_else(|| Stage::new(Dynamics::Nve, 0, 0.0));
         let mut controls = Controls { salt: system.salt(), ..Controls::new(first) };
@@ -98,9 +107,17 @@ impl Simulation {
             system.check()?;
             controls.pin = system.pin(&controls.stage);
         }
-        let (backend, precision): (Box<dyn Backend>, _) = match device {
-            Device::Gpu(gpu) => (Box::new(Engine::new(gpu, &system, &controls, precision, replica)?), precision),
-            Device::Reference => (Box::new(Reference::new(&system, &controls)?), Precision::Double),
+        let (backend, precision): (Box<dyn Backend>, _) = match (device, company) {
+            (Device::Gpu(gpu), Company::None) => {
+                (Box::new(Engine::new(gpu, &system, &controls, precision, None)?), precision)
+            }
+            (Device::Gpu(gpu), Company::Replicas(replica)) => {
+                (Box::new(Engine::new(gpu, &system, &controls, precision, Some(replica))?), precision)
+            }
+            (Device::Gpu(gpu), Company::Ranks(team)) => {
+                (Box::new(Divided::new(&team, gpu, &system, &controls, precision)?), precision)
+            }
+            (Device::Reference, _) => (Box::new(Reference::new(&system, &controls)?), Precision::Double),
         };
         // A fault in a later stage must not wait for hours to show.
         stages.iter().try_for_each(|stage| system.check_stage(stage))?;

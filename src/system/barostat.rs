@@ -1,13 +1,14 @@
 //! What a barostat or a minimiser holds the box to.
 
 use glam::{DMat3, DVec3};
+use serde::{Deserialize, Serialize};
 
 use super::check::{finite, require};
 use super::{Checksum, Ramp, Stage, System};
 use crate::error::Result;
 
 /// Which edges of the box change together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Coupling {
     /// All by one factor.
@@ -22,7 +23,7 @@ pub enum Coupling {
 }
 
 /// The pressures to which the box gives way.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PressureTarget {
     /// Along x, y and z. An axis that has none keeps its length, unless `deform` changes it.

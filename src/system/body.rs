@@ -4,6 +4,7 @@
 //! rigid motion. So thermostats, barostats, files and checkpoints treat it as they treat constrained molecules.
 
 use glam::{DMat3, DVec3};
+use serde::{Deserialize, Serialize};
 
 use super::check::require;
 use super::{Stage, State, System};
@@ -13,7 +14,7 @@ use crate::error::{Error, Result};
 /// about the line would be the rounding of a file's positions.
 const STRAIGHT: f64 = 3e-3;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Body {
     /// By index. The first three span the body's frame, or the first two if it is linear.
     pub sites: Vec<u32>,

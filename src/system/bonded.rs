@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::check::{check_row, require};
 use super::model::Model;
@@ -10,7 +11,7 @@ use super::{Checksum, FirstChecksum, Globals, System};
 use crate::error::Result;
 
 /// A law over listed tuples of 1 to 16 particles.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct BondedForce {
     /// The number of particles in a term.
@@ -154,7 +155,7 @@ impl Model for BondedForce {
 }
 
 /// The energy of one bonded term.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum BondedLaw {
     /// A formula in `distance`, `angle`, `dihedral`, unwrapped coordinates, parameters and globals.
@@ -181,7 +182,7 @@ impl BondedLaw {
 }
 
 /// A periodic function of two angles, as bicubic patches.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CmapGrid {
     /// The number of patches along each angle, from 0 to 2π.
     pub(crate) size: usize,

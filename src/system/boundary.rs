@@ -95,7 +95,7 @@ impl SimulationBox {
 }
 
 /// A flat wall across an open axis, which mirrors the position and velocity of a particle that crosses it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reflector {
     /// 0, 1 or 2 for x, y or z.

@@ -25,6 +25,15 @@ pub(crate) fn forest(count: usize, links: impl Iterator<Item = [u32; 2]>) -> Vec
     parents
 }
 
+/// For each of `count` particles, the lowest index of those that `links` join it to.
+pub(crate) fn roots(count: usize, links: impl Iterator<Item = [u32; 2]>) -> Vec<u32> {
+    let mut roots = forest(count, links);
+    for atom in 0..count {
+        roots[atom] = if roots[atom] == FREE { atom as u32 } else { roots[roots[atom] as usize] };
+    }
+    roots
+}
+
 /// Particles that constraints join, directly or through one another.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cluster {
@@ -80,11 +89,7 @@ impl System {
             _ => None,
         });
         let links = terms.flatten().flat_map(|atoms| atoms.windows(2)).map(|link| [link[0], link[1]]);
-        let mut roots = forest(self.len(), links.chain(self.bonded_pairs()).chain(more));
-        for atom in 0..roots.len() {
-            roots[atom] = if roots[atom] == FREE { atom as u32 } else { roots[roots[atom] as usize] };
-        }
-        roots
+        roots(self.len(), links.chain(self.bonded_pairs()).chain(more))
     }
 
     /// Every cluster, in the order of their first atoms.

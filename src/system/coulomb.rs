@@ -1,12 +1,14 @@
 //! Electrostatics, as plain data.
 
+use serde::{Deserialize, Serialize};
+
 use super::check::{not_negative, positive, require};
 use super::model::Model;
 use super::{Checksum, FirstChecksum, System};
 use crate::error::Result;
 
 /// Electrostatics between the particles' charges.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CoulombForce {
     /// The range of the sum over pairs.
@@ -57,7 +59,7 @@ impl Model for CoulombForce {
 }
 
 /// How electrostatics treats the range beyond the cutoff.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum CoulombMethod {
     /// It is left out.

@@ -1,11 +1,13 @@
 //! Integrators, thermostats and the barostat, as plain data. What generic code needs to know of one, it asks here.
 
+use serde::{Deserialize, Serialize};
+
 use super::check::{finite, not_negative, positive, require};
 use super::{Checksum, Coupling, PressureTarget, Ramp, Stage, System};
 use crate::error::Result;
 
 /// How the particles move. Variants may gain fields, so functions such as [`Dynamics::langevin`] make them.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Dynamics {
     /// FIRE minimisation. Its iterations count as steps but take no time, and it leaves the velocities as they were.

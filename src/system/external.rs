@@ -1,11 +1,13 @@
 //! Fields and soft walls, as plain data.
 
+use serde::{Deserialize, Serialize};
+
 use super::model::Model;
 use super::{Checksum, Globals, Selection, System};
 use crate::error::Result;
 
 /// A formula in `x1`, `y1`, `z1` (unwrapped), `mass`, `charge` and globals, which acts on each particle alone.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ExternalForce {
     /// The energy of one particle.

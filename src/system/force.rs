@@ -4,6 +4,7 @@ use std::mem::discriminant;
 
 use glam::DVec3;
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::check::{finite, positive, require};
 use super::model::Model;
@@ -17,7 +18,7 @@ use crate::error::Result;
 pub type Globals = IndexMap<String, f64>;
 
 /// One term of the potential energy.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Force {
     /// The name under which its energy is reported.
@@ -48,7 +49,7 @@ impl Force {
 }
 
 /// The kinds of force.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Interaction {
     /// A formula in the distance between any two particles.
@@ -171,7 +172,7 @@ impl Interaction {
 }
 
 /// LAMMPS's `gayberne`. Two particles whose three diameters and three wells are equal interact by Lennard-Jones.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct GayBerneForce {
     /// The shift of the potential's minimum.

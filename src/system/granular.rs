@@ -1,6 +1,7 @@
 //! Contacts between spheres, and with walls, as plain data.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::check::require;
 use super::model::Model;
@@ -8,7 +9,7 @@ use super::{Checksum, Force, Interaction, System};
 use crate::error::{Error, Result};
 
 /// How the force of a contact grows with its overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ContactModel {
     /// In proportion.
@@ -18,7 +19,7 @@ pub enum ContactModel {
 }
 
 /// Springs and dashpots between spheres that touch, with Coulomb's friction (Silbert and others, 2001). It has no energy.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GranularForce {
     pub(crate) model: ContactModel,
     /// Along the normal of a contact, and across it.
@@ -31,7 +32,7 @@ pub struct GranularForce {
 }
 
 /// A plane through `point`, or a cylinder around it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct GrainWall {
     /// Where it is at the time 0 of [`Contacts::time`].
     pub point: DVec3,
@@ -44,7 +45,7 @@ pub(crate) struct GrainWall {
 }
 
 /// What the contacts remember.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Contacts {
     /// For how long the walls have moved.
     pub time: f64,
@@ -53,7 +54,7 @@ pub(crate) struct Contacts {
 }
 
 /// How far two surfaces have moved across each other while they stuck.
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct ShearSpring {
     /// A particle's index, and then a higher one or [`Self::FIRST_WALL`] plus a wall's.

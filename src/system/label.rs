@@ -1,7 +1,9 @@
 //! What a PDB file calls an atom. No force reads it.
 
+use serde::{Deserialize, Serialize};
+
 /// At most four printable ASCII characters.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Tag([u8; 4]);
 
 impl std::fmt::Debug for Tag {
@@ -32,7 +34,7 @@ impl Tag {
 }
 
 /// The name of an atom, and its residue.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Label {
     pub atom: Tag,
     pub residue: Residue,
@@ -41,7 +43,7 @@ pub(crate) struct Label {
 }
 
 /// What the atoms of one residue share.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Residue {
     pub name: Tag,
     pub number: i32,

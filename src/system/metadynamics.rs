@@ -1,5 +1,7 @@
 //! Well-tempered metadynamics (Barducci, Bussi and Parrinello, 2008): a bias on a grid, which grows by Gaussian hills.
 
+use serde::{Deserialize, Serialize};
+
 use super::check::require;
 use super::model::Model;
 use super::{Checksum, Interaction, System};
@@ -10,7 +12,7 @@ const POINTS_PER_WIDTH: f64 = 3.0;
 const MOST_POINTS: usize = 1 << 20;
 
 /// A bias on one or two variables that fills up wherever they have been.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MetadynamicsForce {
     pub(crate) axes: Vec<BiasAxis>,
     /// That of the first hill.
@@ -24,7 +26,7 @@ pub struct MetadynamicsForce {
 }
 
 /// Beyond its ends the bias stays as it is at them, unless it is periodic.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BiasAxis {
     pub variable: String,
     pub low: f64,

@@ -58,7 +58,7 @@ pub(crate) use body::Body;
 pub use bonded::{BondedForce, BondedLaw, CmapGrid};
 pub use boundary::{Reflector, SimulationBox};
 pub(crate) use checksum::{Checksum, FirstChecksum};
-pub(crate) use cluster::{Cluster, forest};
+pub(crate) use cluster::{Cluster, forest, roots};
 pub use coulomb::{CoulombForce, CoulombMethod};
 pub use dynamics::Dynamics;
 pub use external::ExternalForce;
@@ -118,7 +118,7 @@ impl Precision {
 }
 
 /// Everything that decides the forces on the particles.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct System {
     /// The units of every number.

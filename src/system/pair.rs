@@ -1,12 +1,14 @@
 //! Formulas in the distance between any two particles, as plain data.
 
+use serde::{Deserialize, Serialize};
+
 use super::check::{not_negative, require};
 use super::model::Model;
 use super::{Checksum, FirstChecksum, Globals, PairCoefficients, SpeciesPairs, System};
 use crate::error::{Error, Result};
 
 /// A formula in `r`, `cutoff`, parameters and globals.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PairForce {
     /// The energy of one pair.
@@ -56,7 +58,7 @@ impl PairForce {
 }
 
 /// Whose convention the long-range correction follows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Tail {
     /// LAMMPS's `pair_modify tail yes`.

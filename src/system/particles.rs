@@ -2,13 +2,14 @@
 
 use glam::{DQuat, DVec3, IVec3};
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::check::require;
 use super::{Contacts, Label, SimulationBox, System};
 use crate::error::Result;
 
 /// A type of particle: what pair coefficients are given for, and the defaults of new particles.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Species {
     /// The name that scenes and files use.
@@ -35,7 +36,7 @@ impl Species {
 }
 
 /// One of a system's sets of particles. Membership is settled when the system is built.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Selection(pub(crate) u8);
 
 impl Selection {
@@ -54,7 +55,7 @@ impl Selection {
 }
 
 /// The lasting properties of the particles, in ascending id.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Particles {
     /// The ids that users see.
@@ -106,7 +107,7 @@ impl Particles {
 }
 
 /// What changes as a system runs, in the order of [`Particles`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct State {
     /// The box.

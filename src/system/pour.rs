@@ -1,6 +1,7 @@
 //! Particles that enter and leave during a stage. Molecules and bodies do so whole.
 
 use glam::{DQuat, DVec3};
+use serde::{Deserialize, Serialize};
 
 use super::check::require;
 use super::{Checksum, Dynamics, PointGrid, Purpose, Region, Selection, Stage, Stream, System};
@@ -10,7 +11,7 @@ use crate::error::{Error, Result};
 const MOST_ATTEMPTS: usize = 5000;
 
 /// Batches of particles that are held back at the start.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pour {
     /// By default all.
     pub particles: Option<Selection>,
@@ -24,7 +25,7 @@ pub(crate) struct Pour {
 }
 
 /// A region that is emptied at intervals.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Outlet {
     pub region: Region,
     pub every: u64,

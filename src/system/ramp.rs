@@ -1,7 +1,9 @@
 //! Values that change over a stage.
 
+use serde::{Deserialize, Serialize};
+
 /// A value that changes evenly from the first step of a stage to its end, and then stays.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ramp {
     /// The value at the start.
     pub from: f64,

@@ -79,7 +79,7 @@ impl System {
     }
 
     /// Keeps the particles with these indices, in this order.
-    fn rearrange(&mut self, order: &[u32]) {
+    pub(crate) fn rearrange(&mut self, order: &[u32]) {
         fn pick<T: Clone + Default>(values: &mut Vec<T>, order: &[u32]) {
             if !values.is_empty() {
                 *values = order.iter().map(|&index| values.get(index as usize).cloned().unwrap_or_default()).collect();

@@ -1,10 +1,11 @@
 //! Parts of space, to place particles in or to select them by.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::SimulationBox;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Region {
     /// From the first corner up to, but not including, the second.
     Block(DVec3, DVec3),

@@ -1,11 +1,13 @@
 //! Values for each pair of species.
 
+use serde::{Deserialize, Serialize};
+
 use super::check::{check_row, not_negative};
 use super::{Checksum, System};
 use crate::error::Result;
 
 /// One value for each unordered pair of species.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SpeciesPairs<T> {
     species: usize,
     /// The lower triangle, row by row.
@@ -51,7 +53,7 @@ fn triangle_index(a: usize, b: usize) -> usize {
 }
 
 /// The coefficients of one pair of species.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PairCoefficients {
     /// The distance from which on the pair does not interact.

@@ -1,10 +1,12 @@
 //! Tabulated functions.
 
+use serde::{Deserialize, Serialize};
+
 /// A function of one variable, as cubic pieces of equal width.
 ///
 /// Outside its range a pair table goes on as a straight line, with the slope that it has at the nearer end. The tables
 /// of the embedded-atom method go on as they do in LAMMPS.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spline {
     /// Where the first piece starts.
     pub(crate) start: f64,

@@ -2,11 +2,12 @@
 
 use glam::{DMat3, DVec3};
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::{Checksum, Coupling, Dynamics, FirstChecksum, Outlet, Pour, Ramp, Selection, System};
 
 /// A number of steps under one kind of dynamics.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stage {
     /// How the particles move.
@@ -34,7 +35,7 @@ pub struct Stage {
 }
 
 /// Equal slabs of the box, in each of which the particles' mean velocity counts as flow and not as heat.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FlowProfile {
     /// The edge that is divided: 0, 1 or 2.

@@ -1,12 +1,14 @@
 //! Forces from tables, as plain data.
 
+use serde::{Deserialize, Serialize};
+
 use super::check::{check_splines, not_negative, positive};
 use super::model::Model;
 use super::{Checksum, SpeciesPairs, Spline, System};
 use crate::error::Result;
 
 /// The tabulated energy of one pair of species, as [`read_table`](crate::formats::read_table) gives it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TabulatedPair {
     /// The distance from which on the pair does not interact.
@@ -42,7 +44,7 @@ impl Model for SpeciesPairs<TabulatedPair> {
 /// The embedded-atom method: E = Σᵢ Fᵢ(Σⱼ ρⱼ(r)) + Σ φ(r). Pairs whose weight is zero are left out of it.
 ///
 /// [`read_eam`](crate::formats::read_eam) makes one.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EamForce {
     /// The range of ρ and φ.

@@ -1,5 +1,7 @@
 //! Potentials in which an atom's energy depends on the angles between its bonds, as plain data.
 
+use serde::{Deserialize, Serialize};
+
 use super::check::require;
 use super::model::Model;
 use super::{Checksum, System};
@@ -9,21 +11,21 @@ use crate::error::Result;
 ///
 /// [`read_tersoff`](crate::formats::read_tersoff) and [`read_stillinger_weber`](crate::formats::read_stillinger_weber)
 /// make one.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ThreeBodyForce {
     /// The element of each species, or none if it takes no part.
     pub(crate) elements: Vec<Option<usize>>,
     pub(crate) law: ThreeBodyLaw,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum ThreeBodyLaw {
     Tersoff(Triplets<Tersoff>),
     StillingerWeber(Triplets<StillingerWeber>),
 }
 
 /// An entry for each centre i, partner j and third atom k. What concerns only the pair is in the entry i j j.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Triplets<T> {
     pub elements: usize,
     pub entries: Vec<T>,
@@ -36,7 +38,7 @@ impl<T> Triplets<T> {
 }
 
 /// With the names of Tersoff (1988).
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct Tersoff {
     /// 1 or 3.
@@ -66,7 +68,7 @@ impl Tersoff {
 }
 
 /// With the names of Stillinger and Weber (1985).
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct StillingerWeber {
     pub epsilon: f64,

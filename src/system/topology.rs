@@ -1,12 +1,14 @@
 //! Which particles are connected, and what that does to their pair forces.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::System;
 
 /// Typed tuples of `N` particles.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[serde(bound(serialize = "[u32; N]: Serialize", deserialize = "[u32; N]: Deserialize<'de>"))]
 pub struct Connections<const N: usize> {
     /// The name of each type.
     pub type_names: Vec<String>,
@@ -17,7 +19,7 @@ pub struct Connections<const N: usize> {
 }
 
 /// The connections of a system. They decide exclusions and go into files; forces hold their own terms.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Topology {
     /// Bonds.
@@ -33,7 +35,7 @@ pub struct Topology {
 }
 
 /// The weights of pair forces between particles 1, 2 and 3 bonds apart, by the shortest path.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SpecialBonds {
     /// For every pair force but Coulomb's.
@@ -43,7 +45,7 @@ pub struct SpecialBonds {
 }
 
 /// A distance that is held fixed. A fixed angle is a fixed distance between its ends.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Constraint {
     /// The particles, by index.

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::check::require;
 use super::model::Model;
@@ -9,7 +10,7 @@ use super::{Checksum, Globals, System};
 use crate::error::Result;
 
 /// Named formulas over sets of particles.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Variables {
     /// Each can read those before it.
     pub formulas: IndexMap<String, String>,
@@ -17,7 +18,7 @@ pub(crate) struct Variables {
 }
 
 /// Particles whose unwrapped positions make a whole.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ParticleSet {
     /// By index.
     pub atoms: Vec<u32>,
@@ -72,7 +73,7 @@ impl Variables {
 }
 
 /// A formula of the system's variables.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct BiasForce {
     /// The energy.

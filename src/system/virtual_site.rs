@@ -1,12 +1,13 @@
 //! Virtual sites: particles without mass, whose *parents* say where they are and bear their forces.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::check::require;
 use super::{Stage, State, System};
 use crate::error::{Error, Result};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct VirtualSite {
     /// By index.
     pub site: u32,
@@ -18,7 +19,7 @@ pub(crate) struct VirtualSite {
 }
 
 /// From the origin of a virtual site to the site, given two vectors.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum SiteOffset {
     /// Their cross product times this, in 1/length. With zero, the site is a mean of its parents.
     Cross(f64),

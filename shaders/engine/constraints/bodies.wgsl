@@ -49,14 +49,14 @@ fn is_linear(body: Body) -> bool {
     return body_sites[min(body.start + 2u, body.end - 1u)].place.y == 0.0;
 }
 
-// A body that is frozen, or past the last, has no sites.
+// A body that is frozen, another rank's or past the last has no sites.
 fn load_body(index: u32) -> Body {
     var body: Body;
     if index >= BODIES {
         return body;
     }
     body.first = load_particle(slot_of(body_sites[body_starts[index]].tag));
-    if weight_of(body.first.slot) == 0.0 {
+    if weight_of(body.first.slot) == 0.0 || !owns_tag(body_sites[body_starts[index]].tag) {
         return body;
     }
     body.start = body_starts[index];

@@ -177,7 +177,7 @@ fn length_impulses(cluster: Cluster) -> Four {
 // Corrects the velocities so that the drift ends on the constraints, and drifts.
 fn constrain_positions(row: u32, local: u32) {
     let slot = row * WORKGROUP + local;
-    if !moves_in_this_turn() || slot >= settings.count {
+    if !moves_in_this_turn() || slot >= settings.count || !is_owned(slot) {
         return;
     }
     let index = cluster_of[tag_of(slot)];
@@ -226,7 +226,7 @@ fn constrain_velocities(row: u32, local: u32) {
         return;
     }
     var index = FOLLOWER;
-    if slot < settings.count {
+    if slot < settings.count && is_owned(slot) {
         index = cluster_of[tag_of(slot)];
     }
     var cluster = alone(slot);

@@ -144,7 +144,7 @@ fn own_bond(own: u32) -> NetworkBond {
     let first = network_colours[batch.colours.x + own];
     let has_one = first + thread < network_colours[select(batch.colours.x + own + 1u, batch.colours.y, ONE_BOND_EACH)];
     var bond = network_constraints[first + select(0u, thread, has_one)];
-    bond.length = select(real(0.0), bond.length, has_one);
+    bond.length = select(real(0.0), bond.length, has_one && owns_tag(atom_tag(bond.ends.x)));
     return bond;
 }
 
@@ -246,7 +246,9 @@ fn constrain_positions(index: u32, local: u32) {
     // After a failure the corrections mean nothing, and a minimisation has to go on from here.
     if latest_unsettled_sweep < MOST_SWEEPS {
         for (var atom = local; atom < batch.atoms.y - batch.atoms.x; atom += WORKGROUP) {
-            correct_velocity(slot_of(atom_tag(atom)), read_atom(atom).xyz / settings.stepping.dt);
+            if owns_tag(atom_tag(atom)) {
+                correct_velocity(slot_of(atom_tag(atom)), read_atom(atom).xyz / settings.stepping.dt);
+            }
         }
     }
 #end
@@ -266,7 +268,9 @@ fn constrain_velocities(index: u32, local: u32) {
     }
     sweep_batch(false, rounding() * largest_rate());
     for (var atom = local; atom < batch.atoms.y - batch.atoms.x; atom += WORKGROUP) {
-        correct_rate(slot_of(atom_tag(atom)), read_atom(atom).xyz);
+        if owns_tag(atom_tag(atom)) {
+            correct_rate(slot_of(atom_tag(atom)), read_atom(atom).xyz);
+        }
     }
 #if WANTS_VIRIAL
     for (var own = 0u; own < own_bonds(); own++) {

@@ -4,24 +4,15 @@
 // spring and comes to the same force, but writes nothing.
 
 #import engine/contacts/loads
+#import engine/contacts/records
 #import engine/dynamics/motion
 #import engine/forces/coordinates
 #import engine/forces/flow
 #import engine/forces/gather
-
-#shared
-struct ShearRecord {
-    // The owner's move against its partner.
-    stretch: real3,
-    // A tag, or `FIRST_WALL` plus a wall's number. NONE ends a list that is not full.
-    partner: u32,
-}
-// Two halves, of which the step's parity picks the one to read. Each has `MOST_CONTACTS` records for each tag, so that
-// sorting leaves them alone, and a last one whose stretch is the walls' time as a two-float number.
-var<storage, read_write> shear_records: array<ShearRecord>;
+#define WALKS_GHOSTS
 
 fn first_record(half: u32, tag: u32) -> u32 {
-    return ((clock.step.x + half) & 1u) * (settings.capacity * MOST_CONTACTS + 1u) + tag * MOST_CONTACTS;
+    return record_at_step(clock.step.x + half, tag);
 }
 
 struct Grain {
@@ -152,7 +143,7 @@ fn pair(me: Particle, other: Particle, apart: real3, weights: real2, counts: boo
 fn bonded(me: Particle, link: vec4u) {}
 
 fn time_of_walls() -> real2 {
-    return two_float_add(shear_records[first_record(0u, settings.capacity)].stretch.xy, real2(clock.pending_dt, 0.0));
+    return two_float_add(shear_records[first_record(0u, settings.tags)].stretch.xy, real2(clock.pending_dt, 0.0));
 }
 
 #if HAS_GRAIN_WALLS
@@ -227,7 +218,7 @@ fn find_contacts(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) g
         fail(JAMMED, grain.tag, NONE);
     }
     if first + local == 0u {
-        shear_records[first_record(1u, settings.capacity)].stretch = real3(time_of_walls(), 0.0);
+        shear_records[first_record(1u, settings.tags)].stretch = real3(time_of_walls(), 0.0);
     }
 #if FLAT
     sums.force.z = 0.0;

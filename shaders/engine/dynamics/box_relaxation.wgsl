@@ -13,7 +13,7 @@ struct BoxMoves {
 }
 
 fn length_of_box_moves() -> real {
-    let count = real(settings.count);
+    let count = settings.methods.particles;
     return sqrt(count) * real_exp(real_log(box_volume() / count) / select(real(3.0), real(2.0), FLAT));
 }
 
@@ -41,7 +41,7 @@ fn box_sums() -> real3 {
 fn box_has_converged() -> bool {
     let force = box_force();
     let largest = max(dot(force.normal, force.normal), dot(force.shear, force.shear));
-    return sqrt(largest / real(settings.count)) < settings.methods.fire.tolerance;
+    return sqrt(largest / settings.methods.particles) < settings.methods.fire.tolerance;
 }
 
 fn shift_box(moves: BoxMoves) {

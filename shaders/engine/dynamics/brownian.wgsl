@@ -18,7 +18,7 @@ fn close_step(me: Particle, properties: Properties, forces: Forces) -> Motion {
 
 // The velocity and the angular velocity that would make this step's move.
 fn open_step(slot: u32, properties: Properties, closed: Motion, forces: Forces) -> Motion {
-    let tag = tag_of(slot);
+    let tag = global_tag_of(slot);
     let thermal = thermal_energy();
     let shaken = real(is_thermostatted(properties));
     var speed = settings.methods.brownian.mobility * forces.force;

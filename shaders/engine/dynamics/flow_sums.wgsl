@@ -16,7 +16,7 @@ fn sum_slabs(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_inde
         let slot = min(first + local, settings.count - 1u);
         let properties = properties_of(load_particle(slot));
         momenta[local] = real4(read_next_attribute(VELOCITY, slot).xyz, 1.0) * properties.mass;
-        slabs[local] = select(NONE, slab_of(slot), slot == first + local && is_thermostatted(properties));
+        slabs[local] = select(NONE, slab_of(slot), slot == first + local && is_owned(slot) && is_thermostatted(properties));
         workgroupBarrier();
         if local < flow.bins {
             for (var other = 0u; other < WORKGROUP; other++) {

@@ -12,7 +12,7 @@ struct HeatBath {
 
 // The exact Ornstein-Uhlenbeck update.
 fn thermalize(slot: u32, properties: Properties, motion: Motion) -> Motion {
-    let tag = tag_of(slot);
+    let tag = global_tag_of(slot);
     let spread = settings.methods.heat_bath.noise * sqrt(thermal_energy());
     let noise = gaussians(FOR_VELOCITY, tag) * settings.stepping.moving * (spread * sqrt(properties.inverse_mass));
     var spin_change = real3();

@@ -26,7 +26,7 @@ fn go_on_from_held(slot: u32) {
 @compute @workgroup_size(WORKGROUP)
 fn integrate(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
     let slot = flat_workgroup(group, groups) * WORKGROUP + local;
-    if !idle() && slot < settings.count {
+    if !idle() && slot < settings.count && is_owned(slot) {
         go_on_from_held(slot);
     }
 }

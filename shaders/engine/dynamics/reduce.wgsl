@@ -15,9 +15,14 @@ struct Totals {
 var<private> totals: Totals;
 var<private> next: Clock;
 
+// The ranks have already added up their rows, and left the totals in the first.
+fn rows_to_add(rows: u32) -> u32 {
+    return select(rows, 1u, DIVIDED);
+}
+
 fn tally_total(column: u32, largest: bool, local: u32) -> real4 {
     var sum = real4();
-    for (var row = local; row < settings.stepping.tally_rows; row += WORKGROUP) {
+    for (var row = local; row < rows_to_add(settings.stepping.tally_rows); row += WORKGROUP) {
         let part = partial_sums[settings.stepping.tallies_start + 3u * row + column];
         sum = select(sum + part, max(sum, part), largest);
     }
@@ -26,7 +31,7 @@ fn tally_total(column: u32, largest: bool, local: u32) -> real4 {
 
 fn virial_total(column: u32, local: u32) -> real3 {
     var sum = real4();
-    for (var row = local; row < settings.force_rows; row += WORKGROUP) {
+    for (var row = local; row < rows_to_add(settings.force_rows); row += WORKGROUP) {
         sum += partial_sums[2u * row + column];
     }
     return workgroup_sum(sum, local).xyz;

@@ -41,6 +41,13 @@ fn close(thread: u32, local: u32) -> Closed {
 #each after_gather
         after_gather(me, share.lane);
     }
+#if DIVIDED && WANTS_VIRIAL
+    // All ranks know the virial that belongs to no particle, and only one may count it.
+    if settings.rank == 0u {
+#each on_first_rank
+        on_first_rank(thread);
+    }
+#end
     var force = lanes_sum3(sums.force + sums.drag, local);
 #if SHAPED
     sums.torque = lanes_sum3(sums.torque, local);
@@ -182,7 +189,7 @@ fn take_turn(first: u32, local: u32) {
 @compute @workgroup_size(WORKGROUP)
 fn find_forces(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
     let first = first_thread(group, groups);
-    if first < segment.end {
+    if first < segment.end && (!DIVIDED || (first >= settings.threads.x && first < settings.threads.y)) {
 #if OBSERVES
         observe(first, local);
 #end

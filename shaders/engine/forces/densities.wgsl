@@ -2,6 +2,7 @@
 
 #import engine/forces/eam
 #import engine/forces/gather
+#define WALKS_GHOSTS
 
 @compute @workgroup_size(WORKGROUP)
 fn embed(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {

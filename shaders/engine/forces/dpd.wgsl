@@ -13,7 +13,7 @@ fn add_dpd_thermostat(me: Particle, other: Particle, apart: real3, weight: real,
     let inverse = inverseSqrt(squared);
     let direction = apart * inverse;
     let ramp = 1.0 - squared * inverse / cutoff;
-    let tags = vec2u(tag_of(me.slot), tag_of(other.slot));
+    let tags = vec2u(global_tag_of(me.slot), global_tag_of(other.slot));
     // Two thermostats must not share their noise.
     let seed = settings.seed ^ vec2u(0u, force << 16u);
     let draw = real(gaussian_pair(seeded_uniforms(seed, FOR_PAIR, min(tags.x, tags.y), max(tags.x, tags.y)).xy).x);

@@ -145,6 +145,9 @@ fn take_links(me: Particle, range: vec2u, lane: u32) {
 
 // The weights hold for the nearest image alone.
 fn visit_special(me: Particle, link: vec4u) {
+    if GHOST_LISTS && link.x == me.slot {
+        return;
+    }
     let other = load_particle(link.x);
     let apart = nearest_separation(me, other);
     pair(me, other, apart, coefficients[link.z].xy, true);

@@ -41,11 +41,11 @@ fn store_atom_results(slot: u32, leads: bool, force: real3, torque: real3, local
         let tag = tag_of(slot);
         atom_results[tag] = real4(force, normal.w);
 #if SHAPED
-        atom_results[settings.capacity + tag] = real4(torque, 0.0);
+        atom_results[settings.tags + tag] = real4(torque, 0.0);
 #end
 #if PER_ATOM
-        atom_results[ATOM_VIRIAL_COLUMN * settings.capacity + 2u * tag] = normal;
-        atom_results[ATOM_VIRIAL_COLUMN * settings.capacity + 2u * tag + 1u] = shear;
+        atom_results[ATOM_VIRIAL_COLUMN * settings.tags + 2u * tag] = normal;
+        atom_results[ATOM_VIRIAL_COLUMN * settings.tags + 2u * tag + 1u] = shear;
 #end
     }
 }

@@ -27,13 +27,13 @@ fn index_of_group(centre: u32) -> u32 {
 
 fn place_group(centre: u32, tag: u32) {
     let members = group_table[tag].members;
-    let slots = select(vec2u(NONE), vec2u(slot_of(min(members.y, settings.count - 1u)), slot_of(min(members.z, settings.count - 1u))), members.yz != vec2u(NONE));
+    let slots = select(vec2u(NONE), vec2u(slot_of(min(members.y, settings.tags - 1u)), slot_of(min(members.z, settings.tags - 1u))), members.yz != vec2u(NONE));
     let place = anchor[centre].xyz;
     let first = between_anchors(anchor[select(slots.x, centre, slots.x == NONE)].xyz, place);
     let second = between_anchors(anchor[select(slots.y, centre, slots.y == NONE)].xyz, place);
     var squared = max(dot(first, first), dot(second, second));
 #if GROUP_SITES
-    let site = select(NONE, slot_of(min(members.w, settings.count - 1u)), members.w != NONE);
+    let site = select(NONE, slot_of(min(members.w, settings.tags - 1u)), members.w != NONE);
     let third = between_anchors(anchor[select(site, centre, site == NONE)].xyz, place);
     squared = max(squared, dot(third, third));
 #end
@@ -70,11 +70,11 @@ fn place_group(centre: u32, tag: u32) {
 fn place_groups(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
     let thread = flat_workgroup(group, groups) * WORKGROUP + local;
     let slot = thread / LANES;
+    if status.rebuilding != 0u && thread == 0u {
+        status.stale = NONE;
+    }
     if status.rebuilding == 0u || slot >= settings.count {
         return;
-    }
-    if thread == 0u {
-        status.stale = NONE;
     }
     let tag = tag_of(slot);
 #if LINKED
@@ -111,6 +111,9 @@ fn is_bonded(mine: Group, tag: u32) -> bool {
 fn list_groups(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32, @builtin(subgroup_invocation_id) in_subgroup: u32) {
     let me = (flat_workgroup(group, groups) * WORKGROUP + local) / TEAM;
     if status.rebuilding == 0u || me >= settings.groups {
+        return;
+    }
+    if DIVIDED && !is_owned(group_slots[me].x) {
         return;
     }
     let lane = in_subgroup % TEAM;

@@ -20,12 +20,13 @@ fn over_lanes(part: vec3f, sharers: u32) -> vec3f {
 fn sum_links(thread: u32) {
     let index = min(thread / LINK_LANES, settings.linked - 1u);
     let me = load_particle(slot_of(linked_tags[index]));
-    visit_links(me, link_range(me.slot), thread % LINK_LANES, LINK_LANES);
+    let is_own = owns_tag(linked_tags[index]);
+    visit_links(me, select(vec2u(), link_range(me.slot), is_own), thread % LINK_LANES, LINK_LANES);
     let force = over_lanes(sums.force - 2.0 * sums.pull, LINK_LANES);
 #if WANTS_VIRIAL
     let virial = over_lanes(sums.virial_normal, LINK_LANES);
 #end
-    if thread == index * LINK_LANES {
+    if thread == index * LINK_LANES && is_own {
         group_forces[LINK_FORCE * settings.capacity + me.slot] = vec4f(force, 0.0);
 #if WANTS_VIRIAL
         group_forces[LINK_VIRIAL * settings.capacity + me.slot] = vec4f(virial, 0.0);

@@ -222,6 +222,9 @@ fn group_pairs(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gro
     }
     index -= for_links;
 #end
+    if DIVIDED && index * WORKGROUP >= settings.groups * GROUP_LANES {
+        return;
+    }
 #if WANTS_VIRIAL
     if couples() {
         sum_pairs(index * WORKGROUP + local, true);

@@ -1,9 +1,11 @@
 // Builds the neighbor lists, and points the links at their partners' new slots. All of this is f32: the radius allows
 // for the rounding.
 
+#import engine/positions
 #import engine/neighbors/links
 #import engine/neighbors/rows
 #import engine/neighbors/writer
+#define WALKS_GHOSTS
 
 struct Search {
     slot: u32,
@@ -66,13 +68,18 @@ fn neighbor_bit(candidate: vec4u, slot: u32) -> u32 {
     search.squared_radius = radius * radius;
 #end
     var near = near_bit(candidate.xyz);
+#if OWN_HALOS
+    // The rank is its own neighbor, so it sees ghosts across the faces of the box and the originals elsewhere.
+    near &= u32((candidate.w >= GHOST) == any(crossings(search.me.xyz, candidate.xyz) != vec3i()));
+#end
 #if SPECIAL_PAIRS
-    let bit = candidate.w - search.me.w + 16u;
+    let tag = tag_in(candidate);
+    let bit = tag - search.me.w + 16u;
     near &= select(1u, ~search.partners.near_mask >> bit, bit < 32u);
 #if FAR_SPECIALS
-    let span = max(candidate.w, search.me.w) - min(candidate.w, search.me.w);
+    let span = max(tag, search.me.w) - min(tag, search.me.w);
     if (near != 0u) & (bit >= 32u) & (span <= search.partners.far_span) {
-        near = u32(!is_far_special(candidate.w));
+        near = u32(!is_far_special(tag));
     }
 #end
 #end
@@ -146,7 +153,7 @@ fn build(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: v
     }
     search.slot = share.slot;
     search.lane = share.lane;
-    search.me = anchor[search.slot];
+    search.me = vec4u(anchor[search.slot].xyz, tag_of(search.slot));
 #if LINKED
     search.partners = partners[search.me.w];
     search.far_end = partners[search.me.w + 1u].far;

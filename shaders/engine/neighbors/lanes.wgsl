@@ -1,8 +1,9 @@
 // Which threads share a particle in the kernels that build or walk the lists. They are its *lanes*.
 //
-// With size classes the large particles come first, have `MOST_LANES` each, and fill whole workgroups.
+// With size classes the large particles come first, have `MOST_LANES` each, and fill whole workgroups. On a rank,
+// the threads take the particles in an order of their own: see `domain/order.wgsl`.
 
-#import engine/common
+#import engine/store
 
 #if SIZE_CLASSES
 var<private> lanes: u32;
@@ -30,5 +31,11 @@ fn share_of(thread: u32) -> Share {
     present = slot < select(settings.count, settings.large, is_large);
 #end
     let lane = thread & (lanes - 1u);
+#if DIVIDED
+#if !WALKS_GHOSTS || !GHOST_LISTS
+    present = slot < settings.owned;
+#end
+    slot = select(0u, indices[settings.order_start + min(slot, settings.capacity - 1u)], present);
+#end
     return Share(min(slot, settings.count - 1u), lane, present, present && lane == 0u);
 }

@@ -29,6 +29,7 @@ fn resolve_links(slot: u32, tag: u32, lane: u32) {
     let end = partners[tag + 1u].links;
     set_link_range(slot, first, end);
     for (var link = first + lane; link < end; link += lanes) {
-        links[link].x = slot_of(links[link].y);
+        // Only a ghost can lack a partner.
+        links[link].x = select(slot, slot_of(links[link].y), is_present(links[link].y));
     }
 }

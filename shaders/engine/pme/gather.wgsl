@@ -72,6 +72,9 @@ fn sum_over_sharers(part: real4, thread: u32) -> real4 {
 
 @compute @workgroup_size(WORKGROUP)
 fn gather(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
+    if is_past_particles(flat_workgroup(group, groups)) {
+        return;
+    }
     if workgroup_is_idle(thread) {
         return;
     }

@@ -12,6 +12,7 @@ struct Mesh {
     squared_phase: real,
     // A charge of 1 as an integer on the grid.
     units_per_charge: real,
+    // The slots that `mesh_results` has room for.
     count: u32,
 }
 var<uniform> mesh: Mesh;

@@ -52,6 +52,9 @@ fn spread_on_grid(corner: vec3u, splines: Splines, units: real, thread: u32) {
 
 @compute @workgroup_size(WORKGROUP)
 fn spread(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
+    if is_past_particles(flat_workgroup(group, groups)) {
+        return;
+    }
     if workgroup_is_idle(thread) {
         return;
     }

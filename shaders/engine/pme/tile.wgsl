@@ -26,12 +26,17 @@ fn takes_layer(thread: u32, layer: u32) -> bool {
     return layer % SHARERS == thread / PARTICLES;
 }
 
+// A rank leaves some slots empty.
+fn is_past_particles(group: u32) -> bool {
+    return DIVIDED && group * PARTICLES >= settings.count;
+}
+
 // Every thread must call it.
 fn find_tile(group: u32, thread: u32) -> Tile {
     let first = group * PARTICLES;
     let slot = first + thread % PARTICLES;
-    let has_particle = slot < mesh.count;
-    let middle = min(first + PARTICLES / 2u, mesh.count - 1u);
+    let has_particle = slot < settings.count && is_owned(slot);
+    let middle = min(first + PARTICLES / 2u, settings.count - 1u);
     let centre = site_of(middle).corner;
     let site = site_of(select(middle, slot, has_particle));
     let offset = vec3i((site.corner + GRID + GRID / 2u - centre) % GRID) - vec3i(GRID / 2u);

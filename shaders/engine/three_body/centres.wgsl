@@ -6,6 +6,7 @@
 
 #import engine/forces/gather
 #import engine/three_body/records
+#define WALKS_GHOSTS
 
 // The direction to each partner, and the distance.
 alias Bonds = array<real4, ROOM>;

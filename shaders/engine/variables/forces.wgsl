@@ -8,13 +8,17 @@ fn take_bias(me: Particle, lane: u32) {
     if lane != 0u {
         return;
     }
-    let starts = settings.methods.bias_starts;
-    sums.force += partial_sums[starts.y + me.slot].xyz;
-    // The virial belongs to no particle, so in an observation the host adds it.
-#if WANTS_VIRIAL && !OBSERVES
-    if me.slot == 0u {
-        sums.virial_normal += partial_sums[starts.x].xyz;
-        sums.virial_shear += partial_sums[starts.x + 1u].xyz;
-    }
+    sums.force += partial_sums[settings.methods.bias_starts.y + me.slot].xyz;
+#if WANTS_VIRIAL && !DIVIDED
+    take_bias_virial(me.slot);
 #end
+}
+
+// It belongs to no particle, so in an observation the host adds it.
+#provides on_first_rank
+fn take_bias_virial(number: u32) {
+    if number == 0u && !OBSERVES {
+        sums.virial_normal += partial_sums[settings.methods.bias_starts.x].xyz;
+        sums.virial_shear += partial_sums[settings.methods.bias_starts.x + 1u].xyz;
+    }
 }

@@ -22,7 +22,7 @@ fn has_moved() -> bool {
 @compute @workgroup_size(WORKGROUP)
 fn place_sites(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
     let number = flat_workgroup(group, groups) * WORKGROUP + local;
-    if !has_moved() || number >= SITES {
+    if !has_moved() || number >= SITES || !owns_tag(virtual_sites[number].tag) {
         return;
     }
     let site = virtual_sites[number];

@@ -42,11 +42,11 @@ fn site_forces(site: VirtualSite, vectors: mat2x3<real>) -> real3x3 {
 @compute @workgroup_size(WORKGROUP)
 fn share_out(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
     let slot = flat_workgroup(group, groups) * WORKGROUP + local;
-    if idle() || slot >= settings.count {
+    if idle() || slot >= settings.count || !is_owned(slot) {
         return;
     }
     let role = site_roles[tag_of(slot)];
-    let row = FORCES_START + settings.count + 2u * slot;
+    let row = FORCES_START + settings.capacity + 2u * slot;
     if role.x != NONE {
         let site = virtual_sites[role.x];
         let vectors = site_vectors(site);

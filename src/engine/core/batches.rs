@@ -378,14 +378,8 @@ fn land(core: &mut ForceCore, Progress { latest, observed, .. }: Progress) -> Re
     let status = report.status;
     core.clock.accept(report);
     core.rebuilds += u64::from(status.rebuilds);
-    if status.failed == 0 && status.entry_overflow != 0 {
-        core.config.layout.entry_bits = 32;
-        core.grow_lists(core.list_chunks().max(status.wanted_chunks) * 3 / 2 + 1)?;
-    } else if status.failed == 0 && status.wanted_chunks != 0 {
-        // When one replica's lists grow, all must follow.
-        core.grow_lists(
-            status.wanted_chunks + status.wanted_chunks / if core.context.layer.is_some() { 4 } else { 16 },
-        )?;
+    if status.failed == 0 {
+        core.mend_lists(&status)?;
     }
     Ok(Landing { status, observed })
 }

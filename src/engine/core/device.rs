@@ -15,7 +15,7 @@ use crate::engine::store::values::Values;
 use crate::engine::store::{Attribute, PropertyTable, Store};
 use crate::engine::sums::{Region, Sums};
 use crate::error::Result;
-use crate::gpu::shaders::engine::{Clock, Settings, buffers};
+use crate::gpu::shaders::engine::{Clock, Settings, Status, buffers};
 use crate::gpu::{Buffer, Context, Shared};
 use crate::system::SimulationBox;
 
@@ -28,6 +28,23 @@ pub(in crate::engine) struct Timing {
     pub coupling_interval: u32,
     /// The time step, if the velocities tell where the particles are going.
     pub inertial_dt: f64,
+}
+
+/// What a rank holds since its last rebuild, besides the counts of the store.
+#[derive(Clone, Copy, Default)]
+pub(in crate::engine) struct Census {
+    /// The slots that a rebuild sorts from.
+    pub unsorted: u32,
+    /// The particles that have no ghost in reach.
+    pub interior: u32,
+    pub groups: u32,
+}
+
+/// The two dispatches in which a rank's force kernel can take its particles.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::engine) enum Zone {
+    Interior,
+    Boundary,
 }
 
 pub(in crate::engine) struct ForceCore {
@@ -48,15 +65,16 @@ pub(in crate::engine) struct ForceCore {
     /// It changes whenever passes that were made before no longer hold.
     pub version: u64,
     pub rebuilds: u64,
+    pub census: Census,
     lists: Lists,
     cells: Cells,
     /// Of the special pairs.
     weights: Vec<[f64; 2]>,
     /// With groups, the species of their members other than the centres.
     outer_species: Option<Vec<u32>>,
-    /// For steps, and for observations.
-    settings: [Buffer<u8>; 2],
-    sent_settings: Vec<u8>,
+    /// For steps and for observations, and on a rank for the interior and the boundary.
+    settings: [Buffer<u8>; 4],
+    sent_settings: Vec<Vec<u8>>,
     binning: Binning,
     rebuild: Option<Schedule>,
     totals: Option<Schedule>,
@@ -79,11 +97,12 @@ impl ForceCore {
             force_sums: Region::default(),
             version: 0,
             rebuilds: 0,
+            census: Census::default(),
             lists: Lists::new(),
             cells: Cells::new(),
             weights: Vec::new(),
             outer_species,
-            settings: [const { Buffer::new(buffers::SETTINGS.cast()) }; 2],
+            settings: [const { Buffer::new(buffers::SETTINGS.cast()) }; 4],
             sent_settings: Vec::new(),
             parameters: Vec::new(),
             binning: Binning::Auto,
@@ -117,7 +136,7 @@ impl ForceCore {
         self.store.load(context, config, attributes, &self.properties.rows)?;
         self.cells.reserve(context, config)?;
         self.lists.load(context, config, &links, groups.as_ref(), &mut self.store.indices)?;
-        let by_tag = self.store.values.start + self.store.values.len() / 2;
+        let by_tag = self.store.values.start + values.columns.len() * config.capacity as usize;
         self.store.indices.buffer.write(context, by_tag, bytemuck::cast_slice(&values.columns.concat()));
         let chunks = if config.options.given_list { 1 } else { Lists::estimate(&config.layout).max(least_chunks) };
         self.lists.reserve(context, config, chunks)?;
@@ -161,7 +180,10 @@ impl ForceCore {
 
     pub fn set_binning(&mut self, binning: Binning) {
         // The library's sorts take one list at a time.
-        if self.context.layer.is_none() && std::mem::replace(&mut self.binning, binning) != binning {
+        if self.context.layer.is_none()
+            && self.config.options.rank.is_none()
+            && std::mem::replace(&mut self.binning, binning) != binning
+        {
             self.rebuild = None;
         }
     }
@@ -177,6 +199,19 @@ impl ForceCore {
         self.clock.stale = true;
         self.lists.reserve(&self.context, &self.config, chunks)?;
         self.send_settings()
+    }
+
+    /// The same if the `status` after a rebuild asks for it, which the result tells.
+    pub fn mend_lists(&mut self, status: &Status) -> Result<bool> {
+        if status.entry_overflow != 0 {
+            self.config.layout.entry_bits = 32;
+            self.grow_lists(self.list_chunks().max(status.wanted_chunks) * 3 / 2 + 1)?;
+        } else if status.wanted_chunks != 0 {
+            // When one replica's lists grow, all must follow.
+            let spare = status.wanted_chunks / if self.context.layer.is_some() { 4 } else { 16 };
+            self.grow_lists(status.wanted_chunks + spare)?;
+        }
+        Ok(status.entry_overflow != 0 || status.wanted_chunks != 0)
     }
 
     /// Sends a list that the host has made, in place of those that a rebuild makes.
@@ -204,7 +239,7 @@ impl ForceCore {
         let slack = 1e-5 * (layout.cutoff + layout.skin) + 8.0 * layout.widths.max_element() / 2f64.powi(32);
         // As `groups/common.wgsl` counts a radius.
         let in_units = |radius: f64| (1023.0 * radius / layout.cutoff).ceil() as u32;
-        let classes = layout.classes.unwrap_or_default();
+        let (classes, rank) = (layout.classes.unwrap_or_default(), self.config.options.rank);
         let settings = Settings {
             origin: bounds.origin,
             middle,
@@ -238,7 +273,7 @@ impl ForceCore {
             link_ranges_start: self.lists.link_ranges.start as u32,
             values_start: self.store.values.start as u32,
             terms_start: self.lists.terms.start as u32,
-            groups: layout.groups.map_or(0, |groups| groups.count),
+            groups: rank.map_or(layout.groups.map_or(0, |groups| groups.count), |_| self.census.groups),
             linked: self.config.links.heavily_linked,
             group_room: 4 * self.lists.chunks,
             least_group_radius: layout.groups.map_or(0, |groups| in_units(groups.least_radius)),
@@ -251,18 +286,31 @@ impl ForceCore {
             large: classes.sizes.large,
             large_threads: layout.large_threads(),
             stage_steps: self.timing.stage_steps.max(1) as f64,
+            tags: self.config.tags,
+            order_start: self.store.order.start as u32,
+            global_tags_start: self.store.global_tags.start as u32,
+            unsorted: self.census.unsorted,
+            threads: UVec2::new(0, u32::MAX),
+            rank: rank.map_or(0, |rank| rank.number),
         };
-        let encode = |observes: u32| {
-            let mut bytes = Settings::encode(&[Settings { observes, ..settings }], double).into_owned();
+        let split = self.census.interior * layout.lanes / layout.workgroup * layout.workgroup;
+        let variants = [
+            settings,
+            Settings { observes: 1, ..settings },
+            Settings { threads: UVec2::new(0, split), ..settings },
+            Settings { threads: UVec2::new(split, u32::MAX), ..settings },
+        ];
+        let encode = |settings: &Settings| {
+            let mut bytes = Settings::encode(std::slice::from_ref(settings), double).into_owned();
             bytes.resize(bytes.len().next_multiple_of(32), 0);
             [&bytes[..], &self.parameters].concat()
         };
-        let bytes = encode(0);
+        let bytes: Vec<_> = variants[..if rank.is_some() { 4 } else { 2 }].iter().map(encode).collect();
         if bytes == self.sent_settings {
             return Ok(());
         }
         let mut is_new = false;
-        for (buffer, bytes) in self.settings.iter_mut().zip([&bytes, &encode(1)]) {
+        for (buffer, bytes) in self.settings.iter_mut().zip(&bytes) {
             is_new |= buffer.reserve(&self.context, bytes.len())?;
             buffer.write(&self.context, 0, bytes);
         }
@@ -271,6 +319,11 @@ impl ForceCore {
             self.invalidate();
         }
         Ok(())
+    }
+
+    /// Has the force kernel of the passes that `builder` makes take only one zone.
+    pub fn confine(&self, builder: &mut PassBuilder<'_>, zone: Zone) {
+        builder.bindings.add(&self.settings[2 + zone as usize]);
     }
 
     /// A builder with all the core's buffers bound, to which a client adds its own.

@@ -10,5 +10,5 @@ mod plan;
 mod profile;
 
 pub(super) use batches::{Batches, Landing, Sample, Signature, Work};
-pub(super) use device::{ForceCore, Timing};
+pub(super) use device::{Census, ForceCore, Timing, Zone};
 pub(super) use plan::{Contents, Plan};

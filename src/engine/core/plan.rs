@@ -18,6 +18,7 @@ pub(in crate::engine) struct Contents<'a> {
     pub dimensions: usize,
     /// The slots.
     pub capacity: usize,
+    pub tags: usize,
     pub properties: PropertyTable,
     pub shaped: bool,
     pub attributes: Vec<&'static Attribute>,
@@ -50,6 +51,7 @@ impl Plan {
             field,
             dimensions,
             capacity,
+            tags,
             mut properties,
             shaped,
             attributes,
@@ -59,8 +61,8 @@ impl Plan {
             options,
         } = contents;
         groups.iter_mut().for_each(|groups| groups.linked_tags = links.heavily_linked());
-        if capacity >= 1 << 28 {
-            return Err(Error::input(format!("{capacity} particles are too many for one GPU")));
+        if capacity.max(tags) >= 1 << 28 {
+            return Err(Error::input(format!("{} particles are too many for one GPU", capacity.max(tags))));
         }
         let has_attribute = values.columns.len() > usize::from(values.has_reaches);
         let value_in_label = has_attribute
@@ -73,6 +75,7 @@ impl Plan {
             layout,
             options,
             capacity: capacity as u32,
+            tags: tags as u32,
             attributes: attributes.iter().map(|attribute| attribute.name).collect(),
             value_columns: values.columns.len() as u32,
             has_reaches: values.has_reaches,

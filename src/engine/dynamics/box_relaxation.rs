@@ -1,10 +1,10 @@
 //! A box that relaxes in a minimisation.
 
 use super::members::Members;
-use super::method::{Method, Needs};
+use super::method::{Method, Needs, Setup};
 use crate::backend::Controls;
 use crate::gpu::Source;
-use crate::gpu::shaders::engine::{BoxMoves, dynamics};
+use crate::gpu::shaders::engine::{BoxMoves, Stepping, dynamics};
 use crate::system::{Dynamics, System};
 
 pub(super) struct BoxRelaxation;
@@ -24,5 +24,10 @@ impl Method for BoxRelaxation {
 
     fn declare_state(&self, states: &mut Members) {
         states.add("box_moves: BoxMoves", BoxMoves::default());
+    }
+
+    fn configure(&self, setup: &Setup<'_>, _: &mut Stepping, parameters: &mut Members) {
+        let particles = setup.controls.whole.map_or(setup.config.tags, |whole| whole.particles);
+        parameters.add("particles: real", f64::from(particles));
     }
 }

@@ -32,12 +32,18 @@ impl GrainContacts {
 
 /// The length of each half of `shear_records`.
 fn half(core: &ForceCore) -> usize {
-    core.config.capacity as usize * MOST_CONTACTS + 1
+    core.config.tags as usize * MOST_CONTACTS + 1
 }
 
 /// What the device holds of `value`.
 fn rounded(value: f64, double: bool) -> f64 {
     if double { value } else { f64::from(value as f32) }
+}
+
+/// The grain of a [`ShearSpring`]'s pair that keeps it.
+pub(in crate::engine) fn owner_of_spring(system: &System, [a, b]: [u32; 2], double: bool) -> u32 {
+    let radius = |tag: u32| rounded(system.grain_radius(tag as usize), double);
+    if b >= ShearSpring::FIRST_WALL || radius(a) <= radius(b) { a } else { b }
 }
 
 impl Method for GrainContacts {
@@ -85,9 +91,8 @@ impl Method for GrainContacts {
 
     fn restart(&mut self, system: &System, _: &Controls, core: &ForceCore, state: &State) {
         let (double, time, mut records) = (core.config.double(), state.contacts.time, vec![END; half(core)]);
-        let radius = |tag: u32| rounded(system.grain_radius(tag as usize), double);
         for &ShearSpring { pair: [a, b], stretch } in &state.contacts.springs {
-            let is_owner = b >= ShearSpring::FIRST_WALL || radius(a) <= radius(b);
+            let is_owner = owner_of_spring(system, [a, b], double) == a;
             let (owner, partner, stretch) = if is_owner { (a, b, stretch) } else { (b, a, -stretch) };
             // With more than fit, the next step fails.
             let own = &mut records[owner as usize * MOST_CONTACTS..][..MOST_CONTACTS];

@@ -60,7 +60,7 @@ impl Method for Minimizer {
     }
 
     fn restart(&mut self, system: &System, controls: &Controls, core: &ForceCore, state: &State) {
-        self.resting = Arc::new(Resting::new(system, state, &controls.stage));
+        self.resting = Arc::new(Resting::new(system, state, &controls.stage, core.store.uploaded_tags()));
         if system.is_constrained() {
             let velocities: Vec<DVec4> = state.velocities.iter().map(|velocity| velocity.extend(0.0)).collect();
             self.resting_velocities.write(&core.context, 0, &velocities);
@@ -94,8 +94,8 @@ struct Resting {
 }
 
 impl Resting {
-    fn new(system: &System, state: &State, stage: &Stage) -> Self {
-        let moving = (0..system.len()).filter(|&index| !system.is_frozen(stage, index));
+    fn new(system: &System, state: &State, stage: &Stage, owned: impl Iterator<Item = usize> + Clone) -> Self {
+        let moving = owned.filter(|&index| !system.is_frozen(stage, index));
         let inertia = system.units.inertia();
         let mut tensor = [0.0; 6];
         for index in moving.clone() {

@@ -7,6 +7,7 @@ use super::method::{Method, Setup, StepKernels};
 use crate::backend::Controls;
 use crate::engine::core::ForceCore;
 use crate::engine::schedule::{Phase, Schedule};
+use crate::engine::sums::SharedSums;
 use crate::error::Result;
 use crate::gpu::Source;
 use crate::gpu::shaders::engine::{Flow, Stepping, dynamics};
@@ -45,6 +46,10 @@ impl Method for FlowSlabs {
         let Some(FlowProfile { axis, bins }) = setup.controls.stage.flow else { return };
         let Self { start, workgroups } = *self;
         parameters.add("flow: Flow", Flow { edge: DVec3::AXES[axis], bins, start, workgroups });
+    }
+
+    fn shared_sums(&self) -> Option<SharedSums> {
+        Some(SharedSums { start: self.start, rows: 1, width: FlowProfile::MOST_BINS, largest: None })
     }
 
     fn schedule(&self, kernels: &StepKernels<'_>, schedule: &mut Schedule) -> Result<()> {

@@ -1,12 +1,12 @@
 //! What it takes to have a part in a step.
 
 use super::members::Members;
-use crate::backend::{Controls, Evaluation};
+use crate::backend::{Controls, Evaluation, Whole};
 use crate::engine::buffers::StepBindings;
 use crate::engine::config::{Config, Wanted};
 use crate::engine::core::ForceCore;
 use crate::engine::schedule::{PassBuilder, Phase, Schedule};
-use crate::engine::sums::Totals;
+use crate::engine::sums::{SharedSums, Totals};
 use crate::error::Result;
 use crate::gpu::shaders::engine::Stepping;
 use crate::gpu::{Download, Downloaded, Source};
@@ -61,6 +61,11 @@ pub(in crate::engine) trait Method: Send {
     /// Adds passes of its own.
     fn schedule(&self, _kernels: &StepKernels<'_>, _schedule: &mut Schedule) -> Result<()> {
         Ok(())
+    }
+
+    /// What its own passes have summed, and ranks must add up before the hook `decide` is called.
+    fn shared_sums(&self) -> Option<SharedSums> {
+        None
     }
 
     /// Adds its part to an observation.
@@ -122,6 +127,9 @@ pub(in crate::engine) struct Counts {
 
 impl Counts {
     pub fn new(system: &System, controls: &Controls) -> Self {
+        if let Some(Whole { freedom, tail_virial, .. }) = controls.whole {
+            return Self { freedom, tail_virial };
+        }
         let tails = system.forces.iter().zip(system.tail_corrections());
         Self {
             freedom: system.thermostat_freedom(&controls.stage),

@@ -10,8 +10,8 @@ use crate::engine::clock::step_of;
 use crate::engine::config::{Config, PLAIN_WORKGROUP, Wanted};
 use crate::engine::core::{ForceCore, Sample};
 use crate::engine::forces::ForceCode;
-use crate::engine::schedule::{PassBuilder, Phase, Schedule};
-use crate::engine::sums::{Region, tensor};
+use crate::engine::schedule::{Meeting, Pass, PassBuilder, Phase, Schedule};
+use crate::engine::sums::{Region, SharedSums, tensor};
 use crate::error::Result;
 use crate::gpu::shaders::engine::{Rescaling, Stepping, buffers, dynamics};
 use crate::gpu::{Buffer, Download, Source};
@@ -211,6 +211,10 @@ impl Methods {
             forces: &|| code.source(config, wanted),
         };
         self.active().try_for_each(|method| method.schedule(&kernels, &mut schedule))?;
+        if config.options.rank.is_some() && !wanted.observes() && self.joins(Phase::Reduce) {
+            let phase = if self.takes_turns(wanted) { Phase::Place } else { Phase::Reduce };
+            schedule.add(phase, Pass::Meeting(Meeting::Sums(self.shared_sums(core))));
+        }
         if wanted.observes() || self.fuses(wanted) {
             return Ok(schedule);
         }
@@ -221,6 +225,16 @@ impl Methods {
         let integrate = source(config.layout.workgroup).import(&dynamics::INTEGRATE);
         schedule.add(Phase::Integrate, builder.pass("integrate", &integrate, "integrate", config.particle_rows())?);
         Ok(schedule)
+    }
+
+    /// All that `reduce.wgsl` and the hook `decide` read of `partial_sums`.
+    fn shared_sums(&self, core: &ForceCore) -> Vec<SharedSums> {
+        let Region { start, rows, .. } = self.tallies;
+        // A minimiser keeps the largest push in the second column.
+        let tallies = SharedSums { start, rows, width: 3, largest: self.needs().trial_moves.then_some(1) };
+        let virial = SharedSums { start: 0, rows: core.force_sums.rows, width: 2, largest: None };
+        let more = self.active().filter_map(Method::shared_sums);
+        [tallies].into_iter().chain(self.needs().virial.then_some(virial)).chain(more).collect()
     }
 
     /// The totals of an observation: the forces', the kinetic energy, and each method's part.

@@ -28,7 +28,8 @@ mod verlet;
 mod virtual_sites;
 mod walls;
 
-pub(super) use method::Counts;
+pub(super) use contacts::owner_of_spring;
+pub(super) use method::{Counts, Needs};
 pub(super) use methods::Methods;
 pub(super) use motion::attributes;
 

@@ -5,6 +5,7 @@ use std::any::Any;
 use indexmap::IndexMap;
 
 use super::tables::{Row, Tables};
+use crate::backend::Whole;
 use crate::engine::buffers::StepBindings;
 use crate::engine::config::{Config, Wanted};
 use crate::engine::schedule::{PassBuilder, Schedule};
@@ -28,6 +29,8 @@ pub(in crate::engine) struct ForceField<'a> {
     pub derivatives: &'a [String],
     /// The time step, if the particles have velocities for a pair thermostat to act on.
     pub thermostat_dt: Option<f64>,
+    /// There is one on a rank.
+    pub whole: Option<Whole>,
 }
 
 impl ForceField<'_> {

@@ -125,6 +125,7 @@ impl<'a> Admission<'a> {
                 field: catalog.field(),
                 dimensions: catalog.system.dimensions,
                 capacity,
+                tags: capacity,
                 properties: catalog.properties(&varieties)?,
                 shaped: catalog.shaped,
                 attributes: catalog.shaped.then_some(&ORIENTATION).into_iter().collect(),

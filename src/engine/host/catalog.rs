@@ -87,7 +87,15 @@ impl Catalog {
 
     pub fn field(&self) -> ForceField<'_> {
         let System { units, forces, .. } = &self.system;
-        ForceField { units: *units, forces, groups: u32::MAX, ramps: None, derivatives: &[], thermostat_dt: None }
+        ForceField {
+            units: *units,
+            forces,
+            groups: u32::MAX,
+            ramps: None,
+            derivatives: &[],
+            thermostat_dt: None,
+            whole: None,
+        }
     }
 
     /// A table with one label for each of `varieties`.

@@ -28,9 +28,10 @@ pub(in crate::engine) struct GroupLists {
 }
 
 impl GroupLists {
-    pub fn new(context: &Context, tables: &GroupTables) -> Result<Self> {
+    /// It has room for `count` of the groups.
+    pub fn new(context: &Context, tables: &GroupTables, count: u32) -> Result<Self> {
         let mut lists = Self {
-            count: tables.groups.len() as u32,
+            count,
             has_bonded: !tables.bonded_groups.is_empty(),
             group_of: Buffer::new(buffers::GROUP_OF),
             table: Buffer::new(buffers::GROUP_TABLE),
@@ -44,8 +45,8 @@ impl GroupLists {
         lists.table.upload(context, &tables.groups)?;
         lists.bonded.upload(context, &tables.bonded_groups)?;
         lists.linked_tags.upload(context, &tables.linked_tags)?;
-        lists.slots.reserve(context, 2 * tables.groups.len())?;
-        lists.spheres.reserve(context, tables.groups.len())?;
+        lists.slots.reserve(context, 2 * count as usize)?;
+        lists.spheres.reserve(context, count as usize)?;
         Ok(lists)
     }
 

@@ -16,7 +16,7 @@ const HYDROGEN_SHARE: f64 = 0.7;
 
 pub(in crate::engine) struct Groups {
     /// The centre, the two outer members and the virtual site, or `NONE`.
-    members: Vec<[u32; 4]>,
+    pub members: Vec<[u32; 4]>,
 }
 
 /// The arrays that `groups/common.wgsl` and `groups/build.wgsl` describe.

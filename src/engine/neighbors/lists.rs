@@ -91,7 +91,10 @@ impl Lists {
             self.given_entries.release();
         }
         self.groups = None;
-        self.groups = groups.map(|tables| GroupLists::new(context, tables)).transpose()?;
+        self.groups = groups
+            .zip(config.layout.groups)
+            .map(|(tables, layout)| GroupLists::new(context, tables, layout.count))
+            .transpose()?;
         self.partners.upload(context, &links.partners)?;
         self.links.upload(context, &links.links)?;
         self.far_specials.upload(context, &links.far_specials)

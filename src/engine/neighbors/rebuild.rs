@@ -89,7 +89,7 @@ impl Cells {
             .import(&neighbors::BUILD);
 
         let mut schedule = Schedule::default();
-        let mut add = |pass| schedule.add(Phase::Rebuild, pass);
+        let mut add = |pass| schedule.add(Phase::Sort, pass);
         add(builder.pass("cell ids", &locate, "locate", workgroups)?);
         if totals_tiles {
             add(builder.pass("cell ranges", &scan, "total_tiles", tiles)?);
@@ -105,6 +105,7 @@ impl Cells {
             }
         });
         add(builder.pass("sort: reorder", &reorder, "reorder", workgroups)?);
+        let mut add = |pass| schedule.add(Phase::Rebuild, pass);
         if let Some(groups) = &lists.groups {
             groups.passes(builder)?.into_iter().for_each(add);
             return Ok(schedule);

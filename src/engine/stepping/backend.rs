@@ -162,6 +162,7 @@ impl Backend for Engine {
             bytes_uploaded: context.bytes_uploaded(),
             device_bytes: self.core.device_bytes(&builder),
             host_bytes: host_bytes.into_iter().map(|(name, bytes)| (name.to_owned(), bytes as u64)).collect(),
+            ..Statistics::default()
         }
     }
 

@@ -13,7 +13,8 @@ use super::replica::Replica;
 use crate::backend::{Controls, Passed, PendingState};
 use crate::engine::capabilities::{Capabilities, open_context};
 use crate::engine::config::{Config, Wanted};
-use crate::engine::core::{Batches, ForceCore, Signature, Timing, Work};
+use crate::engine::core::{Batches, ForceCore, Plan, Signature, Timing, Work};
+use crate::engine::domain::Share;
 use crate::engine::dynamics::{Counts, Methods};
 use crate::engine::exchange::{Inbox, Sent};
 use crate::engine::faults;
@@ -22,7 +23,7 @@ use crate::engine::schedule::{PassBuilder, Phase, Schedule, Schedules};
 use crate::engine::store::{Encoding, Particles};
 use crate::error::Result;
 use crate::gpu::shaders::engine::{Status, buffers};
-use crate::gpu::{Buffer, Download, Gpu, Wait};
+use crate::gpu::{Buffer, Context, Download, Gpu, Wait};
 use crate::system::{Force, Interaction, Precision, Rattle, State, System};
 
 pub(crate) struct Engine {
@@ -71,7 +72,30 @@ impl Engine {
         let common =
             replica.as_ref().and_then(|own| own.layout(system, &controls.stage, (precision, capabilities), None));
         let layout = common.map_or_else(|| layout(system, &controls.stage, precision, capabilities), Ok)?;
-        let (plan, methods) = plan(system, controls, layout, precision, capabilities)?;
+        let planned = plan(system, controls, layout, precision, capabilities, None)?;
+        Self::of_plan(context, system, controls, planned, replica, None)
+    }
+
+    /// One that holds a rank's `share`, whose members `system` has. It cannot take a step by itself.
+    pub(super) fn of_share(
+        gpu: &Gpu,
+        system: &System,
+        controls: &Controls,
+        precision: Precision,
+        share: &Share,
+    ) -> Result<Self> {
+        let planned = plan(system, controls, share.layout, precision, Capabilities::of(gpu), Some(share))?;
+        Self::of_plan(open_context(gpu, precision)?, system, controls, planned, None, Some(share))
+    }
+
+    fn of_plan(
+        context: Context,
+        system: &System,
+        controls: &Controls,
+        (plan, methods): (Plan, Methods),
+        replica: Option<Replica>,
+        share: Option<&Share>,
+    ) -> Result<Self> {
         let mut engine = Self {
             system: system.without_state(),
             controls: controls.clone(),
@@ -91,6 +115,9 @@ impl Engine {
             off_constraints: false,
             state_staging: Arc::default(),
         };
+        if let Some(share) = share {
+            engine.core.store.confine(&engine.core.context, &share.members, &share.owned);
+        }
         engine.finish_loading(&system.state, true)?;
         Ok(engine)
     }
@@ -107,7 +134,7 @@ impl Engine {
     /// Replaces everything but the step and, unless a `new_stage` begins, what the methods remember.
     pub(super) fn load_with(&mut self, system: &System, layout: Layout, new_stage: bool) -> Result<()> {
         let (precision, capabilities) = (self.core.config.precision, self.core.config.capabilities);
-        let (plan, methods) = plan(system, &self.controls, layout, precision, capabilities)?;
+        let (plan, methods) = plan(system, &self.controls, layout, precision, capabilities, None)?;
         let forgets = new_stage || methods.states.bytes.len() != self.core.clock.states.len();
         (self.system, self.methods, self.inbox) = (system.without_state(), methods, Inbox::new());
         self.atom_results.release();
@@ -185,6 +212,17 @@ impl Engine {
     pub(super) fn change_forces(&mut self, system: &System) -> Result<()> {
         self.core.set_field(force_field(system, &self.controls, &self.methods))?;
         self.system.forces.clone_from(&system.forces);
+        self.follow_forces()
+    }
+
+    /// The same on a rank, which has no use for the old forces if that fails.
+    pub(super) fn set_forces(&mut self, forces: Vec<Force>) -> Result<()> {
+        self.system.forces = forces;
+        self.core.set_field(force_field(&self.system, &self.controls, &self.methods))?;
+        self.follow_forces()
+    }
+
+    fn follow_forces(&mut self) -> Result<()> {
         self.methods.refresh(&self.system, &self.core);
         self.methods.counts = Counts::new(&self.system, &self.controls);
         self.send_parameters()
@@ -208,23 +246,18 @@ impl Engine {
     }
 
     pub(super) fn change_controls(&mut self, controls: &Controls) -> Result<()> {
-        let identity = |Controls { stage, stage_start, .. }: &Controls| {
-            let thermostat = (stage.thermostatted, stage.thermostat_axes, stage.flow);
-            let of_box = (stage.deform.is_some(), stage.changes_box(), stage.is_flexible());
-            (*stage_start, discriminant(&stage.dynamics), stage.frozen, thermostat, of_box)
-        };
-        if identity(controls) != identity(&self.controls) {
+        if is_new_stage(controls, &self.controls) {
             return self.reload(Some(controls));
         }
         let old = std::mem::replace(&mut self.controls, controls.clone());
-        if (controls.groups, controls.stage.dt, &controls.stage.globals)
-            != (old.groups, old.stage.dt, &old.stage.globals)
+        if (controls.groups, controls.stage.dt, &controls.stage.globals, controls.whole)
+            != (old.groups, old.stage.dt, &old.stage.globals, old.whole)
         {
             self.core.set_field(force_field(&self.system, controls, &self.methods))?;
             self.methods.counts = Counts::new(&self.system, controls);
         }
         if self.methods.pick(&self.system, controls) {
-            self.schedules.clear();
+            self.core.version += 1;
         }
         if controls.binning != old.binning {
             self.batches.forget_times();
@@ -269,17 +302,20 @@ impl Engine {
             is_new |= atom_results.reserve(&core.context, results)?;
         }
         if is_new {
-            schedules.clear();
-            self.observer.forget_views();
+            core.version += 1;
         }
         let make = || methods.schedule(system, core, &pass_builder(core, methods, atom_results, wanted), wanted);
         schedules.get(core.version, wanted, make)
     }
 
-    /// Follows the device's box, and reports or mends whatever stopped the steps.
-    pub(super) fn accept(&mut self, status: &Status) -> Result<()> {
+    pub(super) fn follow_box(&mut self) {
         self.core.bounds = self.core.bounds_at(&self.core.clock.now);
         self.system.state.bounds = self.core.bounds;
+    }
+
+    /// Follows the device's box, and reports or mends whatever stopped the steps.
+    pub(super) fn accept(&mut self, status: &Status) -> Result<()> {
+        self.follow_box();
         if faults::halos_are_too_shallow(status) {
             let (system, halo) = (self.present_system()?, 2 * self.core.config.layout.halo);
             return self.load_with(&system, Layout { halo, ..self.layout_for(&system, &self.controls)? }, false);
@@ -319,10 +355,20 @@ impl Engine {
 
     /// Brings the raw arrays to the host. Their conversion takes far longer, and needs nothing of the engine.
     pub(super) fn begin_download(&mut self) -> Result<PendingState> {
-        // An observation gives velocities the half kick that they lack, and holds drawn ones to the constraints.
-        let drawn = self.methods.needs().draws_velocities && self.methods.joins(Phase::Constrain);
-        let closes = self.core.clock.now.pending_dt != 0.0 || drawn;
+        let closes = self.needs_closing();
         let encoder = if closes { self.record_observation(Wanted::Totals)? } else { self.core.context.encoder() };
+        self.download(encoder, closes)
+    }
+
+    /// Whether it takes an observation to give velocities the half kick that they lack, or to hold drawn ones to the
+    /// constraints.
+    pub(super) fn needs_closing(&self) -> bool {
+        let drawn = self.methods.needs().draws_velocities && self.methods.joins(Phase::Constrain);
+        self.core.clock.now.pending_dt != 0.0 || drawn
+    }
+
+    /// The same after `encoder`, which `closes` the step if it holds such an observation.
+    pub(super) fn download(&mut self, encoder: wgpu::CommandEncoder, closes: bool) -> Result<PendingState> {
         let (core, spare) = (&self.core, Arc::clone(&self.state_staging));
         let mut download = spare.lock().map(|mut spare| std::mem::take(&mut *spare)).unwrap_or_default();
         let parts = core.store.ask(&core.context, &mut download, core.clock.parity, closes);
@@ -344,6 +390,16 @@ impl Engine {
             Ok(state)
         }))
     }
+}
+
+/// Whether two sets of controls differ in more than numbers, so that the system has to be loaded again.
+pub(super) fn is_new_stage(new: &Controls, old: &Controls) -> bool {
+    let identity = |Controls { stage, stage_start, .. }: &Controls| {
+        let thermostat = (stage.thermostatted, stage.thermostat_axes, stage.flow);
+        let of_box = (stage.deform.is_some(), stage.changes_box(), stage.is_flexible());
+        (*stage_start, discriminant(&stage.dynamics), stage.frozen, thermostat, of_box)
+    };
+    identity(new) != identity(old)
 }
 
 /// A builder with every buffer of a step or an observation bound.

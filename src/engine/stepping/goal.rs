@@ -1,9 +1,13 @@
 //! Steps that have been asked for.
 
+use serde::{Deserialize, Serialize};
+
 use crate::engine::clock::Due;
 use crate::engine::core::Batches;
+use crate::engine::dynamics::Needs;
+use crate::gpu::shaders::engine::Status;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Goal {
     pub step: u64,
     /// Whether each state is tried before it stands, and whether the present one still has to be.
@@ -14,6 +18,17 @@ pub(super) struct Goal {
 }
 
 impl Goal {
+    /// That of `steps` more steps from this `step`, under methods with these `needs`.
+    pub fn new(step: u64, steps: u64, needs: Needs) -> Self {
+        let tries = needs.trial_moves && steps > 0;
+        Self { step: step.saturating_add(steps), tries, untried: tries, observations: None }
+    }
+
+    /// What is left of it after steps that have ended with this `status`.
+    pub fn after(self, status: &Status) -> Option<Self> {
+        (status.converged == 0).then_some(Self { untried: self.tries && status.accepted == 0, ..self })
+    }
+
     /// The ticks to take next from this `step`, and the observations that are due in them.
     pub fn next_ticks(&self, step: u64) -> (u32, Due) {
         // Trying the last state takes one more tick.

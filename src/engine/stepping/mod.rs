@@ -7,9 +7,11 @@ mod goal;
 mod observe;
 mod plan;
 mod pursuit;
+mod ranks;
 mod replica;
 mod saved;
 
 pub(crate) use engine::Engine;
 pub(crate) use plan::{check, wgsl};
+pub(crate) use ranks::{Divided, Team, follow};
 pub(crate) use replica::Replica;

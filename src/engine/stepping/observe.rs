@@ -58,7 +58,7 @@ impl Observer {
     ) -> Result<()> {
         core.totals()?.encode(&mut encoder, 0);
         let (context, config, download) = (&core.context, &core.config, &mut self.download);
-        let count = config.capacity as usize;
+        let count = config.tags as usize;
         let mut columns = |wanted: bool, first: usize, width: usize| {
             download.ask(context, atom_results, if wanted { first * count..(first + width) * count } else { 0..0 })
         };
@@ -103,10 +103,6 @@ impl Observer {
             (downloaded.get(parts.status).at(0), evaluation)
         });
         read.map(Some)
-    }
-
-    pub fn forget_views(&mut self) {
-        self.views.clear();
     }
 
     /// Records the pass that fills the view. All but places come from an observation that `encoder` holds already.

@@ -4,6 +4,7 @@ use crate::backend::Controls;
 use crate::engine::capabilities::Capabilities;
 use crate::engine::config::Options;
 use crate::engine::core::{Contents, Plan};
+use crate::engine::domain::Share;
 use crate::engine::dynamics::{self, Methods};
 use crate::engine::forces::{ForceField, check_grid, suit_groups};
 use crate::engine::layout::{GroupSurvey, Layout, Survey};
@@ -24,15 +25,18 @@ pub(super) fn plan(
     layout: Layout,
     precision: Precision,
     capabilities: Capabilities,
+    share: Option<&Share>,
 ) -> Result<(Plan, Methods)> {
     let methods = Methods::new(dynamics::all(), system, controls, precision == Precision::Double);
     let (forces, count) = (&system.forces, system.len());
     let mut specials = if system.cutoff() > 0.0 { system.special_pairs() } else { Vec::new() };
-    let groups = layout.groups.map(|_| Groups::new(system).tables(count, &mut specials));
+    let groups = || share.map_or_else(|| Groups::new(system), |share| Groups { members: share.groups.clone() });
+    let groups = layout.groups.map(|_| groups().tables(count, &mut specials));
     let contents = Contents {
         field: force_field(system, controls, &methods),
         dimensions: system.dimensions,
-        capacity: count,
+        capacity: share.map_or(count, |share| share.capacity as usize),
+        tags: count,
         properties: PropertyTable::of(system)?,
         shaped: !system.particles.shapes.is_empty(),
         attributes: dynamics::attributes(system),
@@ -43,6 +47,7 @@ pub(super) fn plan(
             tracks_slots: methods.joins(Phase::Constrain) || !system.virtual_sites.is_empty() || system.has_variables(),
             moves: true,
             state_bytes: methods.states.bytes.len(),
+            rank: share.map(|share| share.rank),
             ..Options::default()
         },
     };
@@ -58,6 +63,7 @@ pub(super) fn force_field<'a>(system: &'a System, controls: &'a Controls, method
         ramps: Some(&stage.globals),
         derivatives: &system.derivatives,
         thermostat_dt: (has_inertia && stage.dt > 0.0).then_some(stage.dt),
+        whole: controls.whole,
     }
 }
 
@@ -89,11 +95,15 @@ pub(super) fn layout_at(
         stride: stride(system, stage, temperature, lightest).map(|stride| stride * weight_of_rebuilds(system, stage)),
         box_changes: stage.changes_box() || any_box,
         shears: stage.deform.is_some() || stage.is_flexible(),
-        groups: survey_groups(system, stage, precision, temperature),
-        classes: SizeClasses::of(system).filter(|_| !has_reaches(system)),
+        // A rank with its own halos has two slots for some tags.
+        groups: survey_groups(system, stage, precision, temperature).filter(|_| capabilities.ranks != 1),
+        classes: SizeClasses::of(system).filter(|_| !has_reaches(system) && capabilities.ranks == 0),
     };
     // Halos that are deep enough for f64 would hold most of a network, and a minimiser has its own use for faults.
-    let has_patches = precision != Precision::Double && !matches!(stage.dynamics, Dynamics::Minimize { .. });
+    // Ranks cannot take a step again.
+    let has_patches = precision != Precision::Double
+        && capabilities.ranks == 0
+        && !matches!(stage.dynamics, Dynamics::Minimize { .. });
     Ok(Layout {
         halo: if has_patches { FIRST_HALO } else { 0 },
         box_changes: stage.changes_box(),
@@ -192,7 +202,7 @@ fn stride(system: &System, stage: &Stage, temperature: Option<f64>, lightest: f6
 pub(crate) fn wgsl(system: &System, stage: &Stage, precision: Precision) -> Result<String> {
     let (controls, capabilities) = (Controls::new(stage.clone()), Capabilities::default());
     let (plan, mut methods) =
-        plan(system, &controls, layout(system, stage, precision, capabilities)?, precision, capabilities)?;
+        plan(system, &controls, layout(system, stage, precision, capabilities)?, precision, capabilities, None)?;
     methods.configure(system, &controls, &plan.config, system.state.bounds);
     let source = methods.step_source(system, &plan.config, &plan.code, methods.wanted_in_step());
     source.validate()?;

@@ -16,9 +16,7 @@ const MOST_STACKED: usize = 6;
 impl Engine {
     /// Asks for `steps` more steps, or fewer if a minimisation converges. Afterwards the lists are valid.
     pub(super) fn aim(&mut self, steps: u64) {
-        let tries = self.methods.needs().trial_moves && steps > 0;
-        let step = self.core.clock.step().saturating_add(steps);
-        self.goal = Some(Goal { step, tries, untried: tries, observations: None });
+        self.goal = Some(Goal::new(self.core.clock.step(), steps, self.methods.needs()));
     }
 
     /// The same, with an observation at each multiple of `every` on the way.
@@ -72,7 +70,7 @@ impl Engine {
             goal.observations = goal.observations.map(|(_, every)| (step.saturating_add(every), every));
         }
         self.accept(&status)?;
-        Ok((status.converged == 0).then_some(Goal { untried: goal.tries && status.accepted == 0, ..goal }))
+        Ok(goal.after(&status))
     }
 
     /// Works towards the goal, and gives whether it is reached. An error ends it at the last good step.

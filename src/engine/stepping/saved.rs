@@ -4,7 +4,6 @@
 use super::engine::Engine;
 use super::first_release;
 use super::plan::{allows_groups, suits};
-use crate::engine::config::PLAIN_WORKGROUP;
 use crate::engine::layout::{GroupLayout, Layout};
 use crate::engine::neighbors::Groups;
 use crate::error::{Error, Result};
@@ -52,10 +51,9 @@ pub(super) fn restore(engine: &mut Engine, saved: &[u8]) -> Result<bool> {
     let layout: Layout = serde_json::from_slice(layout).map_err(|_| damaged())?;
     // Under other forces the old lists mean nothing, and a smaller GPU cannot run every layout.
     let config = &engine.core.config;
-    let fits = layout.workgroup <= PLAIN_WORKGROUP || config.capabilities.wide_workgroups;
+    let fits = layout.runs_with(config.capabilities);
     let has_groups = |groups: GroupLayout| {
-        groups.lanes <= config.capabilities.subgroup
-            && allows_groups(&engine.system, &engine.controls.stage, config.precision)
+        allows_groups(&engine.system, &engine.controls.stage, config.precision)
             && groups.count as usize == Groups::new(&engine.system).len()
     };
     if !suits(&layout, &engine.system) || !fits || !layout.groups.is_none_or(has_groups) {

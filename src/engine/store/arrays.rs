@@ -14,12 +14,19 @@ use crate::gpu::shaders::engine::{Properties, buffers};
 use crate::gpu::{Buffer, Context, Download, Downloaded, Elements, Part, Shared};
 use crate::system::{SimulationBox, State};
 
+/// The marks beside a tag in an anchor, as `store.wgsl` has them.
+const GHOST: u32 = 1 << 31;
+const BOUNDARY: u32 = 1 << 30;
+
 pub(in crate::engine) struct Store {
     /// The slots in use.
     pub count: u32,
-    /// Tags from here on are ghosts': copies of particles that are owned elsewhere.
+    /// The slots that hold no ghost, which is a copy of a particle that is owned elsewhere. A host's have the first tags.
     pub owned: u32,
     capacity: usize,
+    tags: usize,
+    /// On a rank, the tags of the particles that are uploaded.
+    uploaded: Option<Vec<u32>>,
     has_low_bits: bool,
     registered: Vec<&'static Attribute>,
     positions: BufferPair<UVec4>,
@@ -33,6 +40,9 @@ pub(in crate::engine) struct Store {
     pub slots: Range<usize>,
     /// The columns of [`Values`](super::values::Values) by slot, and then by tag.
     pub values: Range<usize>,
+    /// On a rank, the slot that each thread takes, and each tag's in the whole system.
+    pub order: Range<usize>,
+    pub global_tags: Range<usize>,
 }
 
 impl Store {
@@ -41,6 +51,8 @@ impl Store {
             count: 0,
             owned: 0,
             capacity: 0,
+            tags: 0,
+            uploaded: None,
             has_low_bits: false,
             registered: Vec::new(),
             positions: BufferPair::new(buffers::POSITION, buffers::NEXT_POSITION),
@@ -51,6 +63,8 @@ impl Store {
             indices: Pool::new(buffers::INDICES),
             slots: 0..0,
             values: 0..0,
+            order: 0..0,
+            global_tags: 0..0,
         }
     }
 
@@ -62,7 +76,8 @@ impl Store {
         attributes: Vec<&'static Attribute>,
         properties: &[Properties],
     ) -> Result<()> {
-        let capacity = config.capacity as usize;
+        let (capacity, tags) = (config.capacity as usize, config.tags as usize);
+        (self.tags, self.uploaded) = (tags, None);
         (self.count, self.owned, self.capacity) = (config.capacity, config.capacity, capacity);
         (self.has_low_bits, self.registered) = (config.has_low_bits(), attributes);
         self.positions.reserve(context, capacity)?;
@@ -73,10 +88,30 @@ impl Store {
         let more = if config.layout.groups.is_some() { capacity } else { 3 * config.layout.most_lanes() as usize };
         self.anchors.reserve(context, capacity + more)?;
         self.indices.clear();
-        self.indices.add(3 * capacity);
-        self.slots = self.indices.add(if config.tracks_slots() { capacity } else { 0 });
-        self.values = self.indices.add(2 * config.value_columns as usize * capacity);
+        self.indices.add(3 * tags);
+        self.slots = self.indices.add(if config.tracks_slots() { tags } else { 0 });
+        self.values = self.indices.add(config.value_columns as usize * (capacity + tags));
+        let is_rank = usize::from(config.options.rank.is_some());
+        (self.order, self.global_tags) = (self.indices.add(is_rank * capacity), self.indices.add(is_rank * tags));
         self.properties.upload(context, properties)
+    }
+
+    /// Makes the particles a rank's members, which have these tags in the whole system. Only the `owned` are uploaded.
+    pub fn confine(&mut self, context: &Context, global_tags: &[u32], owned: &[u32]) {
+        let mut slots = vec![u32::MAX; self.tags];
+        owned.iter().zip(0..).for_each(|(&tag, slot)| slots[tag as usize] = slot);
+        self.indices.buffer.write(context, self.slots.start, &slots);
+        self.indices.buffer.write(context, self.global_tags.start, global_tags);
+        (self.count, self.owned, self.uploaded) = (owned.len() as u32, owned.len() as u32, Some(owned.to_vec()));
+    }
+
+    /// The tag that an upload puts in a slot.
+    fn uploaded_tag(&self, slot: usize) -> usize {
+        self.uploaded.as_ref().map_or(slot, |tags| tags[slot] as usize)
+    }
+
+    pub fn uploaded_tags(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.uploaded.as_ref().map_or(self.tags, Vec::len)).map(|slot| self.uploaded_tag(slot))
     }
 
     /// Replaces as many `properties` as it was loaded with.
@@ -98,43 +133,44 @@ impl Store {
         bindings.add(&self.anchors).add(&self.properties).add(&self.indices.buffer);
     }
 
-    /// Sends `particles` into the buffers of parity 0, each in the slot of its tag.
+    /// Sends `particles` into the buffers of parity 0, in the order of their tags.
     pub fn upload(&self, context: &Context, reduction: Reduction, labels: &[u32], particles: &Particles<'_>) {
-        let (state, reduced) = (particles.state, reduction.around(&particles.state.bounds));
-        let fix = |(position, &image): (&DVec3, &IVec3)| {
-            let image = reduction.reduced_image(image);
-            let whole = DVec3::select(reduced.periodic.into(), image.round(), DVec3::ZERO);
-            let (fixed, more) = Fixed::new(reduced.fractions(position - reduced.origin) + (image - whole));
-            (fixed, whole.as_ivec3().wrapping_add(more))
-        };
+        let (state, fixer) = (particles.state, reduction.fixer(&particles.state.bounds));
+        let fix = |(&position, &image): (&DVec3, &IVec3)| fixer(position, image);
         let (fixed, images): (Vec<Fixed>, Vec<IVec3>) = state.positions.par_iter().zip(&state.images).map(fix).unzip();
+        let tags = || (0..self.count as usize).into_par_iter().map(|slot| self.uploaded_tag(slot));
         let words = |last: &(dyn Fn(usize) -> u32 + Sync)| -> Vec<UVec4> {
-            fixed.par_iter().enumerate().map(|(tag, fixed)| UVec3::from(fixed.high).extend(last(tag))).collect()
+            tags().map(|tag| UVec3::from(fixed[tag].high).extend(last(tag))).collect()
         };
         self.positions.at(0).write(context, 0, &words(&|tag| labels[tag]));
         self.anchors.write(context, 0, &words(&|tag| tag as u32));
         self.indices.buffer.write(context, 0, bytemuck::cast_slice(&images));
         if self.has_low_bits {
-            self.low_bits.at(0).write(context, 0, &fixed.par_iter().map(|fixed| fixed.low.into()).collect::<Vec<_>>());
+            self.low_bits.at(0).write(context, 0, &tags().map(|tag| fixed[tag].low.into()).collect::<Vec<_>>());
         }
         for (attribute, column) in self.columns() {
-            let values = (0..fixed.len()).into_par_iter().map(|tag| (attribute.encode)(particles, tag));
+            let values = tags().map(|tag| (attribute.encode)(particles, tag));
             self.attributes.at(0).write(context, column.start, &values.collect::<Vec<_>>());
         }
     }
 
     /// Asks for every array. With `closed`, the attributes that lag are those that an observation has just finished.
     pub fn ask(&self, context: &Context, download: &mut Download, parity: usize, closed: bool) -> StoreParts {
-        let positions = download.ask(context, self.positions.at(parity), 0..self.capacity);
-        let low_bits = download.ask(context, self.low_bits.at(parity), 0..self.low_bits_len());
-        let column = |(attribute, column): (&'static Attribute, _)| {
+        let count = self.count as usize;
+        let positions = download.ask(context, self.positions.at(parity), 0..count);
+        let low_bits = download.ask(context, self.low_bits.at(parity), 0..self.low_bits_len().min(count));
+        let column = |(attribute, column): (&'static Attribute, Range<usize>)| {
             let holder = self.attributes.at(parity ^ usize::from(closed && attribute.lags));
-            (attribute, download.ask(context, holder, column))
+            (attribute, download.ask(context, holder, column.start..column.start + count))
         };
         let attributes = self.columns().map(column).collect();
-        let anchors = download.ask(context, &self.anchors, 0..self.capacity);
-        let images = download.ask(context, &self.indices.buffer, 0..3 * self.capacity);
+        let anchors = self.ask_anchors(context, download);
+        let images = download.ask(context, &self.indices.buffer, 0..3 * self.tags);
         StoreParts { positions, low_bits, attributes, anchors, images }
+    }
+
+    pub fn ask_anchors(&self, context: &Context, download: &mut Download) -> Anchors {
+        Anchors(download.ask(context, &self.anchors, 0..self.count as usize))
     }
 
     /// Records the copy that makes what an observation has finished the state.
@@ -167,9 +203,49 @@ impl Store {
         Some(words(positions?).zip(at_anchors).map(|(position, anchor)| position.with_w(anchor.w)).collect())
     }
 
+    /// Writes what [`StoreParts::save_owned`] gave over the same particles, which have just been uploaded. Gives `None`
+    /// if the bytes are not such arrays.
+    pub fn restore_owned(&self, context: &Context, mut saved: &[u8], labels: &[u32]) -> Option<()> {
+        let count = self.count as usize;
+        let relabelled = |bytes, last: &dyn Fn(usize) -> u32| -> Vec<UVec4> {
+            let words = Elements::<UVec4>::new(bytes, context.double).iter();
+            words.zip(self.uploaded_tags()).map(|(words, tag)| words.with_w(last(tag))).collect()
+        };
+        self.write_positions(context, &relabelled(saved.split_off(..16 * count)?, &|tag| labels[tag]));
+        self.low_bits.at(0).write_bytes(context, 0, saved.split_off(..8 * self.low_bits_len().min(count))?);
+        for (_, column) in self.columns() {
+            let bytes = saved.split_off(..count * DVec4::stride(context.double))?;
+            self.attributes.at(0).write_bytes(context, column.start, bytes);
+        }
+        self.anchors.write(context, 0, &relabelled(saved.split_off(..16 * count)?, &|tag| tag as u32));
+        let mut images = vec![[0; 12]; self.tags];
+        for tag in self.uploaded_tags() {
+            images[tag] = saved.split_off(..12)?.try_into().ok()?;
+        }
+        self.indices.buffer.write_bytes(context, 0, images.as_flattened());
+        saved.is_empty().then_some(())
+    }
+
     /// Overwrites the positions of parity 0, by slot.
     pub fn write_positions(&self, context: &Context, positions: &[UVec4]) {
         self.positions.at(0).write(context, 0, positions);
+    }
+}
+
+/// Where a download holds the anchors.
+#[derive(Clone, Copy)]
+pub(in crate::engine) struct Anchors(Part<UVec4>);
+
+impl Anchors {
+    /// The tag and the slot of each particle that is no ghost of a rank.
+    fn owned(self, downloaded: Downloaded<'_>) -> impl Iterator<Item = (u32, u32)> {
+        let words = downloaded.get(self.0).iter().map(|anchor| anchor.w).zip(0..);
+        words.filter(|(word, _)| word & GHOST == 0).map(|(word, slot)| (word & !BOUNDARY, slot))
+    }
+
+    /// In the order of their slots.
+    pub fn owned_tags(self, downloaded: Downloaded<'_>) -> Vec<u32> {
+        self.owned(downloaded).map(|(tag, _)| tag).collect()
     }
 }
 
@@ -178,7 +254,7 @@ pub(in crate::engine) struct StoreParts {
     positions: Part<UVec4>,
     low_bits: Part<UVec2>,
     attributes: Vec<(&'static Attribute, Part<DVec4>)>,
-    anchors: Part<UVec4>,
+    pub anchors: Anchors,
     images: Part<u32>,
 }
 
@@ -188,11 +264,25 @@ impl StoreParts {
         saved.extend(downloaded.get(self.positions).bytes);
         saved.extend(downloaded.get(self.low_bits).bytes);
         self.attributes.iter().for_each(|(_, part)| saved.extend(downloaded.get(*part).bytes));
-        saved.extend(downloaded.get(self.anchors).bytes);
+        saved.extend(downloaded.get(self.anchors.0).bytes);
         saved.extend(downloaded.get(self.images).bytes);
     }
 
-    /// The state, in ascending id.
+    /// As [`save`](Self::save), for those of [`Anchors::owned_tags`] alone.
+    pub fn save_owned(&self, downloaded: Downloaded<'_>) -> Vec<u8> {
+        let (owned, anchors) = (Vec::from_iter(self.anchors.owned(downloaded)), downloaded.get(self.anchors.0));
+        let attributes = self.attributes.iter().map(|(_, part)| downloaded.get(*part).bytes);
+        let first = [downloaded.get(self.positions).bytes, downloaded.get(self.low_bits).bytes];
+        let mut saved = Vec::new();
+        for array in first.into_iter().chain(attributes).chain([anchors.bytes]) {
+            let size = array.len() / anchors.len().max(1);
+            owned.iter().for_each(|&(_, slot)| saved.extend(&array[slot as usize * size..][..size]));
+        }
+        owned.iter().for_each(|&(tag, _)| saved.extend(&downloaded.get(self.images).bytes[12 * tag as usize..][..12]));
+        saved
+    }
+
+    /// The state, in ascending id. On a rank it holds only for the particles that are owned, of which there must be some.
     pub fn read(
         &self,
         downloaded: Downloaded<'_>,
@@ -201,9 +291,9 @@ impl StoreParts {
         encoding: Encoding,
     ) -> State {
         let (positions, low_bits) = (downloaded.get(self.positions), downloaded.get(self.low_bits));
-        let (anchors, images) = (downloaded.get(self.anchors), downloaded.get(self.images));
-        let mut slots = vec![0u32; anchors.len()];
-        anchors.iter().zip(0..).for_each(|(anchor, slot)| slots[anchor.w as usize] = slot);
+        let (anchors, images) = (downloaded.get(self.anchors.0), downloaded.get(self.images));
+        let mut slots = vec![0u32; images.len() / 3];
+        self.anchors.owned(downloaded).for_each(|(tag, slot)| slots[tag as usize] = slot);
 
         let reduced = reduction.around(&bounds);
         let place = |(tag, &slot): (usize, &u32)| {

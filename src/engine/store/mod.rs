@@ -10,4 +10,4 @@ pub(super) mod values;
 
 pub(super) use arrays::Store;
 pub(super) use attribute::{Attribute, Encoding, ORIENTATION, Particles};
-pub(super) use properties::{Description, PropertyTable};
+pub(super) use properties::{Description, PropertyTable, largest_charge};

@@ -55,6 +55,12 @@ impl Hash for Description {
     }
 }
 
+/// None of the `charges` is larger in size. If globals change some, it is rounded up so that it seldom changes with them.
+pub(in crate::engine) fn largest_charge(charges: impl Iterator<Item = f64>, have_slopes: bool) -> f64 {
+    let largest = charges.map(f64::abs).fold(0.0, f64::max);
+    if have_slopes { 4.0 * (largest / 4.0).ceil().max(1.0) } else { largest }
+}
+
 pub(in crate::engine) struct PropertyTable {
     pub descriptions: Vec<Description>,
     pub rows: Vec<Properties>,
@@ -103,10 +109,8 @@ impl PropertyTable {
         self.descriptions.iter().any(|description| description.own_row != 0)
     }
 
-    /// No charge is larger in size. If globals change some, it is rounded up so that it seldom changes with them.
     pub fn largest_charge(&self) -> f64 {
-        let largest = self.rows.iter().map(|row| row.charge.abs()).fold(0.0, f64::max);
-        if self.has_charge_slopes() { 4.0 * (largest / 4.0).ceil().max(1.0) } else { largest }
+        largest_charge(self.rows.iter().map(|row| row.charge), self.has_charge_slopes())
     }
 
     /// Takes over the `charges` of the particles that have rows of their own.

@@ -180,6 +180,10 @@ impl Method for Variables {
     }
 
     fn observe(&self, setup: &Setup<'_>, observed: &Observed<'_>, evaluation: &mut Evaluation) {
+        // Every rank finds the same.
+        if setup.config.options.rank.is_some_and(|rank| rank.number > 0) {
+            return;
+        }
         let (totals, [_, variables, derivatives, _]) =
             (observed.totals.of(self.results), laws::result_starts(setup.system));
         evaluation.virial.iter_mut().zip(tensor(totals[0], totals[1])).for_each(|(sum, part)| *sum += part);

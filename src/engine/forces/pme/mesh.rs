@@ -11,7 +11,7 @@ use super::splitting::Splitting;
 use crate::engine::buffers::StepBindings;
 use crate::engine::config::{Config, Wanted};
 use crate::engine::forces::generator::{CodeSources, Generator, Preparation};
-use crate::engine::schedule::{Pass, PassBuilder, Phase, Schedule};
+use crate::engine::schedule::{Meeting, Pass, PassBuilder, Phase, Schedule};
 use crate::error::{Error, Result};
 use crate::gpu::shaders::engine::{Mesh, buffers, pme};
 use crate::gpu::{Bindings, Buffer, Context, Shared, Source};
@@ -32,9 +32,13 @@ pub(in crate::engine) fn check_grid(system: &System) -> Result<()> {
 
 /// Adds the sum over pairs, the sum over waves, and the code with which the force kernel takes up what that finds.
 pub(in crate::engine::forces) fn add(generator: &mut Generator<'_>, cutoff: f64, tolerance: f64) -> Result<()> {
-    let largest_charge = generator.properties.largest_charge();
-    let sum =
-        Sum { splitting: Splitting { cutoff, tolerance }, coulomb: generator.field.units.coulomb(), largest_charge };
+    let whole = generator.field.whole;
+    let sum = Sum {
+        splitting: Splitting { cutoff, tolerance },
+        coulomb: generator.field.units.coulomb(),
+        largest_charge: whole.map_or_else(|| generator.properties.largest_charge(), |whole| whole.largest_charge),
+        particles: whole.map(|whole| whole.particles),
+    };
     if generator.preparation::<ParticleMesh>().sum.replace(sum).is_some() {
         return Err(Error::input("on the GPU, only one force can use PME"));
     }
@@ -50,6 +54,8 @@ pub(super) struct Sum {
     /// Coulomb's constant.
     pub coulomb: f64,
     pub largest_charge: f64,
+    /// Those of all ranks, if there are any.
+    pub particles: Option<u32>,
 }
 
 pub(super) struct ParticleMesh {
@@ -84,12 +90,12 @@ impl Default for ParticleMesh {
 
 impl ParticleMesh {
     pub fn reserve_for(&mut self, context: &Context, kernels: Kernels) -> Result<()> {
-        let (Kernels { grid, count, real_bytes, .. }, Some(Sum { splitting, coulomb, largest_charge })) =
+        let (Kernels { grid, count, real_bytes, .. }, Some(Sum { splitting, coulomb, largest_charge, particles })) =
             (kernels.clone(), self.sum)
         else {
             return Ok(());
         };
-        let crowding = (f64::from(count) / f64::from(grid.points())).max(1.0);
+        let crowding = (f64::from(particles.unwrap_or(count)) / f64::from(grid.points())).max(1.0);
         let units = 1 << (30.0 - (HEADROOM * crowding).log2()) as u32;
         let units_per_charge = f64::from(units) / largest_charge.max(1e-20);
         let (beta, squared_phase) = (splitting.beta(), (TAU * splitting.cutoff).powi(2));
@@ -107,7 +113,11 @@ impl ParticleMesh {
 
     pub fn passes(&self, builder: &PassBuilder<'_>, wanted: Wanted) -> Result<Vec<Pass>> {
         let Some(kernels) = &self.kernels else { return Ok(Vec::new()) };
-        let (spread, [forward, inverse]) = ([kernels.spread(builder)?], kernels.layers(builder)?);
+        let (mut spread, [forward, inverse]) = (vec![kernels.spread(builder)?], kernels.layers(builder)?);
+        if builder.config.options.rank.is_some() {
+            let words = kernels.grid.points() as usize * kernels.real_bytes as usize / 4;
+            spread.push(Pass::Meeting(Meeting::Grid(self.charges.raw().clone(), words)));
+        }
         let potential = |along_z: Pass| [&spread[..], &forward, &[along_z], &inverse].concat();
         let sums_virial = !matches!(wanted, Wanted::Forces | Wanted::PerAtom);
         let mut passes = potential(kernels.convolve(builder, sums_virial, None)?);
@@ -137,11 +147,12 @@ impl Preparation for ParticleMesh {
 
     fn reserve(&mut self, context: &Context, config: &Config) -> Result<()> {
         let count = config.capacity;
-        let Some(Sum { splitting, .. }) = self.sum.filter(|_| count > 0) else {
+        let Some(Sum { splitting, particles, .. }) = self.sum.filter(|_| count > 0) else {
             return self.results.reserve(context, 2).map(drop);
         };
         let (limits, real_bytes) = (context.gpu.device.limits(), f64::size(context.double) as u32);
-        let grid = Grid::new(config.layout.edges, &splitting, count, kernels::longest_line(&limits, real_bytes))?;
+        let longest = kernels::longest_line(&limits, real_bytes);
+        let grid = Grid::new(config.layout.edges, &splitting, particles.unwrap_or(count), longest)?;
         if context.gpu.info.device_type == wgpu::DeviceType::Cpu {
             ewald::check_grid_on_cpu(grid.points().into(), (2 * real_bytes).into(), count as usize)?;
         }

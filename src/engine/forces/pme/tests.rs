@@ -114,6 +114,7 @@ impl Bench {
                 ramps: None,
                 derivatives: &[],
                 thermostat_dt: None,
+                whole: None,
             },
             dimensions: 3,
             capacity: charges.values.len(),
@@ -149,7 +150,7 @@ impl Bench {
         core.clock.stale = false;
         core.send_settings().unwrap();
         let mut mesh = ParticleMesh::default();
-        mesh.sum = Some(Sum { splitting: SPLITTING, coulomb: 1.0, largest_charge: 1.0 });
+        mesh.sum = Some(Sum { splitting: SPLITTING, coulomb: 1.0, largest_charge: 1.0, particles: None });
         Self { core, mesh }
     }
 
