@@ -83,6 +83,8 @@ struct Status {
     retry: u32,
     // Whether the present state has been tried and causes none.
     accepted: u32,
+    // Whether a rank has packed a move that its bits cannot hold: see `domain/pack.wgsl`.
+    long_move: u32,
     // Sums over the lists' lifetimes in steps, from which the host judges how often to check for a rebuild.
     ages: u32,
     squared_ages: u32,

@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use super::options::DeviceArguments;
-use super::ranks::{self, Role};
+use super::ranks::{self, RankArguments, Role};
 use super::report::{Performance, Start};
 use super::terminal::{self, significant};
 use crate::backend::{Binning, Request};
@@ -45,9 +45,8 @@ pub(crate) struct Arguments {
     /// The sort that bins the particles, in place of the scene's
     #[arg(long, ignore_case = true, value_parser = binning_parser())]
     binning: Option<Binning>,
-    /// Have one rank of MPI exchange all six halos with itself, to time what dividing space costs
-    #[arg(long)]
-    pub own_halos: bool,
+    #[command(flatten)]
+    pub(super) ranks: RankArguments,
     #[command(flatten)]
     device: DeviceArguments,
     /// Print one JSON object for each workload
@@ -82,11 +81,6 @@ struct Outcome {
 
 pub(crate) fn run(arguments: Arguments, world: &World) -> Result<()> {
     let Role::Leader(team) = ranks::take_role(world, &arguments.device, &false.into())? else { return Ok(()) };
-    if arguments.own_halos && !(world.has_mpi() && world.ranks() == 1) {
-        return Err(Error::input(
-            "`--own-halos` is for one rank under a launcher, as in `mpiexec -n 1 jostle bench ...`",
-        ));
-    }
     let workloads = scene::workload_names();
     let names: Vec<&str> = arguments.names.iter().map(String::as_str).collect();
     let known = || workloads.iter().copied().chain(scene::gallery().into_iter().map(|scene| scene.name));

@@ -63,8 +63,10 @@ enum Command {
 pub fn main() -> ExitCode {
     let joined = parse().and_then(|arguments| {
         let world = match &arguments.command {
-            Some(Command::Bench(bench)) if bench.own_halos => World::join(1)?,
-            Some(Command::Run(_) | Command::Energy(_) | Command::Bench(_)) => World::join(2)?,
+            Some(Command::Run(run::Arguments { ranks, .. }) | Command::Bench(bench::Arguments { ranks, .. })) => {
+                ranks.join()?
+            }
+            Some(Command::Energy(_)) => ranks::RankArguments::default().join()?,
             _ => World::default(),
         };
         Ok((arguments, world))

@@ -10,6 +10,24 @@ use crate::mpi::World;
 use crate::scene::Scene;
 use crate::simulation::{Device, Simulation};
 
+/// How to use the ranks.
+#[derive(clap::Args, Clone, Copy, Default)]
+pub(super) struct RankArguments {
+    /// Under `mpiexec -n 1`, exchange all six halos with that rank itself, to time what dividing space costs
+    #[arg(long)]
+    own_halos: bool,
+}
+
+impl RankArguments {
+    pub fn join(self) -> Result<World> {
+        let world = World::join(if self.own_halos { 1 } else { 2 })?;
+        if self.own_halos && !world.has_mpi() {
+            return Err(Error::input("`--own-halos` needs a launcher, as in `mpiexec -n 1 jostle ...`"));
+        }
+        Ok(world)
+    }
+}
+
 pub(super) enum Role {
     /// It is to carry out the command, with these ranks if there are any.
     Leader(Option<Team>),

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::job::Job;
 use super::options::{DeviceArguments, SceneArgument};
-use super::ranks::{self, Role};
+use super::ranks::{self, RankArguments, Role};
 use super::report::{Report, Start};
 use super::{signals, terminal};
 use crate::engine::Team;
@@ -40,13 +40,15 @@ pub(crate) struct Arguments {
     overwrite: bool,
     #[command(flatten)]
     device: DeviceArguments,
+    #[command(flatten)]
+    pub(super) ranks: RankArguments,
     /// Print one JSON object for each row, and then the summary
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(arguments: Arguments, world: &World) -> Result<()> {
-    let Arguments { scene, steps, resume, out, overwrite, device, json } = arguments;
+    let Arguments { scene, steps, resume, out, overwrite, device, json, .. } = arguments;
     let options = Options { out: out.unwrap_or_default(), steps, resume, overwrite, ..Options::default() };
     if world.rank() > 0 {
         signals::catch(&options.stop)?;

@@ -110,7 +110,7 @@ impl Config {
     }
 
     pub fn tracks_slots(&self) -> bool {
-        self.links.linked || self.options.tracks_slots || self.options.rank.is_some()
+        self.links.linked || self.options.tracks_slots
     }
 
     /// The workgroups of a kernel that walks the lists.

@@ -32,4 +32,6 @@ mod sums;
 mod tests;
 
 pub use host::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors};
+#[cfg(test)]
+pub(crate) use stepping::ask_for_kernels_of_a_rank;
 pub(crate) use stepping::{Divided, Engine, Replica, Team, check, follow, wgsl};

@@ -98,12 +98,14 @@ impl Schedule {
         Self { passes: self.passes.iter().filter(|(own, _)| *own == phase).cloned().collect() }
     }
 
-    /// The same with so many workgroups in each dispatch.
-    pub fn resized(&self, context: &Context, workgroups: u32) -> Self {
+    /// The same with so many `workgroups` in the dispatches of each pass of one phase.
+    pub fn resized(&self, context: &Context, phase: Phase, workgroups: &[u32]) -> Self {
         let mut resized = self.clone();
-        for (_, pass) in &mut resized.passes {
+        for (_, pass) in resized.passes.iter_mut().filter(|(own, _)| *own == phase) {
             let Pass::Kernel(_, parts) = pass else { continue };
-            parts.as_flattened_mut().iter_mut().for_each(|part| part.resize(&context.gpu.device, workgroups));
+            for (part, &workgroups) in parts.iter_mut().zip(workgroups) {
+                part.iter_mut().for_each(|dispatch| dispatch.resize(&context.gpu.device, workgroups));
+            }
         }
         resized
     }

@@ -20,6 +20,7 @@ pub(crate) struct Download {
     progress: Progress,
     /// So many of the replicas that follow also have their parts brought, with no further copies.
     pub followers: usize,
+    spins: bool,
 }
 
 #[derive(Debug, Default)]
@@ -88,6 +89,12 @@ impl<'a, T: Shared> Elements<'a, T> {
 }
 
 impl Download {
+    /// One whose waits keep their thread awake, which spares a tenth of a millisecond each. On a software adapter that would
+    /// take a core from the device, so there they sleep.
+    pub fn spinning() -> Self {
+        Self { spins: true, ..Self::default() }
+    }
+
     /// Adds some `elements` of `buffer` to the next submission.
     pub fn ask<T: Shared>(&mut self, context: &Context, buffer: &Buffer<T>, elements: Range<usize>) -> Part<T> {
         if elements.is_empty() { Part::default() } else { self.ask_in(context, buffer.memory(), elements) }
@@ -132,10 +139,12 @@ impl Download {
 
     /// Whether what was submitted has arrived.
     pub fn poll(&mut self, context: &Context, wait: Wait) -> Result<bool> {
-        if let Progress::Submitted(mapping) = &mut self.progress {
-            match mapping.poll(&context.gpu, wait) {
+        let spins = self.spins && context.gpu.info.device_type != wgpu::DeviceType::Cpu;
+        while let Progress::Submitted(mapping) = &mut self.progress {
+            match mapping.poll(&context.gpu, if spins { Wait::No } else { wait }) {
                 Ok(true) => self.progress = Progress::Arrived,
-                Ok(false) => {}
+                Ok(false) if wait == Wait::No => break,
+                Ok(false) => std::thread::yield_now(),
                 Err(error) => {
                     *self = Self::default();
                     return Err(error);

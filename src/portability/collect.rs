@@ -10,6 +10,7 @@ use wgpu::{DeviceType, Features};
 use super::prune::{prune, words};
 use super::scenes;
 use crate::backend::Shown;
+use crate::engine::ask_for_kernels_of_a_rank;
 use crate::gpu::{Context, Gpu, GpuOptions, Source, least_limits, storage_buffer};
 use crate::measure::{CrystalOrder, Measurement, Sampler, Snapshot, Speeds, Stages};
 use crate::picture::{Camera, Look, Quality, Renderer};
@@ -104,6 +105,9 @@ pub(super) fn every_module() -> Vec<Module> {
         for (index, ((device, gpu), precision)) in usual.into_iter().chain(others).enumerate() {
             simulate(&scene, gpu, precision, if index < usual.len() { &requests } else { &requests[..1] });
             serve_a_host(&scene.system, gpu, precision);
+            for stage in scene.stages.iter().filter(|stage| index < 2 && !stage.is_open()) {
+                ask_for_kernels_of_a_rank(gpu, &scene.system, stage, precision).unwrap();
+            }
             collection.gather(gpu, &format!("{name} in {precision:?} on {device}"));
         }
     }

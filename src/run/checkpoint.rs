@@ -36,6 +36,9 @@ pub(super) struct Header {
     /// The release that wrote it.
     pub release: String,
     pub device: String,
+    /// Those that space was divided among, or zero.
+    #[serde(default)]
+    pub ranks: usize,
     pub precision: String,
     pub bounds: SimulationBox,
     pub averages: Averages,

@@ -117,6 +117,7 @@ impl Recording {
             recorded: self.recorded,
             release: RELEASE.to_owned(),
             device: simulation.device().name().to_owned(),
+            ranks: simulation.statistics().bytes_by_rank.len(),
             precision: simulation.precision().name().to_owned(),
             bounds: state.bounds,
             averages: self.averages.clone(),

@@ -105,7 +105,8 @@ pub(super) fn missing_files(recording: &Recording, header: &Header) -> Vec<PathB
 
 /// What the user should know on going on from the checkpoint with this `header`, bit for bit or not.
 pub(super) fn notices(recording: &Recording, header: &Header, is_exact: bool) -> Vec<String> {
-    let Header { release, device, precision, .. } = header;
+    let Header { release, device, precision, ranks, .. } = header;
+    let device = if *ranks > 0 { format!("{ranks} ranks of {device}") } else { device.clone() };
     let inexact = (!is_exact).then(|| format!(
         "the checkpoint is from jostle {release} on {device} in {precision} precision; the run goes on from its state, but not bit for bit"
     ));

@@ -17,6 +17,7 @@ mod physics;
 mod pme;
 mod polling;
 mod public_interface;
+mod ranks;
 mod render;
 mod sort;
 mod studies;

@@ -11,6 +11,8 @@ var<storage> received_rows: array<real4>;
 var<storage, read_write> sent_slots: array<u32>;
 var<storage, read_write> received_slots: array<vec2u>;
 
+const HALF_MOVE_RANGE = 1u << 20u;
+
 var<private> next_word: u32;
 var<private> next_row: u32;
 
@@ -24,9 +26,13 @@ fn put_word(word: u32) {
     next_word++;
 }
 
-fn put_words(words: vec3u) {
+fn put_pair(words: vec2u) {
     put_word(words.x);
     put_word(words.y);
+}
+
+fn put_words(words: vec3u) {
+    put_pair(words.xy);
     put_word(words.z);
 }
 
@@ -40,9 +46,14 @@ fn take_word() -> u32 {
     return received_words[next_word - 1u];
 }
 
+fn take_pair() -> vec2u {
+    let first = take_word();
+    return vec2u(first, take_word());
+}
+
 fn take_words() -> vec3u {
-    next_word += 3u;
-    return vec3u(received_words[next_word - 3u], received_words[next_word - 2u], received_words[next_word - 1u]);
+    let pair = take_pair();
+    return vec3u(pair, take_word());
 }
 
 fn take_row() -> real4 {

@@ -23,7 +23,7 @@ fn anchor_to_come(slot: u32) -> vec3u {
 
 fn vacate(slot: u32, tag: u32) {
     unsorted_anchor[slot] = vec4u(NONE);
-    if !OWN_HALOS {
+    if TRACKS_SLOTS && !OWN_HALOS {
         indices[settings.slots_start + tag] = NONE;
     }
 }
@@ -86,8 +86,7 @@ fn pack_emigrants(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) 
     pack_identity(start);
     put_words(next_position[slot].xyz);
 #if LOW_BITS
-    put_word(next_position_low[slot].x);
-    put_word(next_position_low[slot].y);
+    put_pair(next_position_low[slot]);
 #end
     for (var column = 0u; column != ATTRIBUTES; column++) {
         put_row(read_next_attribute(column, slot));
@@ -108,11 +107,12 @@ fn unpack_immigrants(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroup
     if start.w == NONE {
         return;
     }
+#if TRACKS_SLOTS
     indices[settings.slots_start + start.w] = slot;
+#end
     next_position[slot] = vec4u(take_words(), member_word(LABEL, start.w));
 #if LOW_BITS
-    let first = take_word();
-    next_position_low[slot] = vec2u(first, take_word());
+    next_position_low[slot] = take_pair();
 #end
     for (var column = 0u; column != ATTRIBUTES; column++) {
         write_next_attribute(column, slot, take_row());

@@ -11,10 +11,14 @@ fn unpack_halo(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) gro
     }
     let slot = received_slots[number].x;
     open_record(number);
-    position[slot] = vec4u(take_words(), received_slots[number].y);
+#if SENDS_MOVES
+    let high = next_position[slot].xyz + unpack_low(take_pair()) - HALF_MOVE_RANGE;
+#else
+    let high = take_words();
+#end
+    position[slot] = vec4u(high, received_slots[number].y);
 #if WIDE
-    let first = take_word();
-    position_low[slot] = vec2u(first, take_word());
+    position_low[slot] = take_pair();
 #end
     for (var column = 0u; column != RECORD_ROWS; column++) {
         attributes[attribute_index(column, slot)] = take_row();

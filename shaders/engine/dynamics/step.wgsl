@@ -188,8 +188,14 @@ fn take_turn(first: u32, local: u32) {
 
 @compute @workgroup_size(WORKGROUP)
 fn find_forces(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) local: u32) {
+#if DIVIDED
+    let first = first_thread(group, groups) + max(settings.threads.x, segment.first) - segment.first;
+    let end = min(settings.threads.y, segment.end);
+#else
     let first = first_thread(group, groups);
-    if first < segment.end && (!DIVIDED || (first >= settings.threads.x && first < settings.threads.y)) {
+    let end = segment.end;
+#end
+    if first < end {
 #if OBSERVES
         observe(first, local);
 #end

@@ -1,7 +1,6 @@
 // Builds the neighbor lists, and points the links at their partners' new slots. All of this is f32: the radius allows
 // for the rounding.
 
-#import engine/positions
 #import engine/neighbors/links
 #import engine/neighbors/rows
 #import engine/neighbors/writer
@@ -68,10 +67,6 @@ fn neighbor_bit(candidate: vec4u, slot: u32) -> u32 {
     search.squared_radius = radius * radius;
 #end
     var near = near_bit(candidate.xyz);
-#if OWN_HALOS
-    // The rank is its own neighbor, so it sees ghosts across the faces of the box and the originals elsewhere.
-    near &= u32((candidate.w >= GHOST) == any(crossings(search.me.xyz, candidate.xyz) != vec3i()));
-#end
 #if SPECIAL_PAIRS
     let tag = tag_in(candidate);
     let bit = tag - search.me.w + 16u;
@@ -90,6 +85,9 @@ fn neighbor_bit(candidate: vec4u, slot: u32) -> u32 {
 fn scan_run(first: u32, count: u32) -> Run {
     var run = Run(first + (count - 1u) * lanes, 0u);
     var done = 0u;
+#if OWN_HALOS
+    var ghosts = 0u;
+#end
     for (; done < count; done += 4u) {
         let slot = first + done * lanes;
         let a = anchor[slot];
@@ -100,7 +98,15 @@ fn scan_run(first: u32, count: u32) -> Run {
         run.near = (run.near << 1u) | neighbor_bit(b, slot + lanes);
         run.near = (run.near << 1u) | neighbor_bit(c, slot + 2u * lanes);
         run.near = (run.near << 1u) | neighbor_bit(d, slot + 3u * lanes);
+#if OWN_HALOS
+        ghosts = (ghosts << 4u) | dot(vec4u(a.w, b.w, c.w, d.w) >> vec4u(31u), vec4u(8u, 4u, 2u, 1u));
+#end
     }
+#if OWN_HALOS
+    // The rank is its own neighbor, so it sees ghosts across the faces of the box and the originals elsewhere.
+    let gaps = max(anchor[first].xyz, search.me.xyz) - min(anchor[first].xyz, search.me.xyz);
+    run.near &= select(~ghosts, ghosts, any(gaps >= vec3u(1u << 31u)));
+#end
     run.near >>= done - count;
 #if !SPECIAL_PAIRS
     let own = run.last - search.slot;

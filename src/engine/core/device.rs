@@ -9,6 +9,7 @@ use crate::engine::buffers::StepBindings;
 use crate::engine::clock::{DeviceClock, high_and_low, split_words};
 use crate::engine::config::{Config, Wanted};
 use crate::engine::forces::{ForceCode, ForceField};
+use crate::engine::layout::Layout;
 use crate::engine::neighbors::{Cells, GroupTables, Links, Lists};
 use crate::engine::schedule::{PassBuilder, Phase, Schedule};
 use crate::engine::store::values::Values;
@@ -293,7 +294,7 @@ impl ForceCore {
             threads: UVec2::new(0, u32::MAX),
             rank: rank.map_or(0, |rank| rank.number),
         };
-        let split = self.census.interior * layout.lanes / layout.workgroup * layout.workgroup;
+        let split = self.interior_rows() * layout.workgroup;
         let variants = [
             settings,
             Settings { observes: 1, ..settings },
@@ -319,6 +320,26 @@ impl ForceCore {
             self.invalidate();
         }
         Ok(())
+    }
+
+    /// The workgroups of the force kernel that have only particles of the interior.
+    fn interior_rows(&self) -> u32 {
+        self.census.interior * self.config.layout.lanes / self.config.layout.workgroup
+    }
+
+    /// The workgroups that each segment of the lists needs for a zone. Only a step that `sums` needs those with no particle.
+    pub fn zone_workgroups(&self, zone: Zone, sums: bool) -> Vec<u32> {
+        let Layout { lanes, workgroup, .. } = self.config.layout;
+        let rows = match zone {
+            Zone::Interior => 0..self.interior_rows(),
+            Zone::Boundary if sums => self.interior_rows()..u32::MAX,
+            Zone::Boundary => self.interior_rows()..(self.store.owned * lanes).div_ceil(workgroup),
+        };
+        let overlap = |end: &mut u32, (count, _): (u32, _)| {
+            *end += count;
+            Some(rows.end.min(*end).saturating_sub(rows.start.max(*end - count)).max(1))
+        };
+        self.lists.segments().into_iter().scan(0, overlap).collect()
     }
 
     /// Has the force kernel of the passes that `builder` makes take only one zone.

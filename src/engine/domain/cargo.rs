@@ -13,7 +13,7 @@ pub(in crate::engine) struct Cargo {
     pub contacts: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::engine) enum Message {
     /// Particles that change their owner, at a rebuild.
     Migrants,
@@ -21,6 +21,8 @@ pub(in crate::engine) enum Message {
     Ghosts,
     /// What changes about the ghosts in a step.
     Updates,
+    /// The same with each one's last move in place of its position, which is shorter.
+    Moves,
 }
 
 /// One particle's part of a message: so many `u32`s, and so many `real4`s.
@@ -57,8 +59,8 @@ impl Cargo {
                 Record { words: 10 + springs + 2 * u32::from(config.has_low_bits()), rows: springs + attributes }
             }
             Message::Ghosts => Record { words: 4 + 3 * u32::from(self.images) + springs, rows: springs },
-            Message::Updates => Record {
-                words: 3 + 2 * u32::from(config.layout.wide || config.double()),
+            Message::Updates | Message::Moves => Record {
+                words: 3 - u32::from(message == Message::Moves) + 2 * u32::from(config.layout.wide || config.double()),
                 rows: u32::from(self.attributes) * attributes,
             },
         }

@@ -127,10 +127,12 @@ impl<'a> Division<'a> {
         let occupied = bricks::occupied(&places);
         let grid = choose_grid(system, ranks, occupied * reduced.widths(), strict)?;
         let is_cut = if rank.own_halos { state.bounds.periodic.into() } else { grid.cmpgt(UVec3::ONE) };
-        if rank.own_halos && (rank.ghost_lists || layout.has_images()) {
+        // `build.wgsl` tells from one candidate whether a whole row of cells lies across a face.
+        let is_narrow = (least_widths.cmplt(DVec3::splat(5.0 * (layout.cutoff + layout.skin))) & is_cut).any();
+        if rank.own_halos && (rank.ghost_lists || is_narrow) {
             return Err(Error::input(
                 "a rank cannot be its own neighbor under `Eam`, a three-body force or `Granular`, or in a box that is \
-                 narrower than two cutoffs",
+                 narrower than five cutoffs and skins",
             ));
         }
         if system.has_variables() {

@@ -1,5 +1,6 @@
-//! The buffers and kernels through which a rank talks to its peers. Messages are packed and unpacked on the device, and
-//! staged through the host, since wgpu cannot share memory with MPI.
+//! The buffers and kernels through which a rank talks to its peers. Messages are packed and unpacked on the device.
+
+use std::time::{Duration, Instant};
 
 use glam::{DVec4, UVec2};
 use rayon::prelude::*;
@@ -7,7 +8,9 @@ use rayon::prelude::*;
 use super::bricks::Block;
 use super::cargo::{Message, Record};
 use super::division::{self, LEADER_BITS, Share};
+use super::staging::Staging;
 use super::units;
+use crate::cpu;
 use crate::engine::config::{PLAIN_WORKGROUP, Wanted};
 use crate::engine::core::ForceCore;
 use crate::engine::neighbors::group_by_owner;
@@ -22,8 +25,6 @@ use crate::system::{Failure, ShearSpring, System};
 const SLOTS_EACH: u32 = 16;
 /// The words of `traffic` before those of the peers.
 const FIRST_PEER: usize = 3;
-/// The bytes that one thread copies.
-const COPY_SHARE: usize = 1 << 19;
 
 /// The entry points in `shaders/engine/domain`, in the order in which a rebuild and then a step run them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,8 +39,8 @@ pub(in crate::engine) enum Kernel {
     CountRoles,
     OrderThreads,
     CheckPartners,
-    PackHalo,
-    UnpackHalo,
+    PackHalo(Message),
+    UnpackHalo(Message),
 }
 
 /// What kernels have counted since [`Halo::clear_traffic`].
@@ -51,11 +52,10 @@ pub(in crate::engine) struct Traffic {
     pub counts: Vec<u32>,
 }
 
-/// The two buffers of one direction, with the host's copy of each.
+/// The two buffers of one direction.
 struct Mailbox {
     words: Buffer<u32>,
     rows: Buffer<DVec4>,
-    staged: [Vec<u8>; 2],
     /// The particles for each peer, or from each.
     counts: Vec<u32>,
 }
@@ -92,6 +92,8 @@ pub(in crate::engine) struct Halo {
     sent: Mailbox,
     received: Mailbox,
     schedules: Schedules<Kernel>,
+    /// For the words and for the rows.
+    staging: [Staging; 2],
 }
 
 impl Halo {
@@ -100,7 +102,6 @@ impl Halo {
         let mailbox = |words, rows| Mailbox {
             words: Buffer::new(words),
             rows: Buffer::new(rows),
-            staged: Default::default(),
             counts: vec![0; share.peers.len()],
         };
         let (context, interior) = (&core.context, share.interior.unwrap_or(Block::WHOLE));
@@ -127,6 +128,7 @@ impl Halo {
             sent: mailbox(buffers::SENT_WORDS, buffers::SENT_ROWS),
             received: mailbox(buffers::RECEIVED_WORDS, buffers::RECEIVED_ROWS),
             schedules: Schedules::new(),
+            staging: Default::default(),
             share,
         };
         let Share { peers, leaders, .. } = &halo.share;
@@ -170,7 +172,7 @@ impl Halo {
 
     /// The bytes of the host's copies of the messages.
     pub fn staged_bytes(&self) -> usize {
-        self.sent.staged.iter().chain(&self.received.staged).map(Vec::capacity).sum()
+        self.staging.iter().map(Staging::bytes).sum()
     }
 
     /// The pass of `kernel` for so many particles. `builder` must have the buffers of the methods too.
@@ -192,8 +194,8 @@ impl Halo {
             Kernel::CheckPartners => (&domain::GHOSTS, "check_partners", Message::Ghosts),
             Kernel::CountRoles => (&domain::ORDER, "count_roles", Message::Updates),
             Kernel::OrderThreads => (&domain::ORDER, "order_threads", Message::Updates),
-            Kernel::PackHalo => (&domain::PACK, "pack_halo", Message::Updates),
-            Kernel::UnpackHalo => (&domain::UNPACK, "unpack_halo", Message::Updates),
+            Kernel::PackHalo(message) => (&domain::PACK, "pack_halo", message),
+            Kernel::UnpackHalo(message) => (&domain::UNPACK, "unpack_halo", message),
         };
         let (Share { cargo, interior, spread, .. }, own) = (&self.share, self.bindings());
         let make = || {
@@ -203,11 +205,12 @@ impl Halo {
                 .flag("HAS_INTERIOR", interior.is_some())
                 .flag("HAS_VARIABLES", self.has_variables)
                 .flag("SENDS_IMAGES", cargo.images || message == Message::Migrants)
+                .flag("SENDS_MOVES", message == Message::Moves)
                 .constant("RECORD_WORDS", words)
                 .constant("RECORD_ROWS", rows)
                 .constant("SLOTS_EACH", SLOTS_EACH)
                 .import(shader);
-            if cargo.contacts && message != Message::Updates {
+            if cargo.contacts && matches!(message, Message::Migrants | Message::Ghosts) {
                 source = (source.constant("MOST_CONTACTS", Failure::MOST_CONTACTS))
                     .constant("FIRST_WALL", ShearSpring::FIRST_WALL)
                     .import(&contacts::MIGRATION);
@@ -218,7 +221,7 @@ impl Halo {
         };
         let each = if matches!(kernel, Kernel::CountRoles | Kernel::OrderThreads) { SLOTS_EACH } else { 1 };
         let workgroups = particles.div_ceil(PLAIN_WORKGROUP * each).max(1);
-        Ok(self.schedules.get(core.version, kernel, make)?.resized(&core.context, workgroups))
+        Ok(self.schedules.get(core.version, kernel, make)?.resized(&core.context, Phase::Exchange, &[workgroups]))
     }
 
     pub fn send_domain(&self, context: &Context) {
@@ -266,48 +269,44 @@ impl Halo {
         let (context, record) = (&core.context, self.share.cargo.record(message, &core.config));
         let all = |each: u32| 0..each as usize * self.sent.total() as usize;
         Packed(
+            message,
             download.ask(context, &self.sent.words, all(record.words)),
             download.ask(context, &self.sent.rows, all(record.rows)),
         )
     }
 
-    /// Takes that out of the download. A driver's mapping is no memory that MPI could pin or lend to another process.
-    pub fn stage(&mut self, downloaded: Downloaded<'_>, Packed(words, rows): Packed) {
-        for (staged, bytes) in
-            self.sent.staged.iter_mut().zip([downloaded.get(words).bytes, downloaded.get(rows).bytes])
-        {
-            staged.resize(bytes.len(), 0);
-            let shares = staged.par_chunks_mut(COPY_SHARE).zip(bytes.par_chunks(COPY_SHARE));
-            shares.for_each(|(staged, bytes)| staged.copy_from_slice(bytes));
+    /// Exchanges that with the peers, and records its way to the device. Gives the time that MPI took.
+    pub fn trade(
+        &mut self,
+        world: &World,
+        core: &ForceCore,
+        (downloaded, Packed(message, words, rows)): (Downloaded<'_>, Packed),
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Duration {
+        let (Self { share, sent, received, staging, .. }, mut took) = (self, Duration::ZERO);
+        let (context, record) = (&core.context, share.cargo.record(message, &core.config));
+        let parts = [
+            (downloaded.get(words).bytes, received.words.raw(), 4 * record.words as usize),
+            (downloaded.get(rows).bytes, received.rows.raw(), DVec4::stride(context.double) * record.rows as usize),
+        ];
+        for ((packed, target, size), staging) in parts.into_iter().zip(staging) {
+            let target = (target, size * received.total() as usize);
+            staging.pass_on(context, packed, target, encoder, |outgoing, incoming| {
+                let (mut outgoing, incoming) = (bytemuck::cast_slice(outgoing), bytemuck::cast_slice_mut(incoming));
+                let outgoing = sent.counts.iter().map_while(|&count| outgoing.split_off(..size * count as usize));
+                let incoming = cpu::split(incoming, received.counts.iter().map(|&count| size * count as usize));
+                let (ranks, start) = (share.peers.iter().map(|peer| peer.rank), Instant::now());
+                world.exchange(ranks.clone().zip(outgoing), ranks.zip(incoming));
+                took += start.elapsed();
+            });
         }
-    }
-
-    /// Exchanges the staged `message` with the peers.
-    pub fn trade(&mut self, world: &World, core: &ForceCore, message: Message) {
-        let (context, record) = (&core.context, self.share.cargo.record(message, &core.config));
-        let sizes = [4 * record.words as usize, DVec4::stride(context.double) * record.rows as usize];
-        let (total, mut outgoing, mut incoming) = (self.received.total() as usize, Vec::new(), Vec::new());
-        for ((sent, received), size) in self.sent.staged.iter().zip(&mut self.received.staged).zip(sizes) {
-            received.resize(size * total, 0);
-            let (mut sent, mut received) = (&sent[..], &mut received[..]);
-            for ((peer, &out), &back) in self.share.peers.iter().zip(&self.sent.counts).zip(&self.received.counts) {
-                outgoing.extend(sent.split_off(..size * out as usize).map(|bytes| (peer.rank, bytes)));
-                incoming.extend(received.split_off_mut(..size * back as usize).map(|bytes| (peer.rank, bytes)));
-            }
-        }
-        world.exchange(outgoing, incoming);
-    }
-
-    /// Sends the device what that has brought.
-    pub fn deliver(&self, context: &Context) {
-        self.received.words.write_bytes(context, 0, &self.received.staged[0]);
-        self.received.rows.write_bytes(context, 0, &self.received.staged[1]);
+        took
     }
 }
 
 /// Where a download holds a message.
 #[derive(Clone, Copy)]
-pub(in crate::engine) struct Packed(Part<u32>, Part<DVec4>);
+pub(in crate::engine) struct Packed(Message, Part<u32>, Part<DVec4>);
 
 /// Where each member's partners in other units start, and those partners.
 fn partners_by_tag(system: &System, leaders: &[u32]) -> (Vec<u32>, Vec<u32>) {

@@ -13,5 +13,7 @@ mod saved;
 
 pub(crate) use engine::Engine;
 pub(crate) use plan::{check, wgsl};
+#[cfg(test)]
+pub(crate) use ranks::ask_for_kernels_of_a_rank;
 pub(crate) use ranks::{Divided, Team, follow};
 pub(crate) use replica::Replica;

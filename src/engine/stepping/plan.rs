@@ -44,7 +44,10 @@ pub(super) fn plan(
         links: Links::default().fill(forces, layout.has_images(), count, &specials, terms_of(forces))?,
         groups,
         options: Options {
-            tracks_slots: methods.joins(Phase::Constrain) || !system.virtual_sites.is_empty() || system.has_variables(),
+            tracks_slots: methods.joins(Phase::Constrain)
+                || !system.virtual_sites.is_empty()
+                || system.has_variables()
+                || share.is_some_and(|share| share.spread.is_some()),
             moves: true,
             state_bytes: methods.states.bytes.len(),
             rank: share.map(|share| share.rank),

@@ -100,7 +100,7 @@ impl Store {
     pub fn confine(&mut self, context: &Context, global_tags: &[u32], owned: &[u32]) {
         let mut slots = vec![u32::MAX; self.tags];
         owned.iter().zip(0..).for_each(|(&tag, slot)| slots[tag as usize] = slot);
-        self.indices.buffer.write(context, self.slots.start, &slots);
+        self.indices.buffer.write(context, self.slots.start, &slots[..self.slots.len()]);
         self.indices.buffer.write(context, self.global_tags.start, global_tags);
         (self.count, self.owned, self.uploaded) = (owned.len() as u32, owned.len() as u32, Some(owned.to_vec()));
     }

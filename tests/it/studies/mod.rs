@@ -3,7 +3,6 @@
 mod free_energies;
 mod params;
 #[cfg(target_os = "linux")]
-mod ranks;
 mod replicas;
 mod structure;
 mod transport;

@@ -118,6 +118,7 @@ impl Bench {
             },
             dimensions: 3,
             capacity: charges.values.len(),
+            tags: charges.values.len(),
             properties: PropertyTable::new(Units::Lj, 1, described).unwrap(),
             shaped: false,
             attributes: Vec::new(),

@@ -1,6 +1,6 @@
 //! A rebuild on all ranks at once: particles migrate, new ghosts are chosen, and then each rank sorts and builds its lists.
 
-use super::steps::{Halt, Part};
+use super::part::{Halt, Part};
 use crate::engine::clock::Due;
 use crate::engine::core::Census;
 use crate::engine::domain::{Kernel, Message, Traffic};
@@ -90,16 +90,11 @@ fn trade(
         _ => [Kernel::PackGhosts, Kernel::UnpackGhosts],
     };
     part.halo.prepare(core, message)?;
-    if sent > 0 {
-        part.record(&mut encoder, pack, slots, 0)?;
-        let packed = part.halo.ask(&part.engine.core, &mut part.download, message);
-        part.download.fetch(&context, encoder, |downloaded| part.halo.stage(downloaded, packed))?;
-    }
-    part.halo.trade(&part.world, &part.engine.core, message);
-    part.halo.deliver(&context);
+    part.record(&mut encoder, pack, if sent > 0 { slots } else { 0 }, 0)?;
+    let packed = part.halo.ask(&part.engine.core, &mut part.download, message);
+    let mut encoder = part.trade(encoder, packed)?;
     (part.halo.domain.arrived, part.halo.domain.arriving) = (arrived, arriving);
     part.halo.send_domain(&context);
-    let mut encoder = context.encoder();
     part.record(&mut encoder, unpack, arriving, 0)?;
     Ok(Some((encoder, [sent, arriving])))
 }

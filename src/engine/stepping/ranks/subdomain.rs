@@ -3,8 +3,9 @@
 use glam::DVec3;
 
 use super::orders::{Answer, Load, Moment, Order, Saved, Start};
-use super::rebuild::rebuild;
-use super::steps::{Part, Stopwatch};
+use super::part::Part;
+use super::steps::advance;
+use super::stopwatch::Stopwatch;
 use crate::backend::{Backend, Evaluation, Request, Statistics};
 use crate::engine::clock::split_words;
 use crate::engine::config::Wanted;
@@ -101,7 +102,7 @@ impl Part {
             }
             Order::SetGrid(force, grid) => engine.write_grid(force, &grid),
             Order::SetBath(bath) => engine.set_bath(bath),
-            Order::Advance(goal) => return self.in_step(|part| part.advance(goal, rebuild)),
+            Order::Advance(goal) => return self.in_step(|part| advance(part, goal)),
             Order::Evaluate(request) => return self.evaluate(request),
             Order::Read { closed } => return self.read(closed),
             Order::Save => return self.save(),
@@ -191,7 +192,9 @@ impl Part {
         let mut statistics = self.engine.statistics();
         statistics.stages = self.stopwatch.per_step();
         statistics.device_bytes.insert("halos".to_owned(), self.halo.bindings().sizes().map(|(_, bytes)| bytes).sum());
-        statistics.host_bytes.insert("halos".to_owned(), self.halo.staged_bytes() as u64 + self.download.bytes());
+        statistics
+            .host_bytes
+            .insert("halos".to_owned(), (self.halo.staged_bytes() + self.grid.bytes()) as u64 + self.download.bytes());
         statistics
     }
 }

@@ -17,7 +17,7 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("version", "colvars collectivevariables plumed", "such field", "its collective variables are `variables`"),
     ("version", "lambda lambdas freeenergy", "such field", "see `decouple`, `derivatives` and the output `FreeEnergy`"),
     ("version", "neighbor neighbors neighborlist nlist nstlist skin rlist neighmodify", "settings for the neighbor lists", "it chooses them itself"),
-    ("version", "ranks processors gpus domains", "such field", "`mpiexec -n 4 jostle run` shares out the `replicas` among GPUs"),
+    ("version", "ranks processors gpus domains", "such field", "`mpiexec -n 4 jostle run` divides space, or shares out the `replicas`, among GPUs"),
     ("version", "include import", "scenes in several files", ""),
     ("Lj", "si cgs electron micro nano", "such units", "convert to `Lj`, `Real`, `Metal` or `Md`"),
     // Particles.

@@ -1,14 +1,13 @@
-//! Replicas on several ranks of this machine, which talk through shared memory.
+//! Whole replicas on each rank.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::path::Path;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::common::{binary, device_name, failure, jostle, json_lines, stdout};
+use super::{Mpi, alone, folder_with, interrupt, launch};
+use crate::common::{device_name, failure, json_lines, stdout};
 
 const STUDY: &str = r#"(version: 1, units: Lj, params: { "T": 1, "steps": 200, "dt": 0.004 }, species: { "A": (), "B": (mass: 2) },
     replicas: (params: { "T": [1.2, 1.25, 1.3, 1.35, 1.4] }, exchange: 10), velocities: Temperature("T"),
@@ -17,42 +16,6 @@ const STUDY: &str = r#"(version: 1, units: Lj, params: { "T": 1, "steps": 200, "
     run: [Npt(steps: "steps", dt: "dt", temperature: "T", tau: 0.2, pressure: 1, tau_p: 1, compressibility: 0.1)],
     output: [Thermo(every: 20, path: "log.csv"), Trajectory(path: "path.xyz", every: 100), FreeEnergy(path: "f.csv", every: 20),
         Checkpoint(path: "all.checkpoint", every: 100)])"#;
-
-#[derive(Clone, Copy)]
-enum Mpi {
-    Open,
-    Mpich,
-    /// MPICH through the interface of MPI 5.
-    Standard,
-}
-
-fn folder_with(scene: &str) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("scene.ron"), scene).unwrap();
-    folder
-}
-
-fn launch(mpi: Mpi, ranks: u32, folder: &TempDir, more: &str) -> Command {
-    let python = PathBuf::from(
-        std::env::var_os("JOSTLE_PYTHON").expect("JOSTLE_PYTHON must name a Python; scripts/test sets it"),
-    );
-    let mut command =
-        Command::new(if let Mpi::Open = mpi { "mpiexec.openmpi".into() } else { python.with_file_name("mpiexec") });
-    match mpi {
-        Mpi::Open => command.args("--allow-run-as-root --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1".split(' ')),
-        Mpi::Mpich => command.args(["-launcher", "fork", "-iface", "lo"]),
-        Mpi::Standard => command.args(["-launcher", "fork", "-iface", "lo"]).env("JOSTLE_MPI_LIBRARY", python.with_file_name("../lib/libmpi_abi.so.1")),
-    };
-    command.args(["-n", &ranks.to_string()]).arg(binary()).args(["run", "scene.ron"]).args(more.split_whitespace());
-    command.current_dir(folder.path()).env("RAYON_NUM_THREADS", "1").stdin(Stdio::null());
-    command
-}
-
-fn alone(folder: &TempDir, more: &str) -> Command {
-    let mut command = jostle();
-    command.current_dir(folder.path()).args(["run", "scene.ron"]).args(more.split_whitespace());
-    command
-}
 
 fn files(folder: &Path) -> Vec<String> {
     let own =
@@ -98,16 +61,6 @@ fn ranks_that_share_a_gpu_repeat_across_a_checkpoint() {
     assert!(files(parts.path()) == files(whole.path()));
 }
 
-/// The processes of jostle that work in `folder`.
-fn ranks_in(folder: &Path) -> Vec<String> {
-    let is_rank = |process: &PathBuf| {
-        fs::read_link(process.join("cwd")).is_ok_and(|own| own == folder)
-            && fs::read_link(process.join("exe")).is_ok_and(|own| own.file_name() == binary().file_name())
-    };
-    let processes = fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().path()).filter(is_rank);
-    processes.map(|process| process.file_name().unwrap().to_string_lossy().into_owned()).collect()
-}
-
 #[test]
 #[ignore = "needs Open MPI"]
 fn after_a_signal_or_a_kill_of_one_rank_any_number_resumes_to_the_same_bytes() {
@@ -116,27 +69,8 @@ fn after_a_signal_or_a_kill_of_one_rank_any_number_resumes_to_the_same_bytes() {
     stdout(&mut alone(&whole, flags));
     let rows = || fs::read_to_string(parts.path().join("replica-0/log.csv")).unwrap_or_default().lines().count();
     for (signal, victim, ranks, more) in [("-TERM", 1, 2, ""), ("-KILL", 2, 3, "--resume all.checkpoint")] {
-        let (enough, started) = (rows() + 13, Instant::now());
-        let child = launch(Mpi::Open, ranks, &parts, &format!("{flags} {more}"))
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        while rows() < enough {
-            assert!(started.elapsed() < Duration::from_secs(120), "the run does not get going");
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        stdout(
-            Command::new("sh")
-                .args(["-c", &format!("kill {signal} {}", ranks_in(&parts.path().canonicalize().unwrap())[victim])]),
-        );
-        let output = child.wait_with_output().unwrap();
-        let message = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            !output.status.success()
-                && message.matches("stopped by a signal").count() == usize::from(signal == "-TERM"),
-            "{message}"
-        );
+        let (enough, command) = (rows() + 13, launch(Mpi::Open, ranks, &parts, &format!("{flags} {more}")));
+        interrupt(command, &parts, || rows() >= enough, signal, victim);
     }
     stdout(&mut launch(Mpi::Open, 4, &parts, &format!("{flags} --resume all.checkpoint")));
     assert!(files(parts.path()) == files(whole.path()));
@@ -162,7 +96,7 @@ fn a_fault_on_any_rank_is_told_once_and_ends_them_all() {
                 .replace(r#"FreeEnergy(path: "f.csv", every: 20),"#, ""),
         )
     };
-    told(&without(""), 2, 2, "this scene has no `replicas`");
+    told(&without("replicas: (count: 2),"), 3, 2, "this scene has only 2");
     let folder = without(r#"replicas: (params: { "dt": [0.5, 0.004] }),"#);
     told(&folder, 2, 1, "replica 0: ");
     assert_eq!(fs::read_to_string(folder.path().join("replica-1/log.csv")).unwrap().lines().count(), 12);
