@@ -277,6 +277,11 @@ pub(crate) trait Backend: Any + Send {
 
     fn read_state(&mut self) -> Result<State>;
 
+    /// Those of [`read_state`](Self::read_state). It finds no forces.
+    fn read_positions(&mut self) -> Result<Vec<DVec3>> {
+        self.read_state().map(|state| state.positions)
+    }
+
     /// The same, leaving as much of the work as it can to whoever calls the result.
     fn begin_reading_state(&mut self) -> Result<PendingState> {
         let state = self.read_state()?;

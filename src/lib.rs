@@ -72,6 +72,7 @@ pub use backend::{Binning, Request, Spring, Statistics};
 pub use engine::{Detail, ForceEngine, HostParticles, HostResults, HostTimings, NeighborList, Neighbors};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use gpu::{Gpu, GpuOptions, StageTimer, StageTimes};
+pub use picture::{Painter, Picture};
 pub use simulation::{Device, Observation, Simulation};
 pub use system::totals::Totals;
 pub use {bytemuck, glam, indexmap, wgpu};

@@ -9,5 +9,5 @@ fn main() -> std::process::ExitCode {
         // SAFETY: no other thread has been started, so none reads the environment.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    jostle::cli::main()
+    jostle::cli::main(&std::env::args_os().collect::<Vec<_>>()).into()
 }

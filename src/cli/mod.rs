@@ -20,7 +20,7 @@ mod terminal;
 #[cfg(feature = "viewer")]
 mod view;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::error::ContextKind;
 use clap::{CommandFactory, Parser, Subcommand};
@@ -59,9 +59,9 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-/// Runs the command that the process's arguments name.
-pub fn main() -> ExitCode {
-    let joined = parse().and_then(|arguments| {
+/// Runs the command that `words` name, of which the first is the program, and gives its exit status.
+pub fn main(words: &[OsString]) -> u8 {
+    let joined = parse(words).and_then(|arguments| {
         let world = match &arguments.command {
             Some(Command::Run(run::Arguments { ranks, .. }) | Command::Bench(bench::Arguments { ranks, .. })) => {
                 ranks.join()?
@@ -82,19 +82,19 @@ pub fn main() -> ExitCode {
     world.leave(outcome, report)
 }
 
-fn report(outcome: Result<()>) -> ExitCode {
+fn report(outcome: Result<()>) -> u8 {
     match outcome {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(error) => {
             terminal::notice(format_args!("error: {error}"));
-            ExitCode::from(if error.kind() == ErrorKind::Input { 2 } else { 1 })
+            if error.kind() == ErrorKind::Input { 2 } else { 1 }
         }
     }
 }
 
 /// Clap takes a word that is no command, or that follows a flag, for the scene to watch, and then blames the next word.
-fn parse() -> Result<Arguments> {
-    match Arguments::try_parse() {
+fn parse(words: &[OsString]) -> Result<Arguments> {
+    match Arguments::try_parse_from(words) {
         Ok(arguments) => {
             let word = arguments.open.scene.as_ref().filter(|scene| !scene.exists()).and_then(|scene| scene.to_str());
             word.and_then(misplaced_command).map_or(Ok(arguments), Err)
@@ -102,7 +102,7 @@ fn parse() -> Result<Arguments> {
         Err(error) => {
             let has_second_word = error.kind() == clap::error::ErrorKind::ArgumentConflict
                 && error.get(ContextKind::InvalidSubcommand).is_some();
-            Err(has_second_word.then(explain_two_words).flatten().unwrap_or_else(|| error.exit()))
+            Err(has_second_word.then(|| explain_two_words(words)).flatten().unwrap_or_else(|| error.exit()))
         }
     }
 }
@@ -116,8 +116,8 @@ fn misplaced_command(word: &str) -> Option<Error> {
     is_command.then(|| Error::input(format!("the command comes first, as in `jostle {word} ...`")))
 }
 
-fn explain_two_words() -> Option<Error> {
-    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+fn explain_two_words(words: &[OsString]) -> Option<Error> {
+    let words: Vec<String> = words.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     words.iter().find_map(|word| misplaced_command(word)).or_else(|| {
         let word = words.first().filter(|word| !word.starts_with('-'))?;
         let advice = suggestion(word, Arguments::command().get_subcommands().map(clap::Command::get_name));

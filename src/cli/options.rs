@@ -100,7 +100,7 @@ impl DeviceArguments {
         let as_first_release = checkpoint.is_some_and(run::began_in_first_release);
         let mut scene = Scene::load_with(
             path,
-            Loading { progress: &progress, as_first_release, overrides: Some(&self.overrides()) },
+            Loading { progress: &progress, as_first_release, overrides: Some(&self.overrides()), given: &[] },
         )?;
         drop(bar);
         scene.warnings.iter().for_each(|warning| terminal::notice(format_args!("warning: {warning}")));

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::cell::{self, Cell};
 use super::units::FileUnits;
 use super::{Asked, Details, FIXED, Structure, element_named, limits};
-use crate::system::{Label, Particles, Species, State, System, Units, index_among};
+use crate::system::{Label, Particles, Residue, Species, State, System, Tag, Units, index_among};
 use crate::{Error, Result};
 
 /// One frame as its file has it. A column of particles is empty, or as long as `positions`.
@@ -76,6 +76,19 @@ impl Draft {
     /// Gives the next particle a label, unless that is blank.
     pub fn push_label(&mut self, label: Label) {
         self.labels.push((label != Label::default()).then_some(label));
+    }
+
+    /// Appends a particle with these names of atom and residue. Each residue is a molecule.
+    pub fn push_atom(&mut self, names: [&str; 2], residue: Residue, hetero: bool, position: DVec3) {
+        let [atom, name] = names.map(Tag::new);
+        if names.iter().any(|name| name.len() > Tag::LENGTH) && self.warnings.is_empty() {
+            self.warnings.push(format!("names are cut to {} characters, as `{}` is", Tag::LENGTH, names.join(" ")));
+        }
+        let residue = Residue { name, ..residue };
+        let goes_on = self.labels.last().copied().flatten().is_some_and(|last| last.residue == residue);
+        self.molecules.push(self.molecules.last().unwrap_or(&0) + u64::from(!goes_on));
+        self.labels.push(Some(Label { atom, residue, hetero }));
+        self.positions.push(position);
     }
 
     /// Puts the species in the order of their `keys`.

@@ -75,6 +75,11 @@ pub(crate) fn element_named(symbol: &str) -> Option<Element> {
     elements().find(|element| element.symbol.eq_ignore_ascii_case(symbol))
 }
 
+/// The standard atomic weight of the element whose symbol is spelled just so.
+pub fn atomic_weight(symbol: &str) -> Option<f64> {
+    element_named(symbol).filter(|element| element.symbol == symbol).map(|element| element.mass)
+}
+
 /// The element with this atomic number.
 pub(super) fn element_numbered(number: usize) -> Option<Element> {
     elements().nth(number.checked_sub(1)?)

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::{dcd, gsd, limits, source};
+use super::{amber, dcd, gsd, limits, source, xtc};
 use crate::{Error, Result};
 
 /// The bytes at its start by which a file with an unknown name is recognised.
@@ -17,6 +17,11 @@ pub(super) enum Format {
     Pdb,
     Gsd,
     Dcd,
+    Xtc,
+    Gro,
+    Cif,
+    /// Coordinates, as text or NetCDF.
+    Amber,
 }
 
 impl Format {
@@ -31,12 +36,17 @@ impl Format {
             "pdb" | "ent" => Some(Self::Pdb),
             "gsd" => Some(Self::Gsd),
             "dcd" => Some(Self::Dcd),
+            "xtc" => Some(Self::Xtc),
+            "gro" => Some(Self::Gro),
+            "cif" | "mmcif" | "pdbx" => Some(Self::Cif),
+            "inpcrd" | "rst7" | "restrt" | "rst" | "crd" | "ncrst" | "nc" => Some(Self::Amber),
             _ => None,
         };
         // LAMMPS's users put the format first, as in `data.peptide`.
         let by_prefix = match plain.split('.').next() {
             Some("data") => Some(Self::Data),
             Some("dump") => Some(Self::Dump),
+            Some("inpcrd" | "restrt") => Some(Self::Amber),
             _ => None,
         };
         (by_extension.or(by_prefix), plain.len() < name.len())
@@ -45,9 +55,14 @@ impl Format {
     /// The format to write at `path`, and whether to compress it.
     pub fn to_write(path: &Path) -> Result<(Self, bool)> {
         let message = match Self::named(path) {
-            (Some(Self::Gsd | Self::Dcd), true) => "a GSD or DCD file cannot be written with gzip; leave out `.gz`",
+            (Some(Self::Gsd | Self::Dcd | Self::Xtc), true) => {
+                "a GSD, DCD or XTC file cannot be written with gzip; leave out `.gz`"
+            }
+            (Some(Self::Cif | Self::Amber), _) => "jostle only reads this format; write .pdb, .gro, .dcd or .xtc",
             (Some(format), compressed) => return Ok((format, compressed)),
-            (None, _) => "the extension names no format; use .gsd, .dcd, .dump, .lammpstrj, .data, .xyz or .pdb",
+            (None, _) => {
+                "the extension names no format; use .gsd, .dcd, .xtc, .dump, .lammpstrj, .data, .xyz, .pdb or .gro"
+            }
         };
         Err(Error::input(message).at(path, None, None))
     }
@@ -66,6 +81,11 @@ impl Format {
             _ if text.is_empty() => Err(Error::input("the file is empty").at(path, Some(1), None)),
             _ if start.starts_with(&gsd::MAGIC) => Ok(Self::Gsd),
             _ if dcd::starts_as_dcd(&start) => Ok(Self::Dcd),
+            _ if xtc::starts_as_xtc(&start) => Ok(Self::Xtc),
+            _ if amber::starts_as_netcdf(&start) => Ok(Self::Amber),
+            _ if first.starts_with("%VERSION") => refuse(
+                "an Amber topology holds no positions; use `Amber(prmtop: \"x.prmtop\", coordinates: \"x.rst7\")` in a scene",
+            ),
             _ if first.starts_with("ITEM:") => Ok(Self::Dump),
             Some(format) => Ok(format),
             None if text.contains("<STATE") => {
@@ -75,11 +95,12 @@ impl Format {
                 "an OpenMM system holds no positions; use `OpenMm(system: \"system.xml\", positions: \"x.pdb\")` in a scene",
             ),
             None if text.contains("ATOM TYPES") => Ok(Self::Data),
-            // The atoms of mmCIF look much like those of PDB, but its cell would be lost.
-            None if first.starts_with("DATA_") => refuse("jostle does not read CIF; convert the file to PDB or XYZ"),
+            None if first.starts_with("DATA_") => Ok(Self::Cif),
             None if text.contains("CRYST1") || text.contains("\nATOM  ") || text.contains("\nHETATM") => Ok(Self::Pdb),
             None if first.parse::<u64>().is_ok() => Ok(Self::Xyz),
-            None => refuse("the format is unknown; jostle reads LAMMPS data and dump, XYZ, PDB, GSD and DCD files"),
+            None => refuse(
+                "the format is unknown; jostle reads LAMMPS data and dump, XYZ, PDB, mmCIF, gro, GSD, DCD, XTC and Amber's files",
+            ),
         }
     }
 }

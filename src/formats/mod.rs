@@ -2,7 +2,9 @@
 //!
 //! [`read`] gives one frame of a file, [`write()`] writes one, and a [`TrajectoryWriter`] appends many.
 
+mod amber;
 mod cell;
+mod cif;
 mod columns;
 mod data;
 mod dcd;
@@ -12,6 +14,7 @@ mod eam;
 mod elements;
 mod format;
 mod frame;
+mod gro;
 mod gsd;
 mod labels;
 mod limits;
@@ -31,10 +34,13 @@ mod units;
 mod units_tag;
 mod whole;
 mod writer;
+mod xtc;
 mod xyz;
 
+pub(crate) use amber::{AmberOptions, read_amber};
 pub(crate) use eam::EamFile;
 pub use eam::read_eam;
+pub use elements::atomic_weight;
 pub(crate) use elements::{
     element_named, element_of_mass, element_of_species, elements_of_masses, elements_of_particles,
 };

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use super::draft::Draft;
 use super::format::Format;
 use super::text::Lines;
-use super::{Asked, ReadOptions, Structure, data, dcd, dump, gsd, pdb, xyz};
+use super::{Asked, ReadOptions, Structure, amber, cif, data, dcd, dump, gro, gsd, pdb, xtc, xyz};
+use crate::system::Units;
 use crate::{Error, Result};
 
-/// Reads one frame of a LAMMPS data or dump, XYZ, PDB, GSD or DCD file, which may be compressed with gzip.
+/// Reads one frame of a file of particles in any format of the manual, which may be compressed with gzip.
 ///
 /// ```
 /// use jostle::formats::{ReadOptions, read};
@@ -58,6 +60,10 @@ enum Reader {
     Pdb(Box<pdb::Reader>),
     Gsd(Box<gsd::Reader>),
     Dcd(Box<dcd::Reader>),
+    Xtc(xtc::Reader),
+    Gro(Lines),
+    Cif(std::path::PathBuf, std::vec::IntoIter<Draft>),
+    Amber(amber::Reader),
     Ended,
 }
 
@@ -72,6 +78,10 @@ impl Frames {
             Format::Pdb => Reader::Pdb(pdb::Reader::open(path)?.into()),
             Format::Gsd => Reader::Gsd(gsd::Reader::open(path)?.into()),
             Format::Dcd => Reader::Dcd(dcd::Reader::open(path)?.into()),
+            Format::Xtc => Reader::Xtc(xtc::Reader::open(path)?),
+            Format::Gro => Reader::Gro(Lines::open(path)?),
+            Format::Cif => Reader::Cif(path.into(), cif::read(path)?.into_iter()),
+            Format::Amber => Reader::Amber(amber::Reader::open(path)?),
         };
         Ok(Self { reader, options: *options, as_first_release: false })
     }
@@ -101,6 +111,10 @@ impl Iterator for Frames {
             Reader::Pdb(reader) => reader.read(asked),
             Reader::Gsd(reader) => reader.read(asked),
             Reader::Dcd(reader) => reader.read(asked),
+            Reader::Xtc(reader) => reader.read(asked),
+            Reader::Gro(lines) => gro::read(lines, asked),
+            Reader::Cif(path, models) => models.next().map(|model| model.finish(path, asked, Units::Real)).transpose(),
+            Reader::Amber(reader) => reader.read(asked),
             Reader::Ended => Ok(None),
         };
         if frame.is_err() || matches!(self.reader, Reader::Data(_)) {

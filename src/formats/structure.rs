@@ -81,6 +81,25 @@ pub(crate) const FIXED: &str = "fixed";
 pub(crate) const DIAMETERS: &str = "d_diameter";
 
 impl Structure {
+    /// What a file at `path` would give that held all of `system`, with its box, units, masses and velocities.
+    pub fn new(system: System, path: impl Into<PathBuf>) -> Self {
+        let (unknown_masses, coefficients, warnings, details) = Default::default();
+        let (path, [has_box, has_units, has_velocities]) = (path.into(), [true; 3]);
+        Self {
+            system,
+            path,
+            has_box,
+            has_units,
+            has_velocities,
+            unknown_masses,
+            coefficients,
+            step: 0,
+            time: 0.0,
+            warnings,
+            details,
+        }
+    }
+
     /// Makes attributes of the columns in which jostle writes those, so that a writer has them.
     pub(crate) fn keep_attributes(&mut self) {
         let is_name = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');

@@ -1,5 +1,6 @@
 //! The units that a file states, and how its numbers become those of a system.
 
+use super::Asked;
 use super::cell::Cell;
 use super::draft::Draft;
 use super::structure::DIAMETERS;
@@ -60,6 +61,16 @@ const STYLES: [FileUnits; 12] = [
 impl FileUnits {
     /// Those of a format that is always in ångströms. Reduced units take its numbers as they are.
     pub const ANGSTROM: Self = style("angstrom", Units::Real, [1.0; 4]);
+
+    /// Those of GROMACS's formats. Reduced units take their numbers as they are.
+    pub fn nanometres_for(asked: Asked) -> Option<Self> {
+        Self::named("md").filter(|_| asked.units != Some(Units::Lj))
+    }
+
+    /// What those formats take for a nanometre and a picosecond in `units`.
+    pub fn nanometre_in(units: Units) -> (f64, f64) {
+        (units.angstrom().map_or(1.0, |own| 10.0 * own), units.nanosecond().map_or(1.0, |own| own / 1e3))
+    }
 
     /// Any of LAMMPS's styles, jostle's `md`, or a unit of length.
     pub fn named(name: &str) -> Option<Self> {

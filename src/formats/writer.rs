@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::format::Format;
-use super::{Frame, data, dcd, dump, gsd, pdb, xyz};
+use super::{Frame, data, dcd, dump, gro, gsd, pdb, xtc, xyz};
 use crate::disk::{self, cannot_write, sync};
 use crate::system::{Stage, System};
 use crate::{Error, Result};
@@ -99,6 +99,11 @@ impl TrajectoryWriter {
         Format::to_write(path).is_ok_and(|(format, _)| matches!(format, Format::Gsd | Format::Xyz | Format::Dump))
     }
 
+    /// Whether it has nothing but the positions of one set of particles.
+    pub(crate) fn holds_only_positions(path: &Path) -> bool {
+        Format::to_write(path).is_ok_and(|(format, _)| matches!(format, Format::Dcd | Format::Xtc))
+    }
+
     pub(crate) fn is_dcd(path: &Path) -> bool {
         Format::to_write(path).is_ok_and(|(format, _)| format == Format::Dcd)
     }
@@ -183,7 +188,7 @@ impl TrajectoryWriter {
     }
 
     pub(crate) fn write_announced(&mut self, frame: &Frame, announce: Announce) -> Result<()> {
-        let has_images = !matches!(self.format, Format::Pdb | Format::Dcd);
+        let has_images = !matches!(self.format, Format::Pdb | Format::Dcd | Format::Xtc | Format::Gro);
         frame
             .as_written(has_images, |frame| self.write_selected(frame, announce))
             .map_err(|error| error.at(&self.name, None, None))?;
@@ -204,6 +209,9 @@ impl TrajectoryWriter {
             Format::Dump => dump::write(frame, &mut text),
             Format::Xyz => xyz::write(frame, &mut text),
             Format::Pdb => pdb::write(frame, self.mark.frames + 1, &mut text)?,
+            Format::Gro => gro::write(frame, &mut text)?,
+            Format::Xtc => return self.put(&xtc::encode(frame)?, announce),
+            Format::Cif | Format::Amber => unreachable!("no writer opens these"),
         }
         let bytes = self.pack(text).map_err(cannot_write(&self.name))?;
         if self.format == Format::Data && self.mark.frames > 0 {
@@ -212,11 +220,13 @@ impl TrajectoryWriter {
             };
             return disk::replace(&self.place, |place| fill(place).map_err(cannot_write(&self.name)));
         }
-        // It does not seek, since the file may be a pipe.
-        announce(self.mark.bytes, &bytes)
-            .and_then(|()| self.file.write_all(&bytes))
-            .map_err(cannot_write(&self.name))?;
-        self.note(self.mark.bytes, &bytes);
+        self.put(&bytes, announce)
+    }
+
+    /// It does not seek, since the file may be a pipe.
+    fn put(&mut self, bytes: &[u8], announce: Announce) -> Result<()> {
+        announce(self.mark.bytes, bytes).and_then(|()| self.file.write_all(bytes)).map_err(cannot_write(&self.name))?;
+        self.note(self.mark.bytes, bytes);
         Ok(())
     }
 

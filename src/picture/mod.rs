@@ -10,6 +10,7 @@ mod color;
 mod host_view;
 mod look;
 mod pace;
+mod painter;
 mod parameters;
 mod passes;
 mod renderer;
@@ -30,6 +31,7 @@ pub(crate) use look::{Look, Slice};
 pub(crate) use pace::Pacer;
 #[cfg(feature = "viewer")]
 pub(crate) use pace::watchable_steps;
+pub use painter::Painter;
 pub(crate) use renderer::{Quality, Renderer};
 
 use crate::disk;
@@ -46,14 +48,17 @@ pub(crate) fn drawing_gpu(device: &Device) -> Result<Gpu> {
 }
 
 /// A picture on the host.
-pub(crate) struct Picture {
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Picture {
+    /// In pixels.
     pub size: UVec2,
     /// sRGB, row by row from the top.
     pub pixels: Vec<[u8; 3]>,
 }
 
 impl Picture {
-    pub fn write_png(&self, path: &Path) -> Result<()> {
+    pub(crate) fn write_png(&self, path: &Path) -> Result<()> {
         let write = |draft: &Path| -> std::io::Result<()> {
             let mut bytes = Vec::new();
             let mut encoder = png::Encoder::new(&mut bytes, self.size.x, self.size.y);

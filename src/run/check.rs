@@ -59,9 +59,10 @@ fn fault(output: &Output, system: &System, stages: &[Stage]) -> Option<String> {
     }
     if stages.iter().any(Stage::is_open) {
         match output {
-            Output::Trajectory { path, .. } if TrajectoryWriter::is_dcd(path) => {
+            Output::Trajectory { path, .. } if TrajectoryWriter::holds_only_positions(path) => {
                 return Some(
-                    "a DCD file cannot follow particles that come and go; GSD, XYZ and dump files can".to_owned(),
+                    "a DCD or XTC file cannot follow particles that come and go; GSD, XYZ and dump files can"
+                        .to_owned(),
                 );
             }
             Output::Measurement { measurement, .. } if !measurement.follows_turnover() => {

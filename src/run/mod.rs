@@ -40,6 +40,7 @@ mod recording;
 mod replicas;
 mod resume;
 mod spacing;
+mod steering;
 mod stepping;
 mod summary;
 mod writer;

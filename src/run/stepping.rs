@@ -53,7 +53,7 @@ pub(super) struct Batch {
 /// How the steps are split into calls changes no bit of any result. An error in a step or an output ends the run, and
 /// later calls give it again. A run that fails, or is dropped unfinished, can be resumed from its last checkpoint.
 pub struct Run {
-    pub(super) simulation: Simulation,
+    pub(crate) simulation: Simulation,
     pub(super) recording: Recording,
     pub(super) writer: Writer,
     /// The step to end at, in place of the last stage's end.
@@ -141,7 +141,7 @@ impl Run {
         self.simulation.system()
     }
 
-    /// See [`Simulation::write_state`]. The state is all that may change during a run, since a checkpoint holds it.
+    /// See [`Simulation::write_state`]. Any run allows that, since a checkpoint holds the state.
     pub fn write_state(&mut self, state: State) -> Result<()> {
         self.simulation.write_state(state)
     }
@@ -180,7 +180,14 @@ impl Run {
 
     /// Steps for a fraction of a second at most, and not past the next frame: for a caller that shows progress.
     pub fn advance_briefly(&mut self) -> Result<()> {
-        self.while_open(|run| if run.may_step() { run.step_batch(u64::MAX) } else { Ok(()) })
+        self.advance_briefly_towards(u64::MAX)
+    }
+
+    /// The same, but not past `step` either.
+    pub fn advance_briefly_towards(&mut self, step: u64) -> Result<()> {
+        self.while_open(
+            |run| if run.may_step() && run.simulation.step() < step { run.step_batch(step) } else { Ok(()) },
+        )
     }
 
     /// Hands out the rows and samples since the last call. Until then they stay in memory.

@@ -149,6 +149,7 @@ impl Worker {
                 Ok(())
             }
             Job::Answer(answer) => {
+                self.files.flush_logs()?;
                 answer.send(()).ok();
                 Ok(())
             }

@@ -56,6 +56,11 @@ impl Scene {
         Self::parse_with(text.trim_start_matches('\u{feff}'), path.as_ref(), Loading::default())
     }
 
+    /// The same under `overrides`. A `File` that names the `path` of one of the `given` takes that, and reads nothing.
+    pub fn parse_given(text: &str, path: impl AsRef<Path>, overrides: &Overrides, given: &[Structure]) -> Result<Self> {
+        Self::parse_with(text, path.as_ref(), Loading { overrides: Some(overrides), given, ..Loading::default() })
+    }
+
     pub(super) fn parse_with(text: &str, path: &Path, loading: Loading) -> Result<Self> {
         let (document, overrides) = (Document::new(path, text), loading.overrides.cloned().unwrap_or_default());
         let (spec, fields) = Spec::read_document(&document, &overrides)?;

@@ -85,6 +85,11 @@ impl Scene {
         Plan::new(&self.system, &self.stages, &self.outputs, &self.sources, options)
     }
 
+    /// The same for a `simulation` that this scene started, and that may have been changed since.
+    pub fn plan_for(&self, simulation: &Simulation, options: Options) -> Result<Plan> {
+        Plan::new(&simulation.with_waiting(), simulation.stages(), &self.outputs, &self.sources, options)
+    }
+
     /// Checks the outputs for a run in the folder `out`, as `jostle check` does. It touches no file.
     pub fn check_outputs(&self, out: impl AsRef<Path>) -> Result<()> {
         run::check(&self.outputs, &self.system, &self.stages, out.as_ref(), &self.sources)

@@ -1,10 +1,15 @@
 //! Changes to the system of a running simulation.
 
+use std::any::Any;
+
 use glam::DVec3;
 
-use super::Simulation;
+use super::{Simulation, WithFunctions};
+use crate::backend::Controls;
+use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::system::{Force, State, System};
+use crate::reference::Reference;
+use crate::system::{Dynamics, Force, Stage, State, System};
 
 impl Simulation {
     /// Replaces the box, positions and velocities of the same particles.
@@ -61,12 +66,21 @@ impl Simulation {
     pub fn try_edit<T>(&mut self, edit: impl FnOnce(&mut System) -> Result<T>) -> Result<T> {
         let mut system = self.system()?.clone();
         let outcome = edit(&mut system)?;
+        self.stages.iter().skip(self.stage_index + 1).try_for_each(|stage| system.check_functions_in(stage))?;
         if let Err(error) = self.backend.load(&system, self.step()) {
             // Running out of memory can leave the device half loaded.
             if error.kind() != ErrorKind::Input {
                 self.backend.load(&self.system, self.step())?;
             }
             return Err(error);
+        }
+        let is_bare_gpu = (&*self.backend as &dyn Any).is::<Engine>();
+        if is_bare_gpu && system.functions().next().is_some() {
+            // The engine moves into its wrapper, and an empty one stands in for the moment.
+            let empty = System::new(system.units, system.state.bounds);
+            let spare = Reference::new(&empty, &Controls::new(Stage::new(Dynamics::Nve, 0, 0.0)))?;
+            let engine = std::mem::replace(&mut self.backend, Box::new(spare));
+            self.backend = Box::new(WithFunctions::new(engine, &system));
         }
         (self.system, self.fresh) = (system, false);
         self.forget_constants();

@@ -4,10 +4,12 @@ mod biasing;
 mod device;
 mod driving;
 mod edit;
+mod functions;
 mod legs;
 mod observation;
 mod progress;
 mod queue;
+mod steering;
 mod turnover;
 mod windows;
 
@@ -16,6 +18,7 @@ use std::mem::discriminant;
 use std::sync::OnceLock;
 
 pub use device::Device;
+use functions::WithFunctions;
 pub(crate) use legs::{Leg, Travelled};
 use observation::Constants;
 pub use observation::Observation;
@@ -107,6 +110,7 @@ impl Simulation {
             system.check()?;
             controls.pin = system.pin(&controls.stage);
         }
+        let needs_wrapping = matches!(device, Device::Gpu(_)) && system.functions().next().is_some();
         let (backend, precision): (Box<dyn Backend>, _) = match (device, company) {
             (Device::Gpu(gpu), Company::None) => {
                 (Box::new(Engine::new(gpu, &system, &controls, precision, None)?), precision)
@@ -119,6 +123,7 @@ impl Simulation {
             }
             (Device::Reference, _) => (Box::new(Reference::new(&system, &controls)?), Precision::Double),
         };
+        let backend = if needs_wrapping { Box::new(WithFunctions::new(backend, &system)) } else { backend };
         // A fault in a later stage must not wait for hours to show.
         stages.iter().try_for_each(|stage| system.check_stage(stage))?;
         Ok(Self {
@@ -390,6 +395,12 @@ impl Simulation {
             self.fresh = true;
         }
         Ok(&self.system)
+    }
+
+    /// The present positions in ascending id. On a GPU that is quicker than the whole [`system`](Self::system).
+    pub fn positions(&mut self) -> Result<Vec<glam::DVec3>> {
+        self.wait()?;
+        if self.fresh { Ok(self.system.state.positions.clone()) } else { self.backend.read_positions() }
     }
 
     /// The present state, read afresh for a caller that keeps it.

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::check::{finite, positive, require};
 use super::model::Model;
 use super::{
-    BiasForce, BondedForce, Checksum, CoulombForce, EamForce, ExternalForce, FirstChecksum, GranularForce,
-    MetadynamicsForce, PairCoefficients, PairForce, SpeciesPairs, System, TabulatedPair, ThreeBodyForce,
+    BiasForce, BondedForce, Checksum, CoulombForce, EamForce, ExternalForce, FirstChecksum, FunctionForce,
+    GranularForce, MetadynamicsForce, PairCoefficients, PairForce, SpeciesPairs, System, TabulatedPair, ThreeBodyForce,
 };
 use crate::error::Result;
 
@@ -74,6 +74,8 @@ pub enum Interaction {
     Bias(BiasForce),
     /// A bias that grows wherever some variables have been.
     Metadynamics(MetadynamicsForce),
+    /// A function that the calling program gives.
+    Function(FunctionForce),
 }
 
 impl Interaction {
@@ -90,6 +92,7 @@ impl Interaction {
             Self::External(force) => force,
             Self::Bias(force) => force,
             Self::Metadynamics(force) => force,
+            Self::Function(force) => force,
         }
     }
 
@@ -106,6 +109,7 @@ impl Interaction {
             Self::External(force) => force,
             Self::Bias(force) => force,
             Self::Metadynamics(force) => force,
+            Self::Function(force) => force,
         }
     }
 

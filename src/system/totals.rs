@@ -43,6 +43,7 @@ impl System {
                 Interaction::Bonded(_)
                 | Interaction::External(_)
                 | Interaction::Bias(_)
+                | Interaction::Function(_)
                 | Interaction::Metadynamics(_) => {}
                 _ => totals.van_der_waals += energy,
             }

@@ -19,7 +19,7 @@ use super::terminal;
 use crate::error::{Error, Result};
 use crate::run::{check_end, restore};
 
-const LARGEST_SIDE: u32 = 16384;
+const LARGEST_SIDE: u32 = crate::picture::Painter::LARGEST_SIDE;
 
 /// Draw a scene to a PNG file, or to a numbered sequence, without a window
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use glam::DVec4;
 
 use super::generator::{CodeSources, ForceField, Generated, Generator};
 use super::groups::GroupPairs;
-use super::{bonded, coulomb, eam, ellipsoids, pair, three_body};
+use super::{bonded, coulomb, eam, ellipsoids, function, pair, three_body};
 use crate::engine::buffers::StepBindings;
 use crate::engine::config::{Config, Wanted};
 use crate::engine::schedule::{PassBuilder, Schedule};
@@ -55,6 +55,7 @@ impl ForceCode {
                 Interaction::ThreeBody(force) => three_body::add(generator, force),
                 // See `contacts.rs` and `variables` in `dynamics`.
                 Interaction::Granular(_) | Interaction::Bias(_) | Interaction::Metadynamics(_) => {}
+                Interaction::Function(force) => function::add(generator, &force.latest),
                 Interaction::Coulomb(force) => coulomb::add(generator, force)?,
                 Interaction::Bonded(force) => bonded::add(generator, force)?,
                 Interaction::External(force) => bonded::add_external(generator, force)?,

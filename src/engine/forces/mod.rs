@@ -12,6 +12,7 @@ mod coulomb;
 mod eam;
 mod eam_lines;
 mod ellipsoids;
+mod function;
 mod generator;
 mod groups;
 mod pair;

@@ -52,6 +52,9 @@ impl Catalog {
                 "a pair force reads the attribute `{name}`, which a host's particles lack"
             )));
         }
+        if let Some((name, _)) = system.functions().next() {
+            return Err(Error::input(format!("the force `{name}` is a function, which the host must call itself")));
+        }
         if system.granular().is_some() {
             return Err(Error::input("`Granular` needs velocities and spins, which a host's particles lack"));
         }

@@ -117,6 +117,15 @@ impl Backend for Engine {
         self.begin_download()?()
     }
 
+    fn read_positions(&mut self) -> Result<Vec<DVec3>> {
+        let (core, flat) = (&self.core, self.core.config.flat);
+        let mut download = self.state_staging.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let places = core.store.ask_places(&core.context, &mut download, core.clock.parity);
+        download.submit(&core.context, core.context.encoder())?;
+        download.poll(&core.context, Wait::UntilDone)?;
+        download.read(|downloaded| places.read(downloaded, core.config.layout.reduction, core.bounds, flat))
+    }
+
     fn begin_reading_state(&mut self) -> Result<PendingState> {
         self.begin_download()
     }

@@ -1,6 +1,8 @@
 //! The particle arrays on the device, and their conversion from and to a [`State`].
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use glam::{DVec3, DVec4, IVec3, UVec2, UVec3, UVec4};
 use rayon::prelude::*;
@@ -169,6 +171,14 @@ impl Store {
         StoreParts { positions, low_bits, attributes, anchors, images }
     }
 
+    /// Asks for what the positions take, and no more.
+    pub fn ask_places(&self, context: &Context, download: &mut Download, parity: usize) -> Places {
+        let count = self.count as usize;
+        let positions = download.ask(context, self.positions.at(parity), 0..count);
+        let low_bits = download.ask(context, self.low_bits.at(parity), 0..self.low_bits_len().min(count));
+        Places { positions, low_bits, anchors: self.ask_anchors(context, download) }
+    }
+
     pub fn ask_anchors(&self, context: &Context, download: &mut Download) -> Anchors {
         Anchors(download.ask(context, &self.anchors, 0..self.count as usize))
     }
@@ -246,6 +256,39 @@ impl Anchors {
     /// In the order of their slots.
     pub fn owned_tags(self, downloaded: Downloaded<'_>) -> Vec<u32> {
         self.owned(downloaded).map(|(tag, _)| tag).collect()
+    }
+}
+
+/// Where a download holds the positions.
+pub(in crate::engine) struct Places {
+    positions: Part<UVec4>,
+    low_bits: Part<UVec2>,
+    anchors: Anchors,
+}
+
+impl Places {
+    /// Those of [`StoreParts::read`], for a store with no ghosts.
+    pub fn read(
+        &self,
+        downloaded: Downloaded<'_>,
+        reduction: Reduction,
+        bounds: SimulationBox,
+        flat: bool,
+    ) -> Vec<DVec3> {
+        let (positions, low_bits) = (downloaded.get(self.positions), downloaded.get(self.low_bits));
+        let (anchors, reduced) = (downloaded.get(self.anchors.0), reduction.around(&bounds));
+        let slots: Vec<AtomicU32> = (0..anchors.len()).into_par_iter().map(|_| AtomicU32::new(0)).collect();
+        (0..anchors.len())
+            .into_par_iter()
+            .for_each(|slot| slots[anchors.at(slot).w as usize].store(slot as u32, Relaxed));
+        let place = |slot: &AtomicU32| {
+            let slot = slot.load(Relaxed) as usize;
+            let low = if low_bits.bytes.is_empty() { UVec2::ZERO } else { low_bits.at(slot) };
+            let fixed = Fixed { high: positions.at(slot).truncate().into(), low: low.into() };
+            let position = bounds.wrap(reduced.origin + reduced.edges() * fixed.fractions()).0;
+            if flat { position.with_z(0.0) } else { position }
+        };
+        slots.par_iter().map(place).collect()
     }
 }
 

@@ -129,7 +129,7 @@ fn fill(
 }
 
 /// Gathers terms, letting those with the same values share a row.
-pub(super) struct Terms {
+pub(in crate::formats) struct Terms {
     pub force: BondedForce,
     rows: IndexSet<Vec<u64>>,
 }

@@ -14,6 +14,9 @@ mod xml;
 
 use std::path::Path;
 
+pub(super) use self::bonded::Terms;
+pub(super) use self::molecules::{list_bonds, molecules};
+pub(super) use self::nonbonded::Range;
 use self::stiff_bonds::StiffBonds;
 use self::xml::Element;
 use super::text::quoted;

@@ -117,7 +117,7 @@ pub(super) fn connect(system: &mut System, forces: &[Element]) -> Result<Vec<[u3
 }
 
 /// Lists the chemical bonds, for drawing and for files. What holds two hydrogens of rigid water apart is none.
-pub(super) fn list_bonds(system: &mut System, mut bonds: Vec<[u32; 2]>) {
+pub(in crate::formats) fn list_bonds(system: &mut System, mut bonds: Vec<[u32; 2]>) {
     let is_hydrogen =
         |&atom: &u32| system.species[system.particles.species[atom as usize] as usize].element.as_deref() == Some("H");
     bonds.retain(|atoms| !atoms.iter().all(is_hydrogen));
@@ -125,7 +125,7 @@ pub(super) fn list_bonds(system: &mut System, mut bonds: Vec<[u32; 2]>) {
 }
 
 /// The molecule of each particle, counted from 1.
-fn molecules(count: usize, bonds: &[[u32; 2]]) -> Vec<u64> {
+pub(in crate::formats) fn molecules(count: usize, bonds: &[[u32; 2]]) -> Vec<u64> {
     let parents = forest(count, bonds.iter().copied());
     let (mut ids, mut last) = (Vec::with_capacity(count), 0);
     for (index, &parent) in parents.iter().enumerate() {

@@ -13,7 +13,7 @@ use crate::system::{
 const ENDLESS: f64 = 10.0;
 
 /// How far a nonbonded force reaches.
-pub(super) struct Range {
+pub(in crate::formats) struct Range {
     pub cutoff: f64,
     pub switch: Option<f64>,
     /// `None` unless the force is periodic and asks for it.

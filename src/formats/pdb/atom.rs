@@ -130,6 +130,14 @@ impl Atom {
     }
 }
 
+/// The element that the names of an atom and its residue suggest, in a format that does not align them.
+pub(in crate::formats) fn element_of_name(name: &str, residue: Tag) -> Option<&'static str> {
+    let (residue, none) = (Residue { name: residue, ..Residue::default() }, Tag::default());
+    let (serial, name) = (String::new(), name.to_owned());
+    Atom { serial, name, flush: false, hetero: false, location: None, residue, number: none, element: none }
+        .symbol(false)
+}
+
 fn letters(name: &str) -> &str {
     name.trim_matches(|letter: char| !letter.is_ascii_alphabetic())
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::system::{Label, Residue, System, Tag};
 
 /// The label of each particle: the one that it came with, else one that follows from its species and its molecule.
-pub(super) fn labels(system: &System, elements: &[Option<&str>]) -> Vec<Label> {
+pub(in crate::formats) fn labels(system: &System, elements: &[Option<&str>]) -> Vec<Label> {
     let particles = &system.particles;
     let given = |index: usize| particles.label(index);
     let mut labels: Vec<Label> = (0..system.len()).map(|index| given(index).unwrap_or_default()).collect();

@@ -7,6 +7,7 @@ mod dpd;
 mod eam;
 mod ellipsoids;
 mod formula;
+mod function;
 mod geometry;
 mod mesh;
 mod pairs;
@@ -151,6 +152,10 @@ impl ForceField {
                     sums.add(*force, total);
                     watch.lap("bonded terms");
                 }
+                (Part::Function(function), _) => {
+                    function.evaluate(&system.state, *force, sums);
+                    watch.lap("functions");
+                }
                 (Part::Mesh(mesh), _) => {
                     let total = mesh.evaluate(system, detail, &mut sums.shares, watch)?;
                     sums.add(*force, total);
@@ -187,7 +192,12 @@ impl ForceField {
                 Part::Tables(tables) => Box::new(tables),
                 Part::Eam(eam) => Box::new(eam),
                 Part::Coulomb(coulomb) => Box::new(coulomb.with_charges(&instant.system.particles.charges)),
-                Part::Ellipsoids(_) | Part::ThreeBody(_) | Part::Contacts | Part::Terms(_) | Part::Mesh(_) => {
+                Part::Ellipsoids(_)
+                | Part::ThreeBody(_)
+                | Part::Contacts
+                | Part::Terms(_)
+                | Part::Mesh(_)
+                | Part::Function(_) => {
                     return None;
                 }
             };
@@ -209,6 +219,7 @@ impl ForceField {
                 Part::Terms(terms) if terms.is_field() => fields.push(terms),
                 Part::Terms(terms) => sources.push(terms as &dyn Source),
                 Part::Mesh(mesh) => sources.push(mesh),
+                Part::Function(function) => sources.push(function),
                 Part::ThreeBody(law) if prepared.list.is_some() => sources.push(law),
                 Part::Ellipsoids(law) if prepared.list.is_some() => sources.push(law),
                 _ => {}
@@ -273,7 +284,7 @@ impl ForceField {
             Part::ThreeBody(law) => law.bytes(),
             Part::Terms(terms) => terms.bytes(),
             Part::Mesh(mesh) => mesh.bytes(),
-            Part::Formula(_) | Part::Tables(_) | Part::Coulomb(_) | Part::Contacts => 0,
+            Part::Formula(_) | Part::Tables(_) | Part::Coulomb(_) | Part::Contacts | Part::Function(_) => 0,
         };
         self.radial_forces.bytes() + self.parts.iter().map(of_part).sum::<usize>()
     }

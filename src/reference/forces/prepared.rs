@@ -5,6 +5,7 @@ use super::coulomb::Coulomb;
 use super::eam::Eam;
 use super::ellipsoids::EllipsoidLaw;
 use super::formula::{PairFormula, PairLaw};
+use super::function::Called;
 use super::mesh::Mesh;
 use super::table::Tables;
 use super::three_body::ThreeBody;
@@ -23,6 +24,7 @@ pub(super) enum Part {
     /// It has only its list here: see `contacts.rs`.
     Contacts,
     Terms(Terms),
+    Function(Called),
     Mesh(Mesh),
 }
 
@@ -85,6 +87,7 @@ fn parts(system: &System, force: &Force, specials: &[SpecialPair]) -> Result<Vec
             listed(Part::Contacts, Ranges::new(system, |a, b| force.interaction.cutoff_between(a, b)))
         }
         Interaction::Bonded(bonded) => unlisted(Part::Terms(Terms::new(system, bonded)?)),
+        Interaction::Function(own) => unlisted(Part::Function(Called::new(own))),
         Interaction::External(external) => unlisted(Part::Terms(Terms::external(system, external)?)),
         Interaction::Coulomb(force) => {
             let coulomb = Coulomb::new(system, force);

@@ -250,7 +250,22 @@ impl Replicas {
 
     /// Steps for a fraction of a second at most: for a caller that shows progress.
     pub fn advance_briefly(&mut self) -> Result<()> {
-        if self.is_done() || self.is_stopped { self.meet() } else { self.step_batch(u64::MAX) }
+        self.advance_briefly_towards(u64::MAX)
+    }
+
+    /// The same, but not past `step`.
+    pub fn advance_briefly_towards(&mut self, step: u64) -> Result<()> {
+        if self.is_done() || self.is_stopped || self.step() >= step { self.meet() } else { self.step_batch(step) }
+    }
+
+    /// The system in each of the [`runs`](Self::runs), with its present state.
+    pub fn systems(&mut self) -> Result<Vec<Option<&System>>> {
+        self.runs.iter_mut().map(|run| run.as_mut().map(Run::system).transpose()).collect()
+    }
+
+    /// What each of the [`runs`](Self::runs) gives to [`Run::observe`].
+    pub fn observe(&mut self, request: crate::Request) -> Result<Vec<Option<Observation>>> {
+        self.runs.iter_mut().map(|run| run.as_mut().map(|run| run.observe(request)).transpose()).collect()
     }
 
     fn foremost(&self) -> u64 {

@@ -7,16 +7,23 @@ use indexmap::IndexSet;
 
 use super::report::Report;
 use crate::error::Result;
+use crate::formats::Structure;
 
 /// Finds input files, and keeps their names so that no output overwrites one.
 pub(super) struct Inputs<'a> {
     folder: &'a Path,
+    given: &'a [Structure],
     found: RefCell<IndexSet<PathBuf>>,
 }
 
 impl<'a> Inputs<'a> {
-    pub fn new(folder: &'a Path) -> Self {
-        Self { folder, found: RefCell::default() }
+    pub fn new(folder: &'a Path, given: &'a [Structure]) -> Self {
+        Self { folder, given, found: RefCell::default() }
+    }
+
+    /// What the calling program has given in place of the file at `path`.
+    pub fn given(&self, path: &Path) -> Option<&'a Structure> {
+        self.given.iter().find(|own| own.path == path)
     }
 
     /// The file that a field of the scene names, which must exist.

@@ -1,5 +1,6 @@
 //! The options with which a scene is built.
 
+use crate::formats::Structure;
 use crate::scene::spec::Overrides;
 
 /// How a scene is built.
@@ -10,12 +11,14 @@ pub(crate) struct Loading<'a> {
     /// Whether the scene must come out as release 0.1.0 built it, so that a checkpoint of that release fits it.
     pub as_first_release: bool,
     pub overrides: Option<&'a Overrides>,
+    /// Each stands for the file of its `path`.
+    pub given: &'a [Structure],
 }
 
 pub(super) type Progress<'a> = &'a dyn Fn(&'static str, f64);
 
 impl Default for Loading<'_> {
     fn default() -> Self {
-        Self { progress: &|_, _| {}, as_first_release: false, overrides: None }
+        Self { progress: &|_, _| {}, as_first_release: false, overrides: None, given: &[] }
     }
 }

@@ -9,6 +9,7 @@ mod geometry;
 mod hydrogens;
 mod ineffective;
 mod inputs;
+mod later;
 mod loading;
 mod lookup;
 mod outputs;
@@ -46,7 +47,7 @@ use crate::system::SpecialBonds;
 pub(super) fn scene(spec: &Spec, source: Source, folder: &Path, is_saved: bool, loading: Loading) -> Result<Scene> {
     spec.check(&source)?;
     let as_first_release = loading.as_first_release;
-    let (report, inputs) = (Report::new(source, is_saved || as_first_release), Inputs::new(folder));
+    let (report, inputs) = (Report::new(source, is_saved || as_first_release), Inputs::new(folder, loading.given));
 
     let Built { mut system, species, columns, mut sections, water, heading } =
         particles::build(spec, &report, &inputs, loading)?;
@@ -54,7 +55,9 @@ pub(super) fn scene(spec: &Spec, source: Source, folder: &Path, is_saved: bool, 
     system.remove_drift = spec.remove_drift.unwrap_or(system.remove_drift);
     if let Some(given) = &spec.special_bonds {
         if spec.has_force_field() {
-            return Err(report.error(given, "an OpenMM system brings its own exceptions; remove `special_bonds`"));
+            return Err(
+                report.error(given, "an OpenMM or Amber system brings its own exceptions; remove `special_bonds`")
+            );
         }
         system.special_bonds = SpecialBonds { pair: given.pair, coulomb: given.coulomb };
     }

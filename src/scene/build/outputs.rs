@@ -33,8 +33,8 @@ pub(super) fn build(
                 let path = path(report, &own.path)?;
                 let selection = selection::resolve(report, species, system, own.selection.as_ref())?;
                 TrajectoryWriter::check_path(&path).map_err(|error| report.error(&own.path, error.message()))?;
-                if own.per_atom && TrajectoryWriter::is_dcd(&path) {
-                    report.warn(&own.per_atom, "a DCD file has no room for `per_atom`; GSD has");
+                if own.per_atom && TrajectoryWriter::holds_only_positions(&path) {
+                    report.warn(&own.per_atom, "a DCD or XTC file has no room for `per_atom`; GSD has");
                 }
                 let spacing = spacing(report, given, [&own.every, &own.per_decade, &own.cycle])?;
                 Output::Trajectory {

@@ -1,14 +1,14 @@
 //! Sets of particles, settled when the scene is built.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 
 use super::lookup::SpeciesNames;
 use super::region;
 use super::report::Report;
 use crate::error::{Result, suggestion};
-use crate::scene::spec::{self, Ranges, one_line};
-use crate::system::{Region, Selection, System};
+use crate::scene::spec::{self, Ranges, Value, one_line};
+use crate::system::{Label, Region, Selection, System, Tag};
 
 /// Adds the scene's `selections` to the system.
 pub(super) fn define_all(
@@ -114,6 +114,15 @@ pub(super) fn members(
         }
         spec::Selection::Ids(ids) => among(ends(report, ids)?, &particles.ids),
         spec::Selection::Molecules(ids) => among(ends(report, ids)?, &particles.molecules),
+        spec::Selection::Atoms(names) => called(report, system, names, "atom", |label| label.atom)?,
+        spec::Selection::Residues(names) => called(report, system, names, "residue", |label| label.residue.name)?,
+        spec::Selection::Chains(names) => called(report, system, names, "chain", |label| label.residue.chain)?,
+        spec::Selection::ResidueNumbers(ranges) => {
+            let number = |label: Option<Label>| label.and_then(|own| own.residue.number.try_into().ok());
+            let numbers: Vec<u64> =
+                labels(report, system, ranges)?.map(|own| number(own).unwrap_or(u64::MAX)).collect();
+            among(ends(report, ranges)?, &numbers)
+        }
         spec::Selection::Block(block) => inside(region::block(report, block, system.dimensions)?),
         spec::Selection::Sphere(sphere) => inside(region::sphere(sphere)),
         spec::Selection::Cylinder(cylinder) => inside(region::cylinder(cylinder)),
@@ -142,6 +151,39 @@ pub(super) fn members(
             joined
         }
     })
+}
+
+/// Each particle's label, which the selection `part` needs.
+fn labels<'a>(
+    report: &Report,
+    system: &'a System,
+    part: &dyn Value,
+) -> Result<impl Iterator<Item = Option<Label>> + use<'a>> {
+    if system.particles.labels.iter().all(Option::is_none) {
+        return Err(report.error(part, "no particle has such names; they come from PDB, mmCIF, gro and Amber files"));
+    }
+    Ok((0..system.len()).map(|index| system.particles.label(index)))
+}
+
+/// Whether the `tag` of each particle is one of `names`. A name that none has is likely a mistake.
+fn called(
+    report: &Report,
+    system: &System,
+    names: &Vec<String>,
+    what: &str,
+    tag: fn(Label) -> Tag,
+) -> Result<Vec<bool>> {
+    let tags: Vec<Option<Tag>> = labels(report, system, names)?.map(|label| label.map(tag)).collect();
+    let known: IndexSet<Tag> = tags.iter().flatten().copied().collect();
+    let fits = |name: &String, tag: &Tag| match name.strip_suffix('*') {
+        Some(start) => tag.as_str().starts_with(Tag::new(start).as_str()),
+        None => *tag == Tag::new(name),
+    };
+    for name in names.iter().filter(|name| !known.iter().any(|tag| fits(name, tag))) {
+        report.warn(name, format!("no {what} is called `{name}`{}", suggestion(name, known.iter().map(Tag::as_str))));
+    }
+    let chosen: IndexSet<Tag> = known.into_iter().filter(|tag| names.iter().any(|name| fits(name, tag))).collect();
+    Ok(tags.into_iter().map(|tag| tag.is_some_and(|tag| chosen.contains(&tag))).collect())
 }
 
 /// The first and the last id of each range.

@@ -66,6 +66,11 @@ impl Scene {
         disk::replace(path, |place| std::fs::write(place, text).map_err(cannot_write(path)))
     }
 
+    /// The same for the simulation of a `run`.
+    pub fn save_run(&self, run: &mut crate::run::Run, path: impl AsRef<Path>) -> Result<()> {
+        self.save(&mut run.simulation, path)
+    }
+
     /// The present state and the rest of the run, with `builder` for the particles.
     fn spec(&self, simulation: &Simulation, all: &System, builder: Builder) -> Result<Spec> {
         let (rigid, virtual_sites) = super::build::describe_bodies(all);

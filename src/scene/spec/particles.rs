@@ -31,6 +31,8 @@ kinds! {
         File(File),
         /// An OpenMM system. It must be the only builder.
         OpenMm(OpenMm),
+        /// An Amber system. It must be the only builder.
+        Amber(Amber),
         /// Rigid water.
         Water(Water),
         /// Copies of one molecule or body.
@@ -349,12 +351,37 @@ record! {
         replicate: Option<[u64; 3]> => SOME.per_axis(1),
     }
 
+    /// An Amber topology with its forces and constraints.
+    Amber {
+        /// The topology.
+        prmtop: PathBuf,
+        /// A file with the positions and the box, such as an `inpcrd` or an `rst7`.
+        coordinates: PathBuf,
+        /// By default 9 Å, or none if there is no box.
+        cutoff: Option<f64> => POSITIVE,
+        /// That of PME.
+        tolerance: f64 = 5e-4 => POSITIVE,
+        /// Whether bonds to hydrogen outside water are constraints, and not springs.
+        constrain_hydrogens: bool = true,
+        /// Whether the bonds of water are.
+        rigid_water: bool = true,
+        /// The copies of the box along each axis.
+        replicate: Option<[u64; 3]> => SOME.per_axis(1),
+    }
+
     /// A turn about an axis.
     Turn {
         /// The axis, of any length; by default z.
         axis: DVec3 = DVec3::Z,
         /// The angle.
         degrees: f64,
+    }
+}
+
+impl Builder {
+    /// Whether its particles come with a force field, which answers for all their bonds.
+    pub(in crate::scene) fn has_force_field(&self) -> bool {
+        matches!(self, Self::OpenMm(_) | Self::Amber(_))
     }
 }
 

@@ -4,7 +4,9 @@ use std::ops::RangeInclusive;
 
 use glam::DVec3;
 
-use super::schema::{ANY, NAME, ONE_OR_MORE, POSITIVE, Read, Rule, Shape, VECTOR, Value, kinds, record};
+use super::schema::{
+    ANY, Description, NAME, ONE_OR_MORE, POSITIVE, Read, Rule, Shape, Types, VECTOR, Value, kinds, record,
+};
 use super::syntax::Node;
 use crate::error::Result;
 
@@ -48,6 +50,14 @@ kinds! {
         Ids[Ranges],
         /// The particles with these molecule ids.
         Molecules[Ranges],
+        /// The atoms of these names. A `*` at the end of a name stands for any rest.
+        Atoms[Vec<String>] => ONE_OR_MORE,
+        /// The residues of these names.
+        Residues[Vec<String>] => ONE_OR_MORE,
+        /// The residues with these numbers, in any chain.
+        ResidueNumbers[Ranges],
+        /// The chains of these names.
+        Chains[Vec<String>] => ONE_OR_MORE,
         /// The particles in a block.
         Block(Block),
         /// The particles in a sphere.
@@ -129,6 +139,10 @@ impl Value for Ranges {
 }
 
 impl Read for Ranges {
+    fn describe(types: &mut Types) -> Description {
+        Vec::<RangeInclusive<u64>>::describe(types)
+    }
+
     fn read(node: Node, rule: Rule) -> Result<Self> {
         // `Ids((1, 9))` looks like a range, and must not pass for two ids.
         if !node.opens_with('[') {
@@ -157,6 +171,10 @@ impl Value for RangeInclusive<u64> {
 }
 
 impl Read for RangeInclusive<u64> {
+    fn describe(types: &mut Types) -> Description {
+        serde_json::json!({ "either": [u64::describe(types), <(u64, u64)>::describe(types)] })
+    }
+
     fn read(node: Node, rule: Rule) -> Result<Self> {
         match node.opens_with('(') {
             true => <(u64, u64)>::read(node, RANGE).map(|(from, to)| from..=to),

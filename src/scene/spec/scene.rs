@@ -139,6 +139,14 @@ impl Spec {
         schema::whole_file("Scene", "version: 1", self)
     }
 
+    /// Every record and kind that a scene can hold, as a JSON object by name, with their fields, types, defaults and
+    /// descriptions. It is for bindings to other languages, and its layout may change with any release.
+    pub fn schema() -> String {
+        let mut types = schema::Types::default();
+        Self::describe(&mut types);
+        serde_json::Value::Object(types.0).to_string()
+    }
+
     /// The scene, not yet [checked](Self::check), and the text of its fields.
     pub(in crate::scene) fn read_document<'a>(
         document: &'a Document,
@@ -168,8 +176,8 @@ impl Spec {
         schema::check(source, self, self.dimensions)
     }
 
-    /// Whether the particles come with a force field, which answers for all their bonds.
+    /// Whether the particles come with a force field.
     pub(in crate::scene) fn has_force_field(&self) -> bool {
-        self.particles.iter().any(|builder| matches!(builder, Builder::OpenMm(_)))
+        self.particles.iter().any(Builder::has_force_field)
     }
 }

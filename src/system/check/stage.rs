@@ -19,6 +19,7 @@ impl System {
         self.check_thermostat(stage)?;
         self.check_bodies_in(stage)?;
         self.check_massless_in(stage)?;
+        self.check_functions_in(stage)?;
         for (name, ramp) in &stage.globals {
             self.check_global(name)?;
             require!(

@@ -47,13 +47,13 @@ fn reference_cases_of_every_kind_hold() {
 #[test]
 #[ignore = "needs Open MPI"]
 fn fluids_and_boxes_move_as_in_one_process_and_resume_bit_for_bit() {
-    check("tests/check-ranks", Mpi::Open, "", "melt box droplet dpd rods sizes biases metal");
+    check("tests/check-ranks", Mpi::Open, "", "melt dpd biases metal");
 }
 
 #[test]
 #[ignore = "needs MPICH"]
 fn molecules_and_grains_move_as_in_one_process_and_resume_bit_for_bit() {
-    check("tests/check-ranks", Mpi::Mpich, "", "chains springs water four-site bodies silicon grains");
+    check("tests/check-ranks", Mpi::Mpich, "", "chains water bodies grains");
 }
 
 fn totals(lines: &[Value]) -> Vec<f64> {

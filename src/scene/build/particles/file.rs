@@ -1,4 +1,4 @@
-//! The `File` and `OpenMm` builders.
+//! The `File`, `OpenMm` and `Amber` builders.
 
 use std::path::{Path, PathBuf};
 
@@ -30,6 +30,13 @@ pub(super) fn read(
             let (xml, positions) = (inputs.find(report, &own.system)?, inputs.find(report, &own.positions)?);
             (formats::read_openmm_with(&xml, &positions, system.units, as_first_release), None, &own.replicate)
         }
+        Builder::Amber(own) => {
+            let (prmtop, coordinates) = (inputs.find(report, &own.prmtop)?, inputs.find(report, &own.coordinates)?);
+            let &crate::scene::spec::Amber { cutoff, tolerance, constrain_hydrogens, rigid_water, .. } = own;
+            let options = formats::AmberOptions { cutoff, tolerance, constrain_hydrogens, rigid_water };
+            (formats::read_amber(&prmtop, &coordinates, system.units, options), None, &own.replicate)
+        }
+        Builder::File(own) if let Some(given) = inputs.given(&own.path) => (Ok(given.clone()), None, &own.replicate),
         Builder::File(own) => {
             let options = ReadOptions { style: own.style, frame: own.frame, units: Some(system.units) };
             let structure = read_particles(&inputs.find(report, &own.path)?, &options, as_first_release);

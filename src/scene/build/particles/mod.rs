@@ -26,7 +26,7 @@ use super::lookup::SpeciesNames;
 use super::report::Report;
 use crate::error::Result;
 use crate::formats::{FIXED, Structure};
-use crate::scene::spec::{Attribute, Builder, Orientation, Spec, StageKind, Water};
+use crate::scene::spec::{Attribute, Builder, Orientation, Spec, StageKind, Water, kind_of};
 use crate::system::{SimulationBox, System};
 
 /// The further numbers in the builders' files, by the name of their column. A particle that has none has NaN.
@@ -56,9 +56,10 @@ pub(super) fn build<'s>(spec: &'s Spec, report: &Report, inputs: &Inputs, loadin
     let read = |builder| file::read(report, inputs, &system, builder, as_first_release, keeps_columns);
     let files: Vec<Option<Structure>> = spec.particles.iter().map(read).collect::<Result<_>>()?;
     let water = water::first(report, &system, &spec.particles)?;
-    let is_openmm = |builder: &&Builder| matches!(builder, Builder::OpenMm(_));
-    if let Some(builder) = spec.particles.iter().find(is_openmm).filter(|_| spec.particles.len() > 1) {
-        return Err(report.error(builder, "`OpenMm` brings a whole system, so it must be the only builder"));
+    if let Some(builder) = spec.particles.iter().find(|own| own.has_force_field()).filter(|_| spec.particles.len() > 1)
+    {
+        let message = format!("`{}` brings a whole system, so it must be the only builder", kind_of(builder));
+        return Err(report.error(builder, message));
     }
     system.state.bounds = bounds::settle(report, &system, spec, &files)?;
     let from_files = species::in_files(&files);
@@ -103,7 +104,9 @@ pub(super) fn build<'s>(spec: &'s Spec, report: &Report, inputs: &Inputs, loadin
             }
             (Builder::List(own), _) => list::add(system, report, &names, own),
             (Builder::Water(own), _) => water::add(system, &placement, own, loading.progress).map(|()| None),
-            (Builder::File(_) | Builder::OpenMm(_), None) => unreachable!("their files have been read"),
+            (Builder::File(_) | Builder::OpenMm(_) | Builder::Amber(_), None) => {
+                unreachable!("their files have been read")
+            }
         };
         heading = heading.or(found.map_err(report.blame(builder))?);
         // The particles of other builders must not pass for the file's.
@@ -121,7 +124,7 @@ pub(super) fn build<'s>(spec: &'s Spec, report: &Report, inputs: &Inputs, loadin
     system.check().map_err(report.blame(&spec.particles))?;
     columns.values_mut().for_each(|values| values.resize(system.len(), f64::NAN));
     let gives_positions =
-        |builder: &Builder| matches!(builder, Builder::File(_) | Builder::OpenMm(_) | Builder::List(_));
+        |builder: &Builder| builder.has_force_field() || matches!(builder, Builder::File(_) | Builder::List(_));
     if !spec.particles.iter().any(gives_positions) {
         system.seeded_start = system.state.checksum();
     }

@@ -61,7 +61,7 @@ impl<'a> Builders<'a> {
             Builder::Water(own) => own.region.as_ref(),
             Builder::Molecules(own) => own.region.as_ref(),
             Builder::File(own) => own.region.as_ref(),
-            Builder::List(_) | Builder::OpenMm(_) => None,
+            Builder::List(_) | Builder::OpenMm(_) | Builder::Amber(_) => None,
         };
         let region = given_region.map_or(Ok(Region::EVERYWHERE), |given| region::build(report, given, dimensions))?;
         let mut extent = region.extent(&bounds);

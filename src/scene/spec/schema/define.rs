@@ -74,6 +74,7 @@ macro_rules! record {
             use $crate::error::Result;
             use $crate::scene::spec::schema::convert::IntoField;
             use $crate::scene::spec::schema::define::{read_field, splice};
+            use $crate::scene::spec::schema::describe::{Description, Types};
             use $crate::scene::spec::schema::rule::Rule;
             use $crate::scene::spec::schema::value::{Field, Read, Shape, Value};
             use $crate::scene::spec::syntax::{Node, Record};
@@ -125,6 +126,13 @@ macro_rules! record {
 
             impl Read for $name {
                 record!(@read $($kind_type)?);
+
+                fn describe(types: &mut Types) -> Description {
+                    types.record(stringify!($name), &[$(stringify!($outer)),*], |types| vec![$({
+                        let default: Option<$type> = $default;
+                        types.field($label, &[$(stringify!($doc)),*], record!(@rule $rule), default)
+                    }),*])
+                }
             }
         };
     };
@@ -182,7 +190,7 @@ macro_rules! kinds {
     (@words $variant:ident [$type:ty]) => {
         if <$type>::HAS_KIND { <$type>::kinds() } else { vec![stringify!($variant)] }
     };
-    (@words $variant:ident [$type:ty] $test:expr) => { Vec::new() };
+    (@words $variant:ident [$type:ty] $test:expr) => { Vec::<&str>::new() };
     (@shape $variant:ident $inner:ident $rule:tt []) => { Shape::Kind(stringify!($variant).into(), None) };
     (@shape $variant:ident $inner:ident $rule:tt [$type:ty]) => {
         match <$type>::HAS_KIND {
@@ -218,6 +226,7 @@ macro_rules! kinds {
             use $crate::error::Result;
             use $crate::scene::spec::schema::convert::IntoField;
             use $crate::scene::spec::schema::define::{self, Variant};
+            use $crate::scene::spec::schema::describe::{self, Description, Types};
             use $crate::scene::spec::schema::rule::Rule;
             use $crate::scene::spec::schema::value::{Read, Shape, Value};
             use $crate::scene::spec::syntax::Node;
@@ -264,6 +273,16 @@ macro_rules! kinds {
                 fn kinds() -> Vec<&'static str> {
                     Self::variants().iter().flat_map(|variant| variant.words.iter().copied()).collect()
                 }
+
+                fn describe(types: &mut Types) -> Description {
+                    types.kinds(stringify!($name), |_types| vec![$(describe::variant(
+                        kinds!(@words $variant [$($own)? $($shared)?] $($test)?) == [stringify!($variant)],
+                        stringify!($variant),
+                        &[$(stringify!($doc)),*],
+                        kinds!(@or [$(Some(<$own>::describe(_types)))? $(Some(<$shared>::describe(_types)))?] None),
+                        kinds!(@rule [$($rule)?]),
+                    )),*])
+                }
             }
         };
     )*};
@@ -275,7 +294,8 @@ macro_rules! choices {
         const _: () = {
             use $crate::error::Result;
             use $crate::scene::spec::schema::convert::IntoField;
-            use $crate::scene::spec::schema::rule::Rule;
+            use $crate::scene::spec::schema::describe::{self, Description, Types};
+            use $crate::scene::spec::schema::rule::{ANY, Rule};
             use $crate::scene::spec::schema::value::{Read, Shape, Value};
             use $crate::scene::spec::syntax::Node;
 
@@ -294,6 +314,11 @@ macro_rules! choices {
             impl Read for $type {
                 fn read(node: Node, _: Rule) -> Result<Self> {
                     node.variant($what, $all)
+                }
+
+                fn describe(types: &mut Types) -> Description {
+                    let word = |own: &$type| describe::variant(true, &format!("{own:?}"), &[concat!("doc = \"A ", $what, ".\"")], None, ANY);
+                    types.kinds(stringify!($type), |_| $all.iter().map(word).collect())
                 }
             }
         };

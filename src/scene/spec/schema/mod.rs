@@ -6,6 +6,7 @@
 mod check;
 pub(super) mod convert;
 pub(super) mod define;
+pub(super) mod describe;
 mod plain;
 pub(super) mod rule;
 mod source;
@@ -15,6 +16,7 @@ mod write;
 pub(super) use check::check;
 pub use convert::IntoField;
 pub(super) use define::{choices, kinds, record, splice};
+pub(super) use describe::{Description, Types};
 pub(super) use rule::*;
 pub(in crate::scene) use source::Source;
 pub(super) use value::{Read, Shape};

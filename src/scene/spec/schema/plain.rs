@@ -4,19 +4,25 @@ use std::path::PathBuf;
 
 use glam::DVec3;
 use indexmap::IndexMap;
+use serde_json::json;
 
 use super::rule::{Form, NAME, Numbers, Rule};
-use super::value::{Read, Shape, Value};
+use super::value::{Description, Read, Shape, Types, Value};
 use crate::error::Result;
 use crate::scene::spec::syntax::Node;
 use crate::system::Ramp;
 
 /// Implements both traits for a type that has no kind.
 macro_rules! plain {
-    ($([$($generics:tt)*] $type:ty: |$node:pat_param, $rule:pat_param| $read:expr, |$own:ident| $shape:expr;)*) => {$(
+    ($([$($generics:tt)*] $type:ty: |$node:pat_param, $rule:pat_param| $read:expr, |$own:ident| $shape:expr,
+        |$types:pat_param| $description:tt;)*) => {$(
         impl<$($generics)*> Read for $type {
             fn read($node: Node, $rule: Rule) -> Result<Self> {
                 $read
+            }
+
+            fn describe($types: &mut Types) -> Description {
+                json!($description)
             }
         }
 
@@ -30,31 +36,37 @@ macro_rules! plain {
 }
 
 plain! {
-    [] bool: |node, _| node.parse().ok_or_else(|| node.expected("`true` or `false`")), |flag| Shape::Flag(*flag);
-    [] f64: |node, rule| number(node, rule.numbers), |number| Shape::Number(*number);
+    [] bool: |node, _| node.parse().ok_or_else(|| node.expected("`true` or `false`")), |flag| Shape::Flag(*flag),
+        |_| "flag";
+    [] f64: |node, rule| number(node, rule.numbers), |number| Shape::Number(*number), |_| "number";
     // By way of its digits, so that 0.3 is not written 0.30000001192092896.
     [] f32: |node, rule| Ok(number(node, rule.numbers)? as f32),
-        |number| Shape::Number(number.to_string().parse().unwrap_or(f64::NAN));
-    [] u64: |node, rule| unsigned(node, rule.numbers), |number| Shape::Whole((*number).into());
-    [] i64: |node, rule| signed(node, rule), |number| Shape::Whole((*number).into());
-    [] i32: |node, rule| signed(node, rule), |number| Shape::Whole((*number).into());
-    [] String: |node, rule| text(node, rule), |text| Shape::Text(text.into());
-    [] PathBuf: |node, _| node.string().map(Self::from), |path| Shape::Text(path.to_string_lossy());
+        |number| Shape::Number(number.to_string().parse().unwrap_or(f64::NAN)), |_| "number";
+    [] u64: |node, rule| unsigned(node, rule.numbers), |number| Shape::Whole((*number).into()), |_| "whole";
+    [] i64: |node, rule| signed(node, rule), |number| Shape::Whole((*number).into()), |_| "whole";
+    [] i32: |node, rule| signed(node, rule), |number| Shape::Whole((*number).into()), |_| "whole";
+    [] String: |node, rule| text(node, rule), |text| Shape::Text(text.into()), |_| "text";
+    [] PathBuf: |node, _| node.string().map(Self::from), |path| Shape::Text(path.to_string_lossy()), |_| "path";
     [] DVec3: |node, rule| array(node, rule).map(Self::from_array),
-        |vector| Shape::Tuple(vec![&vector.x, &vector.y, &vector.z]);
+        |vector| Shape::Tuple(vec![&vector.x, &vector.y, &vector.z]), |_| { "list": "number" };
     [] Ramp: |node, rule| ramp(node, rule), |ramp| match ramp.from.to_bits() == ramp.to.to_bits() {
         true => Shape::Wrapper(&ramp.from, None),
         false => Shape::Tuple(vec![&ramp.from, &ramp.to]),
-    };
+    }, |_| { "either": ["number", { "tuple": ["number", "number"] }] };
     [T: Read] Option<T>: |node, rule| T::read(node, rule).map(Some),
-        |given| given.as_ref().map_or(Shape::Absent, |value| Shape::Wrapper(value, None));
-    [T: Read] Box<T>: |node, rule| T::read(node, rule).map(Self::new), |boxed| Shape::Wrapper(&**boxed, None);
-    [T: Read] Vec<T>: |node, rule| list(node, rule), |items| Shape::List(values(items));
+        |given| given.as_ref().map_or(Shape::Absent, |value| Shape::Wrapper(value, None)), |types| (T::describe(types));
+    [T: Read] Box<T>: |node, rule| T::read(node, rule).map(Self::new), |boxed| Shape::Wrapper(&**boxed, None),
+        |types| (T::describe(types));
+    [T: Read] Vec<T>: |node, rule| list(node, rule), |items| Shape::List(values(items)),
+        |types| { "list": T::describe(types) };
     [T: Read + Copy + From<bool>, const N: usize] [T; N]: |node, rule| array(node, rule),
-        |items| Shape::Tuple(values(items));
-    [A: Read, B: Read] (A, B): |node, rule| pair(node, rule), |pair| Shape::Tuple(vec![&pair.0, &pair.1]);
-    [T: Read] IndexMap<String, T>: |node, rule| by_name(node, rule), |map| entries(map);
-    [T: Read] IndexMap<(String, String), T>: |node, rule| by_pair(node, rule), |map| entries(map);
+        |items| Shape::Tuple(values(items)), |types| { "list": T::describe(types) };
+    [A: Read, B: Read] (A, B): |node, rule| pair(node, rule), |pair| Shape::Tuple(vec![&pair.0, &pair.1]),
+        |types| { "tuple": [A::describe(types), B::describe(types)] };
+    [T: Read] IndexMap<String, T>: |node, rule| by_name(node, rule), |map| entries(map),
+        |types| { "map": ["text", T::describe(types)] };
+    [T: Read] IndexMap<(String, String), T>: |node, rule| by_pair(node, rule), |map| entries(map),
+        |types| { "map": [{ "tuple": ["text", "text"] }, T::describe(types)] };
 }
 
 fn values<T: Value>(items: &[T]) -> Vec<&dyn Value> {

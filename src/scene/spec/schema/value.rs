@@ -7,6 +7,14 @@ use super::rule::{ANY, Rule};
 use crate::error::Result;
 use crate::scene::spec::syntax::Node;
 
+/// `"flag"`, `"number"`, `"whole"`, `"text"`, `"path"`, or an object with one of the keys `list`, `tuple`, `map`,
+/// `either` and `named`.
+pub(in crate::scene) type Description = serde_json::Value;
+
+/// The records and kinds that have been described, by name.
+#[derive(Default)]
+pub(in crate::scene) struct Types(pub serde_json::Map<String, Description>);
+
 /// A part of a scene that can say what it holds.
 pub(in crate::scene) trait Value: Any + Sync {
     fn shape(&self) -> Shape<'_>;
@@ -19,6 +27,9 @@ pub(in crate::scene) trait Read: Value + Sized {
     const HAS_KIND: bool = false;
 
     fn read(node: Node, rule: Rule) -> Result<Self>;
+
+    /// What it can be, with the `types` that this names.
+    fn describe(types: &mut Types) -> Description;
 
     /// Reads what stands in the brackets of `Kind(...)`. The records around this one have their fields there too:
     /// `outer` names those, with an empty name where this one's belong.

@@ -21,7 +21,7 @@ pub(super) const LACKING: &[(&str, &str, &str, &str)] = &[
     ("version", "include import", "scenes in several files", ""),
     ("Lj", "si cgs electron micro nano", "such units", "convert to `Lj`, `Real`, `Metal` or `Md`"),
     // Particles.
-    ("Lattice", "gromacs gro top amber prmtop charmm psf", "reader for that program's topology", "export an OpenMM system for `OpenMm`"),
+    ("Lattice", "gromacs gro top charmm psf", "reader for that program's topology", "export an OpenMM system for `OpenMm`"),
     ("Lattice", "pour deposit", "such builder", "any stage can `pour` the particles of another"),
     ("Fcc", "nacl rocksalt cscl zincblende wurtzite perovskite honeycomb graphene graphite kagome", "such lattice", "give one of its lattices a `basis`"),
     ("Spce", "tip4p tip4pice tip4pfb tip4pd tip5p opc", "builder for that model", "its four-site models are `Tip4p2005` and `Tip4pEw`; bring another by `OpenMm`"),
