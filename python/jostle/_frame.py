@@ -118,7 +118,7 @@ class Frame:
     def unwrapped(self) -> Array:
         """The positions with each crossing of the box undone."""
         crossed = 0.0 if self.box is None or self.images is None else np.asarray(self.images) @ self.box.edges
-        return np.asarray(self.positions) + crossed
+        return np.asarray(np.add(self.positions, crossed))
 
     def in_units(self, units: str) -> Frame:
         """The same in other units. One that has none is taken to be in these."""
@@ -208,7 +208,7 @@ class Frame:
             ).ravel()
 
         low, high = (positions.min(0), positions.max(0)) if count else (np.zeros(3), np.zeros(3))
-        columns = {
+        columns: dict[str, Any] = {
             "units": units,
             "dimensions": own.dimensions,
             "step": own.step,

@@ -12,7 +12,6 @@ from ._arrays import vectors
 from ._errors import InputError, warn
 from ._frame import Frame, Names, write
 from ._load import load
-from ._simulation import Simulation
 
 #: Water's, in 1/bar. It sets only how fast the volume relaxes.
 _COMPRESSIBILITY = 4.5e-5
@@ -29,7 +28,7 @@ def from_openmm(
     overwrite: bool = False,
     resume: str | os.PathLike[str] | None = None,
     **fields: Any,
-) -> Simulation | Any:
+) -> Any:
     """A simulation of an OpenMM `System` in `Md` units, with the names of its `Topology` and its default box.
 
     Its stage follows the `integrator`, and is `Npt` if the system has a barostat. With neither, it is `Langevin` at
@@ -48,7 +47,7 @@ def from_openmm(
     stage = _stage(system, baths, integrator)
     if "run" in fields and type(stage) is scene.Npt and not any(type(own) is scene.Npt for own in fields["run"]):
         warn(["the system has a barostat, but `run` has no `Npt` stage"])
-    usual = {"run": [stage], "velocities": scene.Temperature(stage.fields.get("temperature", 0.0))}
+    usual: dict[str, Any] = {"run": [stage], "velocities": scene.Temperature(stage.fields.get("temperature", 0.0))}
     with tempfile.TemporaryDirectory() as folder:
         files = Path(folder, "system.xml"), Path(folder, "positions.xyz")
         files[0].write_text(openmm.XmlSerializer.serialize(system), encoding="utf-8")

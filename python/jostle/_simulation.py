@@ -208,7 +208,7 @@ class Simulation:
         }
         crossings = None if images is None else checked("images", images, (count, 3), np.int32).ravel()
         with self._calling_functions():
-            self._core.write_state(box and box._bounds(), crossings, parts)
+            self._core.write_state(box._bounds() if box else None, crossings, parts)
 
     def frame(self) -> Frame:
         """All that is known of the particles now."""

@@ -86,18 +86,25 @@ def test_gro_and_mmcif_give_the_atoms_of_the_pdb_file(solvated):
 
 
 def to_amber(model, field, method):
-    system = field.createSystem(model.topology, method, 0.9, rigidWater=True, flexibleConstraints=True)
+    """Writes the files, and gives their velocities in Å/ps."""
+    system = field.createSystem(
+        model.topology, method, 0.9, **({"flexibleConstraints": True} if method is app.PME else {})
+    )
     structure = parmed.openmm.load_topology(model.topology, system, model.positions)
     for water in (own for own in structure.residues if own.name == "HOH"):
-        # Amber's rigid water has a bond between its hydrogens.
-        pair = [atom for atom in water if atom.atomic_number == 1]
-        kind = parmed.BondType(553, 1.5139, list=structure.bond_types)
-        structure.bond_types.append(kind)
-        structure.bonds.append(parmed.Bond(*pair, type=kind))
-    structure.velocities = np.random.default_rng(1).normal(0, 3, structure.coordinates.shape)
-    structure.save("a.prmtop")
-    structure.save("a.rst7")
-    return structure
+        # Amber's rigid water has a bond between its hydrogens, and one to its extra point.
+        oxygen, first, second, *points = water.atoms
+        for point in points:
+            # ParmEd would write its own class of extra point twice.
+            point.name, point.__class__ = "EPW", parmed.Atom
+        for pair, length in [((first, second), 1.5139), *(((oxygen, point), 0.125) for point in points)]:
+            # OpenMM leaves a spring on the point, which would pull wherever the coordinates are rounded.
+            structure.bond_types.append(parmed.BondType(0, length, list=structure.bond_types))
+            structure.bonds.append(parmed.Bond(*pair, type=structure.bond_types[-1]))
+    structure.velocities = velocities = np.random.default_rng(1).normal(0, 3, structure.coordinates.shape)
+    for name in ("a.rst7", "a.ncrst", "a.prmtop"):
+        structure.save(name)
+    return velocities
 
 
 @pytest.mark.parametrize(
@@ -112,7 +119,7 @@ def to_amber(model, field, method):
 @pytest.mark.filterwarnings("ignore::jostle.SceneWarning")
 def test_amber_s_files_give_the_energy_that_openmm_finds_in_them(peptide, openmm_answer, water, files, box):
     method = app.PME if water else app.NoCutoff
-    structure = to_amber(*peptide(water, files, **box), method)
+    velocities = to_amber(*peptide(water, files, **box), method)
     coordinates = app.AmberInpcrdFile("a.rst7")
     topology = app.AmberPrmtopFile("a.prmtop", periodicBoxVectors=coordinates.boxVectors)
     system = topology.createSystem(method, 0.9, app.HBonds, ewaldErrorTolerance=1e-6)
@@ -129,18 +136,17 @@ def test_amber_s_files_give_the_energy_that_openmm_finds_in_them(peptide, openmm
     assert simulation.select(s.Atoms("CA")).sum() == 35
     simulation.run()
 
-    structure.save("b.ncrst")
-    (text,), (binary,) = jostle.read("a.rst7", "Md"), jostle.read("b.ncrst", "Md")
+    (text,), (binary,) = jostle.read("a.rst7", "Md"), jostle.read("a.ncrst", "Md")
     assert np.abs(text.positions - binary.positions).max() < 1e-7
     for frame in (text, binary):
-        assert np.abs(frame.velocities - structure.velocities / 10).max() < 1e-5
-    assert jostle.load(scene("b.ncrst"), device="reference").observe().potential == pytest.approx(energy, rel=1e-5)
+        assert np.abs(frame.velocities - velocities / 10).max() < 1e-5
+    assert jostle.load(scene("a.ncrst"), device="reference").observe().potential == pytest.approx(energy, rel=1e-5)
 
 
 @pytest.mark.filterwarnings("ignore::jostle.SceneWarning")
 def test_no_damage_to_a_file_is_more_than_an_error(peptide):
     model, field = peptide(None, ["amber19-all.xml"])
-    to_amber(model, field, app.NoCutoff).save("a.ncrst")
+    to_amber(model, field, app.NoCutoff)
     app.PDBxFile.writeFile(model.topology, model.positions, "a.cif")
     for name in ("a.xtc", "a.gro"):
         jostle.write(name, jostle.read("a.cif"))

@@ -12,6 +12,10 @@ from openmm import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in path.read_text()]
+WELLS = """(version: 1, units: Lj, params: {"k": 1}, replicas: (params: {"k": [1, 2, 3, 4, 5, 6, 7, 8]}),
+    species: {"A": ()}, particles: [Random(count: 2, density: 0.1, species: "A")],
+    forces: [CustomExternal(energy: "k*x1^2")], run: [Langevin(steps: 4000, dt: 0.05, temperature: 1, tau: 0.5)],
+    output: [FreeEnergy(path: "free-energy.csv", every: 20)])"""
 
 
 def blocks(page, language):
@@ -33,6 +37,13 @@ def write_what_a_reader_has(page):
         python("-m", "jostle", "run", "argon.ron", "--out", "results", "--steps", "400")
     elif page.name == "README.md":
         Path("argon.ron").write_text(blocks(page, "ron")[0])
+    elif page.name == "command-line.md":
+        scene = blocks(ROOT / "docs/tutorial.md", "ron")[0]
+        Path("argon.ron").write_text(scene)
+        python("-m", "jostle", "run", "argon.ron", "--steps", "400")
+    elif page.name == "studies.md":
+        Path("wells.ron").write_text(WELLS)
+        python("-m", "jostle", "run", "wells.ron")
     else:
         model, field = app.Modeller(app.Topology(), []), app.ForceField("tip3p.xml")
         model.addSolvent(field, boxSize=(2, 2, 2))
@@ -53,7 +64,7 @@ def test_the_snippets_of_a_page_run_one_after_the_other(page):
     ("name", "arguments", "printed"),
     [
         ("glass", ["400"], ""),
-        ("protein", [str(Path(app.__file__).with_name("data") / "test.pdb"), "20"], ""),
+        ("rmsd", [str(Path(app.__file__).with_name("data") / "test.pdb"), "20"], ""),
         # Cowley, Phys. Rev. Lett. 60, 2379 (1988).
         ("silicon", [], "C11 = 151.4, C12 = 76.4, C44 = 56.4 GPa"),
     ],

@@ -27,7 +27,7 @@ def test_the_calculator_agrees_with_ase_s_own_in_any_cell(device):
         atoms.rattle(0.1)
         atoms.rotate(37, (1, 2, 3), rotate_cell=True)
         own = ase.calculators.lj.LennardJones(epsilon=0.01, sigma=3.4, rc=7)
-        for name in ["energy", "forces"] + ["stress"] * (atoms.cell.rank == 3):
+        for name in ["energy", "forces"] + ["stress"] * bool(atoms.cell.rank == 3):
             assert calculator.get_property(name, atoms) == pytest.approx(own.get_property(name, atoms), abs=1e-9)
 
 

@@ -6,7 +6,7 @@ use super::cell::Cell;
 use super::draft::Draft;
 use super::pdb::{element_of_name, field, labels};
 use super::rows::put;
-use super::text::{Line, Lines, parse_number, title_value};
+use super::text::{Line, Lines, numbers_in, parse_number, title_value};
 use super::units::FileUnits;
 use super::{Asked, Frame, Structure, limits};
 use crate::system::{Label, Residue, System, Units};
@@ -34,7 +34,7 @@ pub(super) fn read(lines: &mut Lines, asked: Asked) -> Result<Option<Structure>>
         read_atom(lines.expect(format_args!("atom {number} of {count}"))?, &mut draft)?;
     }
     let line = lines.expect("the box")?;
-    let numbers: Vec<f64> = line.map(|word| line.read_number(word, "the box")).collect::<Result<_>>()?;
+    let numbers = numbers_in(line, 10)?;
     if ![3, 9].contains(&numbers.len()) {
         return Err(line.error(format!("expected the three or nine numbers of the box after {count} atoms")));
     }

@@ -242,6 +242,22 @@ pub(super) fn parse_number(word: &str) -> Option<f64> {
     word.parse().ok().or_else(|| word.replacen(['d', 'D'], "e", 1).parse().ok())
 }
 
+/// The text in each `width` columns.
+pub(super) fn columns(text: &str, width: usize) -> impl Iterator<Item = &str> {
+    let text = text.trim_end();
+    (0..text.len())
+        .step_by(width)
+        .map(move |start| text.get(start..text.len().min(start + width)).unwrap_or("?").trim())
+}
+
+/// Numbers that are `width` columns wide and may touch, or else words.
+pub(super) fn numbers_in(line: Line, width: usize) -> Result<Vec<f64>> {
+    let is_aligned = line.text.trim_end().len().is_multiple_of(width)
+        && columns(line.text, width).all(|word| parse_number(word).is_some());
+    let words: Vec<&str> = if is_aligned { columns(line.text, width).collect() } else { line.collect() };
+    words.into_iter().map(|word| line.read_number(word, "a value")).collect()
+}
+
 /// A logical value of extended XYZ.
 pub(super) fn truth(word: &str) -> Option<bool> {
     match word.to_ascii_lowercase().as_str() {

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use glam::DVec3;
 
 use super::netcdf::{NetCdf, starts_as_netcdf};
-use super::prmtop::numbers_in;
 use crate::formats::cell::Cell;
 use crate::formats::draft::Draft;
-use crate::formats::text::Lines;
+use crate::formats::text::{Lines, numbers_in};
 use crate::formats::units::FileUnits;
 use crate::formats::{Asked, Structure, limits, source};
 use crate::system::Units;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::formats::text::{Line, Lines, parse_number, quoted};
+use crate::formats::text::{Line, Lines, columns, numbers_in, quoted};
 use crate::{Error, Result};
 
 pub(super) struct Prmtop {
@@ -16,22 +16,6 @@ struct Section {
     /// Of each value, in columns.
     width: usize,
     rows: Vec<(usize, String)>,
-}
-
-/// The text in each `width` columns.
-fn columns(text: &str, width: usize) -> impl Iterator<Item = &str> {
-    let text = text.trim_end();
-    (0..text.len())
-        .step_by(width)
-        .map(move |start| text.get(start..text.len().min(start + width)).unwrap_or("?").trim())
-}
-
-/// Numbers that are `width` columns wide and may touch, or else words.
-pub(super) fn numbers_in(line: Line, width: usize) -> Result<Vec<f64>> {
-    let is_aligned = line.text.trim_end().len().is_multiple_of(width)
-        && columns(line.text, width).all(|word| parse_number(word).is_some());
-    let words: Vec<&str> = if is_aligned { columns(line.text, width).collect() } else { line.collect() };
-    words.into_iter().map(|word| line.read_number(word, "a value")).collect()
 }
 
 impl Prmtop {

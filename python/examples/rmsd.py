@@ -1,6 +1,6 @@
 """Takes a protein from a PDB file through a run in water, and plots the RMSD of its backbone.
 
-    python protein.py [PDB [STEPS]]
+    python rmsd.py [PDB [STEPS]]
 
 OpenMM gives it a force field, and MDAnalysis reads the trajectory. By default it is the villin that comes with OpenMM.
 """
@@ -40,4 +40,4 @@ rmsd = rms.RMSD(MDAnalysis.Universe("protein.pdb", "protein.xtc"), select="backb
 plt.plot(rmsd[:, 1], rmsd[:, 2])
 plt.xlabel("time (ps)")
 plt.ylabel("RMSD of the backbone (Å)")
-plt.savefig("protein.png")
+plt.savefig("rmsd.png")
