@@ -31,6 +31,7 @@ mixture = s.Scene(
 )
 
 replicas = jostle.load(mixture, out=None)
+assert isinstance(replicas, jostle.Replicas)
 replicas.run()
 for replica in replicas.close()["replicas"]:
     table = replica["tables"]["msd.csv"]

@@ -194,7 +194,8 @@ class Frame:
             columns["positions"].reshape(-1, 3), np.array(columns["species_names"], str)[columns["species"]], **given
         )
 
-    def _columns(self, units: str) -> dict[str, Any]:
+    def _columns(self, asked: str | None = None) -> dict[str, Any]:
+        units = asked or self.units or ("Real" if self.elements else "Lj")
         own = self.in_units(units)
         positions = vectors("positions", own.positions)
         count, turns = len(positions), own.shapes is not None or own.orientations is not None
@@ -210,6 +211,7 @@ class Frame:
         low, high = (positions.min(0), positions.max(0)) if count else (np.zeros(3), np.zeros(3))
         columns: dict[str, Any] = {
             "units": units,
+            "has_units": bool(asked or self.units),
             "dimensions": own.dimensions,
             "step": own.step,
             "time": own.time,
@@ -272,9 +274,7 @@ def write(path: str | os.PathLike[str], frames: Frame | Iterable[Frame], *, over
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         draft = Path(folder, Path(path).name)
         try:
-            _core.write(
-                draft, (own._columns(own.units or "Lj") for own in ([frames] if isinstance(frames, Frame) else frames))
-            )
+            _core.write(draft, (own._columns() for own in ([frames] if isinstance(frames, Frame) else frames)))
         except Error as error:
             error.path = Path(path) if error.path == draft else error.path
             raise

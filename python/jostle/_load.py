@@ -22,7 +22,7 @@ def load(
     out: str | os.PathLike[str] | None = ".",
     overwrite: bool = False,
     resume: str | os.PathLike[str] | None = None,
-) -> Any:
+) -> Simulation | Any:
     """Puts a scene on a device: a scene file, a file of particles, a built-in scene by name, or a `Scene`.
 
     It gives a `Simulation`, or `Replicas` if the scene has `replicas`.

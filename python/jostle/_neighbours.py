@@ -69,7 +69,7 @@ def from_ase(atoms: Any) -> tuple[Frame, Array]:
 def to_gsd(frame: Frame) -> Any:
     import gsd.hoomd
 
-    result, columns = gsd.hoomd.Frame(), frame._columns(frame.units or "Lj")
+    result, columns = gsd.hoomd.Frame(), frame._columns()
     box = Box._of(columns["bounds"])
     centre, ((x, _, _), (xy, y, _), (xz, yz, z)) = box.origin + box.edges.sum(0) / 2, box.edges
     is_flat = frame.dimensions == 2

@@ -12,6 +12,7 @@ from ._arrays import vectors
 from ._errors import InputError, warn
 from ._frame import Frame, Names, write
 from ._load import load
+from ._simulation import Simulation
 
 #: Water's, in 1/bar. It sets only how fast the volume relaxes.
 _COMPRESSIBILITY = 4.5e-5
@@ -28,7 +29,7 @@ def from_openmm(
     overwrite: bool = False,
     resume: str | os.PathLike[str] | None = None,
     **fields: Any,
-) -> Any:
+) -> Simulation | Any:
     """A simulation of an OpenMM `System` in `Md` units, with the names of its `Topology` and its default box.
 
     Its stage follows the `integrator`, and is `Npt` if the system has a barostat. With neither, it is `Langevin` at

@@ -93,6 +93,8 @@ class Simulation:
         Given a stage or a list of them, it ends the present stage and runs those in place of all later ones.
         `call` gets the simulation at each multiple of `every` steps. Ctrl-C stops it between two steps, and it can go on.
         """
+        if not self._finalizer.alive:
+            raise InputError("the simulation has been closed")
         is_count = not isinstance(steps, Word | Sequence)
         count, every = _driving.check(None if isinstance(steps, Word | Sequence) else steps, every, call)
         with self._calling_functions():

@@ -66,6 +66,7 @@ type Tuples<'py> = (Given<'py, u32>, Given<'py, u32>, Vec<String>);
 #[pyo3(from_item_all)]
 pub struct Columns<'py> {
     units: String,
+    has_units: bool,
     dimensions: usize,
     step: u64,
     time: f64,
@@ -140,7 +141,7 @@ impl Columns<'_> {
         let mut structure = Structure::new(system, path);
         (structure.has_box, structure.has_velocities, structure.unknown_masses) =
             (self.has_box, has_velocities, unknown);
-        (structure.step, structure.time) = (self.step, self.time);
+        (structure.step, structure.time, structure.has_units) = (self.step, self.time, self.has_units);
         Ok(structure)
     }
 }

@@ -172,3 +172,36 @@ def test_no_damage_to_a_file_is_more_than_an_error(peptide):
                 assert error.path or error.field
                 refused += 1
         assert refused >= 15, extension
+
+
+def test_a_file_that_states_no_units_gains_none():
+    Path("plain.xyz").write_text("1\n\nAr 1 2 3\n")
+    jostle.write("again.xyz", jostle.read("plain.xyz"))
+    (frame,) = jostle.read("again.xyz")
+    assert (frame.units, frame.box, frame.positions.tolist()) == (None, None, [[1, 2, 3]])
+
+
+@pytest.mark.filterwarnings("ignore:.*alternate")
+def test_mmcif_as_the_data_bank_writes_it():
+    columns = (
+        "group_PDB type_symbol label_atom_id label_alt_id label_comp_id label_asym_id label_seq_id Cartn_x Cartn_y "
+    )
+    columns += "Cartn_z auth_seq_id auth_asym_id pdbx_PDB_model_num"
+    rows = [
+        'ATOM O "O5\'" A DG A 1 1 0 0 7 B',
+        'ATOM O "O5\'" B DG A 1 2 0 0 7 B',
+        "HETATM CA CA . CA C . 3 0 0\n101 B",
+    ]
+    text = (
+        "data_x\n_struct.title\n;loop_ _atom_site.x\n;\n_cell.length_a 1\n_cell.length_b 1\n_cell.length_c 1\nloop_\n"
+    )
+    text += "".join(f"_atom_site.{name}\n" for name in columns.split())
+    Path("x.cif").write_text(text + "".join(f"{row} {model} # note\n" for model in (1, 2) for row in rows))
+    _, frame = jostle.read("x.cif")
+    assert (frame.box, frame.positions[:, 0].tolist(), frame.species.tolist()) == (None, [1, 3], ["O", "Ca"])
+    names = frame.names
+    assert [own.tolist() for own in (names.atoms, names.residue_numbers, names.chains)] == [
+        ["O5'", "CA"],
+        [7, 101],
+        ["B", "B"],
+    ]
