@@ -1,4 +1,4 @@
-"""What Python costs: `run(1000)` in a loop beside `jostle bench`, and reading a million positions.
+"""What Python costs: `run(1000)` in a loop beside `jostle run`, and reading a million positions.
 
 python benches/python.py [DEVICE]
 """
@@ -7,36 +7,33 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import jostle
-import jostle.scene as s
 
 device = sys.argv[1] if sys.argv[1:] else None
-STEPS = 100_000
+STEPS = 200_000
 
-
-def liquid(cells: int) -> s.Scene:
-    """That of the workloads `lj-32k` and `lj-1m`, with the default row of energies every 1,000 steps."""
-    return s.Scene(
-        units=s.Lj,
-        species={"A": {}},
-        particles=[s.Lattice(kind=s.Fcc, density=0.8442, repeat=[cells] * 3, species="A")],
-        velocities=s.Temperature(1.44),
-        forces=[s.LennardJones(cutoff=2.5, coeffs={("A", "A"): {"epsilon": 1, "sigma": 1}})],
-        run=[s.Nve(steps=0, dt=0.005)],
-    )
+# That of the workloads `lj-32k` and `lj-1m`, with the default row of energies every 1,000 steps.
+LIQUID = """(version: 1, units: Lj, params: {"cells": 20}, species: {"A": ()}, velocities: Temperature(1.44),
+    particles: [Lattice(kind: Fcc, density: 0.8442, repeat: ("cells", "cells", "cells"), species: "A")],
+    forces: [LennardJones(cutoff: 2.5, coeffs: {("A", "A"): (epsilon: 1, sigma: 1)})], run: [Nve(steps: 0, dt: 0.005)])"""
+folder = tempfile.TemporaryDirectory()
+scene = Path(folder.name, "liquid.ron")
+scene.write_text(LIQUID)
 
 
 def command_line() -> float:
-    words = [sys.executable, "-m", "jostle", "bench", "lj-32k", "--json", "--steps", str(STEPS)]
+    words = [sys.executable, "-m", "jostle", "run", str(scene), "--json", "--steps", str(STEPS)]
     printed = subprocess.run(words + (["--device", device] if device else []), capture_output=True, check=True).stdout
-    return float(json.loads(printed)["steps_per_second"])
+    return float(json.loads(printed.splitlines()[-1])["summary"]["steps_per_second"])
 
 
 def loop() -> float:
-    simulation = jostle.load(liquid(20), device=device)
-    simulation.run(1000)
+    simulation = jostle.load(scene, device=device)
+    simulation.run(0)
     started = time.perf_counter()
     for _ in range(STEPS // 1000):
         simulation.run(1000)
@@ -44,7 +41,7 @@ def loop() -> float:
 
 
 def reading() -> float:
-    simulation, times = jostle.load(liquid(63), device=device), []
+    simulation, times = jostle.load(scene, {"cells": 63}, device=device), []
     for _ in range(21):
         simulation.run(10)
         started = time.perf_counter()

@@ -227,7 +227,7 @@ impl Batches {
             let stopped =
                 all.clone().all(Progress::has_stopped) || all.clone().any(|own| own.has_stopped() && own.left() > 0);
             if !stopped && in_flight < depth && (left > 0.0 || in_flight == 0) {
-                self.submit(cores, work, &mut flight, left, most)?;
+                self.submit(cores, work, &mut flight, (left, most), wait)?;
                 continue;
             }
             let Some(oldest) = flight.batches.front() else { break };
@@ -265,8 +265,8 @@ impl Batches {
         cores: &[&mut ForceCore],
         work: &Work,
         flight: &mut Flight,
-        wanted: f64,
-        most: u32,
+        (wanted, most): (f64, u32),
+        wait: Wait,
     ) -> Result<()> {
         let (core, pacing, cursor, rebuild) = (&*cores[0], self.pacing, &mut flight.cursor, &work.rebuild);
         let (lifetime, interval) = (pacing.lifetime(cursor.age), pacing.interval(cursor.age));
@@ -289,6 +289,10 @@ impl Batches {
         let mut budget = if self.timer.is_some() { pacing.batch_steps.min(60.0) } else { pacing.batch_steps };
         let room = if every == 0 { u64::MAX } else { u64::from(copies) * u64::from(every) };
         budget = budget.min(room as f64 / 3.0);
+        // A host that only polls would leave the device idle after short batches.
+        if wait == Wait::UntilDone {
+            budget = budget.min(Pacing::opening(flight.submitted));
+        }
         // Spare steps cost less than the wait for one more batch.
         let wanted = if wanted < budget { (1.03 * wanted + 0.3 * lifetime).min(2.0 * budget) } else { budget };
 

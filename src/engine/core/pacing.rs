@@ -37,6 +37,12 @@ impl Pacing {
         self.pairs = pairs;
     }
 
+    /// The most steps in the batch after so many `earlier` ones of the same call. The device is idle while the first is
+    /// recorded, and each later one must be recorded in the time that the one before it takes.
+    pub fn opening(earlier: usize) -> f64 {
+        32.0 * 4f64.powi(earlier.min(8) as i32)
+    }
+
     /// Learns from the rebuilds between two reports of one of so many `replicas`.
     pub fn note_rebuilds(&mut self, before: &Status, after: &Status, replicas: usize) {
         let seen = [

@@ -114,11 +114,11 @@ fn a_rank_that_is_its_own_neighbor_gives_the_plain_energies() {
 #[ignore = "needs Open MPI"]
 fn each_rank_holds_only_its_share() {
     let folder = folder_with(&MELT.replace(r#"("cells", "cells", "cells")"#, r#"("cells", 5, 5)"#));
-    let largest = |ranks: usize| {
+    let largest = |ranks: u32| {
         let flags = format!("--json --steps 1 --overwrite --set cells={}", 50 * ranks);
         let summary = json_lines(&mut on_gpu(launch(Mpi::Open, ranks, &folder, &flags))).pop().unwrap();
         let shares = summary["summary"]["gpu_bytes_by_rank"].as_array().unwrap();
-        assert_eq!(shares.len(), ranks);
+        assert_eq!(shares.len(), ranks as usize);
         shares.iter().filter_map(Value::as_f64).fold(0.0, f64::max)
     };
     let [of_two, of_four] = [2, 4].map(largest);
