@@ -21,6 +21,7 @@ mod faults;
 mod forces;
 mod host;
 mod layout;
+mod meeting;
 mod neighbors;
 mod reduced_box;
 mod schedule;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::buffers::StepBindings;
 use super::config::Config;
-use super::sums::SharedSums;
+use super::meeting::Meeting;
 use crate::error::Result;
 use crate::gpu::shaders::engine::neighbors::SEGMENTS;
 use crate::gpu::{Bindings, Context, Dispatch, Recorder, Source};
@@ -55,14 +55,6 @@ pub(super) enum Pass {
     Sort(Arc<PairSorter>),
     /// Only a rank has any.
     Meeting(Meeting),
-}
-
-/// A point in a step at which the host adds something up over all ranks.
-#[derive(Clone)]
-pub(super) enum Meeting {
-    /// So many words of charge on the grid of PME.
-    Grid(wgpu::Buffer, usize),
-    Sums(Vec<SharedSums>),
 }
 
 impl Pass {

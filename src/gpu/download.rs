@@ -20,7 +20,8 @@ pub(crate) struct Download {
     progress: Progress,
     /// So many of the replicas that follow also have their parts brought, with no further copies.
     pub followers: usize,
-    spins: bool,
+    /// See [`spinning`](Self::spinning).
+    pub spins: bool,
 }
 
 #[derive(Debug, Default)]

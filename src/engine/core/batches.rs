@@ -231,6 +231,8 @@ impl Batches {
                 continue;
             }
             let Some(oldest) = flight.batches.front() else { break };
+            // A thread is slow to wake, which only a long batch behind this one hides.
+            self.reports[oldest.ring].spins = in_flight == 1 || flight.submitted <= Pacing::SHORT_BATCHES;
             let arrived = self.reports[oldest.ring].poll(&cores[0].context, wait)?;
             if !arrived || wait == Wait::UntilDone {
                 flight.busy_for = flight.since.elapsed();

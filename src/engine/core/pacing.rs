@@ -30,6 +30,9 @@ impl Default for Pacing {
 }
 
 impl Pacing {
+    /// How many batches of a call its [`opening`](Self::opening) can keep short.
+    pub const SHORT_BATCHES: usize = 3;
+
     /// Learns that a step now visits about so many `pairs`. Batches shrink in proportion, and grow only by timings.
     pub fn limit(&mut self, pairs: f64) {
         let known_to_fit = (self.batch_steps * self.pairs).max(FIRST_BATCH_PAIRS);

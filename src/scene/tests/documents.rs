@@ -88,8 +88,8 @@ fn completed(snippet: &str) -> Vec<String> {
     let names = if names.is_empty() { vec!["A"] } else { names };
     let species = format!("species: {{ {} }}", names.iter().map(|name| format!("{name:?}: (), ")).collect::<String>());
     let lattice = format!("particles: [Lattice(kind: Sc, constant: 4, repeat: (5, 5, 5), species: {:?})]", names[0]);
-    // An OpenMM system brings its own species.
-    let species = if snippet.contains("OpenMm(") { "species: {}" } else { &species };
+    // A whole system brings its own species.
+    let species = if snippet.contains("OpenMm(") || snippet.contains("Amber(") { "species: {}" } else { &species };
     let around = |fields: String| with_defaults(&fields, &["box: (lengths: (20, 20, 20))", species, &lattice]);
     match code.starts_with(char::is_uppercase) {
         true => ["forces", "particles", "run", "output"].map(|list| around(format!("{list}: [{snippet}]"))).to_vec(),
@@ -120,6 +120,17 @@ fn inputs() -> tempfile::TempDir {
         <PeriodicBoxVectors><A x="2" y="0" z="0"/><B x="0" y="2" z="0"/><C x="0" y="0" z="2"/></PeriodicBoxVectors>
     </System>"#;
     std::fs::write(path("system.xml"), system).unwrap();
+    let pointers = format!("1 1 {}1 {}", "0 ".repeat(9), "0 ".repeat(19));
+    let ones = "CHARGE MASS ATOM_NAME RESIDUE_LABEL RESIDUE_POINTER ATOM_TYPE_INDEX NONBONDED_PARM_INDEX \
+        LENNARD_JONES_ACOEF LENNARD_JONES_BCOEF";
+    let empty = "BOND_FORCE_CONSTANT BOND_EQUIL_VALUE ANGLE_FORCE_CONSTANT ANGLE_EQUIL_VALUE DIHEDRAL_FORCE_CONSTANT \
+        DIHEDRAL_PERIODICITY DIHEDRAL_PHASE BONDS_INC_HYDROGEN BONDS_WITHOUT_HYDROGEN ANGLES_INC_HYDROGEN \
+        ANGLES_WITHOUT_HYDROGEN DIHEDRALS_INC_HYDROGEN DIHEDRALS_WITHOUT_HYDROGEN EXCLUDED_ATOMS_LIST";
+    let sections = [("POINTERS", &*pointers), (ones, "1"), (empty, ""), ("NUMBER_EXCLUDED_ATOMS", "0")];
+    let text =
+        sections.map(|(flags, row)| flags.split(' ').map(|flag| format!("%FLAG {flag}\n{row}\n")).collect::<String>());
+    std::fs::write(path("protein.prmtop"), text.concat()).unwrap();
+    std::fs::write(path("protein.rst7"), "\n1\n0.0 0.0 0.0\n").unwrap();
     folder
 }
 

@@ -99,7 +99,7 @@ fn momenta_in_guessed_units_are_a_warning() {
 
 #[test]
 fn formats_that_only_look_familiar_are_refused_by_name() {
-    let crystal = "data_cell\n_cell.length_a 20.0\nloop_\nHETATM 1 O O . HOH A ? 1 . 4.1 1.3 2.7\n";
+    let crystal = "data_cell\n_cell.length_a 20.0\nloop_\n_atom_site_label\n_atom_site_fract_x\nO1 0.25\n";
     assert_refused(parse("a.cif", crystal), None, "CIF");
     assert_refused(parse("a.xml", "<?xml version=\"1.0\" ?>\n<State time=\"0\"/>"), None, "an OpenMM state");
 }

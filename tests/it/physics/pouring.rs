@@ -132,7 +132,7 @@ fn mistakes_are_named_at_their_place() {
     }
     let mut scene = silo();
     for (output, message) in [
-        (Output::trajectory("frames.dcd", 10), "a DCD file cannot"),
+        (Output::trajectory("frames.dcd", 10), "a DCD or XTC file cannot"),
         (Output::measurement(Measurement::msd(), "msd.csv", 10), "needs the same particles"),
     ] {
         scene.outputs = vec![output];
