@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::formats::{self, AtomStyle, Frame, Frames, ReadOptions, Structure, TrajectoryWriter};
 use crate::system::Units;
 
-/// Convert between LAMMPS data and dump, XYZ, PDB, GSD and DCD files
+/// Convert between LAMMPS data and dump, XYZ, PDB, gro, GSD, DCD and XTC files, or from mmCIF and Amber
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jostle convert run.gsd run.lammpstrj.gz
