@@ -225,6 +225,17 @@ pub(crate) trait Backend: Any + Send {
         Ok(false)
     }
 
+    /// The same for the positions, velocities and orientations of the few particles at these ascending `indices`, which
+    /// are all that `some` holds.
+    fn write_particles(&mut self, _indices: &[usize], _some: &State) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Moves particles that were given off their constraints onto them, as the next step would. Gives whether it did.
+    fn meet_constraints(&mut self) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Takes new coefficients and globals from `system`, in which nothing else has changed; its state is ignored.
     fn write_coefficients(&mut self, system: &System) -> Result<()>;
 

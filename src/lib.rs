@@ -52,10 +52,12 @@ mod error;
 mod expression;
 pub mod formats;
 mod gpu;
+#[cfg_attr(not(feature = "viewer"), allow(dead_code, unused_imports, reason = "most of it serves only the viewer"))]
+mod live;
 mod measure;
 mod memory;
 mod mpi;
-#[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only the viewer picks, orbits and paces"))]
+#[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only the viewer orbits, and names colours"))]
 mod picture;
 #[cfg(test)]
 mod portability;

@@ -193,6 +193,17 @@ def test_a_function_moves_particles_as_its_formula_does(melt, device, stage):
     assert np.abs(called.velocities - typed.velocities).max() < 1e-6
 
 
+def test_a_function_is_called_where_constraints_have_put_the_particles(device):
+    pair = s.List(particles=[{"species": "A", "position": (x, 5, 5)} for x in (4, 6)])
+    given = {"units": s.Lj, "box": {"lengths": (10, 10, 10)}, "species": {"A": {"mass": 1}}, "particles": [pair]}
+    given |= {"constraints": [s.Distances(length=1, pairs=[(1, 2)])], "run": [s.Nve(steps=1, dt=0.01)], "precision": s.Double}
+    simulation = jostle.load(s.Scene(**given), device=device, out=None)
+    # Each is pushed along y by its distance from x = 5, which the constraint halves.
+    simulation.add_force(lambda positions, _: (0, np.outer(np.abs(positions[:, 0] - 5), [0, 1, 0])))
+    simulation.run()
+    assert simulation.velocities[:, 1] == pytest.approx([0.005, 0.005], rel=1e-5)
+
+
 def test_what_a_function_does_wrong_reaches_the_caller(melt, device):
     simulation, behaviour = jostle.load(melt(), device=device), []
     simulation.add_force(lambda positions, _: behaviour[0]() if behaviour else (0, 0 * positions))

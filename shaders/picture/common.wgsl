@@ -1,6 +1,18 @@
 // What all kernels of a picture share. Lengths are relative to the box's origin.
 
 #import particle_view
+#import picture/geometry
+
+// A plane through `point` whose `direction` points at the particles, or a cylinder along that.
+#shared
+struct Wall {
+    point: vec3f,
+    // Zero for a plane, and negative if the particles are outside.
+    radius: f32,
+    direction: vec3f,
+    // How far a cylinder has turned, in radians.
+    turn: f32,
+}
 
 #shared
 struct Parameters {
@@ -23,7 +35,6 @@ struct Parameters {
     // Particles for which dot(centre, slice.xyz) > slice.w are hidden.
     slice: vec4f,
     size: vec2u,
-    stride: u32,
     samples: u32,
     scale: f32,
     stick_radius: f32,
@@ -35,10 +46,13 @@ struct Parameters {
     line_width: f32,
     light_background: u32,
     occlusion_reach: f32,
+    wall_count: u32,
+    marks_spin: u32,
     color_map: array<vec4f, 16>,
+    walls: array<Wall, 8>,
 }
 
-// What does not change about a particle. A colour is sRGB, and its alpha is zero if the particle is marked.
+// What does not change about a particle. A hidden one has no radii. A colour is sRGB, and its alpha is zero if the particle is marked.
 #shared
 struct Appearance {
     radii: vec3f,
@@ -58,23 +72,6 @@ var<storage> appearances: array<Appearance>;
 
 // Shapes are numbered with the particles first, then the sticks.
 const NOTHING = 0xffffffffu;
-const FAR = 1e30;
-
-fn rotate(rotation: vec4f, vector: vec3f) -> vec3f {
-    return vector + 2.0 * cross(rotation.xyz, cross(rotation.xyz, vector) + rotation.w * vector);
-}
-
-fn unrotate(rotation: vec4f, vector: vec3f) -> vec3f {
-    return rotate(vec4f(-rotation.xyz, rotation.w), vector);
-}
-
-fn largest(vector: vec3f) -> f32 {
-    return max(vector.x, max(vector.y, vector.z));
-}
-
-fn smallest(vector: vec3f) -> f32 {
-    return min(vector.x, min(vector.y, vector.z));
-}
 
 fn cell_index(cell: vec3i) -> u32 {
     return u32(cell.x) + parameters.grid_size.x * (u32(cell.y) + parameters.grid_size.y * u32(cell.z));

@@ -1,49 +1,19 @@
-// Turns particles and bonds into the shapes to draw, and sums up where they are and what values they have.
+// Turns particles and bonds into the shapes to draw.
 
-#import picture/value
-
-// Over x, y, z and the value.
-#shared
-struct Summary {
-    low: vec4f,
-    high: vec4f,
-    sum: vec4f,
-    squares: vec4f,
-}
+#import picture/common
 
 // The centre and the largest radius, which is zero for a hidden particle.
 var<storage, read_write> spheres: array<vec4f>;
 var<storage, read_write> sticks: array<Stick>;
-var<storage, read_write> summaries: array<Summary>;
 var<storage> bonds: array<u32>;
 
-var<workgroup> shared_summaries: array<Summary, GROUP>;
-
-fn merge(a: Summary, b: Summary) -> Summary {
-    return Summary(min(a.low, b.low), max(a.high, b.high), a.sum + b.sum, a.squares + b.squares);
-}
-
 @compute @workgroup_size(GROUP)
-fn place_spheres(
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(num_workgroups) groups: vec3u,
-    @builtin(local_invocation_index) lane: u32,
-) {
-    var summary = Summary(vec4f(FAR), vec4f(-FAR), vec4f(), vec4f());
-    for (var index = group.x * GROUP + lane; index < parameters.particle_count; index += groups.x * GROUP) {
+fn place_spheres(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let index = id.y * groups.x * GROUP + id.x;
+    if index < parameters.particle_count {
         let centre = particles[index].position;
         let shown = dot(centre, parameters.slice.xyz) <= parameters.slice.w;
         spheres[index] = vec4f(centre, select(0.0, parameters.scale * largest(appearances[index].radii), shown));
-        let sample = vec4f(centre, value_of(index));
-        summary = merge(summary, Summary(sample, sample, sample, sample * sample));
-    }
-    shared_summaries[lane] = summary;
-    workgroupBarrier();
-    if lane == 0u {
-        for (var other = 1u; other < GROUP; other++) {
-            summary = merge(summary, shared_summaries[other]);
-        }
-        summaries[group.x] = summary;
     }
 }
 

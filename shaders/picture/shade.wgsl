@@ -1,12 +1,12 @@
 // Shades each pixel. One on an edge takes several samples, which meet only the shapes seen at it and beside it.
 
 #import picture/parts
-#import picture/shapes
+#import picture/walls
 
 var<storage> hits: array<u32>;
 var<storage> lights: array<Light>;
 var<storage> colors: array<u32>;
-// sRGB, with `parameters.stride` pixels to a row.
+// sRGB, row by row.
 var<storage, read_write> pixels: array<u32>;
 
 fn backdrop(pixel: vec2f) -> vec3f {
@@ -23,7 +23,12 @@ fn fog(color: vec3f, background: vec3f, distance: f32) -> vec3f {
 fn surface(shape: u32, ray: Ray, distance: f32) -> vec3f {
     let owner = owner_of(shape);
     let normal = normal_at(shape, ray.origin + distance * ray.direction);
-    let albedo = pow(unpack4x8unorm(colors[owner]).rgb, vec3f(2.2));
+    var albedo = pow(unpack4x8unorm(colors[owner]).rgb, vec3f(2.2));
+    if parameters.marks_spin != 0u {
+        // Every other octant of a grain is darker.
+        let turned = unrotate(particles[owner].orientation, normal);
+        albedo *= select(1.0, 0.5, turned.x * turned.y * turned.z > 0.0);
+    }
     let moments = lights[owner].moments;
     let z_and_lamp = unpack2x16float(moments[1]);
     let zz_and_xy = unpack2x16float(moments[3]);
@@ -81,7 +86,7 @@ fn outline(ray: Ray) -> vec2f {
 
 fn hit_at(pixel: vec2i) -> u32 {
     let inside = vec2u(clamp(pixel, vec2i(), vec2i(parameters.size) - 1));
-    return hits[inside.y * parameters.stride + inside.x];
+    return hits[inside.y * parameters.size.x + inside.x];
 }
 
 fn nearest_shape(ray: Ray, candidates: ptr<function, array<u32, 5>>, count: u32, distance: ptr<function, f32>) -> u32 {
@@ -126,6 +131,7 @@ fn shade(thread: Thread) {
         line = outline(camera_ray(centre));
     }
     let ink = fog(select(vec3f(0.16, 0.2, 0.3), vec3f(0.05), parameters.light_background != 0u), background, line.y);
+    let wall = nearest_wall(camera_ray(centre), 0.024 * length(parameters.up));
     let samples = select(1u, parameters.samples, on_edge);
     var sum = vec4f();
     for (var sample = 0u; sample < samples; sample++) {
@@ -134,14 +140,17 @@ fn shade(thread: Thread) {
         var distance = FAR;
         let shape = nearest_shape(ray, &candidates, count, &distance);
         var color = background;
-        if shape != NOTHING {
+        if wall.w < distance {
+            distance = wall.w;
+            color = fog(wall.rgb, background, distance);
+        } else if shape != NOTHING {
             color = fog(surface(shape, ray, distance), background, distance);
         }
         // A miss amid particles has slipped through to one that is not a candidate.
         let weight = select(1e-4, 1.0, shape != NOTHING || near_background);
-        sum += weight * vec4f(mix(color, ink, select(0.0, line.x, line.y < distance)), 1.0);
+        sum += weight * vec4f(mix(color, ink, select(0.0, line.x, line.y < 1.001 * distance)), 1.0);
     }
     // Dithering hides the steps in the dark backdrop.
     let dither = (fract(dot(vec2f(pixel), vec2f(0.7548777, 0.5698403))) - 0.5) / 255.0;
-    pixels[at.y * parameters.stride + at.x] = pack4x8unorm(vec4f(pow(sum.rgb / sum.w, vec3f(1.0 / 2.2)) + 0.98 * dither, 1.0));
+    pixels[at.y * parameters.size.x + at.x] = pack4x8unorm(vec4f(pow(sum.rgb / sum.w, vec3f(1.0 / 2.2)) + 0.98 * dither, 1.0));
 }

@@ -59,7 +59,7 @@ fn cast_rays(thread: Thread) {
     if any(at >= parameters.size) {
         return;
     }
-    hits[at.y * parameters.stride + at.x] = walk(camera_ray(vec2f(at) + 0.5), FAR, NOTHING).shape;
+    hits[at.y * parameters.size.x + at.x] = walk(camera_ray(vec2f(at) + 0.5), FAR, NOTHING).shape;
 }
 
 @compute @workgroup_size(GROUP)
@@ -68,9 +68,9 @@ fn list_visible(thread: Thread) {
     if any(at >= parameters.size) {
         return;
     }
-    let pixel = at.y * parameters.stride + at.x;
+    let pixel = at.y * parameters.size.x + at.x;
     let shape = hits[pixel];
-    if shape == NOTHING || (at.x > 0u && hits[pixel - 1u] == shape) || (at.y > 0u && hits[pixel - parameters.stride] == shape) {
+    if shape == NOTHING || (at.x > 0u && hits[pixel - 1u] == shape) || (at.y > 0u && hits[pixel - parameters.size.x] == shape) {
         return;
     }
     let owner = owner_of(shape);

@@ -10,7 +10,7 @@ fn value_of(index: u32) -> f32 {
         case BY_SPEED: { return length(particles[index].velocity); }
         case BY_ENERGY: { return particles[index].energy; }
         case BY_STRESS: { return particles[index].virial; }
-        case BY_ORDER, BY_MOLECULE: { return values[index]; }
+        case BY_ORDER, BY_MOLECULE, BY_ATTRIBUTE, BY_STRUCTURE, BY_CLUSTER: { return values[index]; }
         default: { return 0.0; }
     }
 }

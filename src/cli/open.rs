@@ -10,9 +10,12 @@ use crate::scene;
 #[derive(clap::Args)]
 #[group(id = "open")]
 pub(crate) struct Arguments {
-    /// A scene file, a file of particles, or the name of a built-in scene, to open in the viewer
+    /// A scene file, a file of particles, a trajectory, or the name of a built-in scene, to open in the viewer
     #[arg(value_name = "SCENE", value_hint = clap::ValueHint::FilePath)]
     pub scene: Option<PathBuf>,
+    /// A scene or a file of particles that has the species and bonds of a trajectory
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    pub topology: Option<PathBuf>,
     #[command(flatten)]
     pub device: DeviceArguments,
     /// Print the window's state as JSON whenever it changes, or the rows of the run that stands in for it
@@ -28,7 +31,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
         #[cfg(not(feature = "viewer"))]
         None => "this build has no viewer".to_owned(),
         #[cfg(feature = "viewer")]
-        None => match super::view::run(&path, &arguments.device, arguments.json)? {
+        None => match super::view::run(&path, arguments.topology.as_deref(), &arguments.device, arguments.json)? {
             Some(obstacle) => obstacle,
             None => return Ok(()),
         },

@@ -98,11 +98,19 @@ impl DeviceArguments {
             bar.set_position((PARTS as f64 * part) as u64);
         };
         let as_first_release = checkpoint.is_some_and(run::began_in_first_release);
-        let mut scene = Scene::load_with(
+        let scene = Scene::load_with(
             path,
             Loading { progress: &progress, as_first_release, overrides: Some(&self.overrides()), given: &[] },
         )?;
         drop(bar);
+        self.adjust(scene)
+    }
+
+    /// Prints the warnings of a scene that has been read, and gives it the precision that was asked for.
+    pub fn adjust(&self, mut scene: Scene) -> Result<Scene> {
+        if !self.set.is_empty() && scene.system.params.is_empty() {
+            return Err(Error::input("a file of particles has no `params` to set"));
+        }
         scene.warnings.iter().for_each(|warning| terminal::notice(format_args!("warning: {warning}")));
         scene.precision = self.precision.unwrap_or(scene.precision);
         Ok(scene)

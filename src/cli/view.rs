@@ -15,7 +15,12 @@ use crate::viewer::{SimulationPlugin, open_window};
 /// Runs the viewer until it is closed, or gives what keeps a window from opening.
 ///
 /// A mistake in a file that exists is shown in the window, so that it can be mended there and then.
-pub(super) fn run(scene: &Path, arguments: &DeviceArguments, json: bool) -> Result<Option<String>> {
+pub(super) fn run(
+    scene: &Path,
+    topology: Option<&Path>,
+    arguments: &DeviceArguments,
+    json: bool,
+) -> Result<Option<String>> {
     let is_in_gallery = gallery().iter().any(|known| Path::new(known.name) == scene);
     if !is_in_gallery && (!scene.exists() || scene.is_dir()) {
         // For its error, which suggests what was meant.
@@ -30,6 +35,7 @@ pub(super) fn run(scene: &Path, arguments: &DeviceArguments, json: bool) -> Resu
     let is_on_cpu = device.is_software() || matches!(device, Device::Reference);
     let device = Some(device).filter(|device| arguments.device.is_some() || !device.is_software());
     let simulation = SimulationPlugin {
+        topology: topology.map(Into::into),
         device,
         precision: arguments.precision,
         overrides: arguments.overrides(),

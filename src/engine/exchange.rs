@@ -8,7 +8,7 @@ use super::core::ForceCore;
 use super::reduced_box::{Fixed, OPEN_REACH};
 use super::schedule::{Phase, Schedule, Schedules};
 use crate::error::Result;
-use crate::gpu::shaders::engine::{EXCHANGE, buffers};
+use crate::gpu::shaders::engine::{EXCHANGE, Moved, buffers};
 use crate::gpu::{Bindings, Buffer, Download, MappedBuffer};
 use crate::system::SimulationBox;
 
@@ -37,6 +37,16 @@ pub(super) struct Sent {
     pub orientations: bool,
 }
 
+/// Which particles a delivery places.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Placed {
+    /// All, in new slots.
+    New,
+    All,
+    /// Those of a short list, with their velocities and orientations.
+    Some,
+}
+
 /// The buffers in which the host leaves what it sends, by tag.
 pub(super) struct Inbox {
     positions: MappedBuffer<u32>,
@@ -44,8 +54,8 @@ pub(super) struct Inbox {
     images: MappedBuffer<i32>,
     orientations: MappedBuffer<DVec4>,
     labels: Buffer<u32>,
-    /// By whether the particles are new.
-    schedules: Schedules<bool>,
+    moved: Buffer<Moved>,
+    schedules: Schedules<Placed>,
     report: Download,
 }
 
@@ -57,6 +67,7 @@ impl Inbox {
             images: MappedBuffer::new(buffers::INBOX_IMAGE, MapMode::Write),
             orientations: MappedBuffer::new(buffers::INBOX_ORIENTATION, MapMode::Write),
             labels: Buffer::new(buffers::INBOX_LABEL),
+            moved: Buffer::new(buffers::INBOX_MOVED),
             schedules: Schedules::new(),
             report: Download::default(),
         }
@@ -106,12 +117,32 @@ impl Inbox {
 
     /// Puts what was packed in its place, and learns whether the lists are stale. `new` particles get new slots.
     pub fn deliver(&mut self, core: &mut ForceCore, sent: Sent, new: bool) -> Result<()> {
-        let (own, mut encoder) = (self.bindings(), core.context.encoder());
-        let schedule = self.schedules.get(core.version, new, || schedule(core, own, sent, new))?;
+        let mut encoder = core.context.encoder();
         self.positions.send(&mut encoder);
         self.low_bits.send(&mut encoder);
         self.images.send(&mut encoder);
         self.orientations.send(&mut encoder);
+        self.place(core, encoder, sent, if new { Placed::New } else { Placed::All })
+    }
+
+    /// The same for a few particles in ascending tag, which are all that is sent.
+    pub fn deliver_some(&mut self, core: &mut ForceCore, sent: Sent, moved: &[Moved]) -> Result<()> {
+        if self.moved.reserve(&core.context, moved.len())? {
+            self.schedules.clear();
+        }
+        self.moved.write(&core.context, 0, moved);
+        self.place(core, core.context.encoder(), sent, Placed::Some)
+    }
+
+    fn place(
+        &mut self,
+        core: &mut ForceCore,
+        mut encoder: wgpu::CommandEncoder,
+        sent: Sent,
+        placed: Placed,
+    ) -> Result<()> {
+        let own = self.bindings();
+        let schedule = self.schedules.get(core.version, placed, || schedule(core, own, sent, placed))?;
         core.clock.arm_to_look(&core.context);
         schedule.encode(&mut encoder, core.clock.parity);
         let status = core.clock.ask_status(&core.context, &mut self.report);
@@ -122,7 +153,7 @@ impl Inbox {
 
     pub fn bindings(&self) -> Bindings {
         let mut bindings = Bindings::default();
-        self.positions.bind(bindings.add(&self.labels));
+        self.positions.bind(bindings.add(&self.labels).add(&self.moved));
         self.low_bits.bind(&mut bindings);
         self.images.bind(&mut bindings);
         self.orientations.bind(&mut bindings);
@@ -138,17 +169,23 @@ impl Inbox {
     }
 }
 
-fn schedule(core: &ForceCore, inbox: Bindings, sent: Sent, new: bool) -> Result<Schedule> {
+fn schedule(core: &ForceCore, inbox: Bindings, sent: Sent, placed: Placed) -> Result<Schedule> {
     let source = (core.config.prelude(Wanted::Forces, PLAIN_WORKGROUP))
         .flag("SENDS_LOW", sent.low_bits)
         .flag("SENDS_IMAGES", sent.images)
         .flag("SENDS_ORIENTATIONS", sent.orientations)
         .flag("KEEPS_IMAGES", sent.relative_images)
+        .flag("SENDS_SOME", placed == Placed::Some)
         .import(&EXCHANGE);
     let (builder, parts) =
         (core.pass_builder(Wanted::Forces), [(core.config.capacity.div_ceil(PLAIN_WORKGROUP), inbox)]);
     let mut schedule = Schedule::default();
-    for entry in &["assign_slots", "place"][usize::from(!new)..] {
+    let entries: &[&str] = match placed {
+        Placed::New => &["assign_slots", "place"],
+        Placed::All => &["place"],
+        Placed::Some => &["place_some"],
+    };
+    for entry in entries {
         schedule.add(Phase::Exchange, builder.pass_in_parts("place", &source, entry, &parts)?);
     }
     Ok(schedule)

@@ -87,15 +87,28 @@ impl Frames {
     }
 
     /// Passes up to `count` frames, and tells how many there were.
-    fn pass(&mut self, count: u64) -> Result<u64> {
+    pub(crate) fn pass(&mut self, count: u64) -> Result<u64> {
         if let Reader::Gsd(reader) = &mut self.reader {
             return Ok(reader.pass(count));
         }
         let mut passed = 0;
-        while passed < count && self.next().transpose()?.is_some() {
+        while passed < count && self.pass_one()? {
             passed += 1;
         }
         Ok(passed)
+    }
+
+    fn pass_one(&mut self) -> Result<bool> {
+        match &mut self.reader {
+            Reader::Dcd(reader) => reader.pass(),
+            Reader::Xtc(reader) => reader.pass(),
+            _ => Ok(self.next().transpose()?.is_some()),
+        }
+    }
+
+    /// Whether the format holds no species and no bonds.
+    pub(crate) fn lacks_topology(&self) -> bool {
+        matches!(self.reader, Reader::Dcd(_) | Reader::Xtc(_) | Reader::Amber(_))
     }
 }
 

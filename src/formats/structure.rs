@@ -109,6 +109,15 @@ impl Structure {
         }
     }
 
+    /// The same for every further column of numbers, to colour by.
+    pub(crate) fn keep_all_columns(&mut self) {
+        for (column, values) in std::mem::take(&mut self.details.further_columns) {
+            if values.iter().all(|own| own.is_finite()) {
+                self.system.particles.attributes.insert(column.strip_prefix("d_").unwrap_or(&column).into(), values);
+            }
+        }
+    }
+
     /// Warns of further columns that have stayed in the file's own units.
     pub(crate) fn warn_of_unconverted_columns(&mut self) {
         if self.details.is_converted && self.details.further_columns.keys().any(|name| name != DIAMETERS) {

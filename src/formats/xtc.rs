@@ -45,6 +45,14 @@ pub(super) fn encode(frame: &Frame) -> Result<Vec<u8>> {
     Ok(writer.file)
 }
 
+struct Header {
+    magic: u32,
+    count: usize,
+    step: u32,
+    time: u32,
+    edges: DMat3,
+}
+
 /// `molly` panics on a damaged frame, so it only writes.
 pub(super) struct Reader {
     path: PathBuf,
@@ -57,7 +65,7 @@ impl Reader {
         Ok(Self { path: path.into(), source: source::open(path, limits::STREAMED_BYTES)?, frames_read: 0 })
     }
 
-    pub fn read(&mut self, asked: Asked) -> Result<Option<Structure>> {
+    fn header(&mut self) -> Result<Option<Header>> {
         if self.source.fill_buf().map_err(|error| source::unreadable(&self.path, &error))?.is_empty() {
             return Ok(None);
         }
@@ -66,7 +74,24 @@ impl Reader {
         if !MAGICS.contains(&magic) || self.words()? != [count] || u64::from(count) > limits::COUNT {
             return Err(self.error("is damaged"));
         }
-        let positions: Vec<DVec3> = match count as usize {
+        Ok(Some(Header { magic, count: count as usize, step, time, edges }))
+    }
+
+    /// Passes a frame, and gives whether there was one.
+    pub fn pass(&mut self) -> Result<bool> {
+        let Some(Header { magic, count, .. }) = self.header()? else { return Ok(false) };
+        match count {
+            ..=MOST_PLAIN => self.bytes(12 * count as u64)?,
+            // The precision, two corners and the width of small numbers come first.
+            _ => self.words::<8>().and_then(|_| self.packed(magic))?,
+        };
+        self.frames_read += 1;
+        Ok(true)
+    }
+
+    pub fn read(&mut self, asked: Asked) -> Result<Option<Structure>> {
+        let Some(Header { magic, count, step, time, edges }) = self.header()? else { return Ok(None) };
+        let positions: Vec<DVec3> = match count {
             ..=MOST_PLAIN => (0..count).map(|_| Ok(self.words()?.map(real).into())).collect::<Result<_>>()?,
             count => self.read_compressed(count, magic)?,
         };
@@ -87,14 +112,19 @@ impl Reader {
     fn read_compressed(&mut self, count: usize, magic: u32) -> Result<Vec<DVec3>> {
         let corner = |words: [u32; 3]| I64Vec3::from_array(words.map(|word| word.cast_signed().into()));
         let ([precision], low, high) = (self.words()?.map(real), corner(self.words()?), corner(self.words()?));
-        let [small, mut length] = self.words()?.map(u64::from);
-        if magic == MAGICS[1] {
-            length = length << 32 | u64::from(self.words::<1>()?[0]);
-        }
-        let bytes = self.bytes(length.min(limits::STREAMED_BYTES).next_multiple_of(4))?;
+        let ([small], bytes) = (self.words()?, self.packed(magic)?);
         let places = decode(Bits { bytes: &bytes, at: 0 }, count, [low, high], small as usize);
         let places = places.filter(|_| precision > 0.0).ok_or_else(|| self.error("is damaged"))?;
         Ok(places.into_iter().map(|place| place.as_dvec3() / precision).collect())
+    }
+
+    /// The compressed positions, which follow their length.
+    fn packed(&mut self, magic: u32) -> Result<Vec<u8>> {
+        let [mut length] = self.words()?.map(u64::from);
+        if magic == MAGICS[1] {
+            length = length << 32 | u64::from(self.words::<1>()?[0]);
+        }
+        self.bytes(length.min(limits::STREAMED_BYTES).next_multiple_of(4))
     }
 
     fn error(&self, fault: &str) -> Error {

@@ -166,7 +166,7 @@ impl<T: Shared + PartialEq> Uniform<T> {
 }
 
 /// Allocates, and gives an error where wgpu would panic.
-pub(super) fn allocate(
+pub(crate) fn allocate(
     device: &wgpu::Device,
     label: &str,
     bytes: u64,

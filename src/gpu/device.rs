@@ -101,6 +101,17 @@ impl Gpu {
         Ok(gpu)
     }
 
+    /// Another device on the same adapter, whose queue does not wait for this one's.
+    #[cfg(feature = "viewer")]
+    pub(crate) fn open_twin(&self) -> Result<Self> {
+        let (instance, adapter) = self.origin.clone().ok_or_else(|| Error::device("the device has no adapter"))?;
+        Self::open_adapter(instance, adapter, &GpuOptions::default())
+    }
+
+    pub(crate) fn is_software(&self) -> bool {
+        self.info.device_type == wgpu::DeviceType::Cpu
+    }
+
     /// Uses a device that the caller opened. Its error callbacks are left alone.
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue, info: wgpu::AdapterInfo) -> Self {
         Self {

@@ -140,7 +140,7 @@ impl Download {
 
     /// Whether what was submitted has arrived.
     pub fn poll(&mut self, context: &Context, wait: Wait) -> Result<bool> {
-        let spins = self.spins && context.gpu.info.device_type != wgpu::DeviceType::Cpu;
+        let spins = self.spins && !context.gpu.is_software();
         while let Progress::Submitted(mapping) = &mut self.progress {
             match mapping.poll(&context.gpu, if spins { Wait::No } else { wait }) {
                 Ok(true) => self.progress = Progress::Arrived,

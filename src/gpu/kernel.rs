@@ -1,6 +1,8 @@
 //! Compiled entry points, the cache that holds them, and their dispatches.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexMap;
@@ -17,7 +19,11 @@ const MOST_KERNELS: usize = 512;
 
 /// The kernels of one device, by entry point and text. Clones share them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct KernelCache(Arc<Mutex<IndexMap<(String, String), Kernel>>>);
+pub(crate) struct KernelCache {
+    kernels: Arc<Mutex<IndexMap<(String, String), Kernel>>>,
+    /// How many compilations have begun, and how many have ended.
+    compilations: Arc<[AtomicU64; 2]>,
+}
 
 impl KernelCache {
     pub(super) fn get(&self, device: &wgpu::Device, source: &Source, entry: &str) -> Result<Kernel> {
@@ -32,13 +38,20 @@ impl KernelCache {
             }
         }
         // Other threads may use the cache while this one compiles.
-        let kernel = Kernel::compile(device, &module, entry)?;
-        let mut kernels = self.lock();
+        self.compilations[0].fetch_add(1, Relaxed);
+        let kernel = Kernel::compile(device, &module, entry);
+        self.compilations[1].fetch_add(1, Relaxed);
+        let (kernel, mut kernels) = (kernel?, self.lock());
         if kernels.len() >= MOST_KERNELS {
             kernels.shift_remove_index(0);
         }
         kernels.insert(key, kernel.clone());
         Ok(kernel)
+    }
+
+    /// How many compilations have begun, and how many have ended.
+    pub fn compilations(&self) -> [u64; 2] {
+        self.compilations.each_ref().map(|count| count.load(Relaxed))
     }
 
     /// The entry point and the text of every kernel held.
@@ -48,7 +61,7 @@ impl KernelCache {
     }
 
     fn lock(&self) -> MutexGuard<'_, IndexMap<(String, String), Kernel>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.kernels.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

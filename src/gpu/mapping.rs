@@ -14,6 +14,14 @@ pub(crate) enum Wait {
     UntilDone,
 }
 
+/// Polls until `is_done`, and sleeps in between. Unlike a poll that waits, this lets other threads submit meanwhile.
+pub(crate) fn poll_until(mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
+    while !is_done()? {
+        std::thread::sleep(std::time::Duration::from_micros(100));
+    }
+    Ok(())
+}
+
 /// A mapping that has been asked for.
 #[derive(Debug)]
 pub(super) struct Mapping {

@@ -24,12 +24,13 @@ mod stacked;
 mod testing;
 
 /// The files, buffers and shared structs under `shaders/`. `shaders/build.rs` says how they are named.
+#[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only the viewer draws impostors"))]
 pub(crate) mod shaders {
     include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 }
 
 pub(crate) use binding::{Binding, Bindings};
-pub(crate) use buffer::{Buffer, Uniform, storage_buffer};
+pub(crate) use buffer::{Buffer, Uniform, allocate, storage_buffer};
 pub(crate) use context::Context;
 pub use device::{Gpu, GpuOptions};
 pub(crate) use download::{Download, Downloaded, Elements, Part};
@@ -37,7 +38,7 @@ pub(crate) use kernel::{Dispatch, Kernel};
 #[cfg(test)]
 pub(crate) use limits::{Needs, least_limits};
 pub(crate) use mapped::{MappedBuffer, SHARE};
-pub(crate) use mapping::Wait;
+pub(crate) use mapping::{Wait, poll_until};
 pub(crate) use recorder::Recorder;
 pub use recorder::{StageTimer, StageTimes};
 pub(crate) use shared::Shared;

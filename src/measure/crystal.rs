@@ -9,7 +9,7 @@ use super::snapshot::{Item, Snapshot};
 use crate::error::Result;
 use crate::gpu::Buffer;
 use crate::gpu::shaders::measure::{CRYSTAL, Parameters, buffers};
-use crate::system::{SimulationBox, State, System};
+use crate::system::{State, System};
 
 /// For m = 0 to 6, a spherical harmonic of degree 6, scaled so that the squares of all seven add up to 1.
 type Harmonics = [DVec2; 7];
@@ -42,12 +42,6 @@ impl CrystalOrder {
             harmonics: Buffer::new(buffers::HARMONICS.cast()),
             order: Buffer::new(buffers::ORDER),
         }
-    }
-
-    /// A distance that takes in the first shell of a liquid or crystal which fills the box.
-    pub fn first_shell(&self, bounds: &SimulationBox) -> f64 {
-        1.38 * (bounds.volume(self.dimensions) / self.program.items.len().max(1) as f64)
-            .powf(1.0 / self.dimensions as f64)
     }
 
     /// The order of each particle, whose neighbors are those within `cutoff`. On a GPU it does not wait.

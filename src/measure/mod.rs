@@ -22,7 +22,6 @@ mod rdf;
 mod sampler;
 mod series;
 mod snapshot;
-#[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only the viewer shows speeds"))]
 mod speeds;
 mod structure_factor;
 mod sums;
@@ -44,9 +43,10 @@ pub(crate) use sampler::Sampler;
 pub use series::Estimate;
 pub(crate) use series::{Moments, Series};
 pub(crate) use snapshot::Snapshot;
-#[cfg(any(feature = "viewer", test))]
 pub(crate) use speeds::Speeds;
-pub(crate) use surroundings::{Label, Surroundings};
+#[cfg(feature = "viewer")]
+pub(crate) use surroundings::STRUCTURES;
+pub(crate) use surroundings::{Label, Surroundings, count_each};
 pub use table::Stages;
 
 /// The order of a symmetric tensor's components.

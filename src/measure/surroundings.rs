@@ -13,7 +13,7 @@ use crate::gpu::shaders::measure::{SURROUNDINGS, buffers};
 use crate::system::{Selection, SimulationBox, System};
 
 /// By the number that labels it, as in OVITO.
-const STRUCTURES: [&str; 5] = ["other", "fcc", "hcp", "bcc", "icosahedral"];
+pub(crate) const STRUCTURES: [&str; 5] = ["other", "fcc", "hcp", "bcc", "icosahedral"];
 
 /// How far neighbors are looked for, in mean spacings. The fourteenth of a bcc site is at 1.26.
 const REACH: f64 = 1.8;
@@ -62,7 +62,7 @@ impl Surroundings {
     }
 
     /// For each member, the number of its structure, or the place among them of its cluster's first.
-    fn labels(&mut self, snapshot: &Snapshot) -> Result<Vec<u32>> {
+    pub fn labels(&mut self, snapshot: &Snapshot) -> Result<Vec<u32>> {
         let grid = self.grid_in(snapshot.bounds())?;
         let snapshot = match snapshot {
             Snapshot::Gpu(snapshot) => snapshot,
@@ -119,7 +119,7 @@ impl Surroundings {
     }
 }
 
-fn count_each(labels: &[u32], kinds: usize) -> Vec<u32> {
+pub(crate) fn count_each(labels: &[u32], kinds: usize) -> Vec<u32> {
     let mut counts = vec![0; kinds];
     labels.iter().for_each(|&label| counts[label as usize] += 1);
     counts

@@ -263,7 +263,8 @@ fn speeds_fall_in_their_bins() {
 
 fn orders(system: &System) -> [Vec<f32>; 2] {
     let mut order = CrystalOrder::new(system);
-    let cutoff = order.first_shell(&system.state.bounds);
+    let cutoff = 1.38
+        * (system.state.bounds.volume(system.dimensions) / system.len() as f64).powf(1.0 / system.dimensions as f64);
     snapshots(&system.state).map(|snapshot| match order.compute(&snapshot, cutoff).unwrap() {
         PerParticle::Cpu(values) => values,
         PerParticle::Gpu(buffer) => gpu().read(&buffer, system.len()),

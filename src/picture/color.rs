@@ -20,6 +20,10 @@ pub(crate) const PALETTE: [[u8; 3]; 10] = [
 /// For particles that lie along x, y and z.
 pub(crate) const AXIS_COLORS: [[u8; 3]; 3] = [[0xff, 0x5a, 0x5f], [0x58, 0xe0, 0x7c], [0x46, 0x96, 0xff]];
 
+/// For each of [`STRUCTURES`](crate::measure::STRUCTURES), in the customary hues.
+pub(crate) const STRUCTURE_COLORS: [[u8; 3]; 5] =
+    [[0xd8, 0xdc, 0xe4], [0x58, 0xe0, 0x7c], [0xff, 0x5a, 0x5f], [0x46, 0x96, 0xff], [0xf0, 0xd2, 0x55]];
+
 /// For the particles that an error names.
 pub(crate) const MARK: [u8; 3] = [0xff, 0x20, 0x40];
 

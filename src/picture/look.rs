@@ -1,6 +1,7 @@
 //! The choices that decide how a system is drawn.
 
 use glam::Vec3;
+use indexmap::IndexMap;
 
 use super::ColorMap;
 
@@ -25,12 +26,18 @@ pub enum ColorBy {
     Order,
     /// Its cell in the neighbor search
     Cell,
+    /// One of its attributes, or its charge or mass
+    Attribute,
+    /// The crystal structure around it
+    Structure,
+    /// The cluster that it belongs to
+    Cluster,
 }
 
 impl ColorBy {
     /// Whether it is a number along a colour map.
     pub(crate) fn is_scalar(self) -> bool {
-        matches!(self, Self::Speed | Self::Energy | Self::Stress | Self::Order)
+        matches!(self, Self::Speed | Self::Energy | Self::Stress | Self::Order | Self::Attribute)
     }
 }
 
@@ -46,6 +53,12 @@ pub(crate) struct Slice {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Look {
     pub color_by: ColorBy,
+    /// What [`ColorBy::Attribute`] shows.
+    pub attribute: String,
+    /// Particles this near are of one cluster. `None` takes the first shell of neighbors.
+    pub cluster_cutoff: Option<f64>,
+    /// The names of what is [not drawn](super::hidden).
+    pub hidden: Vec<String>,
     pub color_map: ColorMap,
     /// The values at the ends of the colour map. `None` follows the particles.
     pub range: Option<(f32, f32)>,
@@ -53,6 +66,7 @@ pub(crate) struct Look {
     pub scale: f32,
     pub bonds: bool,
     pub outline: bool,
+    pub walls: bool,
     /// The strength of ambient occlusion, from 0 to 1.
     pub occlusion: f32,
     pub slice: Option<Slice>,
@@ -63,28 +77,41 @@ pub(crate) struct Look {
     pub zoom: f32,
     /// `None` chooses a pace at which the motion can be followed.
     pub steps_per_frame: Option<u64>,
+    /// The ends of the slider of each parameter that has one.
+    pub sliders: IndexMap<String, (f64, f64)>,
 }
 
 impl Default for Look {
     fn default() -> Self {
         Self {
             color_by: ColorBy::default(),
+            attribute: "charge".into(),
+            cluster_cutoff: None,
+            hidden: Vec::new(),
             color_map: ColorMap::default(),
             range: None,
             scale: 1.0,
             bonds: true,
             outline: true,
+            walls: true,
             occlusion: 1.0,
             slice: None,
             white: false,
             angles: (32.0, 22.0),
             zoom: 1.0,
             steps_per_frame: None,
+            sliders: IndexMap::new(),
         }
     }
 }
 
 impl Look {
+    /// Whether a [`Subject`](super::Subject) that was taken for `other` serves this one too.
+    pub fn shares_subject_with(&self, other: &Self) -> bool {
+        (self.color_by, &self.attribute, self.cluster_cutoff, &self.hidden)
+            == (other.color_by, &other.attribute, other.cluster_cutoff, &other.hidden)
+    }
+
     /// The colour map in use: labels and angles have no ends.
     pub fn map(&self) -> ColorMap {
         if self.color_by.is_scalar() { self.color_map } else { ColorMap::Wheel }

@@ -1,38 +1,46 @@
 //! Pictures of a simulation, ray-cast in compute shaders on plain wgpu.
 //!
-//! For each, the spheres, ellipsoids and sticks are listed in a uniform grid. One ray for each pixel walks through it
+//! A [`Capturer`] takes a [`Subject`] from a simulation, and a [`Renderer`] draws it while the simulation goes on.
+//!
+//! For each picture, the spheres, ellipsoids and sticks are listed in a uniform grid. One ray for each pixel walks through it
 //! to the first shape, so hidden particles cost only their listing, and no raster hardware is used. Each visible
 //! particle then sends rays of its own for ambient occlusion, and the pixels are shaded.
 
 mod appearance;
 mod camera;
 mod color;
+mod hidden;
 mod host_view;
 mod look;
-mod pace;
 mod painter;
 mod parameters;
 mod passes;
 mod renderer;
 mod splitting;
+mod subject;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::path::Path;
 
 use glam::UVec2;
 
+pub(crate) use appearance::{contact_distances, mean_radius};
 pub(crate) use camera::Camera;
 pub use color::ColorMap;
 #[cfg(feature = "viewer")]
-pub(crate) use color::{AXIS_COLORS, PALETTE, species_color};
+pub(crate) use color::{AXIS_COLORS, PALETTE, STRUCTURE_COLORS, species_color};
+pub(crate) use hidden::{check_hidden, hidden, hideable};
+pub(crate) use host_view::particle_view;
 pub use look::ColorBy;
 pub(crate) use look::{Look, Slice};
-pub(crate) use pace::Pacer;
-#[cfg(feature = "viewer")]
-pub(crate) use pace::watchable_steps;
 pub use painter::Painter;
-pub(crate) use renderer::{Quality, Renderer};
+pub(crate) use renderer::{Impostors, Pixels, Quality, Renderer};
+pub(crate) use subject::{Capturer, Subject};
+pub(crate) use values::attribute;
+#[cfg(feature = "viewer")]
+pub(crate) use values::attribute_names;
 
 use crate::disk;
 use crate::error::Result;
@@ -55,6 +63,12 @@ pub struct Picture {
     pub size: UVec2,
     /// sRGB, row by row from the top.
     pub pixels: Vec<[u8; 3]>,
+}
+
+impl From<Pixels> for Picture {
+    fn from(Pixels { size, bytes }: Pixels) -> Self {
+        Self { size, pixels: bytes.as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect() }
+    }
 }
 
 impl Picture {

@@ -1,49 +1,13 @@
 //! The numbers that the shaders need for one picture.
 
-use glam::{BVec3, DVec4, UVec2, Vec2, Vec3, Vec4};
+use glam::{BVec3, Vec2, Vec3};
 
-use super::appearance::Appearances;
 use super::camera::corners;
-use super::color::AXIS_COLORS;
+use super::color::{AXIS_COLORS, STRUCTURE_COLORS};
+use super::subject::{Spread, Subject};
 use super::{Camera, ColorBy, Look, Quality, Slice};
-use crate::gpu::shaders::picture::{Parameters, Summary};
+use crate::gpu::shaders::picture::Parameters;
 use crate::system::SimulationBox;
-
-/// The spread of x, y, z and the value that colours show.
-pub(super) struct Spread {
-    low: DVec4,
-    high: DVec4,
-    mean: DVec4,
-    deviation: DVec4,
-}
-
-impl Spread {
-    pub fn new(summaries: &[Summary], count: u32) -> Self {
-        let column = |part: fn(&Summary) -> Vec4| summaries.iter().map(move |summary| part(summary).as_dvec4());
-        let count = f64::from(count.max(1));
-        let mean = column(|summary| summary.sum).sum::<DVec4>() / count;
-        let variance = column(|summary| summary.squares).sum::<DVec4>() / count - mean * mean;
-        Self {
-            low: column(|summary| summary.low).fold(DVec4::MAX, DVec4::min).min(mean),
-            high: column(|summary| summary.high).fold(DVec4::MIN, DVec4::max).max(mean),
-            mean,
-            deviation: variance.max(DVec4::ZERO).map(f64::sqrt),
-        }
-    }
-
-    /// The values that are within a few deviations of the mean, so that outliers do not wash out the colours.
-    pub fn value_range(&self) -> Vec2 {
-        let reach = 2.5 * self.deviation.w;
-        let (low, high) = (self.low.w.max(self.mean.w - reach) as f32, self.high.w.min(self.mean.w + reach) as f32);
-        let least_width = (1e-3 * low.abs()).max(1e-20);
-        if low.is_finite() && high.is_finite() { Vec2::new(low, high.max(low + least_width)) } else { Vec2::Y }
-    }
-}
-
-/// The pixels from one row of a picture to the next. A copy to a texture takes rows of a multiple of 256 bytes.
-pub(super) fn row_length(size: UVec2) -> u32 {
-    size.x.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4)
-}
 
 impl Slice {
     /// The plane as a normal and an offset from the box's origin. It stands only where it cuts the box.
@@ -60,27 +24,26 @@ fn extent(values: [f32; 8]) -> Vec2 {
 
 impl Parameters {
     /// All but the grid and the value range, which follow from where the particles turn out to be.
-    pub(super) fn new(
-        bounds: &SimulationBox,
-        appearances: &Appearances,
-        look: &Look,
-        camera: &Camera,
-        quality: Quality,
-    ) -> Self {
+    pub(super) fn new(subject: &Subject, look: &Look, camera: &Camera, quality: Quality) -> Self {
+        let Subject { bounds, appearances, walls, .. } = subject;
+        // The subject for a new colouring may be still to come.
+        let look = &Look { color_by: subject.color_by, ..look.clone() };
         let ([right, up, forward], half_size) = (camera.axes(), camera.half_size(1.0));
         let (normal, offset) = look.slice.map_or((Vec3::ZERO, 1.0), |slice| slice.plane(bounds));
         let mut stops = look.map().stops();
         if look.color_by == ColorBy::Orientation && !camera.flat {
-            stops[..3].copy_from_slice(&AXIS_COLORS);
+            stops[..AXIS_COLORS.len()].copy_from_slice(&AXIS_COLORS);
+        } else if look.color_by == ColorBy::Structure {
+            stops[..STRUCTURE_COLORS.len()].copy_from_slice(&STRUCTURE_COLORS);
         }
         let smallest_radius = appearances.sizes.first().map_or(1.0, |&(radius, _)| radius);
         let mut depth_range = extent(corners(bounds).map(|corner| camera.project(corner).1));
-        depth_range.y += appearances.mean_radius();
+        depth_range.y += appearances.mean_radius;
         Self {
             eye: camera.eye(),
             perspective: camera.perspective.into(),
             right: right * half_size.x,
-            particle_count: appearances.sizes.iter().map(|&(_, count)| count as u32).sum(),
+            particle_count: appearances.ids.len() as u32,
             up: up * half_size.y,
             stick_count: if look.bonds { 2 * appearances.bond_count } else { 0 },
             forward,
@@ -90,7 +53,6 @@ impl Parameters {
             flat: camera.flat.into(),
             slice: normal.extend(offset),
             size: quality.size,
-            stride: row_length(quality.size),
             samples: quality.samples,
             scale: look.scale,
             // Small particles end up as thick as their sticks.
@@ -98,11 +60,14 @@ impl Parameters {
             color_by: look.color_by as u32,
             ray_budget: quality.rays,
             depth_range,
-            occlusion: look.occlusion.clamp(0.0, 1.0),
+            occlusion: if quality.rays > 0 { look.occlusion.clamp(0.0, 1.0) } else { 0.0 },
             line_width: if look.outline { (quality.size.y as f32 / 800.0).max(1.0) } else { 0.0 },
             light_background: look.white.into(),
             color_map: stops
                 .map(|[red, green, blue]| [red, green, blue, 255].map(|part| f32::from(part) / 255.0).into()),
+            wall_count: if look.walls { walls.len().min(Self::default().walls.len()) as u32 } else { 0 },
+            walls: std::array::from_fn(|number| walls.get(number).copied().unwrap_or_default()),
+            marks_spin: appearances.spin.into(),
             ..Self::default()
         }
     }
@@ -116,8 +81,7 @@ impl Parameters {
     /// Lays a grid of about one cell for each shape over the particles, whose entries number at most `most_entries`.
     pub(super) fn lay_grid(
         &mut self,
-        bounds: &SimulationBox,
-        appearances: &Appearances,
+        Subject { bounds, appearances, .. }: &Subject,
         spread: &Spread,
         most_entries: u64,
     ) {
@@ -126,13 +90,13 @@ impl Parameters {
         let margin = 2.0 * corners[7].length() + 5.0 * spread.deviation.truncate().as_vec3();
         let mean = spread.mean.truncate().as_vec3();
         let largest_radius = self.scale * appearances.sizes.last().map_or(0.0, |&(radius, _)| radius);
-        let radius = self.scale * appearances.mean_radius();
-        let padding = 1.001 * largest_radius.max(radius)
-            + if self.stick_count > 0 { 4.0 * appearances.mean_radius() } else { 0.0 };
+        let radius = self.scale * appearances.mean_radius;
+        let padding =
+            1.001 * largest_radius.max(radius) + if self.stick_count > 0 { 4.0 * appearances.mean_radius } else { 0.0 };
         let low = spread.low.truncate().as_vec3().max(mean - margin) - padding;
         let size = spread.high.truncate().as_vec3().min(mean + margin) + padding - low;
 
-        let shapes = f64::from(self.particle_count + self.stick_count / 2);
+        let shapes = (appearances.shown() + u64::from(self.stick_count / 2)) as f64;
         let most_cells = (1.5 * shapes).max(64.0).min(most_entries as f64 / 2.0);
         let cells = |width: f32| (size / width).ceil().max(Vec3::ONE);
         let mut width = (2.01 * radius).max(size.max_element() / 2048.0).max(1e-20);
@@ -145,6 +109,6 @@ impl Parameters {
         let entries = by_particles.fold(10 * u64::from(self.stick_count) + (1 << 16), u64::saturating_add);
         (self.grid_origin, self.cell_width, self.grid_size) = (low, width, cells(width).as_uvec3());
         self.entry_capacity = entries.min(most_entries) as u32;
-        self.occlusion_reach = (0.3 * size.length()).min(48.0 * width).max(24.0 * appearances.mean_radius());
+        self.occlusion_reach = (0.3 * size.length()).min(48.0 * width).max(24.0 * appearances.mean_radius);
     }
 }

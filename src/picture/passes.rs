@@ -1,7 +1,5 @@
 //! The kernels of a picture, the buffers that they work in, and their order.
 
-use std::ops::Range;
-
 use clap::ValueEnum;
 use glam::{UVec2, Vec4};
 
@@ -9,14 +7,13 @@ use super::ColorBy;
 use super::splitting::{PARTS, Piece};
 use crate::error::Result;
 use crate::gpu::shaders::picture::{
-    GRID, Light, PAINT, PLACE, Parameters, Parts, SHADE, Stick, Summary, TRACE, buffers,
+    GRID, IMPOSTOR_LIST, Light, PAINT, PLACE, Parameters, Parts, SHADE, Stick, TRACE, buffers,
 };
 use crate::gpu::{Bindings, Buffer, Context, Kernel, Shader, Source, Uniform};
 
 /// The threads in a workgroup, and the side of the square of pixels that one takes.
-const GROUP: u32 = 64;
+pub(super) const GROUP: u32 = 64;
 const TILE: u32 = GROUP.isqrt();
-const MOST_SUMMARIES: u32 = 1024;
 
 /// What a pass gives one thread each.
 #[derive(Clone, Copy)]
@@ -50,29 +47,31 @@ pub(super) struct Passes {
     parameters: Uniform<Parameters>,
     spheres: Buffer<Vec4>,
     sticks: Buffer<Stick>,
-    pub summaries: Buffer<Summary>,
     cells: Buffer<UVec2>,
     entries: Buffer<u32>,
     entry_count: Buffer<u32>,
     pub hits: Buffer<u32>,
     seen: Buffer<u32>,
     visible: Buffer<u32>,
-    pub visible_count: Buffer<u32>,
+    visible_count: Buffer<u32>,
     lights: Buffer<Light>,
     colors: Buffer<u32>,
     pub pixels: Buffer<u32>,
 }
 
+/// One of the kernels under `shaders/picture`.
+pub(super) fn kernel(context: &Context, file: &'static Shader, entry: &str) -> Result<Kernel> {
+    // A software device cuts a thread short after 65,535 turns of its loops.
+    let most_rays = if context.gpu.is_software() { 64 } else { 128 };
+    let constants = [("GROUP", GROUP), ("TILE", TILE), ("PARTS", PARTS), ("MOST_RAYS", most_rays)];
+    let prelude = constants.into_iter().fold(Source::default(), |source, (name, value)| source.constant(name, value));
+    let declare = |source: Source, &by: &ColorBy| source.constant(&format!("BY_{by:?}").to_uppercase(), by as u32);
+    context.kernel(&ColorBy::value_variants().iter().fold(prelude, declare).import(file), entry)
+}
+
 impl Passes {
     pub fn new(context: &Context) -> Result<Self> {
-        // A software device cuts a thread short after 65,535 turns of its loops.
-        let most_rays = if context.gpu.info.device_type == wgpu::DeviceType::Cpu { 64 } else { 128 };
-        let constants = [("GROUP", GROUP), ("TILE", TILE), ("PARTS", PARTS), ("MOST_RAYS", most_rays)];
-        let prelude =
-            constants.into_iter().fold(Source::default(), |source, (name, value)| source.constant(name, value));
-        let declare = |source: Source, &by: &ColorBy| source.constant(&format!("BY_{by:?}").to_uppercase(), by as u32);
-        let prelude = ColorBy::value_variants().iter().fold(prelude, declare);
-        let kernel = |file, entry| context.kernel(&prelude.clone().import(file), entry);
+        let kernel = |file, entry| kernel(context, file, entry);
         let pass = |&(file, entry, _): &(_, _, Over)| Ok((kernel(file, entry)?, Uniform::new(buffers::PARTS)));
         Ok(Self {
             context: context.clone(),
@@ -83,7 +82,6 @@ impl Passes {
             parameters: Uniform::new(buffers::PARAMETERS),
             spheres: Buffer::new(buffers::SPHERES),
             sticks: Buffer::new(buffers::STICKS),
-            summaries: Buffer::new(buffers::SUMMARIES),
             cells: Buffer::new(buffers::CELLS.cast()),
             entries: Buffer::new(buffers::ENTRIES),
             entry_count: Buffer::new(buffers::ENTRY_COUNT),
@@ -97,38 +95,46 @@ impl Passes {
         })
     }
 
-    /// Records the making of shapes from the particles and bonds in `subject`. Gives the summaries that it fills.
+    /// Records the making of shapes from the particles and bonds in `subject`.
     pub fn place(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        subject: &Bindings,
+        subject: Bindings,
         parameters: Parameters,
-    ) -> Result<Range<usize>> {
+    ) -> Result<()> {
         let (context, Parameters { particle_count, stick_count, .. }) = (&self.context, parameters);
-        let summaries = particle_count.div_ceil(GROUP).clamp(1, MOST_SUMMARIES);
         self.parameters.set(context, parameters)?;
         self.spheres.reserve(context, particle_count as usize)?;
         self.sticks.reserve(context, stick_count as usize)?;
-        self.summaries.reserve(context, summaries as usize)?;
-        self.bindings = subject.clone();
-        self.bindings.add(self.parameters.buffer()).add(&self.spheres).add(&self.sticks).add(&self.summaries);
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        for (kernel, workgroups) in
-            [(&self.place_spheres, summaries), (&self.place_sticks, stick_count.div_ceil(GROUP))]
-        {
-            if workgroups > 0 {
-                kernel.dispatch_with(&context.gpu.device, &self.bindings, workgroups)?.record(&mut pass);
-            }
-        }
-        Ok(0..summaries as usize)
+        self.bindings = subject;
+        self.bindings.add(self.parameters.buffer()).add(&self.spheres).add(&self.sticks);
+        self.record_over(encoder, &self.place_spheres, particle_count)?;
+        self.record_over(encoder, &self.place_sticks, stick_count)
     }
 
-    /// Readies the buffers for the passes, now that `parameters` has its grid. Gives each pass's number of workgroups.
+    fn record_over(&self, encoder: &mut wgpu::CommandEncoder, kernel: &Kernel, threads: u32) -> Result<()> {
+        let dispatch =
+            kernel.dispatch_with(&self.context.gpu.device, &self.bindings, threads.div_ceil(GROUP).max(1))?;
+        dispatch.record(&mut encoder.begin_compute_pass(&Default::default()));
+        Ok(())
+    }
+
+    /// Records the listing of the `count` shapes that were placed, into `impostors`.
+    pub fn list_impostors(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        impostors: &wgpu::Buffer,
+        count: u32,
+    ) -> Result<()> {
+        self.bindings.add_raw(buffers::IMPOSTORS, impostors, None);
+        self.record_over(encoder, &kernel(&self.context, &IMPOSTOR_LIST, "list_impostors")?, count)
+    }
+
+    /// Readies the buffers for the passes that follow the placing. Gives each pass's number of workgroups.
     pub fn prepare(&mut self, encoder: &mut wgpu::CommandEncoder, parameters: Parameters) -> Result<Vec<u32>> {
-        let (context, Parameters { particle_count, stick_count, size, stride, .. }) = (&self.context, parameters);
-        let (particles, pixels) = (particle_count as usize, stride as usize * size.y as usize);
+        let (context, Parameters { particle_count, stick_count, size, .. }) = (&self.context, parameters);
+        let (particles, pixels) = (particle_count as usize, size.x as usize * size.y as usize);
         let cells = parameters.grid_size.element_product();
-        self.parameters.set(context, parameters)?;
         self.cells.reserve(context, cells as usize)?;
         self.lights.reserve(context, particles)?;
         self.bindings.add(&self.cells).add(&self.lights);

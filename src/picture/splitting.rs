@@ -63,10 +63,13 @@ impl Splitter {
         pieces
     }
 
-    /// Learns that the last submission ended between these numbers of seconds after it was made.
-    pub fn record(&mut self, ended: Range<f64>) {
-        // A caller that seldom polls must not be held to tiny submissions. Eight times the target is still safe.
-        let took = ended.start.max(ended.end / 8.0);
+    /// Whether the whole picture has been handed out.
+    pub fn is_finished(&self) -> bool {
+        self.left.is_empty()
+    }
+
+    /// Learns the seconds that the last submission took.
+    pub fn record(&mut self, took: f64) {
         let (passes, expected) = std::mem::take(&mut self.submitted);
         let factor = (took / expected).max(1.0 / MOST_GROWTH);
         passes.into_iter().for_each(|pass| self.costs[pass] = (factor * self.costs[pass]).min(FIRST_COST));
@@ -80,15 +83,14 @@ mod tests {
     /// A picture of 1920×1080 with a million particles.
     const WORKGROUPS: [u32; 5] = [15_625, 0, 32_400, 700, 32_400];
 
-    /// The seconds that each submission of a picture takes, on a GPU with these `costs` that is polled at an `interval`.
-    fn draw(splitter: &mut Splitter, costs: [f64; 5], interval: f64) -> Vec<f64> {
+    /// The seconds that each submission of a picture takes, on a GPU with these `costs`.
+    fn draw(splitter: &mut Splitter, costs: [f64; 5]) -> Vec<f64> {
         let (mut times, mut drawn) = (Vec::new(), Vec::new());
         splitter.start(&WORKGROUPS);
         while let pieces @ [_, ..] = &splitter.next_submission()[..] {
             let cost = |piece: &Piece| costs[piece.pass] * f64::from(piece.depth) * piece.parts.len() as f64;
             let took = 1e-4 + pieces.iter().map(cost).sum::<f64>();
-            let last_busy = (took / interval).floor() * interval;
-            splitter.record(last_busy..last_busy + interval);
+            splitter.record(took);
             times.push(took);
             drawn.extend(pieces.iter().flat_map(|piece| piece.parts.clone().map(|part| (piece.pass, part))));
         }
@@ -99,22 +101,18 @@ mod tests {
 
     #[test]
     fn a_slow_gpu_is_never_busy_for_long() {
-        for interval in [1e-6, 0.016, 0.5] {
-            let mut splitter = Splitter::default();
-            for _ in 0..4 {
-                let times = draw(&mut splitter, [2e-5, 0.0, 4e-4, 5e-3, 1e-4], interval);
-                assert!(times.iter().sum::<f64>() > 15.0 && times.len() < 400, "{} at {interval}", times.len());
-                assert!(times.iter().all(|&took| took < 1.0), "{times:?} at {interval}");
-            }
+        let mut splitter = Splitter::default();
+        for _ in 0..4 {
+            let times = draw(&mut splitter, [2e-5, 0.0, 4e-4, 5e-3, 1e-4]);
+            assert!(times.iter().sum::<f64>() > 15.0 && times.len() < 400, "{}", times.len());
+            assert!(times.iter().all(|&took| took < 1.0), "{times:?}");
         }
     }
 
     #[test]
     fn a_quick_gpu_soon_draws_each_picture_in_one_submission() {
-        for interval in [1e-6, 0.016] {
-            let mut splitter = Splitter::default();
-            let counts = [(); 5].map(|()| draw(&mut splitter, [1e-8, 0.0, 3e-8, 1e-6, 1e-8], interval).len());
-            assert!(counts[0] < 30 && counts[4] == 1, "{counts:?} at {interval}");
-        }
+        let mut splitter = Splitter::default();
+        let counts = [(); 5].map(|()| draw(&mut splitter, [1e-8, 0.0, 3e-8, 1e-6, 1e-8]).len());
+        assert!(counts[0] < 30 && counts[4] == 1, "{counts:?}");
     }
 }

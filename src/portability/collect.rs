@@ -13,7 +13,7 @@ use crate::backend::Shown;
 use crate::engine::ask_for_kernels_of_a_rank;
 use crate::gpu::{Context, Gpu, GpuOptions, Source, least_limits, storage_buffer};
 use crate::measure::{CrystalOrder, Measurement, Sampler, Snapshot, Speeds, Stages};
-use crate::picture::{Camera, Look, Quality, Renderer};
+use crate::picture::{Camera, Capturer, Look, Quality, Renderer};
 use crate::scene::Scene;
 use crate::sort::{Algorithm, Element, KeyType, Order, Sorter};
 use crate::system::{Dynamics, Precision, Stage, System};
@@ -183,10 +183,12 @@ fn measure_and_draw(gpu: &Gpu) {
     CrystalOrder::new(&system).compute(&snapshot, 2.0).unwrap();
 
     let (mut renderer, look) = (Renderer::new(gpu).unwrap(), Look::default());
-    renderer.take(&mut simulation, look.color_by, &[]).unwrap();
-    renderer.draw(&simulation, &look, &Camera::new(3, &look), Quality::best(UVec2::splat(8))).unwrap();
+    let mut subject = Capturer::new(gpu).unwrap().capture(&mut simulation, &look, &[], None).unwrap();
+    renderer.draw_whole(&mut subject, &look, &Camera::new(3, &look), Quality::best(UVec2::splat(8))).unwrap();
+    renderer.list_impostors(&mut subject, &look, &Camera::new(3, &look)).unwrap();
 
     simulation.write_positions(&system.state.positions).unwrap();
+    simulation.write_particles(&[(0, crate::system::Particle::new(0, system.state.positions[0]))]).unwrap();
     simulation.set_spring(Some(Spring { particle: 0, target: glam::DVec3::ONE, stiffness: 1.0 })).unwrap();
     simulation.set_binning(Binning::Merge).unwrap();
     simulation.get_ready().unwrap();

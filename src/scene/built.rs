@@ -1,10 +1,11 @@
 //! A scene that is ready to run.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::spec::ForceKind;
+use super::spec::{ForceKind, Overrides};
 use crate::backend::Binning;
 use crate::picture::Look;
 use crate::run::Output;
@@ -16,6 +17,8 @@ use crate::system::{Precision, Stage, System};
 pub struct Scene {
     /// What it is called.
     pub title: String,
+    /// What it shows and what to try. It may be empty.
+    pub description: String,
     /// The particles and forces at the start.
     pub system: System,
     /// The stages of the run.
@@ -34,8 +37,26 @@ pub struct Scene {
     pub(super) from_files: IndexMap<String, ForceKind>,
     /// How it is shown at first.
     pub(crate) view: Look,
+    /// What it was built from, if it has `params` that could be set anew.
+    pub(super) origin: Option<Arc<Origin>>,
     /// If it has `replicas`. The other fields are then those of the first.
     pub replicas: Option<ReplicaScenes>,
+}
+
+#[cfg(feature = "viewer")]
+impl Scene {
+    /// The ends of the slider of each parameter that [`with_param`](Self::with_param) can set.
+    pub(crate) fn sliders(&self) -> impl Iterator<Item = (&String, &(f64, f64))> {
+        self.view.sliders.iter().filter(|_| self.origin.is_some())
+    }
+}
+
+/// The text of a scene, and how it was read.
+#[derive(Debug)]
+pub(super) struct Origin {
+    pub text: String,
+    pub path: PathBuf,
+    pub overrides: Overrides,
 }
 
 /// The replicas of a scene.

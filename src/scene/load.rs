@@ -1,11 +1,12 @@
 //! The ways to a [`Scene`]: from a file, from text and from a [`Spec`].
 
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use super::build::{self, Loading};
-use super::built::Scene;
+use super::built::{Origin, Scene};
 use super::gallery::{self, built_in};
 use super::replicas;
 use super::spec::{Document, Overrides, Record, Source, Spec, THERMO_INTERVAL};
@@ -61,7 +62,30 @@ impl Scene {
         Self::parse_with(text, path.as_ref(), Loading { overrides: Some(overrides), given, ..Loading::default() })
     }
 
-    pub(super) fn parse_with(text: &str, path: &Path, loading: Loading) -> Result<Self> {
+    pub(crate) fn parse_with(text: &str, path: &Path, loading: Loading) -> Result<Self> {
+        let scene = Self::with_replicas(text, path, loading)?;
+        let overrides = loading.overrides.cloned().unwrap_or_default();
+        let may_change = !scene.system.params.is_empty() && loading.given.is_empty();
+        Ok(Self {
+            origin: may_change.then(|| Arc::new(Origin { text: text.into(), path: path.into(), overrides })),
+            ..scene
+        })
+    }
+
+    /// The scene built again from its text, with another value for one of its `params`. It keeps its view and its precision.
+    pub fn with_param(&self, name: &str, value: f64) -> Result<Self> {
+        let origin =
+            self.origin.as_deref().ok_or_else(|| Error::input("this scene has no `params` that can be set"))?;
+        let overrides = origin.overrides.clone().set(name, value);
+        let scene = Self::parse_with(
+            &origin.text,
+            &origin.path,
+            Loading { overrides: Some(&overrides), ..Loading::default() },
+        )?;
+        Ok(Self { precision: self.precision, sources: self.sources.clone(), view: self.view.clone(), ..scene })
+    }
+
+    fn with_replicas(text: &str, path: &Path, loading: Loading) -> Result<Self> {
         let (document, overrides) = (Document::new(path, text), loading.overrides.cloned().unwrap_or_default());
         let (spec, fields) = Spec::read_document(&document, &overrides)?;
         let Some(given) = &spec.replicas else { return Self::of_document(&document, (spec, fields), loading) };
@@ -124,8 +148,13 @@ impl Scene {
     }
 
     fn of_particles(path: &Path) -> Result<Self> {
-        let Structure { system, warnings, .. } = formats::read(path, &ReadOptions::default())?;
-        Ok(Self {
+        formats::read(path, &ReadOptions::default()).map(Self::of_structure)
+    }
+
+    pub(super) fn of_structure(Structure { system, warnings, path, .. }: Structure) -> Self {
+        Self {
+            description: String::new(),
+            origin: None,
             title: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             system,
             stages: Vec::new(),
@@ -137,6 +166,6 @@ impl Scene {
             from_files: IndexMap::new(),
             view: Default::default(),
             replicas: None,
-        })
+        }
     }
 }

@@ -8,6 +8,7 @@ mod built;
 mod footprint;
 mod gallery;
 mod load;
+mod replay;
 mod replicas;
 mod running;
 mod save;
@@ -21,7 +22,8 @@ pub(crate) use build::Loading;
 pub use built::{ReplicaScenes, Scene};
 pub(crate) use gallery::built_in;
 pub use gallery::{GalleryScene, gallery};
+pub(crate) use replay::Replay;
 pub use spec::Overrides;
 #[cfg(feature = "viewer")]
-pub(crate) use spec::{Range, coefficient_ranges};
+pub(crate) use spec::{Range, coefficient_ranges, is_built_in};
 pub use workloads::{workload, workload_names};

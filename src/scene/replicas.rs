@@ -49,7 +49,8 @@ pub(super) fn build(
     give_windows(&mut scenes, given.count as usize);
     let members: Vec<_> = scenes.iter().map(Scene::as_member).collect();
     run::check_replicas(&members, given.exchange).map_err(|error| source.blame(given, error))?;
-    let first = scenes[0].clone();
+    let mut first = scenes[0].clone();
+    first.view.sliders.retain(|name, _| !given.params.contains_key(name));
     Ok(Scene {
         replicas: Some(ReplicaScenes { scenes, copies: given.count as usize, exchange: given.exchange }),
         ..first

@@ -60,7 +60,7 @@ impl Device {
 
     /// Whether it is an adapter that the CPU imitates.
     pub(crate) fn is_software(&self) -> bool {
-        matches!(self, Self::Gpu(gpu) if gpu.info().device_type == wgpu::DeviceType::Cpu)
+        matches!(self, Self::Gpu(gpu) if gpu.is_software())
     }
 
     /// The adapter's name, or `reference`.

@@ -9,7 +9,7 @@ use crate::backend::Controls;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::reference::Reference;
-use crate::system::{Dynamics, Force, Stage, State, System};
+use crate::system::{Dynamics, Force, Particle, Stage, State, System};
 
 impl Simulation {
     /// Replaces the box, positions and velocities of the same particles.
@@ -34,6 +34,31 @@ impl Simulation {
             return self.pin_anew();
         }
         let state = State { positions: positions.to_vec(), ..self.system()?.state.clone() };
+        self.write_state(state)
+    }
+
+    /// Replaces the position, the velocity and any orientation of the particles at some indices, which must all differ.
+    /// As a rule, only those particles go to a GPU.
+    pub fn write_particles(&mut self, particles: &[(usize, Particle)]) -> Result<()> {
+        let (mut particles, state) = (particles.to_vec(), &self.system()?.state);
+        particles.sort_by_key(|&(index, _)| index);
+        let indices: Vec<usize> = particles.iter().map(|&(index, _)| index).collect();
+        let count = state.positions.len();
+        if !indices.is_sorted_by(|a, b| a < b) || indices.last().is_some_and(|&last| last >= count) {
+            return Err(Error::input(format!("the indices of particles must all differ, and be under {count}")));
+        }
+        let mut some = State::new(state.bounds);
+        for (index, particle) in &particles {
+            some.positions.push(particle.position);
+            some.velocities.push(particle.velocity);
+            some.orientations.extend(state.orientations.get(*index).map(|&own| particle.orientation.unwrap_or(own)));
+        }
+        if self.backend.write_particles(&indices, &some)? {
+            self.fresh = false;
+            return self.pin_anew();
+        }
+        let mut state = self.system.state.clone();
+        particles.iter().for_each(|(index, particle)| state.set(*index, particle));
         self.write_state(state)
     }
 

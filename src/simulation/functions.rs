@@ -25,8 +25,6 @@ impl WithFunctions {
     /// The engine, ready to find forces.
     fn current(&mut self) -> Result<&mut dyn Backend> {
         if !self.is_current {
-            // This puts particles on their constraints, if they were given off them.
-            self.engine.advance(0)?;
             let (positions, bounds) = (self.engine.read_positions()?, self.engine.bounds());
             for force in &mut self.system.forces {
                 let Interaction::Function(own) = &mut force.interaction else { continue };
@@ -84,6 +82,9 @@ impl Backend for WithFunctions {
 
     fn advance(&mut self, steps: u64) -> Result<()> {
         for step in (self.step()..).take(steps as usize) {
+            if self.engine.meet_constraints()? {
+                self.is_current = false;
+            }
             self.current()?;
             self.changing().advance(1)?;
             if self.step() == step {

@@ -6,6 +6,7 @@ mod driving;
 mod edit;
 mod functions;
 mod legs;
+mod moment;
 mod observation;
 mod progress;
 mod queue;
@@ -16,10 +17,12 @@ mod windows;
 use std::fmt;
 use std::mem::discriminant;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use device::Device;
 use functions::WithFunctions;
 pub(crate) use legs::{Leg, Travelled};
+pub(crate) use moment::Moment;
 use observation::Constants;
 pub use observation::Observation;
 pub(crate) use progress::Progress;
@@ -68,6 +71,8 @@ pub struct Simulation {
     constants: OnceLock<Constants>,
     /// Whether a field pushes the particles round the box. Cleared when the forces or the frozen particles change.
     pushed: OnceLock<bool>,
+    /// See [`revision`](Self::revision).
+    revision: u64,
     queue: Queue,
     turnover: Option<Turnover>,
     /// The latest step before which metadynamics added hills.
@@ -139,6 +144,7 @@ impl Simulation {
             converged: false,
             constants: OnceLock::new(),
             pushed: OnceLock::new(),
+            revision: new_revision(),
             queue: Queue::default(),
             turnover,
             latest_hills: None,
@@ -414,6 +420,11 @@ impl Simulation {
         &self.system
     }
 
+    /// It changes with the [description](Self::description), and no two simulations share one.
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
     /// The present box.
     pub fn bounds(&self) -> SimulationBox {
         self.backend.bounds()
@@ -439,6 +450,11 @@ impl Simulation {
         self.wait()?;
         self.backend.view(shown)
     }
+}
+
+fn new_revision() -> u64 {
+    static LATEST: AtomicU64 = AtomicU64::new(0);
+    LATEST.fetch_add(1, Ordering::Relaxed)
 }
 
 /// The time that passes in one step of `stage`.

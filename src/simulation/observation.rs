@@ -76,6 +76,7 @@ pub(super) struct Constants {
 impl Simulation {
     /// To be called when the system has changed.
     pub(super) fn forget_constants(&mut self) {
+        self.revision = super::new_revision();
         self.constants.take();
         self.pushed.take();
     }

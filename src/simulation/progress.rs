@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Census, Simulation};
 use crate::error::{Error, ErrorKind, Result};
-use crate::system::{Bath, State};
+use crate::system::{Bath, Stage, State};
 
 /// How far a simulation has come through its stages, and what its thermostat remembers. With the state, it is all that
 /// any engine needs to go on. Checkpoints hold it, so its fields keep their names.
@@ -44,6 +44,11 @@ impl Simulation {
         }
     }
 
+    /// The same, for a simulation whose time step may be another from here on.
+    pub(super) fn progress_from_now(&self) -> Progress {
+        Progress { epoch_step: self.step(), epoch_time: self.time(), ..self.progress() }
+    }
+
     /// What the backend needs, besides the state, to go on bit for bit.
     pub(crate) fn save(&mut self) -> Result<Vec<u8>> {
         self.wait()?;
@@ -60,7 +65,7 @@ impl Simulation {
         saved: &[u8],
     ) -> Result<bool> {
         census.into_iter().for_each(|census| self.restore_census(census));
-        let Progress { step, stage, stage_start, converged, epoch_step, epoch_time, bath, .. } = progress;
+        let Progress { step, stage, stage_start, epoch_step, bath, .. } = progress;
         let sizes = |state: &State| [state.positions.len(), state.images.len(), state.velocities.len()];
         if stage >= self.stages.len().max(1)
             || stage_start.max(epoch_step) > step
@@ -73,21 +78,8 @@ impl Simulation {
         }
         self.stages[..stage].iter().for_each(|ended| self.system.settle_globals(ended));
         self.stages.get(stage).into_iter().for_each(|present| _ = self.system.begin_globals(present));
-        let numbers: Vec<usize> = self.system.metadynamics().map(|(number, _)| number).collect();
-        numbers.into_iter().zip(grids).for_each(|(number, grid)| self.system.set_grid(number, grid));
         self.system.state = state;
-        // The stage comes first, or the first stage's frozen particles would lose their velocities in the load.
-        let present = self.stages.get(stage).unwrap_or(self.stage()).clone();
-        self.set_controls(|controls| {
-            (controls.stage, controls.salt, controls.pin) = (present, progress.salt, progress.pin);
-            controls.couples_at_intervals = progress.couples_at_intervals;
-        })?;
-        self.backend.load(&self.system, step)?;
-        self.set_controls(|controls| controls.stage_start = stage_start)?;
-        (self.stage_index, self.converged, self.epoch, self.fresh) =
-            (stage, converged, (epoch_step, epoch_time), false);
-        self.forget_constants();
-        self.backend.set_bath(bath);
+        self.reload_at(progress, self.stages.get(stage).unwrap_or(self.stage()).clone(), grids)?;
         match self.backend.restore(saved) {
             // The run can do without what the backend cannot read, so that never keeps a checkpoint from opening.
             Err(error) if error.kind() == ErrorKind::Input => {
@@ -97,5 +89,23 @@ impl Simulation {
             }
             restored => restored,
         }
+    }
+
+    /// Loads the system, with these `grids` of metadynamics, as it stood at `progress` in the `present` stage.
+    pub(super) fn reload_at(&mut self, progress: Progress, present: Stage, grids: &[Vec<f64>]) -> Result<()> {
+        let numbers: Vec<usize> = self.system.metadynamics().map(|(number, _)| number).collect();
+        numbers.into_iter().zip(grids).for_each(|(number, grid)| self.system.set_grid(number, grid));
+        // The stage comes first, or the frozen particles of the one before would lose their velocities in the load.
+        self.set_controls(|controls| {
+            (controls.stage, controls.salt, controls.pin) = (present, progress.salt, progress.pin);
+            controls.couples_at_intervals = progress.couples_at_intervals;
+        })?;
+        self.backend.load(&self.system, progress.step)?;
+        self.set_controls(|controls| controls.stage_start = progress.stage_start)?;
+        (self.stage_index, self.converged, self.fresh) = (progress.stage, progress.converged, false);
+        self.epoch = (progress.epoch_step, progress.epoch_time);
+        self.forget_constants();
+        self.backend.set_bath(progress.bath);
+        Ok(())
     }
 }

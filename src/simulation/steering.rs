@@ -3,16 +3,24 @@
 use super::Simulation;
 use crate::backend::Controls;
 use crate::error::{Error, Result};
-use crate::system::{Globals, Ramp, Stage};
+use crate::system::{Globals, GrainWall, Ramp, Stage};
 
 impl Simulation {
     /// The present value of every global.
     pub fn globals(&self) -> Globals {
         let of_forces = self.system.forces.iter().filter_map(|force| force.interaction.globals()).flatten();
-        let present = |(name, &value): (&String, &f64)| {
-            (name.clone(), self.stage().globals.get(name).map_or(value, |ramp| ramp.at(self.stage_progress())))
-        };
-        of_forces.chain(&self.system.charge_globals).map(present).collect()
+        let all = of_forces.chain(&self.system.charge_globals);
+        all.map(|(name, &own)| (name.clone(), self.ramped(name).unwrap_or(own))).collect()
+    }
+
+    /// The present value of a global that the stage sets.
+    fn ramped(&self, name: &str) -> Option<f64> {
+        self.stage().globals.get(name).map(|ramp| ramp.at(self.stage_progress()))
+    }
+
+    /// See [`System::walls`](crate::system::System::walls).
+    pub(crate) fn walls(&self) -> Vec<GrainWall> {
+        self.system.walls(|name| self.ramped(name))
     }
 
     /// The values of the scene's `params`.

@@ -9,11 +9,12 @@ use crate::error::{Error, Result};
 use crate::system::{Pour, Stage, System};
 
 /// What a simulation with an open stage keeps besides the particles that are present.
+#[derive(Clone)]
 pub(super) struct Turnover {
     /// Those that are still to be poured.
     waiting: System,
     /// The latest step before which particles came or went.
-    latest: Option<u64>,
+    pub latest: Option<u64>,
     changes: u64,
 }
 

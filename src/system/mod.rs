@@ -50,6 +50,8 @@ pub(crate) mod totals;
 mod units;
 mod variables;
 mod virtual_site;
+mod volume;
+mod walls;
 
 use serde::{Deserialize, Serialize};
 

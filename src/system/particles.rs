@@ -144,6 +144,14 @@ impl State {
         self.bounds.unwrap(self.positions[index], self.images[index])
     }
 
+    /// Gives the particle at `index` the position, the velocity and any orientation of `particle`.
+    pub(crate) fn set(&mut self, index: usize, particle: &Particle) {
+        (self.positions[index], self.velocities[index]) = (particle.position, particle.velocity);
+        if let Some(orientation) = self.orientations.get_mut(index) {
+            *orientation = particle.orientation.unwrap_or(*orientation);
+        }
+    }
+
     /// Where these particles are once they are together. Image flags say that, unless nearest images make them so
     /// compact that there is no doubt, as they do for a file that has no flags.
     pub(crate) fn whole(&self, atoms: &[u32]) -> Vec<DVec3> {

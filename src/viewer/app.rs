@@ -17,12 +17,12 @@ use bevy::window::WindowCreated;
 use bevy::winit::{UpdateMode, WINIT_WINDOWS, WinitSettings};
 use serde_json::Value;
 
-use super::stepping::Timings;
-use super::{Playback, Session, SimulationPlugin, ViewerPlugin, status};
+use super::{Session, SimulationPlugin, ViewerPlugin, status};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
+use crate::live::Report;
 
-/// Builds the app, which draws on `gpu`, or gives the reason why no window can be opened.
+/// Builds the app, which draws the particles on `gpu`, or gives the reason why no window can be opened.
 ///
 /// `on_status` hears of the state of the window whenever it has changed, ten times a second at most.
 pub(crate) fn open_window(
@@ -30,6 +30,9 @@ pub(crate) fn open_window(
     simulation: SimulationPlugin,
     on_status: impl FnMut(&Value) + Send + Sync + 'static,
 ) -> std::result::Result<impl FnOnce() -> Result<()>, String> {
+    // The window has a device of its own, so that its frames never queue behind a slow step or picture.
+    let simulation = SimulationPlugin { own_gpu: Some(gpu.clone()), ..simulation };
+    let gpu = gpu.open_twin().map_err(|error| error.to_string())?;
     let (instance, adapter) = gpu.origin().ok_or("the device has no adapter")?;
     let render_creation = RenderCreation::manual(
         gpu.device.clone().into(),
@@ -44,14 +47,14 @@ pub(crate) fn open_window(
         .set(WindowPlugin { primary_window: Some(window), ..default() })
         .set(RenderPlugin { render_creation, ..default() })
         .set(LogPlugin { level: Level::ERROR, filter: String::new(), ..default() })
-        // The simulation waits for the GPU anyway, so a second thread would add only a frame of lag.
+        // A frame has little to do, so a second thread would add only a frame of lag.
         .disable::<PipelinedRenderingPlugin>();
 
     let mut app = App::new();
     without_panic(|| _ = app.add_plugins(plugins))?;
     app.add_plugins((simulation, ViewerPlugin::default()))
         .insert_resource(RenderErrorHandler(survive))
-        .insert_resource(WinitSettings { focused_mode: UpdateMode::Continuous, unfocused_mode: UpdateMode::Continuous })
+        .insert_resource(WinitSettings { focused_mode: UPDATE_MODE, unfocused_mode: UPDATE_MODE })
         .add_systems(Update, (set_icon, fit_to_screen, set_title))
         .add_systems(Last, (status::report(on_status), rest));
     Ok(move || match app.run() {
@@ -59,6 +62,14 @@ pub(crate) fn open_window(
         _ => Ok(()),
     })
 }
+
+/// A frame follows input and each new picture. Without either, one now and then picks up reports and saved files.
+const UPDATE_MODE: UpdateMode = UpdateMode::Reactive {
+    wait: Duration::from_millis(150),
+    react_to_device_events: false,
+    react_to_user_events: true,
+    react_to_window_events: true,
+};
 
 /// The exit code that Bevy gives Ctrl-C.
 const INTERRUPTED: u8 = 130;
@@ -84,17 +95,14 @@ fn survive(error: &RenderError, world: &mut World, _: &mut World) -> RenderError
         return RenderErrorPolicy::StopRendering;
     }
     let error = Error::device(format!("the GPU reported an error ({:?}): {}", error.ty, error.description));
-    world.resource_mut::<Session>().halt_on::<()>(Err(error));
+    world.resource_mut::<Session>().take_in(Report::Failure(error));
     RenderErrorPolicy::Ignore
 }
 
-/// Keeps to a display's pace where presenting does not wait for one, and to less while nothing happens.
-fn rest(playback: Res<Playback>, timings: Res<Timings>, mut last: Local<Option<Instant>>) {
-    const BUSY_FRAME: Duration = Duration::from_millis(6);
-    const IDLE_FRAME: Duration = Duration::from_millis(50);
-    let idle = timings.last.steps == 0 && playback.last_input.is_none_or(|then| then.elapsed().as_secs() >= 1);
-    let shortest = if idle { IDLE_FRAME } else { BUSY_FRAME };
-    std::thread::sleep(last.map_or(Duration::ZERO, |last| shortest.saturating_sub(last.elapsed())));
+/// Keeps to a display's pace where presenting does not wait for one.
+fn rest(mut last: Local<Option<Instant>>) {
+    const SHORTEST_FRAME: Duration = Duration::from_millis(6);
+    std::thread::sleep(last.map_or(Duration::ZERO, |last| SHORTEST_FRAME.saturating_sub(last.elapsed())));
     *last = Some(Instant::now());
 }
 

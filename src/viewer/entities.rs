@@ -6,10 +6,10 @@ use std::time::Instant;
 use bevy::prelude::*;
 
 use super::Session;
-use super::stepping::Timings;
+use super::stepping::Frame;
 use crate::error::{Error, Result};
 use crate::simulation::Simulation;
-use crate::system::{Particle, State, System};
+use crate::system::{Particle, System};
 
 /// A particle. Spawning, changing and despawning it reach the device in the same frame's upload.
 ///
@@ -36,6 +36,12 @@ pub(super) struct Tracked {
     generation: u64,
 }
 
+impl Tracked {
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+}
+
 #[derive(Default)]
 struct Changes {
     added: Vec<Particle>,
@@ -60,26 +66,20 @@ impl Changes {
                 == (particle.species, particle.molecule)
         };
         if self.added.is_empty() && removed.is_empty() && changed.iter().all(only_moves) {
-            let mut state = system.state.clone();
-            changed.iter().for_each(|&(index, particle)| set_state(&mut state, index, particle));
-            return simulation.write_state(state).map(|()| Vec::new());
+            // Of two entities that stand for one particle, the later prevails.
+            let moved: BTreeMap<usize, Particle> =
+                changed.into_iter().map(|(index, &particle)| (index, particle)).collect();
+            return simulation.write_particles(&Vec::from_iter(moved)).map(|()| Vec::new());
         }
         simulation.try_edit(|system| {
             for (index, particle) in changed {
-                set_state(&mut system.state, index, particle);
+                system.state.set(index, particle);
                 set_species_and_molecule(system, index, particle);
             }
             // Adding first keeps a new particle from taking the id of one that goes.
             let ids = self.added.iter().map(|&particle| system.add_particle(particle)).collect();
             system.remove_particles(&removed).map(|()| ids)
         })
-    }
-}
-
-fn set_state(state: &mut State, index: usize, particle: &Particle) {
-    (state.positions[index], state.velocities[index]) = (particle.position, particle.velocity);
-    if let Some(orientation) = state.orientations.get_mut(index) {
-        *orientation = particle.orientation.unwrap_or(*orientation);
     }
 }
 
@@ -96,7 +96,7 @@ fn set_species_and_molecule(system: &mut System, index: usize, particle: &Partic
 
 /// Despawns the bodies of a simulation that is gone.
 pub(super) fn clear(mut commands: Commands, session: Res<Session>, mut tracked: ResMut<Tracked>) {
-    if std::mem::replace(&mut tracked.generation, session.generation) != session.generation {
+    if std::mem::replace(&mut tracked.generation, session.generation()) != session.generation() {
         for entity in std::mem::take(&mut tracked.ids).into_keys() {
             commands.entity(entity).try_despawn();
         }
@@ -107,13 +107,18 @@ pub(super) fn upload(
     mut commands: Commands,
     mut session: ResMut<Session>,
     mut tracked: ResMut<Tracked>,
-    mut timings: ResMut<Timings>,
+    mut frame: ResMut<Frame>,
     bodies: Query<(Entity, Ref<Body>, Option<&ParticleId>)>,
 ) {
-    if session.scene().is_none() || (tracked.generation != session.generation && !tracked.ids.is_empty()) {
+    if bodies.is_empty() && tracked.is_empty() {
         return;
     }
-    tracked.generation = session.generation;
+    // A scene may take the place of the present one in the round that is under way.
+    session.live();
+    if session.scene().is_none() || (tracked.generation != session.generation() && !tracked.ids.is_empty()) {
+        return;
+    }
+    tracked.generation = session.generation();
     let start = Instant::now();
     let (mut changes, mut newcomers) = (Changes::default(), Vec::new());
     changes.removed.extend(tracked.ids.extract_if(.., |&entity, _| !bodies.contains(entity)).map(|(_, id)| id));
@@ -141,22 +146,22 @@ pub(super) fn upload(
             }
         }
     }
-    timings.frame.upload += start.elapsed();
+    frame.upload += start.elapsed();
 }
 
 pub(super) fn download(
     mut commands: Commands,
     mut session: ResMut<Session>,
     mut tracked: ResMut<Tracked>,
-    mut timings: ResMut<Timings>,
+    mut frame: ResMut<Frame>,
     mut bodies: Query<(&mut Body, Option<&mut Transform>)>,
 ) {
-    if tracked.ids.is_empty() || tracked.generation != session.generation {
+    if tracked.ids.is_empty() || tracked.generation != session.generation() {
         return;
     }
     let start = Instant::now();
-    let Some(Ok(system)) = session.peek().map(Simulation::system) else { return };
-    timings.frame.read_back += start.elapsed();
+    let Some(Ok(system)) = session.live().peek().map(Simulation::system) else { return };
+    frame.read_back += start.elapsed();
     tracked.ids.retain(|&entity, &mut id| {
         let Some(index) = system.index_of(id) else {
             commands.entity(entity).try_despawn();

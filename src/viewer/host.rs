@@ -6,7 +6,8 @@ use bevy::prelude::{ResMut, Resource};
 use glam::DVec3;
 
 use super::Session;
-use super::stepping::Timings;
+use super::stepping::Frame;
+use crate::live::Report;
 use crate::system::State;
 
 /// The state of all particles on the host. While `enabled`, every position goes to the device in each frame's upload,
@@ -17,9 +18,9 @@ pub struct HostState {
     pub enabled: bool,
     state: Option<State>,
     lent: Lent,
-    /// The session's, when the state was read.
+    /// The simulation's generation and its count of changes, when the state was read.
     generation: u64,
-    revision: u64,
+    changes: u64,
 }
 
 /// What the app may have changed since the state was read.
@@ -50,13 +51,15 @@ impl HostState {
     }
 }
 
-pub(super) fn upload(mut session: ResMut<Session>, mut host: ResMut<HostState>, mut timings: ResMut<Timings>) {
-    let (start, lent) = (Instant::now(), std::mem::take(&mut host.lent));
+pub(super) fn upload(mut session: ResMut<Session>, mut host: ResMut<HostState>, mut frame: ResMut<Frame>) {
+    if !host.enabled {
+        return;
+    }
+    let (start, lent, live) = (Instant::now(), std::mem::take(&mut host.lent), session.live());
     // A copy that nobody touched must not undo what the app has done to the simulation itself.
-    let outdated =
-        host.generation != session.generation || (lent == Lent::Nothing && host.revision != session.revision);
-    if let Some(state) = host.state().filter(|_| host.enabled && !outdated)
-        && let Some(simulation) = session.simulation()
+    let outdated = host.generation != live.generation() || (lent == Lent::Nothing && host.changes != live.changes());
+    if let Some(state) = host.state().filter(|_| !outdated)
+        && let Some(simulation) = live.simulation()
     {
         let written = match lent {
             Lent::Nothing | Lent::Positions => simulation.write_positions(&state.positions),
@@ -64,17 +67,21 @@ pub(super) fn upload(mut session: ResMut<Session>, mut host: ResMut<HostState>, 
         };
         session.report(written);
     }
-    timings.frame.upload += start.elapsed();
+    frame.upload += start.elapsed();
 }
 
-pub(super) fn download(mut session: ResMut<Session>, mut host: ResMut<HostState>, mut timings: ResMut<Timings>) {
-    let start = Instant::now();
+pub(super) fn download(mut session: ResMut<Session>, mut host: ResMut<HostState>, mut frame: ResMut<Frame>) {
     if !host.enabled {
-        host.state = None;
-    } else if host.state.is_none() || host.revision != session.revision {
-        let state = session.peek().map(|simulation| simulation.system().map(|system| system.state.clone()));
-        host.state = state.and_then(|state| session.halt_on(state));
-        (host.generation, host.revision, host.lent) = (session.generation, session.revision, Lent::Nothing);
+        if host.state.is_some() {
+            host.state = None;
+        }
+        return;
     }
-    timings.frame.read_back += start.elapsed();
+    let (start, live) = (Instant::now(), session.live());
+    if host.state.is_none() || host.changes != live.changes() {
+        (host.generation, host.changes, host.lent) = (live.generation(), live.changes(), Lent::Nothing);
+        let state = live.peek().map(|simulation| simulation.system().map(|system| system.state.clone()));
+        host.state = state.and_then(|state| state.map_err(|error| session.take_in(Report::Failure(error))).ok());
+    }
+    frame.read_back += start.elapsed();
 }

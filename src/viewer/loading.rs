@@ -5,24 +5,41 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::gate::Gate;
-use crate::backend::Request;
+use bevy::prelude::{Res, ResMut, Resource};
+use indexmap::IndexMap;
+
+use super::Session;
+use super::stepping::Frame;
+use crate::backend;
 use crate::error::{Error, Result};
-use crate::scene::{GalleryScene, Overrides, Scene};
-use crate::simulation::{Device, Simulation};
+use crate::live::{Gate, Loaded, TaskList};
+use crate::scene::{GalleryScene, Loading, Overrides, Replay, Scene};
+use crate::simulation::Device;
 use crate::system::Precision;
 
 /// The time between two looks at the files.
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 
-/// What to start.
-pub(super) enum Source {
-    Path(PathBuf),
+/// What to load.
+#[derive(Clone)]
+pub(super) enum Request {
+    File(File),
+    /// The same, since one of its files was saved.
+    Reload(File),
     BuiltIn(GalleryScene),
-    Scene(Arc<Scene>),
+    Restart(Arc<Scene>),
+    /// The present scene with these values.
+    Params(IndexMap<String, f64>),
+    /// The app has started a scene itself, so any load and the files are given up.
+    Nothing,
 }
 
-pub(super) type Loaded = (Arc<Scene>, Simulation);
+#[derive(Clone, Default)]
+pub(super) struct File {
+    pub path: PathBuf,
+    pub topology: Option<PathBuf>,
+    pub overrides: Overrides,
+}
 
 /// A file's time of change and its length, if it exists.
 type Stamp = Option<(SystemTime, u64)>;
@@ -32,110 +49,127 @@ fn stamp(path: &Path) -> Stamp {
     Some((metadata.modified().ok()?, metadata.len()))
 }
 
-/// Where scenes are started.
+/// Where and how scenes are started.
 #[derive(Clone)]
-pub(super) struct Devices {
+pub(super) struct Starter {
     pub best: Device,
     /// Whether the app asked for it. If not, a software adapter gets only the scenes that need it.
     pub is_named: bool,
+    pub precision: Option<Precision>,
+    pub tasks: TaskList,
+    pub gate: Gate,
 }
 
-impl Devices {
-    pub fn choose(&self, scene: Option<&Scene>) -> &Device {
+impl Starter {
+    pub fn device(&self, scene: Option<&Scene>) -> &Device {
         let is_needed = self.is_named || scene.is_some_and(|scene| scene.system.has_wgsl());
         if self.best.is_software() && !is_needed { &Device::Reference } else { &self.best }
     }
+
+    pub fn adjusted(&self, mut scene: Scene) -> Arc<Scene> {
+        scene.precision = self.precision.unwrap_or(scene.precision);
+        scene.into()
+    }
+
+    /// `present` is the scene that was loaded last.
+    fn load(&self, request: Request, present: Option<Arc<Scene>>) -> Result<Loaded> {
+        let task = self.tasks.begin("Reading the scene");
+        let progress = |builder: &'static str, part: f64| task.report(format!("Building {builder}"), Some(part as f32));
+        let loading = Loading { progress: &progress, ..Loading::default() };
+        let scene = match (&request, present) {
+            (Request::File(file) | Request::Reload(file), present) => {
+                let replay = Replay::open(&file.path, file.topology.as_deref(), present.as_deref());
+                if let Some((scene, replay)) = replay?.filter(|_| file.overrides.params.is_empty()) {
+                    // A trajectory takes no steps, so a GPU would only add a transfer.
+                    let loaded = Loaded::start(scene.into(), &Device::Reference)?;
+                    return Ok(Loaded {
+                        replay: Some(replay),
+                        continues: matches!(request, Request::Reload(_)),
+                        ..loaded
+                    });
+                }
+                self.adjusted(Scene::load_with(&file.path, Loading { overrides: Some(&file.overrides), ..loading })?)
+            }
+            (Request::BuiltIn(scene), _) => {
+                self.adjusted(Scene::parse_with(scene.text, format!("{}.ron", scene.name).as_ref(), loading)?)
+            }
+            (Request::Restart(scene), _) => Arc::clone(scene),
+            (Request::Params(params), Some(present)) => params.iter().try_fold(present, |scene, (name, &value)| {
+                // A slider does not know which parameters are counts.
+                let rounded = |error: Error| scene.with_param(name, value.round()).map_err(|_| error);
+                scene.with_param(name, value).or_else(rounded).map(Arc::new)
+            })?,
+            (Request::Params(_) | Request::Nothing, _) => return Err(Error::input("there is no scene")),
+        };
+
+        task.report("Starting the simulation", None);
+        let _pass = self.gate.pass();
+        let mut loaded = Loaded::start(Arc::clone(&scene), self.device(Some(&scene)))?;
+        // Compiling here lets the old scene go on meanwhile. What fails now fails again once this one is shown, with the
+        // particles at fault.
+        if loaded.simulations[0].observe(backend::Request::TOTALS).is_ok() && !scene.stages.is_empty() {
+            loaded.simulations[0].get_ready().ok();
+        }
+        Ok(Loaded { continues: matches!(request, Request::Params(_)), ..loaded })
+    }
 }
 
+#[derive(Resource, Default)]
 pub(super) struct Loader {
-    pub devices: Devices,
-    pub precision: Option<Precision>,
-    /// They hold until another file is asked for.
-    pub overrides: Overrides,
-    gate: Gate,
     /// The file that was asked for last, whether or not it could be loaded.
-    path: Option<PathBuf>,
+    file: Option<File>,
     watched: Vec<(PathBuf, Stamp)>,
-    looked: Instant,
-    /// Whether the latest request was for `path`.
-    reads_path: bool,
+    looked: Option<Instant>,
     /// One load runs at a time, and only the latest request waits.
-    waiting: Option<Source>,
-    running: Option<JoinHandle<Result<Loaded>>>,
+    waiting: Option<Request>,
+    running: Option<(Request, JoinHandle<Result<Loaded>>)>,
+    /// The scene that was loaded last, until the session has it.
+    latest: Option<Arc<Scene>>,
 }
 
 impl Loader {
-    pub fn new(devices: Devices, precision: Option<Precision>, gate: Gate) -> Self {
-        Self {
-            devices,
-            precision,
-            overrides: Overrides::default(),
-            gate,
-            path: None,
-            watched: Vec::new(),
-            looked: Instant::now(),
-            reads_path: false,
-            waiting: None,
-            running: None,
-        }
-    }
-
-    pub fn request(&mut self, source: Source) {
-        if let Source::Path(path) = &source {
-            if self.path.as_ref() != Some(path) {
-                (self.path, self.watched) = (Some(path.clone()), vec![(path.clone(), None)]);
-                self.overrides = Overrides::default();
+    fn request(&mut self, request: Request) {
+        match (&request, &mut self.waiting) {
+            (Request::File(file), _) => {
+                (self.file, self.watched) = (Some(file.clone()), vec![(file.path.clone(), stamp(&file.path))])
             }
-            self.watched.iter_mut().for_each(|(path, seen)| *seen = stamp(path));
-        } else if let Source::BuiltIn(_) = source {
-            (self.path, self.watched) = (None, Vec::new());
-        }
-        self.reads_path = matches!(source, Source::Path(_));
-        self.waiting = Some(source);
-    }
-
-    /// Gives up the files and any load, for a scene that the app starts itself.
-    pub fn abandon(&mut self) {
-        (self.path, self.watched, self.waiting) = (None, Vec::new(), None);
-        self.finish();
-    }
-
-    pub fn is_busy(&self) -> bool {
-        self.waiting.is_some() || self.running.is_some()
-    }
-
-    /// Moves things on without waiting, and gives the outcome of a load that has just ended.
-    pub fn poll(&mut self) -> Option<Result<Loaded>> {
-        if self.running.as_ref().is_some_and(JoinHandle::is_finished) {
-            return self.finish().filter(|_| self.waiting.is_none()).inspect(|outcome| self.watch(outcome));
-        }
-        if self.looked.elapsed() > LOOK_INTERVAL {
-            self.looked = Instant::now();
-            let saved = self.watched.iter().any(|(path, seen)| stamp(path) != *seen);
-            if let Some(path) = self.path.clone().filter(|_| saved) {
-                self.request(Source::Path(path));
+            (Request::Reload(_), _) => self.watched.iter_mut().for_each(|(path, seen)| *seen = stamp(path)),
+            (Request::BuiltIn(_) | Request::Nothing, _) => (self.file, self.watched) = (None, Vec::new()),
+            (Request::Params(more), Some(Request::Params(params))) => return params.extend(more.clone()),
+            // The parameters are those of a scene that is about to go.
+            (Request::Params(_), Some(_)) => return,
+            (Request::Params(_), None)
+                if self.running.as_ref().is_some_and(|(own, _)| !matches!(own, Request::Params(_))) =>
+            {
+                return;
             }
+            (Request::Params(_) | Request::Restart(_), _) => {}
         }
-        if let Some(source) = self.waiting.take_if(|_| self.running.is_none()) {
-            let (devices, precision, gate) = (self.devices.clone(), self.precision, self.gate.clone());
-            let overrides = self.overrides.clone();
-            self.running = Some(std::thread::spawn(move || load(source, &overrides, &devices, precision, &gate)));
-        }
-        None
+        self.waiting = Some(request);
     }
 
+    fn is_busy(&self) -> bool {
+        !matches!((&self.waiting, &self.running), (Some(Request::Nothing), _) | (None, None))
+    }
+
+    /// Gives the outcome of a load that has just ended, unless a later request has outdated it.
     fn finish(&mut self) -> Option<Result<Loaded>> {
-        Some(self.running.take()?.join().unwrap_or_else(|_| Err(Error::run("loading the scene crashed"))))
+        let (request, thread) = self.running.take_if(|(_, thread)| thread.is_finished())?;
+        let outcome = thread.join().unwrap_or_else(|_| Err(Error::run("loading the scene crashed")));
+        // A slider that is still moving should be followed meanwhile, and so should a file that is still being written.
+        if !matches!(self.waiting, None | Some(Request::Params(_) | Request::Reload(_))) {
+            return None;
+        } else if matches!(request, Request::File(_) | Request::Reload(_)) {
+            self.watch(&outcome);
+        }
+        outcome.iter().for_each(|loaded| self.latest = Some(Arc::clone(&loaded.scene)));
+        Some(outcome)
     }
 
     /// Watches the files that a scene read, or adds the one that holds its mistake.
     fn watch(&mut self, outcome: &Result<Loaded>) {
-        // A reset starts over a scene that may be older than the file that was asked for.
-        if !self.reads_path {
-            return;
-        }
         let files = match outcome {
-            Ok((scene, _)) => scene.sources.clone(),
+            Ok(loaded) => loaded.scene.sources.clone(),
             Err(error) => error.place().map(|place| place.path.clone()).into_iter().collect(),
         };
         if outcome.is_ok() {
@@ -147,36 +181,43 @@ impl Loader {
             }
         }
     }
+
+    fn look_at_files(&mut self) {
+        if self.looked.is_none_or(|then| then.elapsed() > LOOK_INTERVAL) {
+            self.looked = Some(Instant::now());
+            let is_saved = self.watched.iter().any(|(path, seen)| stamp(path) != *seen);
+            let is_on_its_way = matches!(self.waiting, Some(Request::File(_)));
+            self.file
+                .clone()
+                .filter(|_| is_saved && !is_on_its_way)
+                .into_iter()
+                .for_each(|file| self.request(Request::Reload(file)));
+        }
+    }
 }
 
 impl Drop for Loader {
     // A driver that is unloaded while a thread compiles shaders crashes.
     fn drop(&mut self) {
-        self.finish();
+        self.running.take().map(|(_, thread)| thread.join());
     }
 }
 
-fn load(
-    source: Source,
-    overrides: &Overrides,
-    devices: &Devices,
-    precision: Option<Precision>,
-    gate: &Gate,
-) -> Result<Loaded> {
-    let adjusted = |mut scene: Scene| {
-        scene.precision = precision.unwrap_or(scene.precision);
-        Arc::new(scene)
-    };
-    let scene = match source {
-        Source::Path(path) => adjusted(Scene::load_overriding(path, overrides)?),
-        Source::BuiltIn(scene) => adjusted(Scene::parse(scene.text, format!("{}.ron", scene.name))?),
-        Source::Scene(scene) => scene,
-    };
-    let mut simulation = gate.pass(|| scene.start(devices.choose(Some(&scene))))?;
-    // Compiling here keeps the first frame from freezing the window. What fails now fails again in that frame, which
-    // can show the particles at fault.
-    if gate.pass(|| simulation.observe(Request::TOTALS)).is_ok() && !scene.stages.is_empty() {
-        gate.pass(|| simulation.get_ready()).ok();
+pub(super) fn load(mut session: ResMut<Session>, mut loader: ResMut<Loader>, frame: Res<Frame>) {
+    if !session.is_reading && !session.is_installing() {
+        loader.latest = None;
     }
-    Ok((scene, simulation))
+    session.request.take().into_iter().for_each(|request| loader.request(request));
+    if let Some(loaded) = loader.finish().and_then(|outcome| session.report(outcome)) {
+        session.install(loaded, frame.waits);
+    }
+    loader.look_at_files();
+    if loader.running.is_none()
+        && let Some(request) = loader.waiting.take().filter(|request| !matches!(request, Request::Nothing))
+    {
+        let (starter, own, present) =
+            (session.starter.clone(), request.clone(), loader.latest.clone().or(session.shared_scene()));
+        loader.running = Some((request, std::thread::spawn(move || starter.load(own, present))));
+    }
+    session.is_reading = loader.is_busy();
 }

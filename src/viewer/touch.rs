@@ -2,23 +2,20 @@
 
 use std::time::{Duration, Instant};
 
-use bevy::prelude::{Res, ResMut, Resource};
-use glam::{IVec3, Vec2, Vec3};
+use bevy::prelude::{MessageWriter, Res, ResMut, Resource};
+use glam::{IVec3, Vec2};
 
 use super::Session;
-use super::brush::Brush;
-use super::canvas::Canvas;
-use super::stepping::Timings;
-use crate::backend::Spring;
-use crate::error::Result;
-use crate::gpu::shaders::ParticleView;
-use crate::picture::Renderer;
-use crate::simulation::Simulation;
-use crate::system::Dynamics;
+use super::actions::Edit;
+use super::canvas::{Canvas, Shown};
+use super::news::Latest;
+use super::stepping::Wanted;
+use super::trails::Trails;
+use crate::live::{Brush, Effect, Pull};
 
-/// The spring's angular frequency times the time step: far from unstable, yet able to pull through a liquid.
-const SPRING_PHASE: f64 = 0.04;
 const STROKE_INTERVAL: Duration = Duration::from_millis(60);
+/// The most particles at fault that get a ring.
+const MOST_RINGS: usize = 16;
 
 /// What the left button does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,25 +27,29 @@ pub(super) enum Tool {
     Cool,
     Add,
     Remove,
+    Trail,
 }
 
 impl Tool {
-    pub const ALL: [Self; 6] = [Self::Orbit, Self::Drag, Self::Heat, Self::Cool, Self::Add, Self::Remove];
+    pub const ALL: [Self; 7] = [Self::Orbit, Self::Drag, Self::Heat, Self::Cool, Self::Add, Self::Remove, Self::Trail];
 
     pub fn is_brush(self) -> bool {
-        !matches!(self, Self::Orbit | Self::Drag)
+        matches!(self, Self::Heat | Self::Cool | Self::Add | Self::Remove)
+    }
+
+    /// Whether it changes the particles, which it cannot in a trajectory.
+    pub fn edits(self) -> bool {
+        !matches!(self, Self::Orbit | Self::Trail)
     }
 }
 
 /// A particle on the spring.
 #[derive(Clone, Copy)]
 pub(super) struct Grip {
-    id: u64,
+    pub id: u64,
     generation: u64,
     depth: f32,
-    /// The image that it was taken in, so that it can be pulled through a periodic face.
     image: IVec3,
-    pub position: Vec3,
 }
 
 /// The panel writes the tool and the pointer here. Points are [places](crate::picture::Camera) in the picture.
@@ -62,115 +63,84 @@ pub(super) struct Touch {
     pub pointer: Option<Vec2>,
     /// Where the left button went down, while it uses the tool.
     pub pressed: Option<Vec2>,
-    pub hovered: Option<(usize, ParticleView)>,
     pub grip: Option<Grip>,
     was_pressed: bool,
+    /// Where it went down, until the particle there is known.
+    picking: Option<Vec2>,
     last_stroke: Instant,
     strokes: u64,
 }
 
 impl Default for Touch {
     fn default() -> Self {
+        let (tool, species, pointer, pressed, grip, was_pressed, picking, strokes) = Default::default();
         Self {
-            tool: Tool::default(),
+            tool,
             brush_radius: 0.15,
-            species: 0,
-            pointer: None,
-            pressed: None,
-            hovered: None,
-            grip: None,
-            was_pressed: false,
+            species,
+            pointer,
+            pressed,
+            grip,
+            was_pressed,
+            picking,
             last_stroke: Instant::now(),
-            strokes: 0,
+            strokes,
         }
     }
 }
 
 pub(super) fn apply(
-    mut touch: ResMut<Touch>,
-    mut canvas: ResMut<Canvas>,
-    mut session: ResMut<Session>,
-    timings: Res<Timings>,
+    (mut touch, mut trails): (ResMut<Touch>, ResMut<Trails>),
+    (mut canvas, shown): (ResMut<Canvas>, Res<Shown>),
+    (session, latest, mut wanted): (Res<Session>, Res<Latest>, ResMut<Wanted>),
+    mut edits: MessageWriter<Edit>,
 ) {
+    if session.is_trajectory() && touch.tool.edits() {
+        touch.tool = Tool::Orbit;
+    }
+    let (tool, is_pressed) = (touch.tool, touch.pressed.is_some());
     let just_pressed = touch.pressed.filter(|_| !touch.was_pressed);
-    touch.was_pressed = touch.pressed.is_some();
-    if touch.tool == Tool::Drag && touch.pressed.is_some() {
-        let dragged = drag(&mut touch, &mut canvas, &mut session, just_pressed, timings.last.steps);
-        session.report(dragged);
-    } else if touch.grip.take().is_some() {
-        session.edit(|simulation| simulation.set_spring(None));
-    }
-    let due = just_pressed.is_some() || (touch.pressed.is_some() && touch.last_stroke.elapsed() > STROKE_INTERVAL);
-    if let Some(place) = touch.pointer.filter(|_| due && touch.tool.is_brush()) {
-        (touch.last_stroke, touch.strokes) = (Instant::now(), touch.strokes + 1);
-        let brush = Brush::new(&touch, &canvas, place, touch.strokes);
-        session.edit(move |simulation| brush.stroke(simulation));
-    }
-}
-
-fn drag(
-    touch: &mut Touch,
-    canvas: &mut Canvas,
-    session: &mut Session,
-    pressed: Option<Vec2>,
-    steps: u64,
-) -> Result<()> {
-    let (generation, reach) = (session.generation, 2.0 * canvas.radius());
-    let (Some(renderer), Some(simulation)) = (&mut canvas.renderer, session.peek()) else { return Ok(()) };
-    if let Some(place) = pressed {
-        touch.grip = particle_at(renderer, place)?.and_then(|(index, view)| {
-            let (id, position) = (*simulation.description().particles.ids.get(index)?, view.position);
-            Some(Grip { id, generation, depth: canvas.camera.project(position).1, image: view.image, position })
-        });
-    }
-    let Some((grip, pointer)) = touch.grip.as_mut().zip(touch.pointer) else { return Ok(()) };
-    let index = simulation.description().index_of(grip.id).filter(|_| grip.generation == generation);
-    let Some((index, view)) = index.zip(index.map(|index| renderer.particle(index)).transpose()?.flatten()) else {
-        // The particle is gone, and its index may be another's by now.
-        return simulation.set_spring(None);
-    };
-    grip.position = view.position;
-    let unwrapped = grip.position + simulation.bounds().edges().as_mat3() * (view.image - grip.image).as_vec3();
-    let mut extension = (canvas.camera.unproject(pointer, grip.depth) - unwrapped).clamp_length_max(reach);
-    if canvas.camera.flat {
-        extension.z = 0.0;
-    }
-    let spring = spring(simulation, index, &view, extension, steps);
-    simulation.set_spring(spring)
-}
-
-/// A spring whose far end is `extension` away, and is moved once in `steps` steps.
-fn spring(
-    simulation: &Simulation,
-    particle: usize,
-    view: &ParticleView,
-    extension: Vec3,
-    steps: u64,
-) -> Option<Spring> {
-    let (system, stage) = (simulation.description(), simulation.stage());
-    let frequency = SPRING_PHASE / stage.dt;
-    let (stiffness, lead) = match stage.dynamics {
-        Dynamics::Minimize { .. } => return None,
-        // With no inertia, a step closes a hundredth of the gap.
-        Dynamics::Brownian { friction, .. } => (0.25 * frequency * friction, 0.0),
-        // Holding the far end back along the velocity damps the swing, as long as it is moved often enough.
-        _ => {
-            let damping = (1.0 - SPRING_PHASE * steps as f64 / 1.5).max(0.0);
-            (frequency * frequency * system.particles.masses[particle], damping / frequency)
+    touch.was_pressed = is_pressed;
+    touch.picking =
+        just_pressed.or(touch.picking).filter(|_| tool == Tool::Trail || (tool == Tool::Drag && is_pressed));
+    if let Some(probe) = shown.probe.filter(|probe| Some(probe.place) == touch.picking) {
+        touch.picking = None;
+        match probe.particle {
+            Some((id, _)) if tool == Tool::Trail => trails.toggle(id),
+            Some((id, view)) => {
+                let depth = canvas.camera.project(view.position).1;
+                touch.grip = Some(Grip { id, generation: session.generation(), depth, image: view.image });
+            }
+            None => {}
         }
+    }
+
+    touch.grip.take_if(|grip| tool != Tool::Drag || !is_pressed || grip.generation != session.generation());
+    let reach = 2.0 * latest.overview.as_ref().map_or(1.0, |overview| overview.description.radius);
+    wanted.pull = touch.grip.zip(touch.pointer).map(|(Grip { id, depth, image, .. }, pointer)| Pull {
+        id,
+        image,
+        camera: canvas.camera,
+        goal: (pointer, depth),
+        reach,
+    });
+    canvas.pointer = touch.picking.or(touch.pointer.filter(|_| !is_pressed && !tool.is_brush()));
+    let culprits = session.culprits().iter().take(MOST_RINGS);
+    canvas.followed = trails.keys().chain(culprits).copied().chain(touch.grip.map(|grip| grip.id)).collect();
+
+    let effect = match tool {
+        Tool::Heat => Effect::Heat,
+        Tool::Cool => Effect::Cool,
+        Tool::Add => Effect::Add(touch.species),
+        Tool::Remove => Effect::Remove,
+        Tool::Orbit | Tool::Drag | Tool::Trail => return,
     };
-    let end = (view.position + extension).as_dvec3() - lead * view.velocity.as_dvec3();
-    Some(Spring { particle, target: simulation.bounds().origin + end, stiffness: stiffness * system.units.inertia() })
-}
-
-fn particle_at(renderer: &mut Renderer, place: Vec2) -> Result<Option<(usize, ParticleView)>> {
-    let Some(index) = renderer.pick(place)? else { return Ok(None) };
-    Ok(renderer.particle(index)?.map(|view| (index, view)))
-}
-
-pub(super) fn hover(mut touch: ResMut<Touch>, mut canvas: ResMut<Canvas>) {
-    let place = touch.pointer.filter(|_| touch.pressed.is_none() && !touch.tool.is_brush());
-    // A device that fails here has failed to draw, which is reported.
-    touch.hovered =
-        canvas.renderer.as_mut().zip(place).and_then(|(renderer, place)| particle_at(renderer, place).ok()?);
+    // Strokes must not pile up behind slow steps.
+    let is_due = is_pressed && latest.is_settled && touch.last_stroke.elapsed() > STROKE_INTERVAL;
+    if let Some(place) = touch.pointer.filter(|_| is_due || just_pressed.is_some()) {
+        (touch.last_stroke, touch.strokes) = (Instant::now(), touch.strokes + 1);
+        let (camera, look, radius, seed) = (canvas.camera, canvas.look.clone(), touch.brush_radius, touch.strokes);
+        let brush = Brush { effect, camera, look, place, radius, seed };
+        edits.write(Edit::new(move |simulation| brush.stroke(simulation)));
+    }
 }

@@ -7,7 +7,8 @@ use jostle::glam::DVec3;
 use jostle::scene::Scene;
 use jostle::system::Particle;
 use jostle::viewer::{
-    Body, HostState, Pace, ParticleId, Playback, Session, SimulationPlugin, SimulationSystems, ViewerPlugin,
+    Action, Body, Failed, HostState, Observed, Pace, ParticleId, Playback, SceneStarted, Session, SimulationPlugin,
+    SimulationSystems, Timeline, ViewerPlugin,
 };
 use jostle::{Device, ErrorKind};
 
@@ -195,4 +196,70 @@ fn entities_are_spawned_changed_and_despawned_within_a_frame() {
     app.update();
     assert!(app.world().resource::<Session>().error().unwrap().message().contains("species 7"));
     assert!(app.world().get_entity(misfit).is_err() && app.world().get_entity(third).is_ok());
+}
+
+#[test]
+fn moving_one_body_uploads_one_particle() {
+    let large = LIQUID
+        .replace("(4, 4, 4)", "(12, 12, 12)")
+        .replace("Langevin(steps: 90, dt: 0.005, temperature: 1.5, tau: 1), ", "");
+    let (mut app, mut twin) =
+        (app(&large, Pace::Exactly(3)), Scene::parse(&large, "test.ron").unwrap().start(&Device::Reference).unwrap());
+    let entities = [4000, 17].map(|id| app.world_mut().spawn(ParticleId(id)).id());
+    app.update();
+    let uploaded =
+        |app: &mut App| app.world_mut().resource_mut::<Session>().simulation().unwrap().statistics().bytes_uploaded;
+    let before = uploaded(&mut app);
+    twin.advance(3).unwrap();
+    let mut state = twin.system().unwrap().state.clone();
+    for (entity, index) in entities.into_iter().zip([3999, 16]) {
+        let mut body = app.world_mut().get_mut::<Body>(entity).unwrap();
+        (body.position.x, body.velocity) = (body.position.x - 0.15, DVec3::Y * 9.0);
+        (state.positions[index], state.velocities[index]) = (body.position, body.velocity);
+    }
+    app.update();
+    // Less than a byte for each of the 6,912 particles, with all that the steps themselves send.
+    assert!(uploaded(&mut app) - before < 6912, "{} bytes", uploaded(&mut app) - before);
+
+    twin.write_state(state).and_then(|()| twin.advance(3)).unwrap();
+    let (mut session, expected) = (app.world_mut().resource_mut::<Session>(), &twin.system().unwrap().state);
+    let state = &session.simulation().unwrap().system().unwrap().state;
+    for index in 0..6912 {
+        let misses =
+            [state.unwrapped(index) - expected.unwrapped(index), state.velocities[index] - expected.velocities[index]];
+        assert!(misses.iter().all(|miss| miss.length() < 1e-3), "particle {index} is off by {misses:?}");
+    }
+}
+
+#[test]
+fn an_app_that_does_not_wait_talks_to_the_simulation_by_messages() {
+    #[derive(Resource, Default)]
+    struct Heard {
+        starts: usize,
+        steps: Vec<u64>,
+        errors: Vec<String>,
+    }
+    fn listen(
+        mut heard: ResMut<Heard>,
+        mut starts: MessageReader<SceneStarted>,
+        mut seen: MessageReader<Observed>,
+        mut errors: MessageReader<Failed>,
+    ) {
+        heard.starts += starts.read().count();
+        heard.steps.extend(seen.read().map(|seen| seen.step));
+        heard.errors.extend(errors.read().map(|error| error.message().to_owned()));
+    }
+    let mut app = app(LIQUID, Pace::AtMost(5));
+    app.init_resource::<Heard>().add_systems(Update, listen.after(SimulationSystems::Observe));
+    let mut playback = app.world_mut().resource_mut::<Playback>();
+    (playback.waits, playback.rewindable) = (false, true);
+    wait_until(&mut app, |session| session.observation().is_some_and(|seen| seen.step > 20));
+
+    app.world_mut().write_message(Action::Seek(0));
+    wait_until(&mut app, |session| session.observation().is_some_and(|seen| seen.step == 0));
+    app.world_mut().write_message(Action::SwitchForce("LenardJones".into(), false));
+    wait_until(&mut app, |session| session.error().is_some());
+    let (heard, timeline) = (app.world().resource::<Heard>(), app.world().resource::<Timeline>());
+    assert!(heard.starts == 1 && heard.steps.len() > 2 && heard.errors[0].contains("did you mean `LennardJones`"));
+    assert!(timeline.position == 0 && timeline.last > 0 && app.world().resource::<Playback>().paused);
 }

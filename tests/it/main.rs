@@ -1,6 +1,8 @@
 //! The integration tests, as modules of one binary so that they are linked once.
 
 #[cfg(feature = "viewer")]
+mod bevy_3d;
+#[cfg(feature = "viewer")]
 mod bevy_app;
 mod checkpoints;
 mod command_line;

@@ -5,27 +5,27 @@ mod files;
 mod studio;
 mod view;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use glam::UVec2;
-use serde_json::json;
 
 use self::files::{Pictures, numbered};
 use self::studio::Studio;
 use self::view::{ViewArguments, positive};
 use super::options::{DeviceArguments, SceneArgument};
-use super::terminal;
 use crate::error::{Error, Result};
 use crate::run::{check_end, restore};
+use crate::scene::Replay;
 
 const LARGEST_SIDE: u32 = crate::picture::Painter::LARGEST_SIDE;
 
-/// Draw a scene to a PNG file, or to a numbered sequence, without a window
+/// Draw a scene or a trajectory to a PNG file, or to a numbered sequence, without a window
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jostle render melt --png melt.png --steps 500 --color-by speed
-  jostle render melt --png pictures/melt.png --steps 2000 --every 10")]
+  jostle render melt --png pictures/melt.png --steps 2000 --every 10
+  jostle render run.dcd --topology protein.pdb --png pictures/run.png --every 5 --hide water")]
 pub(crate) struct Arguments {
     #[command(flatten)]
     scene: SceneArgument,
@@ -38,8 +38,14 @@ pub(crate) struct Arguments {
     /// Start from a checkpoint of this scene
     #[arg(long, value_name = "CHECKPOINT")]
     resume: Option<PathBuf>,
-    /// Write a numbered picture at every multiple of K steps up to N
-    #[arg(long, value_name = "K", requires = "steps", value_parser = clap::value_parser!(u64).range(1..))]
+    /// The frame of a trajectory, counted from 0, or back from the last, which is -1
+    #[arg(long, value_name = "N", allow_negative_numbers = true, conflicts_with_all = ["steps", "resume", "every", "benchmark"])]
+    frame: Option<i64>,
+    /// A scene or a file of particles that has the species and bonds of a trajectory
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    topology: Option<PathBuf>,
+    /// Write a numbered picture at every multiple of K steps up to N, or of every Kth frame of a trajectory
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u64).range(1..))]
     every: Option<u64>,
     /// Replace pictures that exist
     #[arg(long)]
@@ -67,19 +73,35 @@ fn size(text: &str) -> Result<UVec2, String> {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
-    let Arguments { scene, png, steps, resume, every, overwrite, size, benchmark, device, json, view } = arguments;
-    let scene = device.load_to_resume(&scene.scene, resume.as_deref())?;
+    let Arguments { scene, png, steps, resume, frame, topology, every, overwrite, size, benchmark, device, json, view } =
+        arguments;
+    let (scene, replay) = match Replay::open(&scene.scene, topology.as_deref(), None)? {
+        Some((scene, replay)) => (device.adjust(scene)?, Some(replay)),
+        None => (device.load_to_resume(&scene.scene, resume.as_deref())?, None),
+    };
+    let last_frame = match &replay {
+        Some(_) if steps.is_some_and(|steps| steps > 0) || resume.is_some() || benchmark.is_some() => {
+            return Err(Error::input(
+                "a file of particles has no stage to run; choose its frames with `--frame` or `--every`",
+            ));
+        }
+        Some(replay) => Some(last_frame(replay, frame, every.is_some())?),
+        None if frame.is_some() => return Err(Error::input("a scene has no frames; use `--steps`")),
+        None if every.is_some() && steps.is_none() => {
+            return Err(Error::input("`--every` needs `--steps` to say where to stop"));
+        }
+        None => None,
+    };
     let inputs: Vec<PathBuf> = scene.sources.iter().chain(&resume).cloned().collect();
     let pictures = png.map(|png| Pictures::lock(png, every.is_some(), inputs, overwrite)).transpose()?;
     let look = view.apply(scene.view.clone());
-    let device = device.open(&scene.system)?;
-    let mut studio = Studio::new(scene, &device, look, size)?;
+    let mut studio = Studio::new(&scene, replay, &device.open(&scene.system)?, look.clone(), size)?;
     if let Some(checkpoint) = resume {
         restore(&mut studio.simulation, &checkpoint)?;
         check_end(&checkpoint, studio.simulation.step(), steps)?;
     }
     let first = studio.simulation.step();
-    let last = steps.unwrap_or(first);
+    let last = last_frame.or(steps).unwrap_or(first);
     match (&pictures, every) {
         (Some(pictures), Some(every)) => {
             // Numbers follow from steps, so that a resumed run adds to its sequence.
@@ -93,27 +115,26 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
                 numbers.next();
             }
             pictures.check_sequence(&numbers)?;
-            for number in numbers {
-                studio.advance_to(number * every)?;
-                shoot(&mut studio, &numbered(&pictures.png, number), json)?;
-            }
+            numbers.try_for_each(|number| studio.shoot(number * every, &numbered(&pictures.png, number), json))?;
         }
-        (pictures, _) => {
-            studio.advance_to(last)?;
-            pictures.as_ref().map_or(Ok(()), |pictures| shoot(&mut studio, &pictures.png, json))?;
-        }
+        (Some(pictures), None) => studio.shoot(last, &pictures.png, json)?,
+        (None, _) => studio.go_to(last).map(drop)?,
     }
     if let Some(pictures) = pictures {
         pictures.release();
     }
-    benchmark.map_or(Ok(()), |seconds| benchmark::run(&mut studio, Duration::from_secs_f32(seconds), json))
+    let Some(seconds) = benchmark else { return Ok(()) };
+    let result = json.then(|| studio.result());
+    benchmark::run((scene, studio.simulation), (look, size), Duration::from_secs_f32(seconds), result)
 }
 
-fn shoot(studio: &mut Studio, path: &Path, json: bool) -> Result<()> {
-    studio.picture()?.write_png(path)?;
-    let name = path.to_string_lossy();
-    match json {
-        true => terminal::print(studio.result(json!({ "step": studio.simulation.step(), "png": name }))),
-        false => terminal::print(name),
-    }
+/// The number of the `frame` that was asked for, or for a sequence that of the file's last.
+fn last_frame(replay: &Replay, frame: Option<i64>, is_sequence: bool) -> Result<u64> {
+    let frame = frame.unwrap_or(-i64::from(is_sequence));
+    frame.try_into().or_else(|_| {
+        let count = replay.counter()(&mut |_| true)?;
+        count
+            .checked_add_signed(frame)
+            .ok_or_else(|| Error::input(format!("there is no frame {frame}: the file has {count}")))
+    })
 }

@@ -11,6 +11,12 @@ pub(super) struct ViewArguments {
     /// What colours show
     #[arg(long, ignore_case = true, value_name = "WHAT")]
     color_by: Option<ColorBy>,
+    /// Colour by this attribute or column, or by `charge` or `mass`
+    #[arg(long, value_name = "NAME", conflicts_with = "color_by")]
+    attribute: Option<String>,
+    /// Leave out these selections, species or residues, or `water`
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    hide: Option<Vec<String>>,
     /// The colour map for numbers
     #[arg(long, ignore_case = true, value_name = "MAP")]
     color_map: Option<ColorMap>,
@@ -40,9 +46,13 @@ pub(super) struct ViewArguments {
 impl ViewArguments {
     pub fn apply(&self, look: Look) -> Look {
         // The scene's range is for the scene's colouring.
-        let same_coloring = self.color_by.is_none_or(|by| by == look.color_by);
+        let color_by = self.color_by.or(self.attribute.as_ref().map(|_| ColorBy::Attribute)).unwrap_or(look.color_by);
+        let attribute = self.attribute.clone().unwrap_or_else(|| look.attribute.clone());
+        let same_coloring = (color_by, &attribute) == (look.color_by, &look.attribute);
         Look {
-            color_by: self.color_by.unwrap_or(look.color_by),
+            color_by,
+            attribute,
+            hidden: self.hide.clone().unwrap_or(look.hidden),
             color_map: self.color_map.unwrap_or(look.color_map),
             range: self.range.or(look.range.filter(|_| same_coloring)),
             scale: self.scale.unwrap_or(look.scale),

@@ -31,7 +31,7 @@ mod walls;
 pub(super) use contacts::owner_of_spring;
 pub(super) use method::{Counts, Needs};
 pub(super) use methods::Methods;
-pub(super) use motion::attributes;
+pub(super) use motion::{VELOCITY, attributes};
 
 /// Every method, in the order in which they act.
 pub(super) fn all() -> Vec<Box<dyn method::Method>> {

@@ -15,7 +15,7 @@ pub(in crate::engine) fn attributes(system: &System) -> Vec<&'static Attribute> 
     }
 }
 
-static VELOCITY: Attribute = Attribute {
+pub(in crate::engine) static VELOCITY: Attribute = Attribute {
     name: "VELOCITY",
     lags: true,
     encode: |particles, tag| {

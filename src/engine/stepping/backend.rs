@@ -39,6 +39,14 @@ impl Backend for Engine {
         self.move_particles(positions)
     }
 
+    fn write_particles(&mut self, indices: &[usize], some: &State) -> Result<bool> {
+        self.move_some(indices, some)
+    }
+
+    fn meet_constraints(&mut self) -> Result<bool> {
+        if self.off_constraints { self.move_onto_constraints().map(|()| true) } else { Ok(false) }
+    }
+
     fn write_coefficients(&mut self, system: &System) -> Result<()> {
         system.check_forces()?;
         // The particles' reaches cover the fixed cutoffs too, which may have changed.

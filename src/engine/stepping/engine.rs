@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::mem::discriminant;
 use std::sync::{Arc, Mutex};
 
-use glam::{DVec3, DVec4};
+use glam::DVec4;
 
 use super::goal::Goal;
 use super::observe::Observer;
@@ -16,7 +16,7 @@ use crate::engine::config::{Config, Wanted};
 use crate::engine::core::{Batches, ForceCore, Plan, Signature, Timing, Work};
 use crate::engine::domain::Share;
 use crate::engine::dynamics::{Counts, Methods};
-use crate::engine::exchange::{Inbox, Sent};
+use crate::engine::exchange::Inbox;
 use crate::engine::faults;
 use crate::engine::layout::Layout;
 use crate::engine::schedule::{PassBuilder, Phase, Schedule, Schedules};
@@ -265,34 +265,6 @@ impl Engine {
         self.send_parameters()
     }
 
-    /// See [`Backend::write_positions`](crate::backend::Backend::write_positions).
-    pub(super) fn move_particles(&mut self, positions: &[DVec3]) -> Result<bool> {
-        // A tilted reduced box counts images in its own way, and the others have to start afresh from a new state.
-        let config = &self.core.config;
-        let restarts = self.methods.needs().borrows_velocities
-            || !self.system.virtual_sites.is_empty()
-            || self.system.granular().is_some()
-            || self.methods.joins(Phase::Constrain);
-        if config.layout.tilted || restarts || positions.is_empty() || positions.len() != self.system.len() {
-            return Ok(false);
-        }
-        // Velocities that lack a half kick must get it from the forces at the old positions.
-        let lags = self.core.clock.now.pending_dt != 0.0;
-        let closing = lags.then(|| self.record_observation(Wanted::Totals)).transpose()?;
-        let core = &mut self.core;
-        let sent =
-            Sent { low_bits: core.config.has_low_bits(), images: true, relative_images: true, orientations: false };
-        if !self.inbox.pack(core, sent, core.bounds, positions, &[])? {
-            return Ok(false);
-        }
-        if let Some(mut encoder) = closing {
-            core.store.keep_closed(&core.context, &mut encoder, core.clock.parity);
-            core.context.submit(encoder);
-            core.clock.now.pending_dt = 0.0;
-        }
-        self.inbox.deliver(core, sent, false).map(|()| true)
-    }
-
     /// Compiles the passes for `wanted` and reserves what only they need, unless that is done.
     pub(super) fn schedule(&mut self, wanted: Wanted) -> Result<&Schedule> {
         let Self { system, core, methods, atom_results, schedules, .. } = self;
@@ -329,7 +301,7 @@ impl Engine {
     }
 
     /// Moves particles that were given off their constraints onto them. It happens once, so the host does it.
-    pub(super) fn meet_constraints(&mut self) -> Result<()> {
+    pub(super) fn move_onto_constraints(&mut self) -> Result<()> {
         let mut state = self.begin_download()?()?;
         let met = Rattle::new(&self.system).meet(&self.system, &self.controls.stage, &mut state);
         met.map_err(|fault| fault.error(&self.system, self.core.clock.step()))?;

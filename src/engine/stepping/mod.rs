@@ -4,6 +4,7 @@ mod backend;
 mod engine;
 mod first_release;
 mod goal;
+mod moving;
 mod observe;
 mod plan;
 mod pursuit;

@@ -38,7 +38,7 @@ impl Engine {
             if goal.step == self.core.clock.step() && !self.core.clock.stale && !goal.untried {
                 return Ok(None);
             } else if ticks > 0 && self.off_constraints {
-                self.meet_constraints()?;
+                self.move_onto_constraints()?;
             }
         }
         // Replicas can share their work only if it does not depend on how far each has come.

@@ -158,17 +158,14 @@ impl Store {
 
     /// Asks for every array. With `closed`, the attributes that lag are those that an observation has just finished.
     pub fn ask(&self, context: &Context, download: &mut Download, parity: usize, closed: bool) -> StoreParts {
-        let count = self.count as usize;
-        let positions = download.ask(context, self.positions.at(parity), 0..count);
-        let low_bits = download.ask(context, self.low_bits.at(parity), 0..self.low_bits_len().min(count));
+        let (count, places) = (self.count as usize, self.ask_places(context, download, parity));
         let column = |(attribute, column): (&'static Attribute, Range<usize>)| {
             let holder = self.attributes.at(parity ^ usize::from(closed && attribute.lags));
             (attribute, download.ask(context, holder, column.start..column.start + count))
         };
         let attributes = self.columns().map(column).collect();
-        let anchors = self.ask_anchors(context, download);
         let images = download.ask(context, &self.indices.buffer, 0..3 * self.tags);
-        StoreParts { positions, low_bits, attributes, anchors, images }
+        StoreParts { places, attributes, images }
     }
 
     /// Asks for what the positions take, and no more.
@@ -263,10 +260,28 @@ impl Anchors {
 pub(in crate::engine) struct Places {
     positions: Part<UVec4>,
     low_bits: Part<UVec2>,
-    anchors: Anchors,
+    pub anchors: Anchors,
 }
 
 impl Places {
+    /// Gives the position in a slot: as it is stored, and wrapped into the box, with the images that this took.
+    fn reader(
+        &self,
+        downloaded: Downloaded<'_>,
+        reduction: Reduction,
+        bounds: SimulationBox,
+        flat: bool,
+    ) -> impl Fn(usize) -> (Fixed, DVec3, IVec3) + Sync {
+        let (positions, low_bits) = (downloaded.get(self.positions), downloaded.get(self.low_bits));
+        let reduced = reduction.around(&bounds);
+        move |slot| {
+            let low = if low_bits.bytes.is_empty() { UVec2::ZERO } else { low_bits.at(slot) };
+            let fixed = Fixed { high: positions.at(slot).truncate().into(), low: low.into() };
+            let (position, image) = bounds.wrap(reduced.origin + reduced.edges() * fixed.fractions());
+            (fixed, if flat { position.with_z(0.0) } else { position }, image)
+        }
+    }
+
     /// Those of [`StoreParts::read`], for a store with no ghosts.
     pub fn read(
         &self,
@@ -275,47 +290,38 @@ impl Places {
         bounds: SimulationBox,
         flat: bool,
     ) -> Vec<DVec3> {
-        let (positions, low_bits) = (downloaded.get(self.positions), downloaded.get(self.low_bits));
-        let (anchors, reduced) = (downloaded.get(self.anchors.0), reduction.around(&bounds));
+        let (anchors, place) = (downloaded.get(self.anchors.0), self.reader(downloaded, reduction, bounds, flat));
         let slots: Vec<AtomicU32> = (0..anchors.len()).into_par_iter().map(|_| AtomicU32::new(0)).collect();
         (0..anchors.len())
             .into_par_iter()
             .for_each(|slot| slots[anchors.at(slot).w as usize].store(slot as u32, Relaxed));
-        let place = |slot: &AtomicU32| {
-            let slot = slot.load(Relaxed) as usize;
-            let low = if low_bits.bytes.is_empty() { UVec2::ZERO } else { low_bits.at(slot) };
-            let fixed = Fixed { high: positions.at(slot).truncate().into(), low: low.into() };
-            let position = bounds.wrap(reduced.origin + reduced.edges() * fixed.fractions()).0;
-            if flat { position.with_z(0.0) } else { position }
-        };
-        slots.par_iter().map(place).collect()
+        slots.par_iter().map(|slot| place(slot.load(Relaxed) as usize).1).collect()
     }
 }
 
 /// Where a download holds the arrays.
 pub(in crate::engine) struct StoreParts {
-    positions: Part<UVec4>,
-    low_bits: Part<UVec2>,
+    pub places: Places,
     attributes: Vec<(&'static Attribute, Part<DVec4>)>,
-    pub anchors: Anchors,
     images: Part<u32>,
 }
 
 impl StoreParts {
     /// Appends the arrays as they are, in their order on the device.
     pub fn save(&self, downloaded: Downloaded<'_>, saved: &mut Vec<u8>) {
-        saved.extend(downloaded.get(self.positions).bytes);
-        saved.extend(downloaded.get(self.low_bits).bytes);
+        saved.extend(downloaded.get(self.places.positions).bytes);
+        saved.extend(downloaded.get(self.places.low_bits).bytes);
         self.attributes.iter().for_each(|(_, part)| saved.extend(downloaded.get(*part).bytes));
-        saved.extend(downloaded.get(self.anchors.0).bytes);
+        saved.extend(downloaded.get(self.places.anchors.0).bytes);
         saved.extend(downloaded.get(self.images).bytes);
     }
 
     /// As [`save`](Self::save), for those of [`Anchors::owned_tags`] alone.
     pub fn save_owned(&self, downloaded: Downloaded<'_>) -> Vec<u8> {
-        let (owned, anchors) = (Vec::from_iter(self.anchors.owned(downloaded)), downloaded.get(self.anchors.0));
+        let (owned, anchors) =
+            (Vec::from_iter(self.places.anchors.owned(downloaded)), downloaded.get(self.places.anchors.0));
         let attributes = self.attributes.iter().map(|(_, part)| downloaded.get(*part).bytes);
-        let first = [downloaded.get(self.positions).bytes, downloaded.get(self.low_bits).bytes];
+        let first = [downloaded.get(self.places.positions).bytes, downloaded.get(self.places.low_bits).bytes];
         let mut saved = Vec::new();
         for array in first.into_iter().chain(attributes).chain([anchors.bytes]) {
             let size = array.len() / anchors.len().max(1);
@@ -333,20 +339,13 @@ impl StoreParts {
         bounds: SimulationBox,
         encoding: Encoding,
     ) -> State {
-        let (positions, low_bits) = (downloaded.get(self.positions), downloaded.get(self.low_bits));
-        let (anchors, images) = (downloaded.get(self.anchors.0), downloaded.get(self.images));
+        let (anchors, images) = (downloaded.get(self.places.anchors.0), downloaded.get(self.images));
         let mut slots = vec![0u32; images.len() / 3];
-        self.anchors.owned(downloaded).for_each(|(tag, slot)| slots[tag as usize] = slot);
+        self.places.anchors.owned(downloaded).for_each(|(tag, slot)| slots[tag as usize] = slot);
 
-        let reduced = reduction.around(&bounds);
+        let read = self.places.reader(downloaded, reduction, bounds, encoding.flat);
         let place = |(tag, &slot): (usize, &u32)| {
-            let slot = slot as usize;
-            let low = if low_bits.bytes.is_empty() { UVec2::ZERO } else { low_bits.at(slot) };
-            let fixed = Fixed { high: positions.at(slot).truncate().into(), low: low.into() };
-            let (mut position, more) = bounds.wrap(reduced.origin + reduced.edges() * fixed.fractions());
-            if encoding.flat {
-                position.z = 0.0;
-            }
+            let (slot, (fixed, position, more)) = (slot as usize, read(slot as usize));
             let image = IVec3::from_array([0, 1, 2].map(|axis| images.at(3 * tag + axis) as i32));
             let image = image.wrapping_add(fixed.crossings(anchors.at(slot).truncate().into()));
             (position, reduction.user_image(image).wrapping_add(more))

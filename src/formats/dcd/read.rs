@@ -14,6 +14,10 @@ use crate::formats::units::FileUnits;
 use crate::formats::{Asked, Structure, limits};
 use crate::{Error, Result};
 
+/// What may follow the positions of a frame, each with its flag in the header.
+const FURTHER_RECORDS: [(usize, &str); 2] =
+    [(FOURTH_DIMENSION, "a fourth coordinate"), (FLUCTUATING_CHARGES, "fluctuating charges")];
+
 /// Whether a file starts with the length of the header, in four or eight bytes of either order, and then `CORD`.
 pub(in crate::formats) fn starts_as_dcd(start: &[u8]) -> bool {
     let lengths: [&[u8]; 4] = [b"T\0\0\0", b"\0\0\0T", b"T\0\0\0\0\0\0\0", b"\0\0\0\0\0\0\0T"];
@@ -70,7 +74,7 @@ impl Reader {
         }
         draft.details.has_crystal_cell = true;
         draft.positions = self.read_positions()?;
-        for (flag, what) in [(FOURTH_DIMENSION, "a fourth coordinate"), (FLUCTUATING_CHARGES, "fluctuating charges")] {
+        for (flag, what) in FURTHER_RECORDS {
             if self.numbers[flag] == 1 {
                 self.records.pass(what)?;
                 draft.details.unhonoured = Some(format!("the atoms have {what}, which jostle lacks"));
@@ -85,6 +89,26 @@ impl Reader {
         (structure.step, structure.time) = self.moment(structure.system.units);
         self.records.frames_read += 1;
         Ok(Some(structure))
+    }
+
+    /// Passes a frame, and gives whether there was one.
+    pub fn pass(&mut self) -> Result<bool> {
+        if self.records.peek()?.is_empty() {
+            return Ok(false);
+        } else if self.numbers[HAS_CELL] != 0 {
+            self.records.pass("the cell")?;
+        }
+        // Later frames need the first one's fixed atoms.
+        if self.records.frames_read == 0 {
+            self.read_positions()?;
+        } else {
+            (0..3).try_for_each(|_| self.records.pass("coordinates"))?;
+        }
+        for (_, what) in FURTHER_RECORDS.into_iter().filter(|&(flag, _)| self.numbers[flag] == 1) {
+            self.records.pass(what)?;
+        }
+        self.records.frames_read += 1;
+        Ok(true)
     }
 
     fn read_positions(&mut self) -> Result<Vec<DVec3>> {

@@ -113,6 +113,8 @@ pub(super) fn scene(spec: &Spec, source: Source, folder: &Path, is_saved: bool, 
 
     Ok(Scene {
         title: spec.title.clone().unwrap_or_default(),
+        description: spec.description.clone().unwrap_or_default(),
+        origin: None,
         system,
         stages,
         outputs,

@@ -87,6 +87,7 @@ impl Scene {
         };
         Ok(Spec {
             title: Some(self.title.clone()),
+            description: Some(self.description.clone()).filter(|text| !text.is_empty()),
             params: IndexMap::new(),
             units: system.units,
             dimensions: system.dimensions as u64,
@@ -114,7 +115,7 @@ impl Scene {
             run,
             replicas: None,
             output: self.outputs.iter().filter_map(|output| run::output(output, simulation, left_out)).collect(),
-            view: view::describe(&self.view),
+            view: view::describe(&self.view, all),
         })
     }
 }

@@ -355,3 +355,9 @@ pub(crate) fn coefficient_ranges<'a>(formula: &str, parameters: &'a [String]) ->
     let range = |index: usize| built_in.map_or(Any, |potential| potential.coefficients[index].1);
     parameters.iter().enumerate().map(|(index, name)| (name.as_str(), range(index))).collect()
 }
+
+/// Whether a force's formula is that of a potential of the manual, so that its parameters mean what the manual says.
+#[cfg(feature = "viewer")]
+pub(crate) fn is_built_in(formula: &str, parameters: &[String]) -> bool {
+    POTENTIALS.iter().any(|potential| potential.is(formula, parameters))
+}

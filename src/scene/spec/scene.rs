@@ -30,6 +30,8 @@ record! {
     Spec {
         /// What the viewer calls it; by default the name of its file.
         title: Option<String>,
+        /// What it shows and what to try, for the viewer's panel. An empty line parts paragraphs.
+        description: Option<String>,
         /// Named numbers. In a scene's text, a quoted formula of them can stand for any number, and is worked out as
         /// the text is read.
         params: Values = Values::new(),

@@ -1,20 +1,23 @@
-//! Force groups, coefficients and globals.
+//! A switch for each force, its coefficients and its globals.
 
-use std::collections::BTreeSet;
-
+use bevy_egui::egui::collapsing_header::CollapsingState;
 use bevy_egui::egui::{self, Ui};
 
 use super::Viewer;
 use super::style::{number, row};
+use super::units::Symbols;
 use crate::error::Result;
+use crate::live::Overview;
 use crate::scene::{Range, coefficient_ranges};
 use crate::simulation::Simulation;
-use crate::system::{BondedLaw, Interaction, PairCoefficients, SpeciesPairs, System};
+use crate::system::{BondedLaw, Interaction, PairCoefficients, SpeciesPairs};
+use crate::viewer::Action;
 
 /// A force with more rows of coefficients shows only the first ones.
 const MOST_ROWS: usize = 36;
 
 /// One number of a force.
+#[derive(Debug)]
 enum Knob {
     Global(String),
     DpdTemperature,
@@ -54,103 +57,140 @@ impl Knob {
     }
 }
 
-pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
-    let Some(simulation) = viewer.session.peek().map(|simulation| &*simulation) else { return };
-    let forces = &simulation.description().forces;
-    let (mut silenced, mut turned) = (viewer.panel.run.silenced_groups, Vec::new());
-    for group in forces.iter().map(|force| force.group).collect::<BTreeSet<u8>>() {
-        let mut acts = silenced >> group & 1 == 0;
-        if ui.checkbox(&mut acts, format!("Group {group}")).changed() {
-            silenced ^= 1 << group;
-        }
-        for (index, force) in forces.iter().enumerate().filter(|(_, force)| force.group == group) {
-            // Globals are there to be turned, so they are on show from the start.
-            let has_globals = force.interaction.globals().is_some_and(|globals| !globals.is_empty());
-            let header = egui::CollapsingHeader::new(&force.name).id_salt((index, &force.name));
-            header.default_open(has_globals).show(ui, |ui| {
-                knobs(ui, simulation, &force.interaction, &mut |knob, value| turned.push((index, knob, value)));
+/// A coefficient's name, the values that it can take, and its unit.
+type Coefficient<'a> = (&'a str, Range, String);
+
+/// The numbers of one force.
+struct Knobs<'a, 'w> {
+    viewer: &'a mut Viewer<'w>,
+    overview: &'a Overview,
+    force: usize,
+    units: &'a Symbols,
+}
+
+pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer, overview: &Overview) {
+    let (system, units) = (&overview.description.system, &Symbols::of(&overview.description.system));
+    for (index, force) in system.forces.iter().enumerate() {
+        // Globals are there to be turned, so they are on show from the start.
+        let has_globals = force.interaction.globals().is_some_and(|globals| !globals.is_empty());
+        let mut state =
+            CollapsingState::load_with_default_open(ui.ctx(), ui.id().with((index, &force.name)), has_globals);
+        let header = ui.horizontal(|ui| {
+            let switched = viewer.switch(&format!("force {index}"), force.is_in(overview.groups), |is_on| {
+                ui.checkbox(is_on, &force.name).changed()
             });
-        }
-    }
-    if std::mem::replace(&mut viewer.panel.run.silenced_groups, silenced) != silenced {
-        viewer.session.edit(move |simulation| simulation.set_groups(!silenced));
-    }
-    for (force, knob, value) in turned {
-        viewer.session.edit(move |simulation| knob.set(simulation, force, value));
-    }
-}
-
-fn knobs(ui: &mut Ui, simulation: &Simulation, interaction: &Interaction, turn: &mut dyn FnMut(Knob, f64)) {
-    let system = simulation.description();
-    for (name, &own) in interaction.globals().into_iter().flatten() {
-        let value = simulation.stage().globals.get(name).map_or(own, |ramp| ramp.at(simulation.stage_progress()));
-        row(ui, name, |ui| dial(ui, "", Range::Any, value).map(|value| turn(Knob::Global(name.clone()), value)));
-    }
-    match interaction {
-        Interaction::Pair(force) => {
-            if let Some(temperature) = force.dpd_temperature {
-                row(ui, "temperature", |ui| {
-                    dial(ui, "", Range::NotNegative, temperature).map(|value| turn(Knob::DpdTemperature, value))
-                });
-            }
-            pair_knobs(ui, system, &force.pairs, &coefficient_ranges(&force.energy, &force.parameters), turn);
-        }
-        Interaction::Bonded(force) if !matches!(force.law, BondedLaw::Cmap(_)) => {
-            let formula = if let BondedLaw::Formula(formula) = &force.law { formula } else { "" };
-            let parameters = coefficient_ranges(formula, &force.parameters);
-            for (row, values) in force.rows.iter().enumerate().take(MOST_ROWS).filter(|_| !parameters.is_empty()) {
-                let name = force.row_names.get(row).cloned().unwrap_or_else(|| format!("term {}", row + 1));
-                dials(ui, &name, &parameters, values, |parameter, value| turn(Knob::Bonded { row, parameter }, value));
-            }
-        }
-        Interaction::External(_) => {}
-        other => match other.pair_coefficients() {
-            Some(pairs) => {
-                let ranges: Vec<_> =
-                    other.pair_parameters().into_iter().map(|name| (name, Range::NotNegative)).collect();
-                pair_knobs(ui, system, pairs, &ranges, turn);
-            }
-            None => _ = ui.label(egui::RichText::new("No coefficients to change.").weak()),
-        },
-    }
-}
-
-fn pair_knobs(
-    ui: &mut Ui,
-    system: &System,
-    pairs: &SpeciesPairs<PairCoefficients>,
-    parameters: &[(&str, Range)],
-    turn: &mut dyn FnMut(Knob, f64),
-) {
-    for species @ [a, b] in (0..pairs.species()).flat_map(|b| (0..=b).map(move |a| [a, b])).take(MOST_ROWS) {
-        let name = format!("{}–{}", system.species[a].name, system.species[b].name);
-        dials(ui, &name, parameters, &pairs.get(a, b).values, |parameter, value| {
-            turn(Knob::Pair { species, parameter }, value)
+            switched.into_iter().for_each(|is_on| viewer.act(Action::SwitchForce(force.name.clone(), is_on)));
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                if ui.selectable_label(state.is_open(), "Edit").clicked() {
+                    state.toggle(ui);
+                }
+            });
+        });
+        state.show_body_indented(&header.response, ui, |ui| {
+            Knobs { viewer, overview, force: index, units }.show(ui, &force.interaction)
         });
     }
 }
 
-fn dials(ui: &mut Ui, name: &str, parameters: &[(&str, Range)], values: &[f64], mut turn: impl FnMut(usize, f64)) {
-    ui.horizontal_wrapped(|ui| {
-        ui.label(name);
-        for (index, (&(parameter, range), &value)) in parameters.iter().zip(values).enumerate() {
-            if let Some(value) = dial(ui, &format!("{parameter} "), range, value) {
-                turn(index, value);
-            }
+impl Knobs<'_, '_> {
+    fn show(&mut self, ui: &mut Ui, interaction: &Interaction) {
+        let units = self.units;
+        for (name, &own) in interaction.globals().into_iter().flatten() {
+            let ramped =
+                self.overview.stage.as_ref().and_then(|(stage, progress)| Some(stage.globals.get(name)?.at(*progress)));
+            row(ui, name, |ui| {
+                self.dial(
+                    ui,
+                    Knob::Global(name.clone()),
+                    &("", Range::Any, units.of_global(name)),
+                    ramped.unwrap_or(own),
+                )
+            });
         }
-    });
+        match interaction {
+            Interaction::Pair(force) => {
+                if let Some(temperature) = force.dpd_temperature {
+                    let coefficient = ("", Range::NotNegative, units.temperature.clone());
+                    row(ui, "temperature", |ui| self.dial(ui, Knob::DpdTemperature, &coefficient, temperature));
+                }
+                self.show_pairs(ui, &force.pairs, &coefficients(units, &force.energy, &force.parameters));
+            }
+            Interaction::Bonded(force) if !matches!(force.law, BondedLaw::Cmap(_)) => {
+                let formula = if let BondedLaw::Formula(formula) = &force.law { formula } else { "" };
+                let coefficients = coefficients(units, formula, &force.parameters);
+                for (row, values) in force.rows.iter().enumerate().take(MOST_ROWS).filter(|_| !coefficients.is_empty())
+                {
+                    let name = force.row_names.get(row).cloned().unwrap_or_else(|| format!("term {}", row + 1));
+                    self.show_row(ui, &name, &coefficients, values, |parameter| Knob::Bonded { row, parameter });
+                }
+            }
+            other => match other.pair_coefficients() {
+                Some(pairs) => {
+                    let coefficient = |name| (name, Range::NotNegative, units.of_coefficient(None, &[], name));
+                    self.show_pairs(
+                        ui,
+                        pairs,
+                        &other.pair_parameters().into_iter().map(coefficient).collect::<Vec<_>>(),
+                    );
+                }
+                None if other.globals().is_some_and(|globals| !globals.is_empty()) => {}
+                None => _ = ui.label(egui::RichText::new("No coefficients to change.").weak()),
+            },
+        }
+    }
+
+    fn show_pairs(&mut self, ui: &mut Ui, pairs: &SpeciesPairs<PairCoefficients>, coefficients: &[Coefficient]) {
+        let all = &self.overview.description.system.species;
+        for species @ [a, b] in (0..pairs.species()).flat_map(|b| (0..=b).map(move |a| [a, b])).take(MOST_ROWS) {
+            let name = format!("{}–{}", all[a].name, all[b].name);
+            self.show_row(ui, &name, coefficients, &pairs.get(a, b).values, |parameter| Knob::Pair {
+                species,
+                parameter,
+            });
+        }
+    }
+
+    fn show_row(
+        &mut self,
+        ui: &mut Ui,
+        name: &str,
+        coefficients: &[Coefficient],
+        values: &[f64],
+        knob: impl Fn(usize) -> Knob,
+    ) {
+        ui.horizontal_wrapped(|ui| {
+            ui.label(name);
+            for (index, (coefficient, &value)) in coefficients.iter().zip(values).enumerate() {
+                self.dial(ui, knob(index), coefficient, value);
+            }
+        });
+    }
+
+    /// A number to drag or type, as a scene would write it. A value that no scene could hold is not taken.
+    fn dial(&mut self, ui: &mut Ui, knob: Knob, &(name, range, ref unit): &Coefficient, present: f64) {
+        let (force, spaced) = (self.force, |text: String| if text.trim().is_empty() { String::new() } else { text });
+        let turned = self.viewer.control(&format!("{force} {knob:?}"), present, |value| {
+            let mut written = if range == Range::Degrees { value.to_degrees() } else { *value };
+            let dial =
+                egui::DragValue::new(&mut written).prefix(spaced(format!("{name} "))).update_while_editing(false);
+            let dial = match range {
+                Range::Whole => dial.speed(0.05).fixed_decimals(0),
+                Range::Degrees => dial.speed(0.25).suffix("°").custom_formatter(|value, _| number(value, 4)),
+                _ => (dial
+                    .speed(if *value == 0.0 { 0.001 } else { 0.004 * value.abs() })
+                    .suffix(spaced(format!(" {unit}"))))
+                .custom_formatter(|value, _| number(value, 4)),
+            };
+            let changed = ui.add(dial).changed();
+            range.admit(written).ok().filter(|new| changed && new.is_finite()).map(|new| *value = new).is_some()
+        });
+        if let Some(value) = turned {
+            self.viewer.edit(move |simulation| knob.set(simulation, force, value));
+        }
+    }
 }
 
-/// A number to drag or type, as a scene would write it. Gives the new value if it changed to one in `range`.
-fn dial(ui: &mut Ui, prefix: &str, range: Range, value: f64) -> Option<f64> {
-    let mut written = if range == Range::Degrees { value.to_degrees() } else { value };
-    let relative_speed = if value == 0.0 { 0.001 } else { 0.004 * value.abs() };
-    let dial = egui::DragValue::new(&mut written).prefix(prefix).update_while_editing(false);
-    let dial = match range {
-        Range::Whole => dial.speed(0.05).fixed_decimals(0),
-        Range::Degrees => dial.speed(0.25).suffix("°").custom_formatter(|value, _| number(value, 4)),
-        _ => dial.speed(relative_speed).custom_formatter(|value, _| number(value, 4)),
-    };
-    let changed = ui.add(dial).changed();
-    range.admit(written).ok().filter(|value| changed && value.is_finite())
+fn coefficients<'a>(units: &Symbols, formula: &str, parameters: &'a [String]) -> Vec<Coefficient<'a>> {
+    let with_unit = |(name, range)| (name, range, units.of_coefficient(Some(formula), parameters, name));
+    coefficient_ranges(formula, parameters).into_iter().map(with_unit).collect()
 }

@@ -3,22 +3,30 @@
 use bevy_egui::egui::{self, Align2, Color32, FontId, Painter, Pos2, Rect, vec2};
 
 use super::style::{color, number};
-use crate::picture::{AXIS_COLORS, ColorBy, Renderer, species_color};
+use super::units::{Symbols, titled};
+use crate::measure::STRUCTURES;
+use crate::picture::{AXIS_COLORS, ColorBy, STRUCTURE_COLORS, species_color};
 use crate::system::System;
 use crate::viewer::canvas::Canvas;
 
 const MOST_SPECIES: usize = 16;
 
-/// Paints upwards and to the right from `corner`.
-pub(super) fn paint(painter: &Painter, corner: Pos2, ink: Color32, canvas: &Canvas, system: &System) {
-    let legend = Legend { painter, corner, ink };
-    let range = canvas.renderer.as_ref().map(Renderer::value_range).unwrap_or_default();
+/// Paints upwards and to the right from `corner`. `range` holds the values at the ends of the colour map.
+pub(super) fn paint(
+    painter: &Painter,
+    corner: Pos2,
+    ink: Color32,
+    (canvas, range): (&Canvas, glam::Vec2),
+    system: &System,
+) {
+    let (legend, units, attribute) = (Legend { painter, corner, ink }, Symbols::of(system), &canvas.look.attribute);
     let ends = range.to_array().map(|value| number(value.into(), 3));
     let stops = canvas.look.map().stops();
     match canvas.look.color_by {
         ColorBy::Species => {
             let entry = |index: usize| (system.species[index].name.as_str(), species_color(system, index));
-            legend.dots((0..system.species.len().min(MOST_SPECIES)).map(entry).collect());
+            let is_shown = |(name, _): &(&str, _)| canvas.look.hidden.iter().all(|hidden| hidden != name);
+            legend.dots((0..system.species.len()).map(entry).filter(is_shown).take(MOST_SPECIES).collect());
         }
         ColorBy::Orientation if !canvas.camera.flat => {
             legend.dots(["along x", "along y", "along z"].into_iter().zip(AXIS_COLORS).collect());
@@ -29,10 +37,13 @@ pub(super) fn paint(painter: &Painter, corner: Pos2, ink: Color32, canvas: &Canv
         }
         ColorBy::Molecule => legend.ramp("One colour for each molecule", stops, Default::default()),
         ColorBy::Cell => legend.ramp("One colour for each cell", stops, Default::default()),
-        ColorBy::Speed => legend.ramp("Speed", stops, ends),
-        ColorBy::Energy => legend.ramp("Potential energy", stops, ends),
-        ColorBy::Stress => legend.ramp("Stress (trace of the virial)", stops, ends),
+        ColorBy::Speed => legend.ramp(&titled("Speed", &units.speed), stops, ends),
+        ColorBy::Energy => legend.ramp(&titled("Potential energy", &units.energy), stops, ends),
+        ColorBy::Stress => legend.ramp(&titled("Trace of the virial", &units.energy), stops, ends),
         ColorBy::Order => legend.ramp("Local crystal order", stops, ends),
+        ColorBy::Attribute => legend.ramp(&titled(attribute, units.of_attribute(attribute)), stops, ends),
+        ColorBy::Structure => legend.dots(STRUCTURES.into_iter().zip(STRUCTURE_COLORS).collect()),
+        ColorBy::Cluster => legend.ramp("One colour for each cluster", stops, Default::default()),
     }
 }
 

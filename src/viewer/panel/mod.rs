@@ -1,33 +1,45 @@
 //! The egui panels: controls on the left, readings on the right, and the picture between them.
 //!
-//! Nothing here touches the GPU. Changes to the simulation are queued, and go in with the next upload.
+//! Nothing here touches the simulation. The panels read its latest overview, and write messages.
 
+mod about;
 mod appearance;
 mod controls;
 mod forces;
 mod legend;
 mod physics;
+mod plots;
 mod readings;
+mod records;
 mod scenes;
 mod shortcuts;
 mod speed;
 mod style;
 #[cfg(test)]
 mod tests;
+mod timeline;
+mod units;
 mod viewport;
 
+use std::collections::HashMap;
 use std::time::Instant;
 
 use bevy::ecs::system::SystemParam;
-use bevy::prelude::{App, MessageReader, ResMut, Resource, Update};
+use bevy::prelude::{App, IntoScheduleConfigs, MessageReader, MessageWriter, Res, ResMut, Resource, Update};
 use bevy::window::FileDragAndDrop;
 use bevy_egui::{EguiContexts, EguiTextureHandle, egui};
 
-use super::analysis::Analysis;
-use super::canvas::Canvas;
-use super::stepping::Timings;
-use super::touch::Touch;
-use super::{HostState, Playback, Session};
+use self::records::Records;
+use super::actions::Edit;
+use super::canvas::{self, Canvas, Shown};
+use super::news::{Latest, Notice};
+use super::stepping::Wanted;
+use super::touch::{self, Touch};
+use super::trails::{self, Trails};
+use super::{Action, HostState, Playback, SceneStarted, Session, SimulationSystems, Tasks};
+use crate::error::Result;
+use crate::live::Overview;
+use crate::simulation::Simulation;
 
 const CONTROLS_WIDTH: f32 = 280.0;
 const READINGS_WIDTH: f32 = 320.0;
@@ -38,121 +50,167 @@ const NARROWEST_PICTURE: f32 = 280.0;
 pub(super) struct Panel {
     hidden: bool,
     shows_keys: bool,
+    /// Whether a window that has room for one panel shows the readings in it.
+    shows_readings: bool,
     styled: bool,
     files: scenes::Files,
     /// A short message, and when it was posted.
     notice: Option<(String, Instant)>,
-    run: RunMemory,
-}
-
-/// What is forgotten when another simulation starts.
-#[derive(Default)]
-struct RunMemory {
-    generation: u64,
-    history: readings::History,
-    rates: speed::Rates,
-    /// One bit for each force group that is switched off.
-    silenced_groups: u32,
-    /// The sort, if it is not the scene's.
-    binning: Option<crate::Binning>,
-    /// The temperature that the slider's range is laid around.
+    /// By control, the values that it has asked for and that the overview does not show yet.
+    held: HashMap<String, f64>,
+    is_pointer_down: bool,
+    /// The temperature and the volume that the sliders' ranges are laid around.
     usual_temperature: Option<f64>,
+    usual_volume: Option<f64>,
 }
 
 /// All that the panels show and change.
 #[derive(SystemParam)]
 pub(super) struct Viewer<'w> {
+    session: Res<'w, Session>,
+    latest: Res<'w, Latest>,
+    records: Res<'w, Records>,
+    shown: Res<'w, Shown>,
+    tasks: Res<'w, Tasks>,
     panel: ResMut<'w, Panel>,
-    session: ResMut<'w, Session>,
     playback: ResMut<'w, Playback>,
     host: ResMut<'w, HostState>,
     canvas: ResMut<'w, Canvas>,
     touch: ResMut<'w, Touch>,
-    timings: ResMut<'w, Timings>,
-    analysis: ResMut<'w, Analysis>,
+    trails: ResMut<'w, Trails>,
+    wanted: ResMut<'w, Wanted>,
+    actions: MessageWriter<'w, Action>,
+    edits: MessageWriter<'w, Edit>,
 }
 
 impl Viewer<'_> {
-    fn post(&mut self, notice: String) {
-        self.panel.notice = Some((notice, Instant::now()));
+    fn act(&mut self, action: Action) {
+        self.actions.write(action);
     }
 
-    fn keep_records(&mut self) {
-        if self.panel.run.generation != self.session.generation {
-            self.panel.run = RunMemory { generation: self.session.generation, ..RunMemory::default() };
-            self.touch.species = 0;
-        }
-        if let Some(observation) = self.session.observation() {
-            self.panel.run.history.record(observation);
-        }
-        if let Some(simulation) = self.session.peek() {
-            self.panel.run.rates.record(simulation);
-        }
-        if let Some(path) = self.canvas.screenshot.take() {
-            self.post(format!("Saved {}", path.display()));
-        }
-        if let Some(path) = self.session.take_saved() {
-            // A scene has no way to switch a group off.
-            let caveat = if self.panel.run.silenced_groups == 0 { "" } else { ", with every force group on" };
-            self.post(format!("Saved {}{caveat}", path.display()));
-        }
+    fn edit(&mut self, edit: impl FnOnce(&mut Simulation) -> Result<()> + Send + Sync + 'static) {
+        self.edits.write(Edit::new(edit));
+    }
+
+    /// Shows a `control` for a value of the simulation, and gives the new value if it was changed. The control keeps that
+    /// until the simulation has caught up, however long its steps take.
+    fn control(&mut self, key: &str, present: f64, control: impl FnOnce(&mut f64) -> bool) -> Option<f64> {
+        let mut value = self.panel.held.get(key).copied().unwrap_or(present);
+        control(&mut value).then(|| self.panel.held.insert(key.to_owned(), value)).map(|_| value)
+    }
+
+    /// The same for a switch.
+    fn switch(&mut self, key: &str, present: bool, control: impl FnOnce(&mut bool) -> bool) -> Option<bool> {
+        let changed = self.control(key, present.into(), |value| {
+            let mut is_on = *value != 0.0;
+            let changed = control(&mut is_on);
+            *value = is_on.into();
+            changed
+        });
+        changed.map(|value| value != 0.0)
     }
 }
 
 /// Adds what the panels keep, but not [`show`], which needs a window.
 pub(super) fn plugin(app: &mut App) {
+    app.world_mut().get_resource_or_init::<Playback>().rewindable = true;
     app.init_resource::<Panel>()
+        .init_resource::<Records>()
         .init_resource::<Touch>()
-        .init_resource::<Analysis>()
-        .add_systems(Update, open_dropped_files);
+        .init_resource::<Trails>()
+        .add_systems(
+            Update,
+            (
+                open_dropped_files.before(SimulationSystems::Edit),
+                touch::apply.in_set(SimulationSystems::Edit),
+                (catch_up, records::keep, trails::extend).after(canvas::exchange).in_set(SimulationSystems::Draw),
+            ),
+        );
+}
+
+fn catch_up(
+    mut panel: ResMut<Panel>,
+    mut touch: ResMut<Touch>,
+    latest: Res<Latest>,
+    mut started: MessageReader<SceneStarted>,
+    mut notices: MessageReader<Notice>,
+) {
+    if started.read().count() > 0 {
+        (panel.usual_temperature, panel.usual_volume, touch.species) = Default::default();
+    }
+    if latest.is_settled && !panel.is_pointer_down {
+        panel.held.clear();
+    }
+    notices.read().last().into_iter().for_each(|notice| panel.notice = Some((notice.0.clone(), Instant::now())));
 }
 
 pub(super) fn show(mut contexts: EguiContexts, viewer: Viewer) {
-    let texture = contexts.add_image(EguiTextureHandle::Weak(viewer.canvas.image.id()));
+    let texture = viewer.shown.image.as_ref().map(|image| contexts.add_image(EguiTextureHandle::Weak(image.id())));
     if let Ok(context) = contexts.ctx_mut() {
         lay_out(context, viewer, texture);
     }
 }
 
-fn lay_out(context: &egui::Context, mut viewer: Viewer, texture: egui::TextureId) {
+fn lay_out(context: &egui::Context, mut viewer: Viewer, texture: Option<egui::TextureId>) {
     if !std::mem::replace(&mut viewer.panel.styled, true) {
         // The first pass does not know the size of the window yet.
+        context.request_repaint();
         return style::apply(context);
     }
-    if context.input(|input| {
-        input.pointer.any_down()
-            || input.pointer.delta() != egui::Vec2::ZERO
-            || input.is_scrolling()
-            || !input.keys_down.is_empty()
-    }) {
-        viewer.playback.last_input = Some(Instant::now());
-    }
-    viewer.keep_records();
+    viewer.panel.is_pointer_down = context.input(|input| input.pointer.any_down());
     shortcuts::handle(context, &mut viewer);
     // The sections that are open ask again.
-    (viewer.timings.wanted, viewer.analysis.wanted) = (false, false);
+    (viewer.wanted.times_passes, viewer.wanted.analyzes) = (false, false);
 
+    let overview = viewer.latest.overview.clone();
     let root = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.viewport_rect());
     let mut ui = egui::Ui::new(context.clone(), "jostle".into(), root);
+    // A narrow window keeps its room for the picture.
+    let is_narrow = ui.available_width() <= CONTROLS_WIDTH + READINGS_WIDTH + NARROWEST_PICTURE;
     if !viewer.panel.hidden {
         side(&mut ui, egui::Panel::left("controls").exact_size(CONTROLS_WIDTH), |ui| {
             scenes::show(ui, &mut viewer);
-            controls::show(ui, &mut viewer);
-            style::section(ui, "Physics", true, |ui| physics::show(ui, &mut viewer));
-            style::section(ui, "Forces", true, |ui| forces::show(ui, &mut viewer));
-            style::section(ui, "Picture", true, |ui| appearance::show(ui, &mut viewer));
+            controls::show_playback(ui, &mut viewer);
+            if is_narrow {
+                ui.horizontal(|ui| {
+                    ui.selectable_value(&mut viewer.panel.shows_readings, false, "Controls");
+                    ui.selectable_value(&mut viewer.panel.shows_readings, true, "Readings");
+                });
+            }
+            match &overview {
+                Some(_) if is_narrow && viewer.panel.shows_readings => show_readings(ui, &mut viewer),
+                Some(overview) => show_controls(ui, &mut viewer, overview),
+                None => {}
+            }
         });
     }
-    // A narrow window keeps its room for the picture.
-    if !viewer.panel.hidden && ui.available_width() > READINGS_WIDTH + NARROWEST_PICTURE {
-        side(&mut ui, egui::Panel::right("readings").exact_size(READINGS_WIDTH), |ui| {
-            readings::show(ui, &mut viewer);
-            speed::show(ui, &mut viewer);
-        });
+    if !viewer.panel.hidden && !is_narrow {
+        side(&mut ui, egui::Panel::right("readings").exact_size(READINGS_WIDTH), |ui| show_readings(ui, &mut viewer));
     }
-    viewport::show(&mut ui, &mut viewer, texture);
+    let picture = viewport::show(&mut ui, &mut viewer, overview.as_ref(), texture);
+    if let Some(overview) = overview.filter(|_| !viewer.panel.hidden) {
+        timeline::show(context, picture, &mut viewer, &overview);
+        if is_narrow && !viewer.panel.shows_readings {
+            readings::show_main(context, picture, &viewer);
+        }
+    }
     scenes::show_dialog(context, &mut viewer);
     shortcuts::show_list(context, &mut viewer.panel.shows_keys);
+}
+
+fn show_controls(ui: &mut egui::Ui, viewer: &mut Viewer, overview: &Overview) {
+    controls::show(ui, viewer, overview);
+    about::show(ui, viewer, overview);
+    if !overview.timeline.is_trajectory {
+        style::section(ui, "Physics", true, |ui| physics::show(ui, viewer, overview));
+        style::section(ui, "Forces", true, |ui| forces::show(ui, viewer, overview));
+    }
+    style::section(ui, "Picture", true, |ui| appearance::show(ui, viewer, overview));
+}
+
+fn show_readings(ui: &mut egui::Ui, viewer: &mut Viewer) {
+    readings::show(ui, viewer);
+    speed::show(ui, viewer);
 }
 
 fn side(ui: &mut egui::Ui, panel: egui::Panel, contents: impl FnOnce(&mut egui::Ui)) {
@@ -163,10 +221,10 @@ fn side(ui: &mut egui::Ui, panel: egui::Panel, contents: impl FnOnce(&mut egui::
         .show(ui, |ui| egui::ScrollArea::vertical().auto_shrink(false).show(ui, contents));
 }
 
-fn open_dropped_files(mut drops: MessageReader<FileDragAndDrop>, mut session: ResMut<Session>) {
+fn open_dropped_files(mut drops: MessageReader<FileDragAndDrop>, mut actions: MessageWriter<Action>) {
     for drop in drops.read() {
         if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop {
-            session.open(path_buf);
+            actions.write(Action::Open(path_buf.clone()));
         }
     }
 }

@@ -1,138 +1,205 @@
-//! Energies, temperature, pressure, the virial and the structure, as numbers and plots.
+//! Energies, temperature, pressure, variables, the virial and the structure, as numbers and plots.
 
-use std::collections::VecDeque;
-
-use bevy_egui::egui::{self, Color32, Ui};
-use egui_plot::{GridInput, GridMark, Line, Plot};
+use bevy_egui::egui::{self, Align2, Color32, Rect, Ui};
 
 use super::Viewer;
-use super::style::{BRIGHT, number, reading, section, series_color};
+use super::plots::{Curve, plot};
+use super::records::Figures;
+use super::style::{BRIGHT, reading, section, series_color, steady};
+use super::units::{Symbols, quantity, titled};
 use crate::measure::TENSOR_COMPONENTS;
 use crate::simulation::Observation;
 
-const HISTORY: usize = 600;
-
-/// The latest observations, one for each step that ended a frame.
-#[derive(Default)]
-pub(super) struct History(VecDeque<Observation>);
-
-impl History {
-    pub fn record(&mut self, observation: &Observation) {
-        self.0.pop_back_if(|last| last.step == observation.step);
-        self.0.push_back(observation.clone());
-        if self.0.len() > HISTORY {
-            self.0.pop_front();
-        }
-    }
-
-    fn curve(&self, name: &str, color: Color32, value: impl Fn(&Observation) -> Option<f64>) -> Curve {
-        let points = self.0.iter().filter_map(|seen| Some([seen.step as f64, value(seen)?])).collect();
-        Curve { name: name.to_owned(), color, points }
-    }
-}
-
-struct Curve {
-    name: String,
+/// Something that each observation may hold.
+struct Series<'a> {
+    name: &'a str,
     color: Color32,
-    points: Vec<[f64; 2]>,
+    value: Box<Reader<'a>>,
 }
 
-impl Curve {
-    fn show_latest(&self, ui: &mut Ui) {
-        let latest = self.points.last().map_or(String::new(), |point| number(point[1], 6));
-        reading(ui, Some(self.color), &self.name, &latest);
+type Reader<'a> = dyn Fn(&Observation) -> Option<f64> + 'a;
+
+fn series<'a>(name: &'a str, color: Color32, value: impl Fn(&Observation) -> Option<f64> + 'a) -> Series<'a> {
+    Series { name, color, value: Box::new(value) }
+}
+
+/// The recent observations, and the one whose figures are shown.
+struct Readings<'a> {
+    history: Vec<&'a Observation>,
+    figures: &'a Figures,
+    units: Symbols,
+}
+
+impl<'a> Readings<'a> {
+    fn new(viewer: &'a Viewer) -> Option<Self> {
+        let (figures, step) = (viewer.records.figures.as_ref()?, viewer.latest.overview.as_ref()?.step);
+        Some(Self {
+            history: viewer.records.history(step).collect(),
+            figures,
+            units: Symbols::of(&figures.overview.description.system),
+        })
+    }
+
+    /// The decimals follow the largest recent value, so that they do not come and go.
+    fn show_figure(&self, ui: &mut Ui, series: &Series, has_dot: bool, unit: &str) {
+        let Some(value) = self.figures.observation.as_ref().and_then(&series.value) else { return };
+        let largest = self
+            .history
+            .iter()
+            .filter_map(|seen| (series.value)(seen))
+            .fold(value.abs(), |most, own| own.abs().max(most));
+        reading(ui, has_dot.then_some(series.color), series.name, &format!("{} {unit}", steady(value, largest, 5)));
+    }
+
+    /// Against the time, or against the step where no time passes.
+    fn show_plot(&self, ui: &mut Ui, height: f32, all: &[Series], unit: &str) {
+        let has_time = self.history.first().map(|first| first.time) != self.history.last().map(|last| last.time);
+        let curve = |series: &Series| {
+            let point = |seen: &&Observation| {
+                Some([if has_time { seen.time } else { seen.step as f64 }, (series.value)(seen)?])
+            };
+            Curve { color: series.color, points: self.history.iter().filter_map(point).collect() }
+        };
+        let x_title = if has_time { titled("time", &self.units.time) } else { "step".into() };
+        plot(ui, all[0].name, height, [&x_title, unit], all.iter().map(curve).collect());
+    }
+
+    fn show_chart(&self, ui: &mut Ui, height: f32, all: &[Series], unit: &str) {
+        all.iter().for_each(|series| self.show_figure(ui, series, true, unit));
+        self.show_plot(ui, height, all, unit);
+    }
+
+    fn show_clock(&self, ui: &mut Ui) {
+        let Figures { overview, observation, .. } = self.figures;
+        let (step, time) = observation.as_ref().map_or((overview.step, overview.time), |seen| (seen.step, seen.time));
+        reading(ui, None, "Step", &step.to_string());
+        reading(ui, None, "Time", &quantity(time, 6, &self.units.time));
+    }
+
+    /// Whether the particles have forces and velocities, as those of a file may not.
+    fn has(&self) -> (bool, bool) {
+        let is_run = !self.figures.overview.timeline.is_trajectory;
+        (is_run, is_run || self.figures.observation.as_ref().is_some_and(|seen| seen.kinetic > 0.0))
     }
 }
 
-/// Up to four round values, which is what a low plot has room for.
-fn round_marks(input: GridInput) -> Vec<GridMark> {
-    let (low, high) = input.bounds;
-    let least = (high - low) / 3.6;
-    let decade = 10_f64.powf(least.log10().floor());
-    let mut steps = [1.0, 2.0, 2.5, 4.0, 5.0].into_iter().map(|digit| digit * decade);
-    let step_size = steps.find(|&step| step >= least).unwrap_or(10.0 * decade);
-    let marks =
-        (0..5).map(|index| GridMark { value: ((low / step_size).ceil() + f64::from(index)) * step_size, step_size });
-    marks.filter(|mark| mark.value <= high).collect()
+fn total() -> Series<'static> {
+    series("Total", BRIGHT, |seen| Some(seen.total))
 }
 
-fn plot(ui: &mut Ui, name: &str, height: f32, with_x_axis: bool, curves: Vec<Curve>) {
-    let plot = Plot::new(name).height(height).show_axes([with_x_axis, true]).show_grid([false, true]);
-    let plot = plot
-        .grid_color(Color32::from_gray(70))
-        .x_grid_spacer(round_marks)
-        .y_grid_spacer(round_marks)
-        .grid_spacing(8.0..=60.0)
-        .sense(egui::Sense::hover());
-    let y_axis = egui_plot::AxisHints::new_y().min_thickness(44.0).label_spacing(6.0..=8.0);
-    let y_axis = y_axis.tick_label_font(egui::FontId::proportional(9.5)).formatter(|mark, _| {
-        if mark.value.abs() < 1e6 { format!("{}", mark.value as f32) } else { format!("{:e}", mark.value as f32) }
-    });
-    plot.custom_y_axes(vec![y_axis]).allow_scroll(false).allow_zoom(false).allow_drag(false).show(ui, |plot| {
-        for Curve { name, color, points } in curves {
-            plot.line(Line::new(name, points).color(color).width(1.4));
-        }
-    });
+fn temperature() -> Series<'static> {
+    series("Temperature", series_color(3), |seen| Some(seen.temperature))
 }
 
-/// A plot against the step, under the latest value of each curve.
-fn chart(ui: &mut Ui, name: &str, height: f32, curves: Vec<Curve>) {
-    for curve in &curves {
-        curve.show_latest(ui);
-    }
-    plot(ui, name, height, false, curves);
+fn pressure() -> Series<'static> {
+    series("Pressure", series_color(6), |seen| Some(seen.pressure))
+}
+
+/// The main readings in a corner of the `picture`, for a window that has no room for their panel.
+pub(super) fn show_main(context: &egui::Context, picture: Rect, viewer: &Viewer) {
+    let Some(readings) = Readings::new(viewer) else { return };
+    let area = egui::Area::new("main readings".into()).pivot(Align2::RIGHT_TOP).interactable(false).fade_in(false);
+    area.order(egui::Order::Background).fixed_pos(picture.right_top() + egui::vec2(-8.0, 8.0)).show(context, |ui| {
+        super::style::overlay(ui).show(ui, |ui| {
+            ui.set_width(205.0);
+            readings.show_clock(ui);
+            let (Symbols { temperature: kelvin, pressure: bar, energy, .. }, (has_forces, moves)) =
+                (&readings.units, readings.has());
+            let all = [
+                (temperature(), kelvin, moves),
+                (pressure(), bar, has_forces),
+                (Series { name: "Energy", ..total() }, energy, has_forces),
+            ];
+            all.iter().filter(|own| own.2).for_each(|(series, unit, _)| readings.show_figure(ui, series, false, unit));
+        });
+    });
 }
 
 pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
-    let particles = viewer.session.peek().map_or(0, |simulation| simulation.description().len());
-    let history = &viewer.panel.run.history;
-    let Some(latest) = history.0.back() else { return };
-    reading(ui, None, "Particles", &particles.to_string());
-    reading(ui, None, "Step", &latest.step.to_string());
-    reading(ui, None, "Time", &number(latest.time, 6));
-    section(ui, "Energy", true, |ui| {
-        let mut curves = vec![
-            history.curve("Total", BRIGHT, |seen| Some(seen.total)),
-            history.curve("Kinetic", series_color(1), |seen| Some(seen.kinetic)),
-            history.curve("Potential", series_color(0), |seen| Some(seen.potential)),
-        ];
-        // A lone term is the potential.
-        for (index, name) in latest.terms.keys().enumerate().filter(|_| latest.terms.len() > 1) {
-            curves.push(history.curve(name, series_color(2 + index), |seen| seen.terms.get(name).copied()));
-        }
-        chart(ui, "energy", 84.0, curves);
-    });
-    section(ui, "Temperature and pressure", true, |ui| {
-        chart(
-            ui,
-            "temperature",
-            44.0,
-            vec![history.curve("Temperature", series_color(3), |seen| Some(seen.temperature))],
-        );
-        chart(ui, "pressure", 44.0, vec![history.curve("Pressure", series_color(6), |seen| Some(seen.pressure))]);
-    });
-    section(ui, "Virial", true, |ui| {
-        let curve = |index: usize| {
-            history.curve(TENSOR_COMPONENTS[index], series_color(index), |seen| Some(seen.virial[index]))
-        };
-        let curves: Vec<Curve> = (0..6).map(curve).collect();
-        ui.columns(2, |columns| {
-            curves.iter().enumerate().for_each(|(index, curve)| curve.show_latest(&mut columns[index / 3]))
+    let Some(readings) = Readings::new(viewer) else { return };
+    let (Figures { overview, observation, .. }, units, (has_forces, moves)) =
+        (readings.figures, &readings.units, readings.has());
+    let system = &overview.description.system;
+    reading(ui, None, "Particles", &system.len().to_string());
+    readings.show_clock(ui);
+    let volume = overview.bounds.volume(system.dimensions);
+    reading(ui, None, if system.dimensions == 2 { "Area" } else { "Volume" }, &quantity(volume, 5, &units.volume));
+
+    if let Some(seen) = observation.as_ref().filter(|seen| !seen.variables.is_empty()) {
+        section(ui, "Variables", true, |ui| {
+            for (index, name) in seen.variables.keys().enumerate() {
+                let unit = system.variables.formulas.get(name).map_or("", |formula| units.of_variable(formula));
+                readings.show_chart(
+                    ui,
+                    44.0,
+                    &[series(name, series_color(index), |seen| seen.variables.get(name).copied())],
+                    unit,
+                );
+            }
         });
-        plot(ui, "virial", 56.0, false, curves);
-    });
-    section(ui, "Structure", false, |ui| {
-        viewer.analysis.wanted = true;
-        let analysis = &viewer.analysis;
-        for (name, color, points) in [("g(r)", 2, &analysis.pair_distribution), ("Speeds", 1, &analysis.speeds)] {
-            ui.label(name);
+    }
+    if let Some(seen) = observation.as_ref().filter(|_| has_forces) {
+        section(ui, "Energy", true, |ui| {
+            let mut all = vec![
+                total(),
+                series("Kinetic", series_color(1), |seen| Some(seen.kinetic)),
+                series("Potential", series_color(0), |seen| Some(seen.potential)),
+            ];
+            // A lone term is the potential.
+            for (index, name) in seen.terms.keys().enumerate().filter(|_| seen.terms.len() > 1) {
+                all.push(series(name, series_color(2 + index), |seen| seen.terms.get(name).copied()));
+            }
+            readings.show_chart(ui, 76.0, &all, &units.energy);
+        });
+        section(ui, "Temperature and pressure", true, |ui| {
+            readings.show_chart(ui, 44.0, &[temperature()], &units.temperature);
+            readings.show_chart(ui, 44.0, &[pressure()], &units.pressure);
+        });
+        section(ui, "Virial", true, |ui| {
+            let component = |index: usize| {
+                series(TENSOR_COMPONENTS[index], series_color(index), move |seen| Some(seen.virial[index]))
+            };
+            let all: Vec<Series> = (0..6).map(component).collect();
+            // A long unit leaves no room for two columns.
+            let columns = if units.energy.chars().count() > 2 { 1 } else { 2 };
+            ui.columns(columns, |uis| {
+                all.iter().enumerate().for_each(|(index, own)| {
+                    readings.show_figure(&mut uis[index * columns / 6], own, true, &units.energy)
+                });
+            });
+            readings.show_plot(ui, 50.0, &all, &units.energy);
+        });
+    } else if moves {
+        section(ui, "Temperature", true, |ui| readings.show_chart(ui, 60.0, &[temperature()], &units.temperature));
+    }
+
+    let mut is_open = false;
+    section(ui, "Structure and speeds", false, |ui| {
+        let (curves, curve) =
+            (&viewer.latest.curves, |color, points: &Vec<[f64; 2]>| Curve { color, points: points.clone() });
+        is_open = true;
+        plot(
+            ui,
+            "g(r)",
+            90.0,
+            [&titled("r", &units.length), "g(r)"],
+            vec![curve(series_color(2), &curves.pair_distribution)],
+        );
+        if moves {
+            reading(ui, Some(series_color(1)), "Speeds", "");
+            if !curves.maxwell.is_empty() {
+                reading(ui, Some(BRIGHT), "Maxwell's, at this temperature", "");
+            }
+            let axes = [titled("speed", &units.speed), format!("probability ({}/{})", units.time, units.length)];
             plot(
                 ui,
-                name,
-                100.0,
-                true,
-                vec![Curve { name: name.to_owned(), color: series_color(color), points: points.clone() }],
+                "speeds",
+                90.0,
+                [&axes[0], &axes[1]],
+                vec![curve(series_color(1), &curves.speeds), curve(BRIGHT, &curves.maxwell)],
             );
         }
     });
+    drop(readings);
+    viewer.wanted.analyzes = is_open;
 }

@@ -5,19 +5,19 @@ use egui_file_dialog::{DialogMode, DialogState, FileDialog};
 
 use super::Viewer;
 use super::style::BRIGHT;
-use crate::picture::Look;
 use crate::scene::{GalleryScene, gallery};
-use crate::viewer::Pace;
-use crate::viewer::canvas::Canvas;
+use crate::viewer::Action;
 
 pub(super) struct Files {
     gallery: Vec<GalleryScene>,
     dialog: FileDialog,
+    /// The key that opened the dialog, for as long as it is down.
+    pub opened_by: Option<egui::Key>,
 }
 
 impl Default for Files {
     fn default() -> Self {
-        Self { gallery: gallery(), dialog: FileDialog::new().default_file_name("saved.ron") }
+        Self { gallery: gallery(), dialog: FileDialog::new().default_file_name("saved.ron"), opened_by: None }
     }
 }
 
@@ -40,7 +40,7 @@ pub(super) fn browse(viewer: &mut Viewer, offset: isize) {
     let (gallery, title) = (&viewer.panel.files.gallery, viewer.session.scene().map(|scene| scene.title.as_str()));
     let next = gallery.iter().position(|scene| Some(scene.title) == title).map_or(0, |index| index as isize + offset);
     if let Some(&scene) = gallery.get(next.rem_euclid(gallery.len().max(1) as isize) as usize) {
-        viewer.session.open_built_in(scene);
+        viewer.act(Action::OpenBuiltIn(scene));
     }
 }
 
@@ -52,7 +52,7 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
             if ui.button("Save").on_hover_text("Save the present state as a scene").clicked() {
                 viewer.panel.files.ask_to_save();
             }
-            if ui.button("Open").on_hover_text("Open a scene, or drop one on the window").clicked() {
+            if ui.button("Open").on_hover_text("Open a scene or a trajectory, or drop one on the window").clicked() {
                 viewer.panel.files.ask_to_open();
             }
         });
@@ -62,7 +62,7 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
     list.selected_text(&title).show_ui(ui, |ui| {
         for &scene in &viewer.panel.files.gallery {
             if ui.selectable_label(scene.title == title, scene.title).clicked() {
-                viewer.session.open_built_in(scene);
+                viewer.actions.write(Action::OpenBuiltIn(scene));
             }
         }
     });
@@ -75,22 +75,8 @@ pub(super) fn show_dialog(context: &egui::Context, viewer: &mut Viewer) {
     let dialog = &mut viewer.panel.files.dialog;
     dialog.update(context);
     match (dialog.mode(), dialog.take_picked()) {
-        (DialogMode::SaveFile, Some(path)) => {
-            viewer.session.save(path, present_view(viewer.canvas.as_ref(), viewer.playback.pace))
-        }
-        (_, Some(path)) => viewer.session.open(path),
+        (DialogMode::SaveFile, Some(path)) => viewer.act(Action::Save(path)),
+        (_, Some(path)) => viewer.act(Action::Open(path)),
         (_, None) => {}
     }
-}
-
-/// The panel's settings, with the camera's direction and the pace as they are now.
-pub(super) fn present_view(canvas: &Canvas, pace: Pace) -> Look {
-    let mut look = canvas.look.clone();
-    if !canvas.camera.flat {
-        look.angles = canvas.camera.angles();
-    }
-    if let Pace::AtMost(steps @ 1..) = pace {
-        look.steps_per_frame = Some(steps);
-    }
-    look
 }

@@ -1,6 +1,6 @@
 //! Where the time and the memory go.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bevy_egui::egui::{self, RichText, Ui};
 use indexmap::IndexMap;
@@ -9,90 +9,72 @@ use super::Viewer;
 use super::style::{bytes, choice, number, reading, row, section, series_color};
 use crate::backend::Binning;
 use crate::gpu::StageTimes;
-use crate::simulation::Simulation;
+use crate::simulation::Device;
 
-/// Counts per second, measured about once a second.
-#[derive(Default)]
-pub(super) struct Rates {
-    /// When the present interval began, with the step, the rebuilds and the bytes uploaded by then.
-    start: Option<(Instant, [u64; 3])>,
-    frames: u32,
-    frames_per_second: f64,
-    steps_per_second: f64,
-    rebuild_interval: Option<f64>,
-    /// The steps since the last interval that held a rebuild.
-    unrebuilt_steps: f64,
-    bytes_per_frame: f64,
-}
-
-impl Rates {
-    pub fn record(&mut self, simulation: &Simulation) {
-        self.frames += 1;
-        if self.start.is_some_and(|(then, _)| then.elapsed() < Duration::from_secs(1)) {
-            return;
-        }
-        let statistics = simulation.statistics();
-        let now = [simulation.step(), statistics.rebuilds, statistics.bytes_uploaded];
-        let frames = f64::from(std::mem::take(&mut self.frames));
-        if let Some((then, before)) = self.start.replace((Instant::now(), now)) {
-            let [steps, rebuilds, uploaded] = [0, 1, 2].map(|count| now[count].saturating_sub(before[count]) as f64);
-            let seconds = then.elapsed().as_secs_f64();
-            (self.frames_per_second, self.steps_per_second) = (frames / seconds, steps / seconds);
-            self.bytes_per_frame = uploaded / frames;
-            self.unrebuilt_steps += steps;
-            if rebuilds > 0.0 && self.unrebuilt_steps > 0.0 {
-                self.rebuild_interval = Some(std::mem::take(&mut self.unrebuilt_steps) / rebuilds);
-            }
-        }
-    }
-}
-
-fn milliseconds(time: Duration) -> f64 {
-    1e3 * time.as_secs_f64()
-}
+const SORTS: [Binning; 4] = [Binning::Auto, Binning::Radix, Binning::Bucket, Binning::Merge];
 
 pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
-    let Some(simulation) = viewer.session.peek() else { return };
-    let (statistics, particles) = (simulation.statistics(), simulation.description().len());
-    let device = format!("{}, {} precision", simulation.device().name(), simulation.precision().name());
-    section(ui, "Time per step", true, |ui| {
-        viewer.timings.wanted = true;
-        let mut binning =
-            viewer.panel.run.binning.or(viewer.session.scene().map(|scene| scene.binning)).unwrap_or_default();
-        if choice(ui, "Sort", &mut binning, &[Binning::Auto, Binning::Radix, Binning::Bucket, Binning::Merge]) {
-            viewer.panel.run.binning = Some(binning);
-            viewer.session.edit(move |simulation| simulation.set_binning(binning));
-            viewer.timings.forget_passes();
-        }
-        passes(ui, &viewer.timings.passes());
-    });
+    let Some((overview, [upload, read_back, drawing])) =
+        viewer.records.figures.as_ref().map(|own| (own.overview.clone(), own.times))
+    else {
+        return;
+    };
+    let (statistics, particles) = (&overview.statistics, overview.description.system.len());
+    if overview.stage.is_some() {
+        section(ui, "Time per step", true, |ui| {
+            viewer.wanted.times_passes = true;
+            if matches!(viewer.session.device(), Device::Gpu(_)) {
+                choose_sort(ui, viewer);
+            }
+            passes(ui, &overview.passes);
+        });
+    }
     section(ui, "Speed and transfers", true, |ui| {
-        let (rates, last) = (&viewer.panel.run.rates, viewer.timings.last);
-        reading(ui, None, "Steps per second", &number(rates.steps_per_second, 3));
-        reading(ui, None, "Frames per second", &number(rates.frames_per_second, 2));
-        reading(
-            ui,
-            None,
-            "Steps between rebuilds",
-            &rates.rebuild_interval.map_or("-".into(), |steps| number(steps, 3)),
-        );
-        for (name, time) in [
-            ("Upload", last.upload),
-            ("Read-back", last.read_back),
-            ("Energies", last.observing),
-            ("Drawing", viewer.canvas.draw_time),
-        ] {
-            reading(ui, None, &format!("{name} per frame"), &format!("{:.2} ms", milliseconds(time)));
+        let rates = &viewer.records.rates;
+        if overview.stage.is_some() {
+            reading(ui, None, "Steps per second", &number(rates.steps_per_second, 3));
+            reading(
+                ui,
+                None,
+                "Steps between rebuilds",
+                &rates.rebuild_interval.map_or("-".into(), |steps| number(steps, 3)),
+            );
         }
-        reading(ui, None, "Uploaded per frame", &bytes(rates.bytes_per_frame));
+        reading(ui, None, "Pictures per second", &number(rates.pictures_per_second, 2));
+        let milliseconds = |time: Duration| format!("{:.2} ms", 1e3 * time.as_secs_f64());
+        reading(ui, None, "A picture", &milliseconds(drawing));
+        reading(ui, None, "The energies", &milliseconds(overview.observing));
+        if upload + read_back > Duration::ZERO {
+            reading(ui, None, "Upload per frame", &milliseconds(upload));
+            reading(ui, None, "Read-back per frame", &milliseconds(read_back));
+        }
+        reading(ui, None, "Uploaded per second", &bytes(rates.bytes_per_second));
         reading(ui, None, "Uploaded in all", &bytes(statistics.bytes_uploaded as f64));
-        row(ui, "Host-driven", |ui| ui.checkbox(&mut viewer.host.enabled, "Copy particles every frame"));
-        ui.label(RichText::new(device).weak().small());
+        let mut is_enabled = viewer.host.enabled;
+        if row(ui, "Host-driven", |ui| ui.checkbox(&mut is_enabled, "Copy particles every frame").changed()) {
+            viewer.host.enabled = is_enabled;
+        }
+        ui.label(
+            RichText::new(format!("{}, {} precision", viewer.session.device().name(), overview.precision.name()))
+                .weak()
+                .small(),
+        );
     });
     section(ui, "Memory", false, |ui| {
         memory(ui, "On the device", &statistics.device_bytes, particles);
         memory(ui, "On the host", &statistics.host_bytes, particles);
     });
+}
+
+fn choose_sort(ui: &mut Ui, viewer: &mut Viewer) {
+    let present = viewer.latest.overview.as_ref().map_or(Binning::Auto, |overview| overview.binning);
+    let chosen = viewer.control("sort", (present as usize) as f64, |number| {
+        let mut sort = SORTS[*number as usize];
+        let changed = choice(ui, "Sort", &mut sort, &SORTS);
+        *number = (sort as usize) as f64;
+        changed
+    });
+    chosen.into_iter().for_each(|number| viewer.edit(move |simulation| simulation.set_binning(SORTS[number as usize])));
 }
 
 /// A stacked bar, and a table in the same colours.

@@ -17,6 +17,8 @@ pub(super) fn apply(context: &egui::Context) {
         style.spacing.item_spacing = egui::vec2(6.0, 4.0);
         style.spacing.button_padding = egui::vec2(6.0, 2.0);
         style.spacing.slider_width = 104.0;
+        // A slow adapter would spend whole frames on each fold.
+        style.animation_time = 0.0;
         style.spacing.combo_height = 480.0;
         // A scroll bar would otherwise lie over the last digit of each reading.
         style.spacing.scroll.floating_allocated_width = 6.0;
@@ -56,6 +58,25 @@ pub(super) fn section(ui: &mut Ui, title: &str, open: bool, contents: impl FnOnc
     egui::CollapsingHeader::new(RichText::new(title).color(BRIGHT)).default_open(open).show_unindented(ui, contents);
 }
 
+/// The backing of what lies over the picture.
+pub(super) fn overlay(ui: &Ui) -> egui::Frame {
+    egui::Frame::new().fill(ui.visuals().extreme_bg_color.gamma_multiply(0.85)).corner_radius(5).inner_margin(6)
+}
+
+/// Buttons of equal width that fill a row, each with whether it is selected and whether it is enabled. Gives the place
+/// of the one that was clicked.
+pub(super) fn buttons(ui: &mut Ui, buttons: &[(&str, bool, bool)]) -> Option<usize> {
+    let gaps = (buttons.len() - 1) as f32 * ui.spacing().item_spacing.x;
+    let size = egui::vec2(((ui.available_width() - gaps) / buttons.len() as f32).floor(), 22.0);
+    let button = |ui: &mut Ui, &(text, is_selected, is_enabled): &(&str, bool, bool)| {
+        ui.add_enabled_ui(is_enabled, |ui| ui.add_sized(size, egui::Button::new(text).selected(is_selected)))
+            .inner
+            .clicked()
+    };
+    let clicked: Vec<bool> = ui.horizontal(|ui| buttons.iter().map(|own| button(ui, own)).collect()).inner;
+    clicked.into_iter().position(|is_clicked| is_clicked)
+}
+
 /// A label, with widgets to its right.
 pub(super) fn row<R>(ui: &mut Ui, label: &str, widgets: impl FnOnce(&mut Ui) -> R) -> R {
     let labelled = |ui: &mut Ui| {
@@ -71,10 +92,20 @@ pub(super) fn row<R>(ui: &mut Ui, label: &str, widgets: impl FnOnce(&mut Ui) -> 
 
 /// A labelled slider that leaves a value outside its range alone. Gives whether it was moved.
 pub(super) fn slider(ui: &mut Ui, label: &str, slider: egui::Slider) -> bool {
+    slider_in(ui, label, "", slider)
+}
+
+/// The same for a number with a `unit`.
+pub(super) fn slider_in(ui: &mut Ui, label: &str, unit: &str, slider: egui::Slider) -> bool {
     let slider = slider.clamping(egui::SliderClamping::Edits);
     // The first digits of a typed temperature or time step must not reach the run.
     let slider = slider.update_while_editing(false).custom_formatter(|value, _| number(value, 3));
-    row(ui, label, |ui| ui.add(slider).changed())
+    row(ui, label, |ui| {
+        if !unit.is_empty() {
+            ui.spacing_mut().slider_width = 86.0;
+        }
+        ui.add(slider.suffix(if unit.is_empty() { String::new() } else { format!(" {unit}") })).changed()
+    })
 }
 
 /// A labelled list to choose from. Gives whether the choice changed.
@@ -106,10 +137,15 @@ pub(super) fn reading(ui: &mut Ui, dot: Option<Color32>, name: &str, value: &str
 
 /// `value` to so many significant digits.
 pub(super) fn number(value: f64, digits: usize) -> String {
-    match value.abs() {
+    steady(value, value.abs(), digits)
+}
+
+/// `value` with the decimals that give `largest` so many significant digits.
+pub(super) fn steady(value: f64, largest: f64, digits: usize) -> String {
+    match largest {
         0.0 => "0".to_owned(),
         1e-3..1e7 => {
-            let decimals = (digits as f64 - 1.0 - value.abs().log10().floor()).max(0.0) as usize;
+            let decimals = (digits as f64 - 1.0 - largest.log10().floor()).max(0.0) as usize;
             format!("{value:.decimals$}")
         }
         _ => format!("{value:.*e}", digits - 1),

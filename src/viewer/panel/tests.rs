@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bevy::ecs::system::RunSystemOnce;
-use bevy::prelude::{App, Assets, Entity, Image, MinimalPlugins, Mut};
+use bevy::prelude::{App, Entity, IntoScheduleConfigs, MinimalPlugins, Mut, Update};
 use bevy::window::FileDragAndDrop;
 use bevy_egui::egui::{self, Event, Key, Modifiers, Pos2};
 
@@ -11,8 +11,8 @@ use super::Viewer;
 use crate::scene::Scene;
 use crate::simulation::{Device, Observation};
 use crate::system::{Dynamics, Stage};
-use crate::viewer::canvas::Canvas;
-use crate::viewer::{Playback, Session, SimulationPlugin};
+use crate::viewer::canvas::{Canvas, Shown, adopt_view};
+use crate::viewer::{Playback, Session, SimulationPlugin, SimulationSystems};
 
 /// A right angle with arms of 1.5, whose ends are out of each other's reach.
 const CORNER: &str = r#"(
@@ -23,8 +23,8 @@ const CORNER: &str = r#"(
     )],
     forces: [
         LennardJones(cutoff: 2, coeffs: { ("A", "A"): (epsilon: 1, sigma: 1) }),
-        HarmonicAngle(group: 1, coeffs: { "a": (k: 2, theta0: 120) }),
-        CustomBonded(group: 2, energy: "lift + 0*distance(p1, p2)", terms: [(atoms: [1, 2])], globals: { "lift": 7 }),
+        HarmonicAngle(coeffs: { "a": (k: 2, theta0: 120) }),
+        CustomBonded(energy: "lift + 0*distance(p1, p2)", terms: [(atoms: [1, 2])], globals: { "lift": 7 }),
     ],
     run: [Npt(steps: 100, dt: 0.001, temperature: 1, tau: 1, pressure: 0.125, tau_p: 1, compressibility: 0.1)],
 )"#;
@@ -32,6 +32,7 @@ const CORNER: &str = r#"(
 struct Desk {
     app: App,
     context: egui::Context,
+    size: egui::Vec2,
     /// The texts of the last frame, each with its middle.
     texts: Vec<(String, Pos2)>,
 }
@@ -42,11 +43,12 @@ impl Desk {
         let mut app = App::new();
         app.add_plugins((MinimalPlugins, SimulationPlugin::default().on(Device::Reference), super::plugin))
             .add_message::<FileDragAndDrop>()
-            .init_resource::<Assets<Image>>()
-            .init_resource::<Canvas>();
+            .init_resource::<Shown>()
+            .init_resource::<Canvas>()
+            .add_systems(Update, adopt_view.in_set(SimulationSystems::Draw));
         app.world_mut().resource_mut::<Playback>().paused = true;
-        let mut desk = Self { app, context: egui::Context::default(), texts: Vec::new() };
-        desk.context.all_styles_mut(|style| style.animation_time = 0.0);
+        let mut desk =
+            Self { app, context: egui::Context::default(), size: egui::vec2(1440.0, 900.0), texts: Vec::new() };
         desk.session().start(Scene::parse(scene, "test.ron").unwrap()).unwrap();
         desk.send([]);
         desk
@@ -63,11 +65,11 @@ impl Desk {
     }
 
     fn stage(&mut self) -> Stage {
-        self.session().peek().unwrap().stage().clone()
+        self.session().live().peek().unwrap().stage().clone()
     }
 
     fn frame(&mut self, events: Vec<Event>) {
-        let screen_rect = Some(egui::Rect::from_min_size(Pos2::ZERO, egui::vec2(1440.0, 900.0)));
+        let screen_rect = Some(egui::Rect::from_min_size(Pos2::ZERO, self.size));
         self.context.begin_pass(egui::RawInput { screen_rect, events, ..Default::default() });
         let context = self.context.clone();
         let lay_out = move |viewer: Viewer| super::lay_out(&context, viewer, Default::default());
@@ -104,6 +106,24 @@ impl Desk {
         self.click_at(self.find(text));
     }
 
+    /// Opens the coefficients of a force.
+    #[track_caller]
+    fn unfold(&mut self, force: &str) {
+        let name = self.find(force);
+        self.click_at(self.texts.iter().find(|(text, at)| text == "Edit" && (at.y - name.y).abs() < 5.0).unwrap().1);
+    }
+
+    /// Takes frames until a text shows.
+    #[track_caller]
+    fn wait_for(&mut self, text: &str) {
+        let start = Instant::now();
+        while self.texts.iter().all(|known| known.0 != text) {
+            assert!(start.elapsed().as_secs() < 60, "no `{text}` in {:?}", self.texts);
+            std::thread::sleep(Duration::from_millis(20));
+            self.frame(Vec::new());
+        }
+    }
+
     /// Types over the number that shows as `old`.
     #[track_caller]
     fn retype(&mut self, old: &str, new: &str) {
@@ -122,12 +142,12 @@ fn assert_near(found: f64, expected: f64) {
 }
 
 #[test]
-fn a_group_is_switched_off_and_on() {
+fn a_force_is_switched_off_and_on() {
     let mut desk = Desk::new(CORNER);
     let all = desk.seen().potential;
-    desk.click("Group 2");
+    desk.click("CustomBonded");
     assert_near(desk.seen().potential, all - 7.0);
-    desk.click("Group 2");
+    desk.click("CustomBonded");
     assert_near(desk.seen().potential, all);
 }
 
@@ -137,11 +157,11 @@ fn coefficients_are_typed_as_in_a_scene() {
     desk.retype("7.000", "-3");
     assert_near(desk.seen().terms["CustomBonded"], -3.0);
 
-    desk.click("HarmonicAngle");
+    desk.unfold("HarmonicAngle");
     desk.retype("120.0", "135");
     assert_near(desk.seen().terms["HarmonicAngle"], 45_f64.to_radians().powi(2));
 
-    desk.click("LennardJones");
+    desk.unfold("LennardJones");
     desk.retype("1.000", "2.5");
     let two_pairs = 2.0 * 4.0 * 2.5 * (1.5_f64.powi(-12) - 1.5_f64.powi(-6));
     assert_near(desk.seen().terms["LennardJones"], two_pairs);
@@ -160,7 +180,7 @@ fn a_global_that_the_stage_ramps_is_shown_and_heeded() {
 #[test]
 fn the_pressure_slider_squeezes_the_box() {
     let mut desk = Desk::new(CORNER);
-    desk.click_at(desk.find("0.125") - egui::vec2(45.0, 0.0));
+    desk.click_at(desk.find("0.125") - egui::vec2(36.0, 0.0));
     let Dynamics::Npt { pressure, .. } = desk.stage().dynamics else { panic!("the stage has changed its kind") };
     assert!(pressure.from == pressure.to && (3.0..=5.0).contains(&pressure.to), "{pressure:?}");
 
@@ -195,9 +215,9 @@ fn a_converged_minimisation_gives_nothing_new_to_draw() {
     let stage = CORNER.lines().find(|line| line.contains("Npt")).unwrap();
     let mut desk = Desk::new(&CORNER.replace(stage, "run: [Minimize(steps: 100, tolerance: 1000)],"));
     desk.click("▶ Play");
-    let revision = desk.session().revision;
+    let changes = desk.session().live().changes();
     desk.send([]);
-    assert_eq!(desk.session().revision, revision);
+    assert_eq!(desk.session().live().changes(), changes);
 }
 
 #[test]
@@ -206,12 +226,7 @@ fn a_dropped_file_is_opened() {
     let path_buf = folder.path().join("dropped.ron");
     std::fs::write(&path_buf, CORNER.replace("Corner", "Dropped")).unwrap();
     desk.app.world_mut().write_message(FileDragAndDrop::DroppedFile { window: Entity::PLACEHOLDER, path_buf });
-    let start = Instant::now();
-    while desk.texts.iter().all(|text| text.0 != "Dropped") {
-        assert!(start.elapsed().as_secs() < 60, "{:?}", desk.session().error());
-        std::thread::sleep(Duration::from_millis(20));
-        desk.frame(Vec::new());
-    }
+    desk.wait_for("Dropped");
 }
 
 #[test]
@@ -219,6 +234,49 @@ fn a_saved_view_has_the_camera_and_the_pace() {
     let mut desk = Desk::new(CORNER);
     let mut canvas = desk.app.world_mut().resource_mut::<Canvas>();
     canvas.camera.orbit(glam::Vec2::new(10_f32.to_radians(), -2_f32.to_radians()));
-    let view = super::scenes::present_view(&canvas, crate::viewer::Pace::AtMost(12));
+    let view = canvas.present_view(crate::viewer::Pace::AtMost(12));
     assert!(glam::Vec2::from(view.angles).abs_diff_eq([42.0, 20.0].into(), 1e-3) && view.steps_per_frame == Some(12));
+}
+
+#[test]
+fn a_small_window_keeps_the_main_readings_with_their_units() {
+    let mut desk = Desk::new(&CORNER.replace("units: Lj", "units: Metal"));
+    desk.size = egui::vec2(800.0, 600.0);
+    desk.send([]);
+    for unit in [" ps", " K", " bar", " eV"] {
+        let is_shown =
+            |(text, at): &(String, Pos2)| text.ends_with(unit) && (280.0..800.0).contains(&at.x) && at.y < 600.0;
+        assert!(desk.texts.iter().any(is_shown), "no{unit} in {:?}", desk.texts);
+    }
+    desk.click("Readings");
+    desk.find("Kinetic");
+}
+
+#[test]
+fn the_key_that_opens_a_dialog_is_not_typed_into_it() {
+    let mut desk = Desk::new(CORNER);
+    // The key is held for long enough to repeat.
+    (0..4).for_each(|_| desk.frame(vec![key(Key::S, true), Event::Text("s".into())]));
+    desk.send([key(Key::S, false)]);
+    desk.find("saved.ron");
+    desk.send([Event::Text("s".into())]);
+    assert!(desk.texts.iter().all(|text| text.0 != "saved.ron"), "{:?}", desk.texts);
+}
+
+#[test]
+fn a_scene_describes_itself_and_a_count_among_its_parameters_is_rounded() {
+    let fields = r#"description: "Two\n  lines.\n\nAnother.", params: { "n": 4 }, selections: { "a": Ids([1]), "b": Ids([2]) },
+        variables: { "gap": "distance(com(a), com(b))" }, units: Lj"#;
+    let mut desk = Desk::new(&CORNER.replace("units: Lj", fields).replace("steps: 100", r#"steps: "n""#));
+    for text in ["Two lines.", "Another.", "gap", "1.5000 σ"] {
+        desk.find(text);
+    }
+    desk.retype("4.00", "6.7");
+    desk.wait_for("7.00");
+    assert_eq!(desk.stage().steps, 7);
+}
+
+#[test]
+fn a_figure_keeps_its_decimals_when_it_crosses_a_power_of_ten() {
+    assert_eq!([10.02, 9.98, -0.0004].map(|value| super::style::steady(value, 10.02, 4)), ["10.02", "9.98", "-0.00"]);
 }

@@ -3,11 +3,13 @@
 use bevy_egui::egui::{self, Align2, Color32, PointerButton, Pos2, Rect, Response, RichText, Stroke, Ui};
 use glam::{UVec2, Vec2, Vec3};
 
-use super::style::{ALARM, BRIGHT, number, reading};
-use super::{Viewer, legend};
+use super::style::{ALARM, BRIGHT, number, reading, series_color};
+use super::units::{Symbols, quantity};
+use super::{Viewer, legend, timeline};
 use crate::gpu::shaders::ParticleView;
+use crate::live::Overview;
 use crate::picture::ColorBy;
-use crate::system::System;
+use crate::viewer::Action;
 use crate::viewer::touch::Tool;
 
 const RADIANS_PER_POINT: f32 = 0.007;
@@ -31,34 +33,40 @@ impl PictureArea {
     }
 }
 
-pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer, texture: egui::TextureId) {
+/// Gives where the picture is.
+pub(super) fn show(
+    ui: &mut Ui,
+    viewer: &mut Viewer,
+    overview: Option<&Overview>,
+    texture: Option<egui::TextureId>,
+) -> Rect {
     let rect = ui.available_rect_before_wrap();
     let response = ui.allocate_rect(rect, egui::Sense::CLICK | egui::Sense::DRAG);
     let pixels = (rect.size() * ui.pixels_per_point()).round();
     viewer.canvas.size = UVec2::new(pixels.x as u32, pixels.y as u32);
     if viewer.canvas.size.min_element() == 0 {
-        return;
+        return rect;
     }
-    let (painter, filled) = (ui.painter_at(rect), viewer.canvas.filled);
-    if filled == Vec2::ZERO {
-        painter.rect_filled(rect, 0.0, ui.visuals().extreme_bg_color);
-    } else {
-        painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, egui::pos2(filled.x, filled.y)), Color32::WHITE);
-    }
+    let painter = ui.painter_at(rect);
+    match texture {
+        Some(texture) => {
+            painter.image(texture, rect, Rect::from_min_max(Pos2::ZERO, egui::pos2(1.0, 1.0)), Color32::WHITE)
+        }
+        None => painter.rect_filled(rect, 0.0, ui.visuals().extreme_bg_color),
+    };
     steer(ui, &response, PictureArea(rect), viewer);
-    decorate(&painter, PictureArea(rect), viewer);
+    overview.into_iter().for_each(|overview| decorate(&painter, PictureArea(rect), viewer, overview));
     let with_energy = matches!(viewer.canvas.look.color_by, ColorBy::Energy | ColorBy::Stress);
-    if let Some(((index, view), simulation)) = viewer.touch.hovered.zip(viewer.session.peek())
-        && let Some(pointer) = response.hover_pos().filter(|_| !response.dragged())
+    if let Some(((id, view), overview)) = viewer.shown.probe.and_then(|probe| probe.particle).zip(overview)
+        && let Some(pointer) = response.hover_pos().filter(|_| !response.dragged() && viewer.canvas.pointer.is_some())
     {
         let area = egui::Area::new("particle".into()).order(egui::Order::Tooltip).interactable(false);
         area.fixed_pos(pointer + egui::vec2(18.0, 14.0)).show(ui.ctx(), |ui| {
-            egui::Frame::popup(ui.style()).show(ui, |ui| {
-                describe(ui, simulation.description(), simulation.bounds().origin, index, &view, with_energy);
-            });
+            egui::Frame::popup(ui.style()).show(ui, |ui| describe(ui, overview, id, &view, with_energy));
         });
     }
     messages(ui.ctx(), rect, viewer);
+    rect
 }
 
 fn steer(ui: &Ui, response: &Response, area: PictureArea, viewer: &mut Viewer) {
@@ -92,26 +100,37 @@ fn steer(ui: &Ui, response: &Response, area: PictureArea, viewer: &mut Viewer) {
     }
 }
 
-/// Paints the legend, the brush, the spring and the rings around the particles at fault.
-fn decorate(painter: &egui::Painter, area: PictureArea, viewer: &mut Viewer) {
-    let (canvas, touch) = (&*viewer.canvas, &*viewer.touch);
+/// Paints the legend, the trails, the brush, the spring and the rings around the particles at fault.
+fn decorate(painter: &egui::Painter, area: PictureArea, viewer: &Viewer, overview: &Overview) {
+    let (canvas, touch, shown) = (&*viewer.canvas, &*viewer.touch, &*viewer.shown);
     let ink = if canvas.look.white { Color32::from_gray(30) } else { BRIGHT };
-    if let Some(simulation) = viewer.session.peek() {
-        legend::paint(painter, area.0.left_bottom() + egui::vec2(16.0, -14.0), ink, canvas, simulation.description());
-    }
-    let ring = |position: Vec3, color: Color32| {
-        let (place, depth) = canvas.camera.project(position);
-        let radius = canvas.radius() * canvas.look.scale / canvas.camera.half_size(depth).y * area.0.height() / 2.0;
-        (depth > 0.0).then(|| {
-            painter.circle_stroke(area.point(place), radius + 6.0, Stroke::new(2.0, color));
-            area.point(place)
-        })
+    let corner =
+        area.0.left_bottom() + egui::vec2(16.0, -14.0 - if viewer.panel.hidden { 0.0 } else { timeline::HEIGHT });
+    legend::paint(painter, corner, ink, (canvas, shown.value_range), &overview.description.system);
+
+    let point = |position: Vec3| {
+        Some(canvas.camera.project(position)).filter(|own| own.1 > 0.0).map(|own| (area.point(own.0), own.1))
     };
-    for &mark in &canvas.marks {
-        ring(mark, ALARM);
+    let ring = |id: u64, color: Color32| {
+        let (centre, depth) = point(shown.particle(id)?.position)?;
+        let radius =
+            overview.description.radius * canvas.look.scale / canvas.camera.half_size(depth).y * area.0.height() / 2.0;
+        painter.circle_stroke(centre, radius + 6.0, Stroke::new(2.0, color));
+        Some(centre)
+    };
+    for (number, (&id, trail)) in viewer.trails.iter().enumerate() {
+        let (color, footprints) = (series_color(5 + number), Vec::from_iter(trail.iter().copied()));
+        // A particle that leaves through one face comes in through another. A file may hold no images to tell that by.
+        let is_near = |a: Vec3, b: Vec3| (a - b).abs().cmplt(overview.bounds.lengths.as_vec3() / 2.0).all();
+        for stretch in footprints.chunk_by(|a, b| a.image == b.image && is_near(a.position, b.position)) {
+            painter
+                .line(stretch.iter().filter_map(|own| Some(point(own.position)?.0)).collect(), Stroke::new(1.8, color));
+        }
+        ring(id, color);
     }
+    viewer.session.culprits().iter().for_each(|&id| _ = ring(id, ALARM));
     let Some(pointer) = touch.pointer.map(|place| area.point(place)) else { return };
-    if let Some(particle) = touch.grip.and_then(|grip| ring(grip.position, ink)) {
+    if let Some(particle) = touch.grip.and_then(|grip| ring(grip.id, ink)) {
         painter.line_segment([particle, pointer], Stroke::new(2.0, ink));
     }
     if touch.tool.is_brush() {
@@ -124,40 +143,42 @@ fn decorate(painter: &egui::Painter, area: PictureArea, viewer: &mut Viewer) {
     }
 }
 
-fn describe(ui: &mut Ui, system: &System, origin: glam::DVec3, index: usize, view: &ParticleView, with_energy: bool) {
-    let particles = &system.particles;
-    let Some(id) = particles.ids.get(index) else { return };
-    ui.set_width(230.0);
+fn describe(ui: &mut Ui, overview: &Overview, id: u64, view: &ParticleView, with_energy: bool) {
+    let (system, units) = (&overview.description.system, Symbols::of(&overview.description.system));
+    let (Some(index), particles) = (system.index_of(id), &system.particles) else { return };
+    ui.set_width(270.0);
     let species = &system.species[particles.species[index] as usize].name;
-    ui.label(RichText::new(format!("{species}, id {id}")).color(BRIGHT));
-    let vector = |vector: glam::DVec3| {
-        vector.to_array()[..system.dimensions].iter().map(|&part| number(part, 3)).collect::<Vec<_>>().join(" ")
+    let name = system.particles.atom_name(index).map(|own| format!(", {} of {} {}", own.atom, own.residue, own.number));
+    ui.label(RichText::new(format!("{species}, id {id}{}", name.unwrap_or_default())).color(BRIGHT));
+    let vector = |vector: glam::DVec3, unit: &str| {
+        let parts: Vec<_> = vector.to_array()[..system.dimensions].iter().map(|&part| number(part, 3)).collect();
+        format!("{} {unit}", parts.join(" "))
     };
-    let velocity = view.velocity.as_dvec3();
-    reading(ui, None, "Position", &vector(origin + view.position.as_dvec3()));
-    reading(ui, None, "Velocity", &vector(velocity));
-    let (charge, molecule) = (particles.charges[index], particles.molecules[index]);
+    let (velocity, charge, molecule) = (view.velocity.as_dvec3(), particles.charges[index], particles.molecules[index]);
+    reading(ui, None, "Position", &vector(overview.bounds.origin + view.position.as_dvec3(), &units.length));
+    reading(ui, None, "Velocity", &vector(velocity, &units.speed));
     let numbers = [
-        ("Speed", velocity.length(), true),
-        ("Mass", particles.masses[index], true),
-        ("Charge", charge, charge != 0.0),
-        ("Energy", view.energy.into(), with_energy),
-        ("Virial", view.virial.into(), with_energy),
+        ("Speed", velocity.length(), &units.speed[..], true),
+        ("Mass", particles.masses[index], units.mass, true),
+        ("Charge", charge, units.charge, charge != 0.0),
+        ("Energy", view.energy.into(), &units.energy, with_energy),
+        ("Virial", view.virial.into(), &units.energy, with_energy),
     ];
-    for (name, value, _) in numbers.into_iter().filter(|&(.., shown)| shown) {
-        reading(ui, None, name, &number(value, 4));
+    let attributes =
+        particles.attributes.iter().map(|(name, values)| (&name[..], values[index], units.of_attribute(name), true));
+    for (name, value, unit, _) in numbers.into_iter().chain(attributes).filter(|&(.., shown)| shown) {
+        reading(ui, None, name, &quantity(value, 4, unit));
     }
     if molecule != 0 {
         reading(ui, None, "Molecule", &molecule.to_string());
     }
 }
 
-/// Shows the error, the loading of a scene and the latest notice at the top of the picture.
+/// Shows the error, the tasks under way and the latest notice at the top of the picture.
 fn messages(context: &egui::Context, rect: Rect, viewer: &mut Viewer) {
     viewer.panel.notice.take_if(|(_, posted)| posted.elapsed().as_secs() >= NOTICE_SECONDS);
-    let notice = viewer.panel.notice.as_ref().map(|(text, _)| text.as_str());
-    let notice = if viewer.session.is_loading() { Some("Loading the scene…") } else { notice };
-    if notice.is_none() && viewer.session.error().is_none() {
+    let (notice, tasks) = (viewer.panel.notice.as_ref().map(|(text, _)| text.clone()), viewer.tasks.running());
+    if notice.is_none() && tasks.is_empty() && viewer.session.error().is_none() {
         return;
     }
     let area = egui::Area::new("messages".into()).pivot(Align2::LEFT_TOP).fade_in(false);
@@ -178,12 +199,17 @@ fn messages(context: &egui::Context, rect: Rect, viewer: &mut Viewer) {
                 }
                 if ui.button("Dismiss").clicked() {
                     viewer.playback.paused |= viewer.session.is_halted();
-                    viewer.session.dismiss_error();
+                    viewer.act(Action::DismissError);
                 }
             });
         }
-        if let Some(notice) = notice {
-            frame.show(ui, |ui| ui.add(egui::Label::new(notice).extend()));
+        for task in tasks {
+            frame.show(ui, |ui| {
+                ui.add(egui::Label::new(format!("{}…", task.label)).extend());
+                task.progress
+                    .map(|progress| ui.add(egui::ProgressBar::new(progress).desired_width(180.0).desired_height(6.0)));
+            });
         }
+        notice.map(|notice| frame.show(ui, |ui| ui.add(egui::Label::new(notice).extend())));
     });
 }

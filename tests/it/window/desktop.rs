@@ -43,10 +43,15 @@ impl Desktop {
 
     /// The same, on a screen of this size.
     pub fn open_on(size: &str, scene: &str) -> Self {
-        static TURN: Mutex<()> = Mutex::new(());
-        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("scene.ron"), scene).unwrap();
+        Self::open_in(folder, size, &["scene.ron", "--device", common::device_name()])
+    }
+
+    /// Runs `jostle` with these arguments in `folder`.
+    pub fn open_in(folder: tempfile::TempDir, size: &str, arguments: &[&str]) -> Self {
+        static TURN: Mutex<()> = Mutex::new(());
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
 
         let mut server = Command::new("Xvfb");
         server
@@ -58,7 +63,7 @@ impl Desktop {
         let display = format!(":{number}");
 
         let mut viewer = common::jostle();
-        viewer.args(["scene.ron", "--json", "--device", common::device_name()]).current_dir(&folder);
+        viewer.args(arguments).arg("--json").current_dir(&folder);
         viewer.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", "1");
         let mut viewer = Process(viewer.stdout(Stdio::piped()).spawn().unwrap());
         let (lines, (sender, statuses)) = (BufReader::new(viewer.0.stdout.take().unwrap()).lines(), channel());

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::common;
 
 /// On the temperature slider, near its hot end.
-const HOT_END: &str = "192 241";
+const HOT_END: &str = "174 241";
 
 const LIQUID: &str = r##"(
     version: 1, title: "Liquid", units: Lj,
@@ -172,4 +172,81 @@ fn the_window_fits_a_small_screen() {
     let mut desktop = Desktop::open_on("1100x640", LONER);
     let fits = |size: &Value| size[0].as_u64().unwrap() < 1100 - 400 && size[1].as_u64().unwrap() < 640;
     desktop.wait_for("a picture with room for both panels", |status| fits(&status["picture"]));
+}
+
+/// The middle of the timeline's slider in a window of 1440×900, and its two ends.
+const TIMELINE: [&str; 3] = ["655 877", "346 877", "955 877"];
+
+#[test]
+fn a_trajectory_plays_with_the_topology_beside_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let drifting = r##"(
+        version: 1, units: Lj, box: (lengths: (20, 2, 10)), species: { "A": (mass: 1, radius: 1, color: "#00ff00") },
+        particles: [List(particles: [(species: "A", position: (2, 1, 5), velocity: (1, 0, 0))])],
+        run: [Nve(steps: 160, dt: 0.1)], output: [Trajectory(path: "run.dcd", every: 4)], view: (angles: (0, 0)),
+    )"##;
+    std::fs::write(folder.path().join("run.ron"), drifting).unwrap();
+    common::stdout(common::jostle().args(["run", "run.ron", "--device", "reference"]).current_dir(&folder));
+    let mut desktop = Desktop::open_in(folder, "1440x900", &["run.dcd"]);
+    let frame = |status: &Value| number(&status["timeline"], "position");
+    let status = desktop.wait_for("the playback", |status| status["timeline"]["last"] == 40 && frame(status) > 2.0);
+    assert_eq!(status["title"], "run.dcd, with the topology of run");
+
+    // The particle is green only in the topology. It crosses the picture, which spans 280 to 1120.
+    for (place, wanted, columns) in
+        [(TIMELINE[1], 0.0, 320..450), (TIMELINE[2], 40.0, 950..1100), (TIMELINE[0], 20.0, 680..720)]
+    {
+        desktop.act(&format!("mousemove {place} click 1"));
+        let status = desktop.wait_for("the frame", |status| status["paused"] == true && frame(status) == wanted);
+        assert_eq!(number(&status, "step"), 4.0 * wanted);
+        desktop.wait_to_see("the particle there", |screen| columns.contains(&centre(&particles(screen))[0]));
+    }
+    desktop.act("key Left key Left key period");
+    desktop.wait_for("the frame before", |status| frame(status) == 19.0);
+}
+
+#[test]
+fn a_run_is_rewound_and_a_slider_sets_a_parameter() {
+    let scene = LIQUID
+        .replace("units: Lj,", r#"units: Lj, params: { "T": 1.0 },"#)
+        .replace("temperature: 1.0", r#"temperature: "T""#);
+    let mut desktop = Desktop::open(&scene);
+    let before = desktop.wait_for("a past", |status| number(&status["timeline"], "last") > 2.0);
+    // The parameters come first, so its slider is where the temperature's is without them.
+    desktop.act("mousemove 180 241 click 1");
+    let set = desktop.wait_for("the parameter", |status| number(&status["params"], "T") > 1.3);
+    assert!(set["bath_temperature"] == set["params"]["T"] && number(&set, "step") >= number(&before, "step"), "{set}");
+
+    desktop.act("key z");
+    let undone = desktop.wait_for("the undo", |status| status["paused"] == true && status["bath_temperature"] == 1.0);
+    assert!(undone["params"]["T"] == 1.0 && number(&undone, "step") >= number(&before, "step"), "{undone}");
+    desktop.act(&format!("mousemove {} click 1", TIMELINE[1]));
+    let start = desktop.wait_for("the start", |status| status["step"] == 0);
+    assert!((number(&start, "temperature") - 1.0).abs() < 1e-5, "{start}");
+    desktop.act("key period");
+    let status = desktop.wait_for("a step from there", |status| status["step"] == 1);
+    assert_eq!(status["timeline"], json!({ "first": 0, "last": 1, "position": 1 }));
+}
+
+#[test]
+fn the_brushes_act_on_whole_molecules_and_are_undone() {
+    let water = r#"(
+        version: 1, units: Real, box: (lengths: (30, 30, 30)), particles: [Water(model: Spce, count: 100, min_distance: 3.5)],
+        forces: [LennardJones(cutoff: 9)], run: [Langevin(steps: 100, dt: 1, temperature: 300, tau: 100)],
+    )"#;
+    let mut desktop = Desktop::open(water);
+    desktop.act("key space");
+    desktop.wait_for("the pause", |status| status["paused"] == true);
+    desktop.act("key 6 mousemove 700 450 click 1");
+    let fewer = number(&desktop.wait_for("fewer atoms", |status| number(status, "atoms") < 300.0), "atoms");
+    desktop.act("key z");
+    desktop.wait_for("the undo", |status| status["atoms"] == 300);
+    desktop.act("key 5 click 1");
+    let more = desktop.wait_for("more atoms", |status| number(status, "atoms") > 300.0);
+    assert!(fewer % 3.0 == 0.0 && number(&more, "atoms") % 3.0 == 0.0, "{fewer} {more}");
+    desktop.act("key space");
+    let status = desktop.wait_for("steps", |status| {
+        number(status, "step") > number(&more, "step") + 10.0 || status["error"].is_string()
+    });
+    assert!(status["error"].is_null(), "{status}");
 }

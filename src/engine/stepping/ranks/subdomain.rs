@@ -179,7 +179,7 @@ impl Part {
         let (core, mut share) = (&self.engine.core, self.halo.share.clone());
         let parts = core.store.ask(&core.context, &mut self.download, core.clock.parity, false);
         let arrays = self.download.fetch(&core.context, core.context.encoder(), |downloaded| {
-            share.owned = parts.anchors.owned_tags(downloaded);
+            share.owned = parts.places.anchors.owned_tags(downloaded);
             parts.save_owned(downloaded)
         })?;
         share.layout = core.config.layout;

@@ -1,0 +1,48 @@
+//! What the panel's switches and buttons do to a simulation.
+
+use std::path::Path;
+
+use crate::error::{Error, Result, suggestion};
+use crate::scene::Scene;
+use crate::simulation::Simulation;
+
+/// Switches the force of this `name` on or off. Only groups can be, so one that is off waits in a group that `scene`
+/// has no use for.
+pub(crate) fn switch_force(simulation: &mut Simulation, scene: &Scene, name: &str, is_on: bool) -> Result<()> {
+    let (forces, given) = (&simulation.description().forces, &scene.system.forces);
+    let Some(number) = forces.iter().position(|force| force.name == name) else {
+        let advice = suggestion(name, forces.iter().map(|force| force.name.as_str()));
+        return Err(Error::input(format!("there is no force `{name}`{advice}")));
+    };
+    let group = match is_on {
+        true => given.iter().find(|force| force.name == name).map_or(0, |force| force.group),
+        false => (1..32).rfind(|&group| given.iter().all(|force| force.group != group)).ok_or_else(|| {
+            Error::input("a force can be switched off only if the scene leaves one of the groups 1 to 31 unused")
+        })?,
+    };
+    let groups = simulation.controls().groups;
+    simulation.edit_coefficients(|forces| forces[number].group = group)?;
+    simulation.set_groups(if is_on { groups | 1 << group } else { groups & !(1 << group) })
+}
+
+/// The names of the forces that are switched off.
+pub(super) fn forces_off(simulation: &Simulation) -> Vec<String> {
+    let off = simulation.description().forces.iter().filter(|force| !force.is_in(simulation.controls().groups));
+    off.map(|force| force.name.clone()).collect()
+}
+
+/// Turns every velocity and every spin round.
+pub(crate) fn reverse(simulation: &mut Simulation) -> Result<()> {
+    let mut state = simulation.system()?.state.clone();
+    state.velocities.iter_mut().chain(&mut state.angular_momenta).for_each(|motion| *motion = -*motion);
+    simulation.write_state(state)
+}
+
+/// Saves the present state as a scene, which cannot switch a force off. Gives what to tell the user.
+pub(crate) fn save(simulation: &mut Simulation, scene: &Scene, path: &Path) -> Result<String> {
+    let off = forces_off(simulation);
+    off.iter().try_for_each(|name| switch_force(simulation, scene, name, true))?;
+    let saved = scene.save(simulation, path);
+    off.iter().try_for_each(|name| switch_force(simulation, scene, name, false))?;
+    saved.map(|()| format!("Saved {}{}", path.display(), if off.is_empty() { "" } else { ", with every force on" }))
+}
