@@ -25,7 +25,7 @@ SECONDS = 20
 BUTTONS = [(18, 152), (84, 152)]
 CLICKS = 30
 SLOW = """(
-    version: 1, units: Lj, params: { "cutoff": 8 }, species: { "A": (mass: 1) },
+    version: 1, units: Lj, params: { "cutoff": 6.8 }, species: { "A": (mass: 1) },
     particles: [Lattice(kind: Fcc, density: 0.8, repeat: (26, 26, 26), species: "A")], velocities: Temperature(1),
     forces: [CustomPair(energy: "4*(r^-12 - r^-6) + 1e-6*exp(sin(r) + cos(r))", cutoff: "cutoff")],
     run: [Nve(steps: 1000, dt: 0.002)],

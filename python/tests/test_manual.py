@@ -35,8 +35,6 @@ def write_what_a_reader_has(page):
         scene = blocks(page, "ron")[0]
         Path("argon.ron").write_text(scene)
         python("-m", "jostle", "run", "argon.ron", "--out", "results", "--steps", "400")
-    elif page.name == "README.md":
-        Path("argon.ron").write_text(blocks(page, "ron")[0])
     elif page.name == "command-line.md":
         scene = blocks(ROOT / "docs/tutorial.md", "ron")[0]
         Path("argon.ron").write_text(scene)
@@ -44,7 +42,7 @@ def write_what_a_reader_has(page):
     elif page.name == "studies.md":
         Path("wells.ron").write_text(WELLS)
         python("-m", "jostle", "run", "wells.ron")
-    else:
+    elif page.name != "README.md":
         model, field = app.Modeller(app.Topology(), []), app.ForceField("tip3p.xml")
         model.addSolvent(field, boxSize=(2, 2, 2))
         system = field.createSystem(model.topology, app.PME, 0.9, rigidWater=False)

@@ -4,6 +4,8 @@
 
 // The squares along the box's diagonal, and round a cylinder.
 const SQUARES = 24.0;
+// The width of a rim, over the radius.
+const RIM = 0.04;
 const TURN = 6.2831853;
 
 // Whether a point is within `margin` of the box, as a fraction of its edges.
@@ -25,7 +27,8 @@ fn wall_gap(wall: Wall, point: vec3f) -> vec4f {
     return vec4f(-normalize(outwards), wall.radius - sign(wall.radius) * length(outwards));
 }
 
-// A wall shows only the side that the particles touch, so that those in front of them hide nothing.
+// A wall shows only the side that the particles touch, so that those in front of them hide nothing. Of a cylinder's other
+// side, only the rims at the box's faces show.
 fn meet_wall(wall: Wall, ray: Ray) -> f32 {
     let offset = ray.origin - wall.point;
     let climb = dot(ray.direction, wall.direction);
@@ -38,7 +41,11 @@ fn meet_wall(wall: Wall, ray: Ray) -> f32 {
     let along = -dot(from_axis, across / rate);
     let closest = from_axis + along * across / rate;
     let half_chord_squared = wall.radius * wall.radius - dot(closest, closest);
-    return select(FAR, (along + sign(wall.radius) * sqrt(max(half_chord_squared, 0.0))) / rate, half_chord_squared > 0.0);
+    let half_chord = sqrt(max(half_chord_squared, 0.0));
+    let near = ray.origin + (along - half_chord) / rate * ray.direction;
+    let rim = RIM * wall.radius * wall.direction;
+    let shows_near = wall.radius < 0.0 || (is_in_box(near, 1e-3) && !(is_in_box(near + rim, 1e-3) && is_in_box(near - rim, 1e-3)));
+    return select(FAR, (along + select(half_chord, -half_chord, shows_near)) / rate, half_chord_squared > 0.0);
 }
 
 fn wall_color(wall: Wall, point: vec3f) -> vec3f {
@@ -52,14 +59,14 @@ fn wall_color(wall: Wall, point: vec3f) -> vec3f {
         square = vec2f((atan2(place.y, place.x) - wall.turn) * SQUARES / TURN, dot(offset, wall.direction) / side + 0.25);
     }
     let tone = 1.0 - 0.5 * fract(0.5 * (floor(square.x) + floor(square.y)));
-    let lit = select(0.45 + 0.55 * saturate(dot(wall_gap(wall, point).xyz, lamp())), 3.0, parameters.flat != 0u);
+    let lit = select(0.45 + 0.55 * saturate(dot(wall_gap(wall, point).xyz, lamp())), 1.6, parameters.flat != 0u);
     let on_white = vec3f(0.72, 0.74, 0.8) * (0.6 + 0.4 * tone) * select(0.6 + 0.4 * lit, 0.4, parameters.flat != 0u);
-    return select(vec3f(0.055, 0.068, 0.1) * tone * lit, on_white, parameters.light_background != 0u);
+    return select(vec3f(0.11, 0.135, 0.2) * tone * lit, on_white, parameters.light_background != 0u);
 }
 
 // The colour of the nearest wall along a ray, and its distance. In two dimensions a wall is a band of this `width`.
 fn nearest_wall(ray: Ray, width: f32) -> vec4f {
-    var nearest = vec4f(vec3f(), FAR);
+    var nearest = vec4f(0.0, 0.0, 0.0, FAR);
     for (var number = 0u; number < parameters.wall_count; number++) {
         let wall = parameters.walls[number];
         var distance = meet_wall(wall, ray);

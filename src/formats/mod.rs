@@ -47,8 +47,8 @@ pub(crate) use elements::{
 pub use frame::Frame;
 pub use openmm::read_openmm;
 pub(crate) use openmm::read_openmm_with;
-pub(crate) use reader::read_with;
 pub use reader::{Frames, read};
+pub(crate) use reader::{lacks_topology, read_with};
 pub(crate) use source::decoded;
 use structure::{Asked, Details, Unread};
 pub use structure::{AtomStyle, CoefficientKind, CoefficientRow, CoefficientSection, ReadOptions, Structure};

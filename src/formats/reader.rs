@@ -46,6 +46,11 @@ pub(crate) fn read_with(path: &Path, options: &ReadOptions, as_first_release: bo
     frames.next().unwrap_or_else(|| Err(no_frame(passed)))
 }
 
+/// Whether the format of a file holds no species and no bonds.
+pub(crate) fn lacks_topology(path: &Path) -> Result<bool> {
+    Format::to_read(path).map(|format| matches!(format, Format::Dcd | Format::Xtc | Format::Amber))
+}
+
 /// Every frame of a file in turn. It ends after an error.
 pub struct Frames {
     reader: Reader,
@@ -102,13 +107,12 @@ impl Frames {
         match &mut self.reader {
             Reader::Dcd(reader) => reader.pass(),
             Reader::Xtc(reader) => reader.pass(),
+            Reader::Data(_) => {
+                self.reader = Reader::Ended;
+                Ok(true)
+            }
             _ => Ok(self.next().transpose()?.is_some()),
         }
-    }
-
-    /// Whether the format holds no species and no bonds.
-    pub(crate) fn lacks_topology(&self) -> bool {
-        matches!(self.reader, Reader::Dcd(_) | Reader::Xtc(_) | Reader::Amber(_))
     }
 }
 

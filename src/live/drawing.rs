@@ -13,17 +13,35 @@ use crate::gpu::Gpu;
 use crate::gpu::shaders::ParticleView;
 use crate::picture::{Camera, Impostors, Look, Picture, Pixels, Quality, Renderer, Subject};
 
-/// What a slow GPU falls back to while things move: a fraction of the resolution, and whether there is still occlusion.
-const LEVELS: [(f32, bool); 7] =
-    [(1.0, true), (0.8, true), (0.64, true), (0.5, true), (0.5, false), (0.35, false), (0.25, false)];
-/// How long a moving picture may take before the level falls. A software GPU would never reach the usual time.
+/// How a picture is drawn.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    /// Ray-cast at this fraction of the resolution.
+    Occluded(f32),
+    /// The same with no ambient occlusion and no smooth edges.
+    Plain(f32),
+    /// Rasterised on the CPU, which is many times as quick as a software adapter.
+    Raster,
+}
+
+/// The best, and then what a slow GPU falls back to while things move.
+const LEVELS: [Level; 6] = [
+    Level::Occluded(1.0),
+    Level::Occluded(0.8),
+    Level::Occluded(0.64),
+    Level::Occluded(0.5),
+    Level::Plain(0.5),
+    Level::Plain(0.35),
+];
+/// How long a moving picture may take before the level falls.
 const DRAW_TIME: Duration = Duration::from_millis(18);
-const SOFTWARE_DRAW_TIME: Duration = Duration::from_millis(90);
-const SOFTWARE_FIRST_LEVEL: usize = 3;
 /// A picture that has stood for this long is drawn again at the first level.
 const SHARPEN_AFTER: Duration = Duration::from_millis(250);
 /// Steps may queue behind a picture that is this quick, so that the GPU has work while the host records more.
 const QUICK_PICTURE: Duration = Duration::from_millis(7);
+
+/// In pixels, so that small particles can be hit.
+const PICKING_REACH: i32 = 3;
 
 /// What is wanted of each subject.
 #[derive(Clone, Default, PartialEq)]
@@ -167,9 +185,7 @@ struct DrawThread {
 
 impl DrawThread {
     fn new(link: Link, tasks: TaskList, gate: Gate) -> Result<Self> {
-        let (renderer, level) =
-            (Renderer::new(&link.gpu)?, if link.gpu.is_software() { SOFTWARE_FIRST_LEVEL } else { 0 });
-        let (subject, order, took, blurred) = Default::default();
+        let (renderer, (subject, order, level, took, blurred)) = (Renderer::new(&link.gpu)?, Default::default());
         Ok(Self { link, tasks, gate, renderer, subject, order, level, took, blurred })
     }
 
@@ -196,7 +212,8 @@ impl DrawThread {
             if before.generation != self.order.generation {
                 self.renderer.forget();
             }
-            let level = if has_changed { Some(self.level) } else { sharpens.then_some(0) };
+            let moving = if self.link.gpu.is_software() { Level::Raster } else { LEVELS[self.level] };
+            let level = if has_changed { Some(moving) } else { sharpens.then_some(LEVELS[0]) };
             if let Err(error) = self.work(level, has_changed, wants_screenshot, &on_drawn) {
                 self.link.tray.lock().drawn.error = Some(error);
             }
@@ -206,7 +223,7 @@ impl DrawThread {
     /// Draws at `level` if there is one, and then reads back what was asked for.
     fn work(
         &mut self,
-        level: Option<usize>,
+        level: Option<Level>,
         has_changed: bool,
         wants_screenshot: bool,
         on_drawn: &dyn Fn(),
@@ -231,11 +248,7 @@ impl DrawThread {
         }
         let mut picture = None;
         if let Some(level) = level {
-            let (resolution, is_occluded) = LEVELS[level];
-            let mut quality = Quality::live(&link.gpu, (size.as_vec2() * resolution).ceil().as_uvec2());
-            if !is_occluded {
-                (quality.samples, quality.rays) = (1, 0);
-            }
+            let live = |resolution: f32| Quality::live(&link.gpu, (size.as_vec2() * resolution).ceil().as_uvec2());
             let may_go_on = |is_last: bool| {
                 if is_last
                     && has_changed
@@ -253,18 +266,27 @@ impl DrawThread {
             };
             let (began, _task) = (Instant::now(), self.tasks.begin_after(Duration::from_secs(1), "Drawing"));
             self.blurred = None;
-            picture = renderer
-                .draw(subject, (&order.look, camera, quality), may_go_on)?
-                .map(|pixels| (pixels, began.elapsed()));
-            self.blurred = (level > 0 || picture.is_none()).then(Instant::now);
+            let pixels = match level {
+                Level::Occluded(resolution) => {
+                    renderer.draw(subject, (&order.look, camera, live(resolution)), may_go_on)?
+                }
+                Level::Plain(resolution) => renderer.draw(
+                    subject,
+                    (&order.look, camera, Quality { samples: 1, rays: 0, ..live(resolution) }),
+                    may_go_on,
+                )?,
+                Level::Raster => Some(renderer.rasterize(subject, &order.look, camera, size)?),
+            };
+            picture = pixels.map(|pixels| (pixels, began.elapsed()));
+            self.blurred = (level != LEVELS[0] || picture.is_none()).then(Instant::now);
             if has_changed {
                 let last = std::mem::replace(&mut self.took, began.elapsed());
-                self.level = next_level(&link.gpu, level, [last, self.took]);
+                self.level = next_level(self.level, [last, self.took]);
             }
         }
 
         let mut indices: Vec<usize> = order.followed.iter().filter_map(|&id| subject.index_of(id)).collect();
-        let picked = order.pointer.map(|place| renderer.pick(place)).transpose()?.flatten();
+        let picked = order.pointer.map(|place| renderer.pick(subject, place, PICKING_REACH)).transpose()?.flatten();
         indices.extend(picked);
         let ids = indices.iter().map(|&index| subject.id_of(index));
         let mut particles: Vec<_> = ids.zip(renderer.particles(subject, &indices)?).collect();
@@ -279,9 +301,8 @@ impl DrawThread {
 }
 
 /// It takes two slow pictures in a row to go down a level, and two quick ones to go up.
-fn next_level(gpu: &Gpu, level: usize, [before, latest]: [Duration; 2]) -> usize {
-    let allowed = if gpu.is_software() { SOFTWARE_DRAW_TIME } else { DRAW_TIME };
-    match (before.min(latest) > allowed, before.max(latest) < allowed / 2) {
+fn next_level(level: usize, [before, latest]: [Duration; 2]) -> usize {
+    match (before.min(latest) > DRAW_TIME, before.max(latest) < DRAW_TIME / 2) {
         (true, _) => (level + 1).min(LEVELS.len() - 1),
         (_, true) => level.saturating_sub(1),
         _ => level,

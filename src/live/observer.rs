@@ -108,11 +108,12 @@ impl Observer {
     }
 
     /// Hands the drawing a subject of this generation, look and marked particles, unless it has one or is still to take
-    /// the last and this one `may_skip`.
+    /// the last and this one `may_skip`. A trajectory's `frame` stands for the step, which a file may not have.
     pub fn capture(
         &mut self,
         simulation: &mut Simulation,
         (generation, look, marked): (u64, Option<&Look>, &[u64]),
+        frame: Option<u64>,
         may_skip: bool,
     ) -> Result<()> {
         let Some(link) = &self.link else { return Ok(()) };
@@ -129,13 +130,14 @@ impl Observer {
             empty => empty.insert(Capturer::new(&link.gpu)?),
         };
         // A colouring that fails must not take the particles out of sight.
-        let (subject, outcome) = match capturer.capture(simulation, &self.look, marked, link.take_spare()) {
+        let (mut subject, outcome) = match capturer.capture(simulation, &self.look, marked, link.take_spare()) {
             Ok(subject) => (subject, Ok(())),
             Err(error) => {
                 let plain = Look { color_by: ColorBy::Species, ..self.look.clone() };
                 (capturer.capture(simulation, &plain, marked, None)?, Err(error))
             }
         };
+        subject.step = frame.unwrap_or(subject.step);
         link.hand_over(generation, subject);
         self.subject.throttle.rest(began, SUBJECT_FACTOR, Duration::ZERO);
         outcome

@@ -73,7 +73,8 @@ impl Live {
     /// Puts a new scene in the place of the present one.
     pub fn install(&mut self, mut new: Loaded) -> Result<()> {
         if new.continues && new.replay.is_none() && self.settings.keeps_past {
-            self.edit(|_| Ok(()))?;
+            // It can be undone like an edit. What has gone wrong in the old scene must not keep the new one out.
+            self.edit(|_| Ok(())).ok();
         }
         let mut old = self.run.take().filter(|_| new.continues);
         let frame = old.as_ref().and_then(|old| old.player.as_ref()).map_or(0, |player| player.timeline().position);
@@ -276,8 +277,9 @@ impl Live {
         let (description, simulation) = (run.description(), &mut run.simulations[run.shown]);
         let curves = self.settings.analyzes.then(|| self.observer.analyze(simulation)).flatten();
         let look = self.settings.look.as_ref().filter(|_| self.settings.generation == self.generation);
+        let frame = run.player.as_ref().map(|player| player.timeline().position);
         let marked = run.culprits.as_deref().unwrap_or_default();
-        let captured = self.observer.capture(simulation, (self.generation, look, marked), may_skip);
+        let captured = self.observer.capture(simulation, (self.generation, look, marked), frame, may_skip);
         // After a blow-up the energies that colour the particles may fail too, which is no new error.
         let captured = if run.culprits.is_some() { Ok(()) } else { captured };
 

@@ -15,6 +15,7 @@ mod look;
 mod painter;
 mod parameters;
 mod passes;
+mod raster;
 mod renderer;
 mod splitting;
 mod subject;

@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
-use glam::{UVec2, Vec2};
+use glam::{IVec2, UVec2, Vec2};
 
 use super::passes::Passes;
+use super::raster::Raster;
 use super::splitting::Splitter;
 use super::subject::Spread;
 use super::{Camera, ColorBy, Look, Subject};
@@ -58,6 +59,12 @@ pub(crate) struct Impostors {
     pub origin: glam::DVec3,
 }
 
+/// Each has the size of its picture.
+enum Hits {
+    OnDevice(UVec2),
+    OnHost(UVec2, Vec<u32>),
+}
+
 /// While it waits for the GPU, other threads can use the same device.
 pub(crate) struct Renderer {
     context: Context,
@@ -67,8 +74,8 @@ pub(crate) struct Renderer {
     /// The value range of the last picture, and what it was for.
     range: Option<(ColorBy, Vec2)>,
     parameters: Parameters,
-    /// Whether the last picture was finished.
-    is_done: bool,
+    /// Where the shape in each pixel of the last picture is noted, if that was finished.
+    hits: Option<Hits>,
     impostors: Option<wgpu::Buffer>,
 }
 
@@ -82,7 +89,7 @@ impl Renderer {
             download: Download::default(),
             range: None,
             parameters: Parameters::default(),
-            is_done: false,
+            hits: None,
             impostors: None,
         })
     }
@@ -101,7 +108,7 @@ impl Renderer {
 
     /// Forgets what it has learnt of a system, before another one is drawn.
     pub fn forget(&mut self) {
-        (self.range, self.splitter, self.is_done) = (None, Splitter::default(), false);
+        (self.range, self.splitter, self.hits) = (None, Splitter::default(), None);
     }
 
     /// Draws a picture. After each submission it asks whether it `may_go_on`, and tells if that was the last. If it may
@@ -129,7 +136,7 @@ impl Renderer {
             let (took, bytes) = self.receive(|data| (submitted.elapsed(), data.get(pixels).bytes.to_vec()))?;
             self.splitter.record(took.as_secs_f64());
             if is_last || !goes_on {
-                self.is_done = is_last;
+                self.hits = is_last.then_some(Hits::OnDevice(size));
                 return Ok(is_last.then_some(Pixels { size, bytes }));
             }
             encoder = self.context.encoder();
@@ -147,6 +154,17 @@ impl Renderer {
         self.draw(subject, (look, camera, quality), |_| true)?.ok_or_else(|| Error::device("a picture was lost"))
     }
 
+    /// Draws a [plainer picture](Raster) on the CPU.
+    pub fn rasterize(&mut self, subject: &mut Subject, look: &Look, camera: &Camera, size: UVec2) -> Result<Pixels> {
+        let Impostors { buffer, count, .. } = self.list_impostors(subject, look, camera)?;
+        let shapes = self.download.ask_raw(&self.context, &buffer, 0..count.max(1) as usize);
+        self.download.submit(&self.context, self.context.encoder())?;
+        let shapes: Vec<Impostor> = self.receive(|data| data.get(shapes).iter().take(count as usize).collect())?;
+        let (pixels, hits) = Raster::draw(&Parameters::new(subject, look, camera, Quality::best(size)), &shapes);
+        self.hits = Some(Hits::OnHost(size, hits));
+        Ok(pixels)
+    }
+
     /// Lists the shapes for a rasteriser. The buffer is that of the last list, unless it has become too small.
     pub fn list_impostors(&mut self, subject: &mut Subject, look: &Look, camera: &Camera) -> Result<Impostors> {
         let (mut encoder, parameters) = self.place(subject, look, camera, Quality::best(UVec2::ONE))?;
@@ -155,7 +173,7 @@ impl Renderer {
         let buffer = match self.impostors.take().filter(|buffer| buffer.size() >= bytes) {
             Some(buffer) => buffer,
             None => {
-                let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::VERTEX;
+                let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_SRC;
                 allocate(&self.context.gpu.device, "impostors", bytes, usage)?
             }
         };
@@ -172,7 +190,7 @@ impl Renderer {
         camera: &Camera,
         quality: Quality,
     ) -> Result<(wgpu::CommandEncoder, Parameters)> {
-        self.is_done = false;
+        self.hits = None;
         let spread = subject.spread(&self.context)?;
         let value_range = self.settle_range(subject.color_by, look.range.map(Vec2::from), camera.flat, &spread);
         let mut parameters = Parameters { value_range, ..Parameters::new(subject, look, camera, quality) };
@@ -213,16 +231,23 @@ impl Renderer {
         self.receive(|data| parts.into_iter().map(|part| data.get(part).at(0)).collect())
     }
 
-    /// The index of the particle that the last picture shows at a [place](Camera).
-    pub fn pick(&mut self, place: Vec2) -> Result<Option<usize>> {
-        let Parameters { size, particle_count, .. } = self.parameters;
-        if !self.is_done || place.abs().max_element() > 1.0 {
-            return Ok(None);
-        }
-        let pixel = (Vec2::new(1.0 + place.x, 1.0 - place.y) / 2.0 * size.as_vec2()).as_uvec2().min(size - 1);
-        let shapes: Vec<u32> =
-            self.read_elements(&self.passes.hits.raw().clone(), &[(pixel.y * size.x + pixel.x) as usize])?;
-        Ok(shapes.into_iter().find(|&shape| shape < particle_count).map(|shape| shape as usize))
+    /// The index of the particle that the last picture, which was of `subject`, shows at a [place](Camera), or else
+    /// nearest to it within so many pixels of `reach`.
+    pub fn pick(&mut self, subject: &Subject, place: Vec2, reach: i32) -> Result<Option<usize>> {
+        let mut offsets: Vec<IVec2> =
+            (-reach..=reach).flat_map(|y| (-reach..=reach).map(move |x| IVec2::new(x, y))).collect();
+        offsets.sort_by_key(|offset| offset.length_squared());
+        let indices = |size: UVec2| -> Vec<usize> {
+            let middle = (Vec2::new(1.0 + place.x, 1.0 - place.y) / 2.0 * size.as_vec2()).as_uvec2();
+            let pixels = offsets.iter().map(|&offset| middle.saturating_add_signed(offset).min(size - 1));
+            pixels.map(|pixel| (pixel.y * size.x + pixel.x) as usize).collect()
+        };
+        let shapes: Vec<u32> = match self.hits.as_ref().filter(|_| place.abs().max_element() <= 1.0) {
+            Some(&Hits::OnDevice(size)) => self.read_elements(&self.passes.hits.raw().clone(), &indices(size))?,
+            Some(Hits::OnHost(size, hits)) => indices(*size).into_iter().map(|index| hits[index]).collect(),
+            None => Vec::new(),
+        };
+        Ok(shapes.into_iter().map(|shape| shape as usize).find(|&shape| shape < subject.appearances.ids.len()))
     }
 
     /// The particles of `subject` that have these `indices`.

@@ -40,6 +40,7 @@ fn simulation(system: System) -> Simulation {
 struct Shot {
     picture: Picture,
     camera: Camera,
+    subject: Subject,
 }
 
 impl Shot {
@@ -55,7 +56,7 @@ impl Shot {
         let mut subject = studio.capturer.capture(simulation, &look, &[], None).unwrap();
         let pixels =
             studio.renderer.draw_whole(&mut subject, &Look { outline: false, ..look }, &camera, Quality::best(SIZE));
-        Self { picture: pixels.unwrap().into(), camera }
+        Self { picture: pixels.unwrap().into(), camera, subject }
     }
 
     fn place(&self, x: f32, z: f32) -> Vec2 {
@@ -97,6 +98,7 @@ fn pictures_follow_the_geometry() {
     colors_tell_structures_and_clusters(studio);
     a_wall_shows_only_its_inner_side(studio);
     a_body_has_struts_and_a_grain_shows_its_turn(studio);
+    the_raster_shows_the_shapes_that_the_rays_meet(studio);
     assert_eq!(Shot::new(studio, system(&[]), Look::default()).red_area(), 0.0);
 }
 
@@ -117,7 +119,7 @@ fn the_nearer_surface_wins_and_a_slice_removes_it(studio: &mut Studio) {
     let pair = || system(&[(BLUE, [6.0, 5.1, 5.0]), (RED, [5.0, 5.0, 5.0])]);
     let shot = Shot::new(studio, pair(), Look { occlusion: 0.0, ..Look::default() });
     assert!(is_red(shot.at(5.4, 5.0)) && is_blue(shot.at(5.8, 5.0)));
-    let picks = [5.4, 5.8, 8.0].map(|x| studio.renderer.pick(shot.place(x, 5.0)).unwrap());
+    let picks = [5.4, 5.8, 8.0].map(|x| studio.renderer.pick(&shot.subject, shot.place(x, 5.0), 0).unwrap());
     assert_eq!(picks, [Some(1), Some(0), None]);
 
     let slice = Some(Slice { normal: Vec3::NEG_X, keep: 0.45 });
@@ -172,7 +174,7 @@ fn a_picture_is_the_same_however_it_is_split(Studio { renderer, capturer }: &mut
     let white = Look { white: true, ..look.clone() };
     renderer.forget();
     assert!(renderer.draw(subject, (&white, &camera, quality), |_| false).unwrap().is_none());
-    assert!(renderer.pick(Vec2::ZERO).unwrap().is_none());
+    assert!(renderer.pick(subject, Vec2::ZERO, 0).unwrap().is_none());
     renderer.draw_whole(subject, &white, &camera, quality).unwrap();
     assert!(Picture::from(renderer.draw_whole(subject, &look, &camera, quality).unwrap()).pixels == first);
 }
@@ -196,9 +198,8 @@ fn what_is_hidden_takes_its_bonds_and_its_values_with_it(studio: &mut Studio) {
     assert_eq!(studio.renderer.value_range(), Vec2::new(1.0, 3.0));
     assert!(is_red(shot.at(2.0, 5.0)) && is_blue(shot.at(6.0, 8.0)));
     assert!(
-        [3.6, 6.0]
-            .into_iter()
-            .all(|x| studio.renderer.pick(shot.place(x, 5.0)).unwrap().is_none() && shot.at(x, 5.0)[0] < 60)
+        [3.6, 6.0].into_iter().all(|x| studio.renderer.pick(&shot.subject, shot.place(x, 5.0), 0).unwrap().is_none()
+            && shot.at(x, 5.0)[0] < 60)
     );
 }
 
@@ -256,6 +257,36 @@ fn a_body_has_struts_and_a_grain_shows_its_turn(studio: &mut Studio) {
     grain.state.orientations[0] = DQuat::from_rotation_y(90_f64.to_radians());
     let turned = Shot::new(studio, grain, Look::default()).at(5.7, 5.7)[0];
     assert!(upright.abs_diff(turned) > 30, "{upright} {turned}");
+}
+
+fn the_raster_shows_the_shapes_that_the_rays_meet(Studio { renderer, capturer }: &mut Studio) {
+    let places =
+        (0..27).map(|index| (index % 3, [index % 3, index / 3 % 3, index / 9].map(|at| 2.0 + 3.0 * f64::from(at))));
+    let mut mixed = system(&places.collect::<Vec<_>>());
+    (0..26).step_by(3).for_each(|index| mixed.topology.bonds.push("b", [index, index + 1]));
+    let turns = mixed.state.orientations.iter_mut().zip(0..);
+    turns.for_each(|(turn, index)| *turn = DQuat::from_scaled_axis(DVec3::new(0.4, 1.0, 0.3) * f64::from(index)));
+    let (look, mut simulation) =
+        (Look { outline: false, occlusion: 0.0, scale: 0.8, ..Look::default() }, simulation(mixed));
+    let subject = &mut capturer.capture(&mut simulation, &look, &[], None).unwrap();
+    let places: Vec<Vec2> =
+        (0..900).map(|number| (UVec2::new(number % 30, number / 30).as_vec2() - 14.4) / 15.0).collect();
+    // The raster's perspective is exact only at the shapes' centres.
+    for (perspective, tolerance) in [(false, 0.005), (true, 0.06)] {
+        let mut camera = Camera::new(3, &look);
+        camera.perspective = perspective;
+        camera.follow(&simulation.bounds(), 1.0);
+        let picks = |renderer: &mut Renderer, subject: &Subject| -> Vec<_> {
+            places.iter().map(|&place| renderer.pick(subject, place, 0).unwrap()).collect()
+        };
+        renderer.draw_whole(subject, &look, &camera, Quality::best(SIZE)).unwrap();
+        let cast = picks(renderer, subject);
+        let pixels = Picture::from(renderer.rasterize(subject, &look, &camera, SIZE).unwrap()).pixels;
+        let differing = cast.iter().zip(picks(renderer, subject)).filter(|(cast, drawn)| *cast != drawn).count();
+        let shown = cast.iter().flatten().count();
+        assert!(shown > 200 && differing as f32 <= tolerance * shown as f32, "{differing} of {shown}");
+        assert!([is_red, is_blue].into_iter().all(|is| pixels.iter().filter(|&&pixel| is(pixel)).count() > 300));
+    }
 }
 
 #[test]

@@ -24,6 +24,9 @@ const FRAMES_PER_REPORT: u64 = 16;
 /// The frames of a file, for a simulation that shows them in place of taking steps.
 pub(crate) struct Replay {
     path: PathBuf,
+    /// Whether the format has none.
+    #[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only the viewer has a scene open already"))]
+    pub lacks_topology: bool,
     options: ReadOptions,
     /// The state of the topology, if the particles are not the file's own.
     topology: Option<State>,
@@ -44,8 +47,7 @@ impl Replay {
         }
         let mut first = formats::read(path, &ReadOptions::default())?;
         first.keep_all_columns();
-        let (count, lacks_topology) =
-            (first.system.len(), Frames::open(path, &ReadOptions::default())?.lacks_topology());
+        let (count, lacks_topology) = (first.system.len(), formats::lacks_topology(path)?);
         let fits = |scene: &Scene| scene.system.len() == count;
         let found = match topology {
             Some(topology) => Some(load_topology(topology, path)?),
@@ -66,14 +68,9 @@ impl Replay {
                 .warnings
                 .push(format!("it has no species or bonds; give `--topology`, or put a file such as {name} beside it"));
         }
-        let mut own = Scene::of_structure(first);
-        let mut replay = Self {
-            path: path.into(),
-            options: ReadOptions::default(),
-            topology: None,
-            reader: None,
-            kept: BTreeMap::new(),
-        };
+        let kept = found.is_none().then(|| (0, Arc::new(first.clone()))).into_iter().collect();
+        let (mut own, (options, topology, reader)) = (Scene::of_structure(first), Default::default());
+        let mut replay = Self { path: path.into(), lacks_topology, options, topology, reader, kept };
         own.sources.push(path.into());
         let Some(mut scene) = found else { return Ok(Some((own, replay))) };
 

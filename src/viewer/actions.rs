@@ -78,6 +78,7 @@ pub(super) fn queue(
             (Action::DismissError, _) => session.dismiss_error(),
             (_, None) => {}
             (Action::Reset, _) => session.reset(),
+            (Action::SetParam(..), _) if session.is_trajectory() => {}
             (Action::SetParam(name, value), _) => match &mut session.request {
                 Some(Request::Params(params)) => _ = params.insert(name, value),
                 None | Some(Request::Nothing) => session.request = Some(Request::Params([(name, value)].into())),

@@ -1,7 +1,6 @@
 //! The app that the `jostle` command opens.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use bevy::asset::RenderAssetUsages;
 use bevy::ecs::system::NonSendMarker;
@@ -14,10 +13,10 @@ use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::render::renderer::{RenderAdapter, RenderAdapterInfo, RenderInstance, RenderQueue, WgpuWrapper};
 use bevy::render::settings::RenderCreation;
 use bevy::window::WindowCreated;
-use bevy::winit::{UpdateMode, WINIT_WINDOWS, WinitSettings};
+use bevy::winit::WINIT_WINDOWS;
 use serde_json::Value;
 
-use super::{Session, SimulationPlugin, ViewerPlugin, status};
+use super::{Session, SimulationPlugin, ViewerPlugin, frames, status};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::live::Report;
@@ -52,24 +51,15 @@ pub(crate) fn open_window(
 
     let mut app = App::new();
     without_panic(|| _ = app.add_plugins(plugins))?;
-    app.add_plugins((simulation, ViewerPlugin::default()))
+    app.add_plugins((simulation, ViewerPlugin::default(), frames::plugin))
         .insert_resource(RenderErrorHandler(survive))
-        .insert_resource(WinitSettings { focused_mode: UPDATE_MODE, unfocused_mode: UPDATE_MODE })
         .add_systems(Update, (set_icon, fit_to_screen, set_title))
-        .add_systems(Last, (status::report(on_status), rest));
+        .add_systems(Last, status::report(on_status));
     Ok(move || match app.run() {
         AppExit::Error(code) if code.get() != INTERRUPTED => Err(Error::device("the window had to close")),
         _ => Ok(()),
     })
 }
-
-/// A frame follows input and each new picture. Without either, one now and then picks up reports and saved files.
-const UPDATE_MODE: UpdateMode = UpdateMode::Reactive {
-    wait: Duration::from_millis(150),
-    react_to_device_events: false,
-    react_to_user_events: true,
-    react_to_window_events: true,
-};
 
 /// The exit code that Bevy gives Ctrl-C.
 const INTERRUPTED: u8 = 130;
@@ -97,13 +87,6 @@ fn survive(error: &RenderError, world: &mut World, _: &mut World) -> RenderError
     let error = Error::device(format!("the GPU reported an error ({:?}): {}", error.ty, error.description));
     world.resource_mut::<Session>().take_in(Report::Failure(error));
     RenderErrorPolicy::Ignore
-}
-
-/// Keeps to a display's pace where presenting does not wait for one.
-fn rest(mut last: Local<Option<Instant>>) {
-    const SHORTEST_FRAME: Duration = Duration::from_millis(6);
-    std::thread::sleep(last.map_or(Duration::ZERO, |last| SHORTEST_FRAME.saturating_sub(last.elapsed())));
-    *last = Some(Instant::now());
 }
 
 fn set_icon(mut created: MessageReader<WindowCreated>, _main_thread: NonSendMarker) {

@@ -71,7 +71,7 @@ impl Starter {
         scene.into()
     }
 
-    /// `present` is the scene that was loaded last.
+    /// `present` is the latest scene that was loaded, leaving out trajectories with no topology of their own.
     fn load(&self, request: Request, present: Option<Arc<Scene>>) -> Result<Loaded> {
         let task = self.tasks.begin("Reading the scene");
         let progress = |builder: &'static str, part: f64| task.report(format!("Building {builder}"), Some(part as f32));
@@ -123,7 +123,7 @@ pub(super) struct Loader {
     /// One load runs at a time, and only the latest request waits.
     waiting: Option<Request>,
     running: Option<(Request, JoinHandle<Result<Loaded>>)>,
-    /// The scene that was loaded last, until the session has it.
+    /// See [`Starter::load`].
     latest: Option<Arc<Scene>>,
 }
 
@@ -162,7 +162,11 @@ impl Loader {
         } else if matches!(request, Request::File(_) | Request::Reload(_)) {
             self.watch(&outcome);
         }
-        outcome.iter().for_each(|loaded| self.latest = Some(Arc::clone(&loaded.scene)));
+        if let Some(loaded) =
+            outcome.as_ref().ok().filter(|own| !own.replay.as_ref().is_some_and(|own| own.lacks_topology))
+        {
+            self.latest = Some(Arc::clone(&loaded.scene));
+        }
         Some(outcome)
     }
 
@@ -204,8 +208,9 @@ impl Drop for Loader {
 }
 
 pub(super) fn load(mut session: ResMut<Session>, mut loader: ResMut<Loader>, frame: Res<Frame>) {
-    if !session.is_reading && !session.is_installing() {
-        loader.latest = None;
+    // The app may have started a scene itself.
+    if !(session.is_installing() || session.is_trajectory()) {
+        loader.latest = session.shared_scene();
     }
     session.request.take().into_iter().for_each(|request| loader.request(request));
     if let Some(loaded) = loader.finish().and_then(|outcome| session.report(outcome)) {
@@ -215,8 +220,7 @@ pub(super) fn load(mut session: ResMut<Session>, mut loader: ResMut<Loader>, fra
     if loader.running.is_none()
         && let Some(request) = loader.waiting.take().filter(|request| !matches!(request, Request::Nothing))
     {
-        let (starter, own, present) =
-            (session.starter.clone(), request.clone(), loader.latest.clone().or(session.shared_scene()));
+        let (starter, own, present) = (session.starter.clone(), request.clone(), loader.latest.clone());
         loader.running = Some((request, std::thread::spawn(move || starter.load(own, present))));
     }
     session.is_reading = loader.is_busy();

@@ -15,6 +15,7 @@ mod actions;
 mod app;
 mod canvas;
 mod entities;
+mod frames;
 mod gate;
 mod host;
 mod loading;
@@ -209,9 +210,10 @@ impl Plugin for ViewerPlugin {
     }
 }
 
-fn spawn_camera(mut commands: Commands, cameras: Query<(), With<Camera>>) {
+fn spawn_camera(mut commands: Commands, cameras: Query<(), With<Camera>>, mut panel: ResMut<panel::Panel>) {
     if cameras.is_empty() {
-        commands.spawn((Camera2d, Msaa::Off, bevy::core_pipeline::tonemapping::Tonemapping::None));
+        let camera = Camera { clear_color: panel.leave_fill_to_camera().into(), ..default() };
+        commands.spawn((Camera2d, camera, Msaa::Off, bevy::core_pipeline::tonemapping::Tonemapping::None));
     }
 }
 

@@ -101,3 +101,39 @@ fn bad_arguments_are_refused_before_the_run() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn a_trajectory_is_drawn_frame_by_frame_with_its_topology() {
+    let folder = tempfile::tempdir().unwrap();
+    let outputs =
+        ["dcd", "xtc", "gsd", "dump"].map(|format| format!(r#"Trajectory(path: "scene.{format}", every: 5)"#));
+    let recorded = FLIGHT.replace(r#"Checkpoint(path: "flight.checkpoint", every: 5)"#, &outputs.join(", "));
+    std::fs::write(folder.path().join("scene.ron"), recorded).unwrap();
+    common::stdout(common::jostle().args(["run", "scene.ron", "--device", "reference"]).current_dir(&folder));
+    let draw = |arguments: &str| {
+        let mut command = common::jostle();
+        command.args(["render", "--size", "216x108", "--json", "--overwrite", "--device", common::device_name()]);
+        command.args(arguments.split(' ')).current_dir(&folder);
+        command
+    };
+    // The first two find the scene by its name.
+    for file in ["scene.dcd", "scene.xtc", "scene.gsd --topology scene.ron", "scene.dump --topology scene.ron"] {
+        let rows = common::json_lines(&mut draw(&format!("{file} --png a.png --every 2")));
+        let last_but_one = common::json_lines(&mut draw(&format!("{file} --png b.png --frame -2")));
+        assert_eq!(rows.len(), 3);
+        for (row, frame) in rows.iter().chain(&last_but_one).zip([0, 2, 4, 3]) {
+            assert_eq!((&row["frame"], &row["step"]), (&frame.into(), &(5 * frame).into()), "{file}");
+            let seen = green_column(&folder.path().join(row["png"].as_str().unwrap()));
+            assert!((seen - 58.0 - 25.0 * f64::from(frame)).abs() < 0.5, "{seen} in frame {frame} of {file}");
+        }
+    }
+    for (arguments, message) in [
+        ("scene.dcd --frame 5", "there is no frame 5: the file has 5"),
+        ("scene.dcd --topology melt", "a frame has 1 particles, but the topology has 5324"),
+        ("scene.dcd --hide B", "no selection, species or residue `B`"),
+        ("scene.ron --frame 1", "a scene has no frames"),
+    ] {
+        let error = common::failure(&mut draw(&format!("{arguments} --png c.png")), 2);
+        assert!(error.contains(message), "{arguments}: {error}");
+    }
+}

@@ -3,6 +3,7 @@
 use bevy_egui::egui::{Slider, Ui};
 
 use super::Viewer;
+use super::clicks::add_slider;
 use super::style::{number, reading, row, section, slider};
 use crate::live::Overview;
 use crate::viewer::Action;
@@ -37,7 +38,7 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer, overview: &Overview) {
     if count > 1 {
         section(ui, "Replicas", true, |ui| {
             let choose = |number: &mut f64| {
-                row(ui, "Shown", |ui| ui.add(Slider::new(number, 0.0..=(count - 1) as f64).integer()).changed())
+                row(ui, "Shown", |ui| add_slider(ui, Slider::new(number, 0.0..=(count - 1) as f64).integer()))
             };
             let chosen = viewer.control("replica", shown as f64, choose);
             chosen.into_iter().for_each(|number| viewer.act(Action::ShowReplica(number as usize)));

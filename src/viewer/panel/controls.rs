@@ -3,6 +3,7 @@
 use bevy_egui::egui::{self, Slider, Ui};
 
 use super::Viewer;
+use super::clicks::add_slider;
 use super::style::{buttons, row, slider};
 use crate::live::Overview;
 use crate::viewer::touch::Tool;
@@ -76,7 +77,7 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer, overview: &Overview) {
     if is_run {
         let (mut steps, mut fastest) = (viewer.steps_per_frame(), viewer.playback.pace == Pace::Fastest);
         let moved =
-            row(ui, "Steps/frame", |ui| ui.add(Slider::new(&mut steps, 1..=MOST_STEPS).logarithmic(true)).changed());
+            row(ui, "Steps/frame", |ui| add_slider(ui, Slider::new(&mut steps, 1..=MOST_STEPS).logarithmic(true)));
         if row(ui, "", |ui| ui.checkbox(&mut fastest, "As fast as possible").changed()) || moved {
             viewer.playback.pace = if fastest && !moved { Pace::Fastest } else { Pace::AtMost(steps) };
         }

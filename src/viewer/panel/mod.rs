@@ -4,6 +4,7 @@
 
 mod about;
 mod appearance;
+mod clicks;
 mod controls;
 mod forces;
 mod legend;
@@ -25,7 +26,7 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use bevy::ecs::system::SystemParam;
-use bevy::prelude::{App, IntoScheduleConfigs, MessageReader, MessageWriter, Res, ResMut, Resource, Update};
+use bevy::prelude::{App, Color, IntoScheduleConfigs, MessageReader, MessageWriter, Res, ResMut, Resource, Update};
 use bevy::window::FileDragAndDrop;
 use bevy_egui::{EguiContexts, EguiTextureHandle, egui};
 
@@ -53,6 +54,7 @@ pub(super) struct Panel {
     /// Whether a window that has room for one panel shows the readings in it.
     shows_readings: bool,
     styled: bool,
+    is_filled_by_camera: bool,
     files: scenes::Files,
     /// A short message, and when it was posted.
     notice: Option<(String, Instant)>,
@@ -62,6 +64,14 @@ pub(super) struct Panel {
     /// The temperature and the volume that the sliders' ranges are laid around.
     usual_temperature: Option<f64>,
     usual_volume: Option<f64>,
+}
+
+impl Panel {
+    /// Gives the colour that the camera must then clear to, which costs far less than painting it.
+    pub fn leave_fill_to_camera(&mut self) -> Color {
+        self.is_filled_by_camera = true;
+        Color::srgb_u8(style::PANEL_FILL.r(), style::PANEL_FILL.g(), style::PANEL_FILL.b())
+    }
 }
 
 /// All that the panels show and change.
@@ -155,7 +165,8 @@ fn lay_out(context: &egui::Context, mut viewer: Viewer, texture: Option<egui::Te
     if !std::mem::replace(&mut viewer.panel.styled, true) {
         // The first pass does not know the size of the window yet.
         context.request_repaint();
-        return style::apply(context);
+        context.add_plugin(clicks::SliderClicks::default());
+        return style::apply(context, viewer.panel.is_filled_by_camera);
     }
     viewer.panel.is_pointer_down = context.input(|input| input.pointer.any_down());
     shortcuts::handle(context, &mut viewer);

@@ -76,10 +76,9 @@ impl<'a> Readings<'a> {
         reading(ui, None, "Time", &quantity(time, 6, &self.units.time));
     }
 
-    /// Whether the particles have forces and velocities, as those of a file may not.
-    fn has(&self) -> (bool, bool) {
-        let is_run = !self.figures.overview.timeline.is_trajectory;
-        (is_run, is_run || self.figures.observation.as_ref().is_some_and(|seen| seen.kinetic > 0.0))
+    /// A file does not tell its forces, its constraints or always its masses, so it has no energies and no temperature.
+    fn is_run(&self) -> bool {
+        !self.figures.overview.timeline.is_trajectory
     }
 }
 
@@ -103,22 +102,18 @@ pub(super) fn show_main(context: &egui::Context, picture: Rect, viewer: &Viewer)
         super::style::overlay(ui).show(ui, |ui| {
             ui.set_width(205.0);
             readings.show_clock(ui);
-            let (Symbols { temperature: kelvin, pressure: bar, energy, .. }, (has_forces, moves)) =
-                (&readings.units, readings.has());
-            let all = [
-                (temperature(), kelvin, moves),
-                (pressure(), bar, has_forces),
-                (Series { name: "Energy", ..total() }, energy, has_forces),
-            ];
-            all.iter().filter(|own| own.2).for_each(|(series, unit, _)| readings.show_figure(ui, series, false, unit));
+            let (units, energy) = (&readings.units, Series { name: "Energy", ..total() });
+            let all = [(temperature(), &units.temperature), (pressure(), &units.pressure), (energy, &units.energy)];
+            all.iter()
+                .filter(|_| readings.is_run())
+                .for_each(|(series, unit)| readings.show_figure(ui, series, false, unit));
         });
     });
 }
 
 pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
     let Some(readings) = Readings::new(viewer) else { return };
-    let (Figures { overview, observation, .. }, units, (has_forces, moves)) =
-        (readings.figures, &readings.units, readings.has());
+    let (Figures { overview, observation, .. }, units, is_run) = (readings.figures, &readings.units, readings.is_run());
     let system = &overview.description.system;
     reading(ui, None, "Particles", &system.len().to_string());
     readings.show_clock(ui);
@@ -138,7 +133,7 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
             }
         });
     }
-    if let Some(seen) = observation.as_ref().filter(|_| has_forces) {
+    if let Some(seen) = observation.as_ref().filter(|_| is_run) {
         section(ui, "Energy", true, |ui| {
             let mut all = vec![
                 total(),
@@ -169,8 +164,6 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
             });
             readings.show_plot(ui, 50.0, &all, &units.energy);
         });
-    } else if moves {
-        section(ui, "Temperature", true, |ui| readings.show_chart(ui, 60.0, &[temperature()], &units.temperature));
     }
 
     let mut is_open = false;
@@ -185,7 +178,7 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
             [&titled("r", &units.length), "g(r)"],
             vec![curve(series_color(2), &curves.pair_distribution)],
         );
-        if moves {
+        if is_run {
             reading(ui, Some(series_color(1)), "Speeds", "");
             if !curves.maxwell.is_empty() {
                 reading(ui, Some(BRIGHT), "Maxwell's, at this temperature", "");

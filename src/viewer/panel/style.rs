@@ -4,14 +4,16 @@ use std::fmt::Debug;
 
 use bevy_egui::egui::{self, Color32, RichText, Ui};
 
+use super::clicks::add_slider;
 use crate::picture::PALETTE;
 
 pub(super) const ACCENT: Color32 = Color32::from_rgb(0x2f, 0x74, 0xc8);
 pub(super) const ALARM: Color32 = Color32::from_rgb(0xff, 0x5c, 0x6c);
 pub(super) const BRIGHT: Color32 = Color32::from_rgb(0xe8, 0xec, 0xf4);
+pub(super) const PANEL_FILL: Color32 = Color32::from_rgb(0x16, 0x19, 0x21);
 const LABEL_WIDTH: f32 = 78.0;
 
-pub(super) fn apply(context: &egui::Context) {
+pub(super) fn apply(context: &egui::Context, is_filled_by_camera: bool) {
     context.set_theme(egui::Theme::Dark);
     context.global_style_mut(|style| {
         style.spacing.item_spacing = egui::vec2(6.0, 4.0);
@@ -24,7 +26,7 @@ pub(super) fn apply(context: &egui::Context) {
         style.spacing.scroll.floating_allocated_width = 6.0;
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
-        visuals.panel_fill = Color32::from_rgb(0x16, 0x19, 0x21);
+        visuals.panel_fill = if is_filled_by_camera { Color32::TRANSPARENT } else { PANEL_FILL };
         visuals.window_fill = Color32::from_rgb(0x1c, 0x20, 0x2a);
         visuals.extreme_bg_color = Color32::from_rgb(0x0e, 0x10, 0x16);
         visuals.selection.bg_fill = ACCENT;
@@ -104,7 +106,7 @@ pub(super) fn slider_in(ui: &mut Ui, label: &str, unit: &str, slider: egui::Slid
         if !unit.is_empty() {
             ui.spacing_mut().slider_width = 86.0;
         }
-        ui.add(slider.suffix(if unit.is_empty() { String::new() } else { format!(" {unit}") })).changed()
+        add_slider(ui, slider.suffix(if unit.is_empty() { String::new() } else { format!(" {unit}") }))
     })
 }
 

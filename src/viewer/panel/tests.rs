@@ -192,6 +192,17 @@ fn the_pressure_slider_squeezes_the_box() {
 }
 
 #[test]
+fn a_click_that_fits_in_one_frame_moves_a_slider() {
+    let mut desk = Desk::new(CORNER);
+    let (pos, button) = (desk.find("0.00100") - egui::vec2(100.0, 0.0), egui::PointerButton::Primary);
+    desk.frame(
+        [true, false].map(|pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE }).into(),
+    );
+    desk.send([]);
+    assert!(desk.stage().dt < 0.0005, "{}", desk.stage().dt);
+}
+
+#[test]
 fn a_half_typed_time_step_does_not_reach_the_run() {
     let mut desk = Desk::new(CORNER);
     desk.click("0.00100");

@@ -3,6 +3,7 @@
 use bevy_egui::egui::{self, Align2, Rect, RichText, Slider};
 
 use super::Viewer;
+use super::clicks::add_slider;
 use super::style::{BRIGHT, overlay};
 use crate::live::{Overview, Timeline};
 use crate::viewer::Action;
@@ -31,7 +32,7 @@ pub(super) fn show(context: &egui::Context, picture: Rect, viewer: &mut Viewer, 
                 // A run that has no past yet stands at the slider's end all the same.
                 let range = (first as f64).min(last as f64 - 1.0)..=last as f64;
                 let seek = |place: &mut f64| {
-                    ui.add(Slider::new(place, range).integer().smart_aim(false).show_value(false)).changed()
+                    add_slider(ui, Slider::new(place, range).integer().smart_aim(false).show_value(false))
                 };
                 viewer
                     .control("timeline", position as f64, seek)

@@ -175,7 +175,7 @@ fn the_window_fits_a_small_screen() {
 }
 
 /// The middle of the timeline's slider in a window of 1440×900, and its two ends.
-const TIMELINE: [&str; 3] = ["655 877", "346 877", "955 877"];
+const TIMELINE: [&str; 3] = ["659 877", "354 877", "963 877"];
 
 #[test]
 fn a_trajectory_plays_with_the_topology_beside_it() {
