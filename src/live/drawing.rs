@@ -235,6 +235,7 @@ impl DrawThread {
         if order.lists_impostors && has_changed {
             let impostors = renderer.list_impostors(subject, &order.look, camera)?;
             link.tray.lock().drawn.impostors = Some(impostors);
+            on_drawn();
         }
         let Some(size) = order.size else { return Ok(()) };
         if wants_screenshot {

@@ -91,6 +91,10 @@ impl Observer {
         Ok(Some(observation))
     }
 
+    pub fn owes_curves(&self) -> bool {
+        self.curves.done != self.changes
+    }
+
     pub fn analyze(&mut self, simulation: &mut Simulation) -> Option<Curves> {
         let began = Instant::now();
         if !self.curves.take(self.changes, true) {

@@ -20,7 +20,6 @@ pub(super) struct Player {
     tasks: TaskList,
 }
 
-#[derive(Default)]
 struct Count {
     frames: AtomicU64,
     /// Set by the counter at the end of the file, or by the player to stop it.
@@ -28,24 +27,32 @@ struct Count {
 }
 
 impl Player {
-    /// A damaged file plays as far as it is whole, and the damage is among the `reports`.
-    pub fn new(replay: Replay, tasks: &TaskList, reports: Sender<Report>) -> Self {
-        let (count, counter, task) = (Arc::new(Count::default()), replay.counter(), tasks.begin("Counting frames"));
-        let shared = Arc::clone(&count);
-        std::thread::spawn(move || {
-            let counted = counter(&mut |frames| {
-                shared.frames.store(frames, Relaxed);
-                task.report(format!("Counting frames: {frames} so far"), None);
-                !shared.is_over.load(Relaxed)
-            });
-            if let (Err(error), false) = (counted, shared.is_over.swap(true, Relaxed)) {
-                reports.send(Report::Mistake(error)).ok();
-            }
-        });
+    /// Until they are counted, it takes the frames to go up to `last`.
+    pub fn new(replay: Replay, last: u64, tasks: &TaskList) -> Self {
+        let count = Arc::new(Count { frames: (last + 1).into(), is_over: false.into() });
         Self { replay, frame: 0, stamp: (0, 0.0), count, tasks: tasks.clone() }
     }
 
-    fn is_counting(&self) -> bool {
+    /// A damaged file plays as far as it is whole, and the damage is among the `reports`.
+    pub fn start_counting(&self, reports: Sender<Report>) {
+        let (count, counter, task) =
+            (Arc::clone(&self.count), self.replay.counter(), self.tasks.begin("Counting frames"));
+        std::thread::spawn(move || {
+            let mut whole = 0;
+            let counted = counter(&mut |frames| {
+                whole = frames;
+                count.frames.fetch_max(frames, Relaxed);
+                task.report(format!("Counting frames: {frames} so far"), None);
+                !count.is_over.load(Relaxed)
+            });
+            count.frames.store(whole, Relaxed);
+            if let (Err(error), false) = (counted, count.is_over.swap(true, Relaxed)) {
+                reports.send(Report::Mistake(error)).ok();
+            }
+        });
+    }
+
+    pub fn is_counting(&self) -> bool {
         !self.count.is_over.load(Relaxed)
     }
 

@@ -53,6 +53,8 @@ impl Default for Settings {
 
 pub(crate) enum Report {
     Started(Started),
+    /// The run has gone to a moment of this scene, which may have other `params` than the one that it had.
+    Rewound(Arc<Scene>),
     /// Each round ends with one.
     Overview(Box<Overview>),
     Observed(Box<Observation>),

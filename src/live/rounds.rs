@@ -8,9 +8,8 @@ use super::drawing::Link;
 use super::locks::Gate;
 use super::observer::Observer;
 use super::pace::{FRAME_RATE, Pace, ROUND, WAITING_FRAME, watchable_steps};
-use super::past::Past;
 use super::player::Player;
-use super::reports::{Description, Overview, Report, Seek, Settings, Started};
+use super::reports::{Description, Overview, Report, Seek, Settings, Started, Timeline};
 use super::tasks::TaskList;
 use super::watched::{Loaded, Watched};
 use crate::error::{Error, Result};
@@ -51,7 +50,6 @@ impl Live {
     /// The same, for what may.
     pub fn simulation(&mut self) -> Option<&mut Simulation> {
         self.observer.note_change();
-        self.run.iter_mut().for_each(|run| run.past.leave());
         self.peek()
     }
 
@@ -77,14 +75,18 @@ impl Live {
             self.edit(|_| Ok(())).ok();
         }
         let mut old = self.run.take().filter(|_| new.continues);
-        let frame = old.as_ref().and_then(|old| old.player.as_ref()).map_or(0, |player| player.timeline().position);
+        let played =
+            old.as_ref().and_then(|old| old.player.as_ref()).map(Player::timeline).filter(|_| new.replay.is_some());
         let shown = old.as_ref().map_or(0, |old| old.shown).min(new.simulations.len() - 1);
         let past = old.take_if(|old| new.replay.is_none() && old.hand_over(&mut new)).map(|old| old.past);
-        let is_restart = past.is_none();
+        let is_restart = past.is_none() && played.is_none();
+        // The other replicas could not go back to the old `params`.
+        let past = past.filter(|_| new.simulations.len() == 1);
+        let Timeline { position: frame, last, .. } = played.unwrap_or_default();
         self.generation += u64::from(is_restart);
 
         let Loaded { scene, mut simulations, replay, .. } = new;
-        let mut player = replay.map(|replay| Player::new(replay, &self.tasks, self.reports.clone()));
+        let mut player = replay.map(|replay| Player::new(replay, last, &self.tasks));
         let simulation = &mut simulations[shown];
         // A file that was written anew may have become shorter.
         let first_frame =
@@ -97,6 +99,8 @@ impl Live {
             is_trajectory: player.is_some(),
             watchable_steps: watchable_steps(simulation, description.radius.into()),
         }));
+        // A scene that starts clears the errors, so any damage to its file must be reported afterwards.
+        player.iter().for_each(|player| player.start_counting(self.reports.clone()));
         self.run = Some(Watched::new(scene, (simulations, shown), description, player, past.unwrap_or_default()));
         first_frame
     }
@@ -105,17 +109,18 @@ impl Live {
     pub fn edit(&mut self, edit: impl FnOnce(&mut Simulation) -> Result<()>) -> Result<()> {
         self.finish_seeking()?;
         let Some(run) = &mut self.run else { return Ok(()) };
-        if self.settings.keeps_past && run.player.is_none() && run.past.starts_gesture() {
-            let description = run.description();
-            // A run that has blown up may be past reading, and an edit is the way to mend it.
-            run.past.before_edit(&mut run.simulations[run.shown], &description.system).ok();
+        if self.settings.keeps_past && run.player.is_none() {
+            let (past, present) = run.past();
+            past.before_edit(present);
         }
         let binning = run.simulation().controls().binning;
         let outcome = edit(run.simulation());
         if run.simulation().controls().binning != binning {
             run.profile.forget_times();
         }
-        run.past.after_edit();
+        if outcome.is_ok() {
+            run.past.after_edit();
+        }
         self.observer.note_change();
         outcome
     }
@@ -130,13 +135,16 @@ impl Live {
 
     fn finish_seeking(&mut self) -> Result<()> {
         let Some((seek, run)) = self.run.as_mut().and_then(|run| Some((run.seek.take()?, run))) else { return Ok(()) };
-        let (description, simulation) = (run.description(), &mut run.simulations[run.shown]);
         (run.volume_goal, run.culprits) = (None, None);
         self.observer.note_change();
-        match &mut run.player {
-            Some(player) => player.seek(simulation, seek),
-            None => run.past.seek(simulation, &description.system, seek),
+        if let Some(player) = &mut run.player {
+            return player.seek(&mut run.simulations[run.shown], seek);
         }
+        let (past, present) = run.past();
+        past.seek(present, seek)?;
+        let scene = Arc::clone(&run.scene);
+        self.notify(Report::Rewound(scene));
+        Ok(())
     }
 
     /// Asks for so many steps or frames, although it is paused.
@@ -162,12 +170,8 @@ impl Live {
         if number >= run.simulations.len() {
             return Err(Error::input(format!("there is no replica {number}: the scene has {}", run.simulations.len())));
         }
-        if std::mem::take(&mut run.profile.is_on) {
-            run.simulation().set_profiling(false)?;
-        }
-        (run.shown, run.past, run.volume_goal) = (number, Past::default(), None);
         self.observer.note_change();
-        Ok(())
+        run.show(number)
     }
 
     /// Lets a run that an error has stopped try again.
@@ -251,9 +255,8 @@ impl Live {
         }
         let Some(run) = &mut self.run else { return Ok(()) };
         if self.settings.keeps_past {
-            let description = run.description();
-            // What keeps the state from being read keeps the steps from being taken too, and they say why.
-            run.past.before_steps(&mut run.simulations[run.shown], &description.system).ok();
+            let (past, present) = run.past();
+            past.before_steps(present);
         }
         run.adjust_volume(steps)
     }
@@ -317,6 +320,7 @@ impl Live {
         let (pass, task) = (self.gate.pass(), self.tasks.begin_after(SLOW_ROUND, "Waiting for a slow step"));
         self.apply(jobs, settings);
         self.step(false);
+        let is_counting = self.run.iter().flat_map(|run| &run.player).any(Player::is_counting);
         self.observe(false);
         drop((task, pass, turn));
 
@@ -326,7 +330,9 @@ impl Live {
             (false, _) => ROUND.saturating_sub(began.elapsed()),
             (true, _) if run.single_steps > 0 => Duration::ZERO,
             // The timeline grows while the frames are counted, and an analysis may have been put off.
-            (true, player) if player.is_some() || self.settings.analyzes => Duration::from_millis(100),
+            (true, _) if is_counting || (self.settings.analyzes && self.observer.owes_curves()) => {
+                Duration::from_millis(100)
+            }
             (true, _) => Duration::MAX,
         }
     }

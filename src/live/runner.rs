@@ -9,7 +9,7 @@ use super::locks::{Gate, Monitor};
 use super::reports::{Report, Settings};
 use super::rounds::{Job, Live};
 use super::tasks::TaskList;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 pub(crate) struct Runner {
     /// One of these two holds the simulation.
@@ -68,11 +68,11 @@ impl Runner {
     pub fn recall(&mut self) -> &mut Live {
         if let Some(thread) = self.thread.take() {
             self.inbox.change(|inbox| inbox.is_recalled = true);
-            self.here = thread.join().ok();
-            self.queued.splice(..0, std::mem::take(&mut *self.inbox.lock()).jobs);
-            if self.here.is_none() {
-                self.reports.0.send(Report::Failure(Error::run("the simulation crashed; open the scene again"))).ok();
-            }
+            let mut live = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            // Jobs that were passed on come before whatever the caller does next.
+            let jobs = std::mem::take(&mut *self.inbox.lock()).jobs;
+            live.do_jobs(jobs);
+            self.here = Some(live);
         }
         self.here.get_or_insert_with(|| Live::new(self.reports.0.clone(), self.tasks.clone(), self.gate.clone()).into())
     }

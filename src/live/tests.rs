@@ -157,6 +157,29 @@ fn a_parameter_restarts_the_run_only_if_it_decides_the_start() {
 }
 
 #[test]
+fn an_undone_parameter_stays_undone_and_is_not_undone_twice() {
+    let mut driver = Driver::new(LIQUID, &Device::Reference);
+    driver.round(5);
+    driver.live().edit(reverse).unwrap();
+    driver.round(5);
+    // A seek ends the gesture.
+    driver.seek(Seek::By(0));
+    let changed = Loaded::start(scene(LIQUID).with_param("epsilon", 2.0).unwrap().into(), &Device::Reference).unwrap();
+    driver.live().install(Loaded { continues: true, ..changed }).unwrap();
+    driver.round(5);
+    driver.0.queue(|live| live.seek(Seek::Undo));
+    driver.0.finish_jobs();
+    assert!(
+        driver
+            .0
+            .reports()
+            .any(|report| matches!(report, Report::Rewound(scene) if scene.system.params["epsilon"] == 1.0))
+    );
+    assert_eq!(driver.round(5).step, 15);
+    assert_eq!(driver.seek(Seek::Undo).step, 5);
+}
+
+#[test]
 fn each_force_is_switched_by_its_name() {
     for device in devices() {
         let (brine, mut simulation) = (scene(BRINE), scene(BRINE).start(&device).unwrap());
@@ -209,6 +232,10 @@ fn an_ideal_gas_between_walls_follows_its_adiabat() {
     let seen = driver.seen();
     assert_near(seen.volume, 500.0, 1e-12);
     assert_near(seen.temperature, 2_f64.powf(2.0 / 3.0), 1e-9);
+    // The walls stay where they are when a slider builds the scene anew.
+    let rebuilt = Loaded::start(scene(&gas.replace("dt: 0.01", "dt: 0.02")), &Device::Reference).unwrap();
+    driver.live().install(Loaded { continues: true, ..rebuilt }).unwrap();
+    assert!(driver.round(200).step > seen.step);
     let side = 500_f64.cbrt();
     assert!(
         driver
@@ -316,6 +343,20 @@ fn replicas_step_together_and_an_edit_goes_to_the_one_that_is_shown() {
         assert_eq!((overview.step, overview.description.system.len(), driver.seen().replica), (15, 256, Some(1)));
         assert_near(driver.seen().potential, alone.observe(Request::TOTALS).unwrap().potential, 1e-5);
     }
+}
+
+#[test]
+fn a_replica_that_blows_up_is_the_one_shown() {
+    let text = LIQUID.replace("units: Lj,", r#"units: Lj, replicas: (params: { "kick": [1, 1e5, 2] }),"#);
+    let Driver(mut runner) = Driver::new(&text, &Device::Reference);
+    runner.apply(Settings { pace: Pace::Exactly(20), ..Settings::default() });
+    runner.recall().step(true);
+    assert!(
+        runner
+            .reports()
+            .any(|report| matches!(report, Report::Failure(error) if error.to_string().contains("replica 1")))
+    );
+    assert_eq!(runner.recall().peek().unwrap().replica, Some(1));
 }
 
 #[test]

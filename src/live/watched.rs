@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::edits::{forces_off, switch_force};
 use super::pace::{Metronome, Pacer};
-use super::past::Past;
+use super::past::{Past, Present};
 use super::player::Player;
 use super::profile::Profile;
 use super::reports::{Description, Seek, Settings};
@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::gpu::poll_until;
 use crate::scene::{Replay, Scene};
 use crate::simulation::{Device, Simulation};
+use crate::system::System;
 
 /// The volume changes by at most this share in a step, which is slow beside the particles' own motion, and in a round.
 const STRAIN_PER_STEP: f64 = 2e-4;
@@ -104,6 +105,37 @@ impl Watched {
         Arc::clone(&self.description)
     }
 
+    /// The past, and the present that it is the past of.
+    pub fn past(&mut self) -> (&mut Past, Present<'_>) {
+        let description = Arc::clone(&self.description().system);
+        (&mut self.past, Present { simulation: &mut self.simulations[self.shown], description, scene: &mut self.scene })
+    }
+
+    /// Turns to another replica, and leaves the last one as it would be if nobody had watched it.
+    pub fn show(&mut self, number: usize) -> Result<()> {
+        if std::mem::take(&mut self.profile.is_on) {
+            self.simulation().set_profiling(false)?;
+        }
+        if std::mem::take(&mut self.is_pulled) {
+            self.simulation().set_spring(None)?;
+        }
+        (self.shown, self.past, self.volume_goal) = (number, Past::default(), None);
+        Ok(())
+    }
+
+    /// An error turns it to the replica that failed, which is the one that took the fewest steps.
+    fn advance_replicas(&mut self, steps: u64) -> Result<()> {
+        let firsts: Vec<u64> = self.simulations.iter().map(Simulation::step).collect();
+        Simulation::advance_together(&mut self.simulations, steps).or_else(|error| {
+            let taken = |&number: &usize| (self.simulations[number].step() - firsts[number], number != self.shown);
+            let failed = (0..firsts.len()).min_by_key(taken).unwrap_or(self.shown);
+            if failed != self.shown {
+                self.show(failed)?;
+            }
+            Err(error.in_replica(failed))
+        })
+    }
+
     /// Whether Play would change anything.
     pub fn can_move(&self) -> bool {
         let simulation = &self.simulations[self.shown];
@@ -117,14 +149,13 @@ impl Watched {
         let (before, after) = (&self.scene.system, &new.scene.system);
         let is_same_later = (&before.forces, &before.particles, &self.scene.stages)
             == (&after.forces, &after.particles, &new.scene.stages);
-        let places = |simulation: &Simulation| {
-            simulation.walls().iter().map(|wall| (wall.point, wall.radius)).collect::<Vec<_>>()
-        };
+        let walls =
+            |system: &System| system.walls(|_| None).iter().map(|wall| (wall.point, wall.radius)).collect::<Vec<_>>();
         let fits = |(old, new): (&Simulation, &Simulation)| {
-            places(old) == places(new)
-                && (old.is_open() || old.description().particles.ids == new.description().particles.ids)
+            old.is_open() || old.description().particles.ids == new.description().particles.ids
         };
         let continues = (&before.state.positions, before.state.bounds) == (&after.state.positions, after.state.bounds)
+            && walls(before) == walls(after)
             && (!is_same_later || before.state.velocities == after.state.velocities)
             && self.simulations.len() == new.simulations.len()
             && self.simulations.iter().zip(&new.simulations).all(fits);
@@ -165,7 +196,7 @@ impl Watched {
 
         let (began, first) = (Instant::now(), simulation.step());
         if settings.steps_all_replicas && self.simulations.len() > 1 {
-            Simulation::advance_together(&mut self.simulations, steps)?;
+            self.advance_replicas(steps)?;
         } else if waits {
             self.simulation().advance(steps)?;
         } else {

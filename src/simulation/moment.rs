@@ -52,6 +52,7 @@ impl Simulation {
     /// Takes a simulation that has just been made to the step and the state of an `earlier` one with the same particles.
     pub(crate) fn take_over_from(&mut self, earlier: &mut Self) -> Result<()> {
         let state = earlier.system()?.state.clone();
+        self.system.take_faces_from(&earlier.system);
         self.restore(earlier.progress_from_now(), earlier.census().as_ref(), &earlier.grids(), state, &[])?;
         self.latest_hills = earlier.latest_hills;
         self.turnover.iter_mut().zip(&earlier.turnover).for_each(|(own, earlier)| own.latest = earlier.latest);

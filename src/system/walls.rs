@@ -22,7 +22,20 @@ impl System {
         self.reflectors.iter().copied().chain(soft).collect()
     }
 
-    /// Those and the walls of grains, all in the form of the latter.
+    /// Puts those where they stand in `other`, which has the same forces.
+    pub(crate) fn take_faces_from(&mut self, other: &Self) {
+        self.reflectors.clone_from(&other.reflectors);
+        for (own, other) in self.forces.iter_mut().zip(&other.forces).filter(|(own, _)| own.interaction.is_external()) {
+            let places =
+                other.interaction.globals().into_iter().flatten().filter(|(name, _)| face_named(name).is_some());
+            let places = places.map(|(name, &place)| (name.clone(), place));
+            if let Some(globals) = own.interaction.globals_mut() {
+                globals.extend(places);
+            }
+        }
+    }
+
+    /// The faces and the walls of grains, all in the form of the latter.
     pub(crate) fn walls(&self, ramped: impl Fn(&str) -> Option<f64>) -> Vec<GrainWall> {
         let plane = |Reflector { axis, position, keeps_above }| GrainWall {
             point: DVec3::AXES[axis] * position,

@@ -217,7 +217,9 @@ pub(super) fn load(mut session: ResMut<Session>, mut loader: ResMut<Loader>, fra
         session.install(loaded, frame.waits);
     }
     loader.look_at_files();
+    // Scenes must not pile up behind a slow round.
     if loader.running.is_none()
+        && !session.is_installing()
         && let Some(request) = loader.waiting.take().filter(|request| !matches!(request, Request::Nothing))
     {
         let (starter, own, present) = (session.starter.clone(), request.clone(), loader.latest.clone());

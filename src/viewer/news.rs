@@ -58,7 +58,7 @@ pub(super) fn relay(
                 *latest = Latest::default();
                 started.write(SceneStarted { watchable_steps: new.watchable_steps });
             }
-            Report::Started(_) => {}
+            Report::Started(_) | Report::Rewound(_) => {}
             Report::Overview(overview) => {
                 timeline.set_if_neq(overview.timeline);
                 latest.overview = Some(*overview);

@@ -186,6 +186,7 @@ impl Session {
                 (self.started, self.mistake, self.failure) = (Some(started.clone()), None, None);
                 self.installing -= 1;
             }
+            Report::Rewound(scene) => self.started.iter_mut().for_each(|started| started.scene = Arc::clone(scene)),
             Report::Observed(observation) => self.observation = Some(Observation::clone(observation)),
             Report::Mistake(error) => self.mistake = Some(error.clone()),
             // Errors that follow from the first one do not replace it.
