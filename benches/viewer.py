@@ -60,7 +60,8 @@ class Window:
         """Xvfb keeps its screen as an XWD file."""
         header = struct.unpack_from(">20I", self.screen)
         start = header[0] + 12 * header[19] + y * header[12] + 4 * x
-        return self.screen[start] > self.screen[start + 2] + 100
+        blue, _, red = self.screen[start : start + 3]
+        return blue > red + 100
 
 
 @contextmanager
@@ -112,7 +113,9 @@ def main() -> None:
         with open_window([binary, *arguments], folder) as window:
             time.sleep(3)
             steps, pictures = rates(window, SECONDS)
-            print(f"{window.status['title']}, on {window.status['device']}: {steps:.0f} steps/s, {pictures:.1f} frames/s")
+            print(
+                f"{window.status['title']}, on {window.status['device']}: {steps:.0f} steps/s, {pictures:.1f} frames/s"
+            )
         scene = Path(folder, "slow.ron")
         scene.write_text(SLOW)
         with open_window([binary, str(scene), *arguments], folder) as window:

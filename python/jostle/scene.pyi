@@ -67,6 +67,7 @@ class Scene(Word):
     """All that a scene says. `jostle.load` checks and starts it.
 
     title: What the viewer calls it; by default the name of its file.
+    description: What it shows and what to try, for the viewer's panel. An empty line parts paragraphs.
     params: Named numbers. In a scene's text, a quoted formula of them can stand for any number, and is worked out as the text is read. The default is `{}`.
     units: The units of every number. Required.
     dimensions: 2 or 3. The default is `3`.
@@ -96,7 +97,7 @@ class Scene(Word):
     output: What a run records; by default a row of energies every 1000 steps. The default is `[Thermo(every: 1000)]`.
     view: How the scene is shown at first. The default is `()`.
     """
-    def __init__(self, *, title: str | None = ..., params: Mapping[str, float | str] | None = ..., units: _Units, dimensions: float | str | None = ..., seed: float | str | None = ..., precision: _Precision | None = ..., binning: _Binning | None = ..., box: _Bounds | None = ..., species: Mapping[str, _Species] | None = ..., particles: Sequence[_Builder] | NDArray[_t.Any], attributes: Mapping[str, _Attribute] | None = ..., selections: Mapping[str, _Selection] | None = ..., variables: Mapping[str, str] | None = ..., references: Mapping[str, _Reference] | None = ..., velocities: _Velocities | None = ..., special_bonds: _SpecialBonds | None = ..., forces: Sequence[_Force] | NDArray[_t.Any] | None = ..., decouple: _Decouple | None = ..., charge_offsets: Mapping[str, _ChargeOffset] | None = ..., derivatives: Sequence[str] | NDArray[_t.Any] | None = ..., constraints: Sequence[_Constraint] | NDArray[_t.Any] | None = ..., rigid: _Selection | None = ..., virtual_sites: Sequence[_VirtualSite] | NDArray[_t.Any] | None = ..., hydrogen_mass: float | str | None = ..., remove_drift: bool | None = ..., run: Sequence[_Stage] | NDArray[_t.Any] | None = ..., replicas: _Replicas | None = ..., output: Sequence[_Output] | NDArray[_t.Any] | None = ..., view: _View | None = ...) -> None: ...
+    def __init__(self, *, title: str | None = ..., description: str | None = ..., params: Mapping[str, float | str] | None = ..., units: _Units, dimensions: float | str | None = ..., seed: float | str | None = ..., precision: _Precision | None = ..., binning: _Binning | None = ..., box: _Bounds | None = ..., species: Mapping[str, _Species] | None = ..., particles: Sequence[_Builder] | NDArray[_t.Any], attributes: Mapping[str, _Attribute] | None = ..., selections: Mapping[str, _Selection] | None = ..., variables: Mapping[str, str] | None = ..., references: Mapping[str, _Reference] | None = ..., velocities: _Velocities | None = ..., special_bonds: _SpecialBonds | None = ..., forces: Sequence[_Force] | NDArray[_t.Any] | None = ..., decouple: _Decouple | None = ..., charge_offsets: Mapping[str, _ChargeOffset] | None = ..., derivatives: Sequence[str] | NDArray[_t.Any] | None = ..., constraints: Sequence[_Constraint] | NDArray[_t.Any] | None = ..., rigid: _Selection | None = ..., virtual_sites: Sequence[_VirtualSite] | NDArray[_t.Any] | None = ..., hydrogen_mass: float | str | None = ..., remove_drift: bool | None = ..., run: Sequence[_Stage] | NDArray[_t.Any] | None = ..., replicas: _Replicas | None = ..., output: Sequence[_Output] | NDArray[_t.Any] | None = ..., view: _View | None = ...) -> None: ...
 
 class Lj(Word):
     """A unit system.
@@ -1567,6 +1568,21 @@ class Order(Word):
     def __init__(self) -> None: ...
 
 class Cell(Word):
+    """A colouring.
+    """
+    def __init__(self) -> None: ...
+
+class Attribute(Word):
+    """A colouring.
+    """
+    def __init__(self) -> None: ...
+
+class Structure(Word):
+    """A colouring.
+    """
+    def __init__(self) -> None: ...
+
+class Cluster(Word):
     """A colouring.
     """
     def __init__(self) -> None: ...

@@ -196,7 +196,11 @@ def test_a_function_moves_particles_as_its_formula_does(melt, device, stage):
 def test_a_function_is_called_where_constraints_have_put_the_particles(device):
     pair = s.List(particles=[{"species": "A", "position": (x, 5, 5)} for x in (4, 6)])
     given = {"units": s.Lj, "box": {"lengths": (10, 10, 10)}, "species": {"A": {"mass": 1}}, "particles": [pair]}
-    given |= {"constraints": [s.Distances(length=1, pairs=[(1, 2)])], "run": [s.Nve(steps=1, dt=0.01)], "precision": s.Double}
+    given |= {
+        "constraints": [s.Distances(length=1, pairs=[(1, 2)])],
+        "run": [s.Nve(steps=1, dt=0.01)],
+        "precision": s.Double,
+    }
     simulation = jostle.load(s.Scene(**given), device=device, out=None)
     # Each is pushed along y by its distance from x = 5, which the constraint halves.
     simulation.add_force(lambda positions, _: (0, np.outer(np.abs(positions[:, 0] - 5), [0, 1, 0])))

@@ -76,8 +76,13 @@ impl Replay {
 
         // Forces only colour the particles, and the CPU cannot run shader code.
         scene.system.forces.retain(|force| !matches!(&force.interaction, Interaction::Bonded(own) if matches!(own.law, BondedLaw::Wgsl { .. })));
-        (replay.options.units, replay.topology) = (Some(scene.system.units), Some(scene.system.state.clone()));
+        replay.options.units = Some(scene.system.units);
         let frame = replay.frame(0, |_| ())?;
+        // The cell of a structure, such as a crystal's, would only cut up frames that have none.
+        if !frame.has_box && scene.system.forces.is_empty() {
+            scene.system.state.bounds = frame.system.state.bounds;
+        }
+        replay.topology = Some(scene.system.state.clone());
         scene.system.state = replay.state_on_topology(&frame, &scene.system)?;
         own.sources.append(&mut scene.sources);
         let title = format!("{}, with the topology of {}", own.title, scene.title);

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bevy::asset::RenderAssetUsages;
+use bevy::image::ImageSampler;
 use bevy::prelude::*;
 use bevy::winit::{EventLoopProxyWrapper, WinitUserEvent};
 
@@ -153,7 +154,7 @@ pub(super) fn exchange(
     let drawn = drawing.0.take();
     if let Some((pixels, took)) = drawn.picture {
         let handle = shown.image.get_or_insert_with(|| images.reserve_handle());
-        images.insert(&*handle, image(pixels)).ok();
+        images.insert(&*handle, image(pixels, canvas.size)).ok();
         (shown.pictures, shown.draw_time) = (shown.pictures + 1, took);
     }
     if let Some((step, followed)) = drawn.followed {
@@ -165,10 +166,12 @@ pub(super) fn exchange(
     drawn.error.into_iter().for_each(|error| _ = session.report::<()>(Err(error)));
 }
 
-fn image(Pixels { size, bytes }: Pixels) -> Image {
+fn image(Pixels { size, bytes }: Pixels, shown_at: UVec2) -> Image {
+    // Filtering would cost a software adapter much, and changes nothing at the picture's own size.
+    let sampler = if size == shown_at { ImageSampler::nearest() } else { ImageSampler::linear() };
     let size = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
     let format = wgpu::TextureFormat::Rgba8UnormSrgb;
     let mut image = Image::new(size, wgpu::TextureDimension::D2, bytes, format, RenderAssetUsages::RENDER_WORLD);
-    image.sampler = bevy::image::ImageSampler::linear();
+    image.sampler = sampler;
     image
 }
