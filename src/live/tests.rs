@@ -347,7 +347,11 @@ fn replicas_step_together_and_an_edit_goes_to_the_one_that_is_shown() {
 
 #[test]
 fn a_replica_that_blows_up_is_the_one_shown() {
-    let text = LIQUID.replace("units: Lj,", r#"units: Lj, replicas: (params: { "kick": [1, 1e5, 2] }),"#);
+    let text = LIQUID.replace("units: Lj,", r#"units: Lj, replicas: (params: { "kick": [1, 1e12, 2] }),"#);
+    // A thermostat would tame it.
+    let text = text
+        .replace(r#"NoseHoover(steps: 30, dt: 0.004, temperature: "T", tau: 0.1), "#, "")
+        .replace(r#""T": 1.2, "#, "");
     let Driver(mut runner) = Driver::new(&text, &Device::Reference);
     runner.apply(Settings { pace: Pace::Exactly(20), ..Settings::default() });
     runner.recall().step(true);

@@ -1,6 +1,6 @@
 //! A quick picture on the CPU, with a depth buffer and no occlusion, for moving particles where there is no real GPU.
 //!
-//! Each shape is drawn as if seen from afar, at the scale that it has in the picture. Colours stay in sRGB.
+//! Each shape is drawn as if its rays were parallel, at the scale that it has in the picture. Colours stay in sRGB.
 
 use std::f32::consts::TAU;
 
@@ -79,7 +79,9 @@ impl<'a> Raster<'a> {
         if shape.radii.min_element() < reach {
             // In these coordinates the ellipsoid is a unit sphere.
             let squeezed = Mat3::from_diagonal(shape.radii.recip()) * to_body;
-            let (inwards, rate) = (-squeezed.z_axis).normalize_and_length();
+            let from_middle = (start.truncate() - self.parameters.size.as_vec2() / 2.0) / self.magnification;
+            let slant = if self.parameters.perspective != 0 { from_middle } else { Vec2::ZERO };
+            let (inwards, rate) = (squeezed * Vec3::new(slant.x, -slant.y, -1.0)).normalize_and_length();
             return self.fill(number, shape, [start, end], |pixel| {
                 let offset = (pixel - start.truncate()) / scale;
                 let from_centre = squeezed * Vec3::new(offset.x, -offset.y, 0.0);

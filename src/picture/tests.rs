@@ -271,8 +271,9 @@ fn the_raster_shows_the_shapes_that_the_rays_meet(Studio { renderer, capturer }:
     let subject = &mut capturer.capture(&mut simulation, &look, &[], None).unwrap();
     let places: Vec<Vec2> =
         (0..900).map(|number| (UVec2::new(number % 30, number / 30).as_vec2() - 14.4) / 15.0).collect();
-    // The raster's perspective is exact only at the shapes' centres.
-    for (perspective, tolerance) in [(false, 0.005), (true, 0.06)] {
+    // The raster is exact for spheres and ellipsoids seen from afar. Perspective and the depth of sticks it only approximates.
+    for (perspective, tolerance) in [(false, 0.0), (true, 0.06)] {
+        let look = Look { bonds: perspective, ..look.clone() };
         let mut camera = Camera::new(3, &look);
         camera.perspective = perspective;
         camera.follow(&simulation.bounds(), 1.0);
