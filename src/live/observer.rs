@@ -73,19 +73,12 @@ impl Observer {
         self.link.as_ref().filter(|_| is_on_gpu).map(Link::take_turn)
     }
 
-    /// A `stamp` is the step and the time of a trajectory's frame.
-    pub fn observe(
-        &mut self,
-        simulation: &mut Simulation,
-        stamp: Option<(u64, f64)>,
-        may_skip: bool,
-    ) -> Result<Option<Observation>> {
+    pub fn observe(&mut self, simulation: &mut Simulation, may_skip: bool) -> Result<Option<Observation>> {
         let began = Instant::now();
         if !self.observation.take(self.changes, may_skip) {
             return Ok(None);
         }
-        let mut observation = simulation.observe(Request::TOTALS)?;
-        (observation.step, observation.time) = stamp.unwrap_or((observation.step, observation.time));
+        let observation = simulation.observe(Request::TOTALS)?;
         self.observation.throttle.rest(began, OBSERVATION_FACTOR, Duration::ZERO);
         (self.observing, self.temperature) = (began.elapsed(), observation.temperature);
         Ok(Some(observation))

@@ -56,11 +56,6 @@ impl Player {
         !self.count.is_over.load(Relaxed)
     }
 
-    /// Whether the forces are a topology's, which say nothing certain of the frames.
-    pub fn has_topology(&self) -> bool {
-        self.replay.has_topology()
-    }
-
     pub fn timeline(&self) -> Timeline {
         let last = self.count.frames.load(Relaxed).saturating_sub(1).max(self.frame);
         Timeline { first: 0, last, position: self.frame, is_trajectory: true }

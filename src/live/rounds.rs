@@ -269,8 +269,9 @@ impl Live {
         let may_skip = !std::mem::take(&mut run.is_new) && is_moving;
         let (simulation, player) = (&mut run.simulations[run.shown], run.player.as_ref());
         let stamp = player.map(|player| player.stamp);
-        if !player.is_some_and(Player::has_topology) {
-            match self.observer.observe(simulation, stamp, may_skip && !waits) {
+        // A file does not tell its forces, its constraints or always its masses, so it has no energies and no temperature.
+        if player.is_none() {
+            match self.observer.observe(simulation, may_skip && !waits) {
                 Ok(observation) => observation.into_iter().for_each(|own| self.notify(Report::Observed(own.into()))),
                 Err(error) => self.halt(error),
             }

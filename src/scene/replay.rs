@@ -89,10 +89,6 @@ impl Replay {
         Ok(Some((Scene { title, system: scene.system, view: scene.view, from_files: scene.from_files, ..own }, replay)))
     }
 
-    pub fn has_topology(&self) -> bool {
-        self.topology.is_some()
-    }
-
     /// Counts the frames from the start, and tells each new total to `may_go_on`. It needs nothing of this one.
     pub fn counter(&self) -> impl FnOnce(&mut dyn FnMut(u64) -> bool) -> Result<u64> + use<> {
         let (path, options) = (self.path.clone(), self.options);

@@ -76,7 +76,6 @@ impl<'a> Readings<'a> {
         reading(ui, None, "Time", &quantity(time, 6, &self.units.time));
     }
 
-    /// A file does not tell its forces, its constraints or always its masses, so it has no energies and no temperature.
     fn is_run(&self) -> bool {
         !self.figures.overview.timeline.is_trajectory
     }
@@ -133,7 +132,7 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
             }
         });
     }
-    if let Some(seen) = observation.as_ref().filter(|_| is_run) {
+    if let Some(seen) = observation {
         section(ui, "Energy", true, |ui| {
             let mut all = vec![
                 total(),

@@ -84,7 +84,7 @@ pub(super) fn keep(
     }
     let Some(overview) = &latest.overview else { return };
     // Looking at the past leaves the record of what came after it.
-    let is_looking_back = overview.timeline.position < overview.timeline.last && !overview.timeline.is_trajectory;
+    let is_looking_back = overview.timeline.position < overview.timeline.last;
     for Observed(seen) in observed.read().filter(|seen| !is_looking_back && seen.replica.unwrap_or(0) == replica) {
         while records.history.pop_back_if(|last| last.step >= seen.step).is_some() {}
         records.history.push_back(seen.clone());

@@ -202,7 +202,8 @@ fn a_trajectory_plays_with_the_topology_beside_it() {
         desktop.wait_to_see("the particle there", |screen| columns.contains(&centre(&particles(screen))[0]));
     }
     desktop.act("key Left key Left key period");
-    desktop.wait_for("the frame before", |status| frame(status) == 19.0);
+    let status = desktop.wait_for("the frame before", |status| frame(status) == 19.0);
+    assert!(["temperature", "kinetic", "potential"].iter().all(|key| status[key].is_null()), "{status}");
 }
 
 #[test]
