@@ -13,7 +13,7 @@ pub(crate) struct Arguments {
     /// A scene file, a file of particles, a trajectory, or the name of a built-in scene, to open in the viewer
     #[arg(value_name = "SCENE", value_hint = clap::ValueHint::FilePath)]
     pub scene: Option<PathBuf>,
-    /// A scene or a file of particles that has the species and bonds of a trajectory
+    /// A scene, a file of particles, or a PSF or Amber topology that has the species and bonds of a trajectory
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     pub topology: Option<PathBuf>,
     #[command(flatten)]

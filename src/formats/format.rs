@@ -88,6 +88,9 @@ impl Format {
             ),
             _ if first.starts_with("ITEM:") => Ok(Self::Dump),
             Some(format) => Ok(format),
+            None if first.starts_with("PSF") => {
+                refuse("a PSF file holds no positions; give it as the `--topology` of a trajectory")
+            }
             None if text.contains("<STATE") => {
                 refuse("an OpenMM state has no species; give it as the `positions` of `OpenMm` in a scene")
             }

@@ -22,6 +22,7 @@ mod names;
 mod openmm;
 mod pdb;
 mod placing;
+mod psf;
 mod reader;
 mod replicate;
 mod rows;
@@ -47,6 +48,7 @@ pub(crate) use elements::{
 pub use frame::Frame;
 pub use openmm::read_openmm;
 pub(crate) use openmm::read_openmm_with;
+pub(crate) use psf::read_psf;
 pub use reader::{Frames, read};
 pub(crate) use reader::{lacks_topology, read_with};
 pub(crate) use source::decoded;

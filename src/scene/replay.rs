@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{BVec3, DVec3};
 
 use super::built::Scene;
 use super::spec::{Amber, Spec};
@@ -12,14 +12,16 @@ use super::text_file::is_scene_file;
 use crate::error::{Error, Result};
 use crate::formats::{self, Frames, ReadOptions, Structure};
 use crate::simulation::Simulation;
-use crate::system::{BondedLaw, Interaction, State, System, Units};
+use crate::system::{BondedLaw, Interaction, SimulationBox, State, System, Units};
 
 /// The extensions of the files that may be a trajectory's topology, the most telling first.
-const TOPOLOGIES: [&str; 9] = ["ron", "prmtop", "parm7", "data", "gsd", "pdb", "cif", "gro", "xyz"];
+const TOPOLOGIES: [&str; 10] = ["ron", "prmtop", "parm7", "psf", "data", "gsd", "pdb", "cif", "gro", "xyz"];
 /// Frames that were shown are kept until they hold so many particles in all, which is about 500 MB.
 const MOST_KEPT_PARTICLES: usize = 4_000_000;
 /// A long way through a file is told in parts of so many frames.
 const FRAMES_PER_REPORT: u64 = 16;
+/// A box is moved only if that brings this share of the particles into it, since whole molecules always stick out a little.
+const LEAST_GAIN: f64 = 0.05;
 
 /// The frames of a file, for a simulation that shows them in place of taking steps.
 pub(crate) struct Replay {
@@ -30,6 +32,8 @@ pub(crate) struct Replay {
     options: ReadOptions,
     /// The state of the topology, if the particles are not the file's own.
     topology: Option<State>,
+    /// See [`shift_to_particles`].
+    shift: DVec3,
     /// A reader, and the number of its next frame.
     reader: Option<(Frames, u64)>,
     kept: BTreeMap<u64, Arc<Structure>>,
@@ -69,10 +73,13 @@ impl Replay {
                 .push(format!("it has no species or bonds; give `--topology`, or put a file such as {name} beside it"));
         }
         let kept = found.is_none().then(|| (0, Arc::new(first.clone()))).into_iter().collect();
-        let (mut own, (options, topology, reader)) = (Scene::of_structure(first), Default::default());
-        let mut replay = Self { path: path.into(), lacks_topology, options, topology, reader, kept };
+        let (mut own, (options, topology, shift, reader)) = (Scene::of_structure(first), Default::default());
+        let mut replay = Self { path: path.into(), lacks_topology, options, topology, shift, reader, kept };
         own.sources.push(path.into());
-        let Some(mut scene) = found else { return Ok(Some((own, replay))) };
+        let Some(mut scene) = found else {
+            replay.place_box(&mut own.system.state);
+            return Ok(Some((own, replay)));
+        };
 
         // Forces only colour the particles, and the CPU cannot run shader code.
         scene.system.forces.retain(|force| !matches!(&force.interaction, Interaction::Bonded(own) if matches!(own.law, BondedLaw::Wgsl { .. })));
@@ -84,9 +91,24 @@ impl Replay {
         }
         replay.topology = Some(scene.system.state.clone());
         scene.system.state = replay.state_on_topology(&frame, &scene.system)?;
+        replay.place_box(&mut scene.system.state);
         own.sources.append(&mut scene.sources);
         let title = format!("{}, with the topology of {}", own.title, scene.title);
         Ok(Some((Scene { title, system: scene.system, view: scene.view, from_files: scene.from_files, ..own }, replay)))
+    }
+
+    /// Decides from the `first` frame where the boxes go that have their corner at zero.
+    fn place_box(&mut self, first: &mut State) {
+        self.shift = shift_to_particles(first);
+        first.bounds = self.placed(first.bounds);
+    }
+
+    fn placed(&self, bounds: SimulationBox) -> SimulationBox {
+        if bounds.origin == DVec3::ZERO {
+            SimulationBox { origin: bounds.edges() * self.shift, ..bounds }
+        } else {
+            bounds
+        }
     }
 
     /// Counts the frames from the start, and tells each new total to `may_go_on`. It needs nothing of this one.
@@ -115,12 +137,15 @@ impl Replay {
             simulation.write_state(self.state_on_topology(&frame, system)?)?;
         } else if lasting(&frame.system) == lasting(system) {
             // A box that is made up around the particles would jump with every frame.
-            let bounds = if frame.has_box { frame.system.state.bounds } else { simulation.bounds() };
+            let bounds = if frame.has_box { self.placed(frame.system.state.bounds) } else { simulation.bounds() };
             let mut state = frame.system.state.clone();
             state.bounds = bounds;
             simulation.write_state(state)?;
         } else {
-            simulation.edit(|system| system.clone_from(&frame.system))?;
+            simulation.edit(|system| {
+                system.clone_from(&frame.system);
+                system.state.bounds = self.placed(system.state.bounds);
+            })?;
         }
         Ok((frame.step, frame.time))
     }
@@ -172,7 +197,7 @@ impl Replay {
                 DVec3::select(periodic, own.origin, bounds.origin)
             };
         }
-        state.bounds = bounds;
+        state.bounds = self.placed(bounds);
         if state.orientations.len() != start.orientations.len() {
             (state.orientations, state.angular_momenta) = (start.orientations.clone(), start.angular_momenta.clone());
         }
@@ -180,11 +205,64 @@ impl Replay {
     }
 }
 
-/// A scene, a file of particles, or an Amber topology, which takes its positions from the `trajectory`.
+/// How far to move the box of `state`, in edges, so that it holds more of the particles.
+///
+/// Many formats give a box no origin, and programs differ in whether zero is its corner or its centre. In the wrong place
+/// it would cut a protein into eight.
+fn shift_to_particles(State { bounds, positions, .. }: &State) -> DVec3 {
+    let fractions = || positions.iter().map(|&position| bounds.fractions(position - bounds.origin));
+    let count = positions.len() as f64;
+    let held = |shift: DVec3| {
+        let is_inside = |fraction: DVec3| (fraction - shift).floor().cmpeq(DVec3::ZERO);
+        fractions().map(|fraction| DVec3::select(is_inside(fraction), DVec3::ONE, DVec3::ZERO)).sum::<DVec3>() / count
+    };
+    let shift = fractions().sum::<DVec3>() / count - 0.5;
+    let gains = (held(shift) - held(DVec3::ZERO)).cmpgt(DVec3::splat(LEAST_GAIN));
+    DVec3::select(gains & BVec3::from(bounds.periodic), shift, DVec3::ZERO)
+}
+
+/// A scene, a file of particles, a PSF file, or an Amber topology, which takes its positions from the `trajectory`.
 fn load_topology(path: &Path, trajectory: &Path) -> Result<Scene> {
-    if path.extension().is_none_or(|extension| extension != "prmtop" && extension != "parm7") {
-        return Scene::load(path);
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("psf") => Ok(Scene { sources: vec![path.into()], ..Scene::of_structure(formats::read_psf(path)?) }),
+        Some("prmtop" | "parm7") => {
+            let title = path.file_name().unwrap_or_default().to_string_lossy();
+            Scene::from_spec(&Spec::new(Units::Real, [Amber::new(path, trajectory)]).title(title), "")
+        }
+        _ => Scene::load(path),
     }
-    let title = path.file_name().unwrap_or_default().to_string_lossy();
-    Scene::from_spec(&Spec::new(Units::Real, [Amber::new(path, trajectory)]).title(title), "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::{Frame, TrajectoryWriter};
+    use crate::simulation::Device;
+
+    #[test]
+    fn a_box_without_an_origin_is_put_where_the_particles_are() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name: &str| folder.path().join(name);
+        // They lie around zero in x, at the bottom of the box in y, and in its middle in z.
+        let pair = "2\nLattice=\"20 0 0 0 20 0 0 0 20\"\nC -0.6 1 10\nO 0.6 1 10\n";
+        std::fs::write(path("pair.xyz"), pair.repeat(2)).unwrap();
+        let psf = "PSF\n2 !NATOM\n1 A 1 CO C C 0.0 12.011 0\n2 A 1 CO O O 0.0 15.999 0\n1 !NBOND\n1 2\n";
+        std::fs::write(path("pair.psf"), psf).unwrap();
+        let system = formats::read(path("pair.xyz"), &ReadOptions::default()).unwrap().system;
+        let mut writer = TrajectoryWriter::create(path("pair.dcd")).unwrap();
+        (0..2).for_each(|_| writer.write(&Frame::new(&system)).unwrap());
+        drop(writer);
+
+        for (name, bonds) in [("pair.xyz", 0), ("pair.dcd", 1)] {
+            let (scene, mut replay) = Replay::open(&path(name), None, None).unwrap().unwrap();
+            let mut simulation = scene.start(&Device::Reference).unwrap();
+            assert_eq!(scene.system.bonded_pairs().count(), bonds);
+            replay.show(1, &mut simulation, |_| ()).unwrap();
+            for bounds in [scene.system.state.bounds, simulation.bounds()] {
+                assert!(bounds.origin.abs_diff_eq(DVec3::new(-10.0, 0.0, 0.0), 1e-5), "{name}: {bounds:?}");
+            }
+            let positions = simulation.positions().unwrap();
+            assert!((positions[0].distance(positions[1]) - 1.2).abs() < 1e-5, "{name}: {positions:?}");
+        }
+    }
 }

@@ -41,7 +41,7 @@ pub(crate) struct Arguments {
     /// The frame of a trajectory, counted from 0, or back from the last, which is -1
     #[arg(long, value_name = "N", allow_negative_numbers = true, conflicts_with_all = ["steps", "resume", "every", "benchmark"])]
     frame: Option<i64>,
-    /// A scene or a file of particles that has the species and bonds of a trajectory
+    /// A scene, a file of particles, or a PSF or Amber topology that has the species and bonds of a trajectory
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     topology: Option<PathBuf>,
     /// Write a numbered picture at every multiple of K steps up to N, or of every Kth frame of a trajectory
