@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::f64::consts::FRAC_2_PI;
 
+use glam::DVec3;
+
 use crate::backend::Shown;
 use crate::error::Result;
 use crate::measure::{Histogram, Rdf, Snapshot, Speeds};
 use crate::simulation::Simulation;
-use crate::system::System;
+use crate::system::{System, roots};
 
 const DISTANCE_BINS: usize = 120;
 const SPEED_BINS: usize = 40;
@@ -20,8 +22,10 @@ pub(crate) struct Curves {
     pub pair_distribution: Vec<[f64; 2]>,
     /// The outline of the histogram.
     pub speeds: Vec<[f64; 2]>,
-    /// What equilibrium at the present temperature would give. It is empty where particles are held to each other.
+    /// What equilibrium at the present temperature would give.
     pub maxwell: Vec<[f64; 2]>,
+    /// Whether the speeds are those of the centres of mass of rigid groups.
+    pub is_of_groups: bool,
 }
 
 /// The histograms for one revision of a simulation.
@@ -29,7 +33,9 @@ pub(super) struct Analysis {
     pub revision: u64,
     rdf: Rdf,
     speeds: Speeds,
-    /// Each mass of the particles that move, with the share of all particles that have about that.
+    /// See [`rigid_groups`].
+    groups: Option<Vec<Vec<u32>>>,
+    /// Each mass of the particles or groups that move, with the share of all that have about that.
     masses: Vec<(f64, f64)>,
 }
 
@@ -41,10 +47,18 @@ impl Analysis {
         let narrowest = bounds.widths().to_array().into_iter().take(system.dimensions).fold(f64::MAX, f64::min);
         let reach = (4.0 * spacing).min(0.45 * narrowest);
         let reach = if system.cutoff() > 0.0 { reach.min(4.0 * system.cutoff()) } else { reach };
+        let (groups, moves) = (rigid_groups(system), |index: usize| !system.is_frozen(simulation.stage(), index));
+        let moving: Vec<f64> = match &groups {
+            Some(groups) => {
+                groups.iter().filter(|atoms| moves(atoms[0] as usize)).map(|atoms| mass_of(system, atoms)).collect()
+            }
+            None => {
+                (0..system.len()).filter(|&index| moves(index)).map(|index| system.particles.masses[index]).collect()
+            }
+        };
         // Masses that share their first six bits count as one.
-        let mut alike = BTreeMap::<u64, (f64, f64)>::new();
-        for index in (0..system.len()).filter(|&index| !system.is_frozen(simulation.stage(), index)) {
-            let mass = system.particles.masses[index];
+        let (mut alike, all) = (BTreeMap::<u64, (f64, f64)>::new(), groups.as_ref().map_or(system.len(), Vec::len));
+        for mass in moving {
             let (sum, count) = alike.entry(mass.to_bits() >> 46).or_default();
             (*sum, *count) = (*sum + mass, *count + 1.0);
         }
@@ -52,27 +66,34 @@ impl Analysis {
             revision: simulation.revision(),
             rdf: Rdf::new(system, None, reach, DISTANCE_BINS)?,
             speeds: Speeds::new(system, SPEED_BINS)?,
-            masses: alike.into_values().map(|(sum, count)| (sum / count, count / system.len() as f64)).collect(),
+            groups,
+            masses: alike.into_values().map(|(sum, count)| (sum / count, count / all as f64)).collect(),
         })
     }
 
     pub fn measure(&mut self, simulation: &mut Simulation, temperature: f64) -> Result<Curves> {
-        let view = Snapshot::prepare_showing(simulation, Shown::Velocities)?;
-        let (snapshot, system) = (Snapshot::with(simulation, view), simulation.description());
-        let thermal = thermal_speed(system, temperature, system.lightest_mass().min(f64::MAX));
+        let lightest = self.masses.first().map_or(f64::MAX, |&(mass, _)| mass);
+        let thermal = thermal_speed(simulation.description(), temperature, lightest);
         // Rounding up to a step of the scale keeps the bins still while the temperature wavers.
         let highest = if thermal > 0.0 { 1.25_f64.powf((4.5 * thermal).log(1.25).ceil()) } else { 1.0 };
-        let (width, bars) =
-            (highest / SPEED_BINS as f64, self.speeds.density(&snapshot, highest)?.into_iter().enumerate());
+        let of_groups = match &self.groups {
+            Some(groups) => Some(density_of_speeds(simulation.system()?, groups, highest)),
+            None => None,
+        };
+        let view = Snapshot::prepare_showing(simulation, Shown::Velocities)?;
+        let (snapshot, system) = (Snapshot::with(simulation, view), simulation.description());
+        let densities = of_groups.map_or_else(|| self.speeds.density(&snapshot, highest), Ok)?;
+        let (width, bars) = (highest / SPEED_BINS as f64, densities.into_iter().enumerate());
         self.rdf.sums_mut().iter_mut().for_each(|sum| *sum *= MEMORY);
         self.rdf.add(&snapshot)?;
 
-        let is_free = system.constraints.is_empty() && system.bodies.is_empty() && thermal > 0.0;
-        let speeds = (0..=CURVE_POINTS).filter(|_| is_free).map(|point| highest * point as f64 / CURVE_POINTS as f64);
+        let speeds =
+            (0..=CURVE_POINTS).filter(|_| thermal > 0.0).map(|point| highest * point as f64 / CURVE_POINTS as f64);
         Ok(Curves {
             pair_distribution: self.rdf.table().rows.iter().map(|row| [row[0], row[1]]).collect(),
             speeds: bars.flat_map(|(bin, density)| [bin, bin + 1].map(|edge| [edge as f64 * width, density])).collect(),
             maxwell: speeds.map(|speed| [speed, self.maxwell(system, temperature, speed)]).collect(),
+            is_of_groups: self.groups.is_some(),
         })
     }
 
@@ -85,6 +106,38 @@ impl Analysis {
         };
         self.masses.iter().map(density).sum()
     }
+}
+
+/// The particles with mass, in the groups that constraints and bodies hold together, if there are any such.
+///
+/// The speeds of those particles do not follow Maxwell's distribution, but those of the groups' centres of mass do.
+fn rigid_groups(system: &System) -> Option<Vec<Vec<u32>>> {
+    if system.constraints.is_empty() && system.bodies.is_empty() {
+        return None;
+    }
+    let within = system.bodies.iter().flat_map(|body| body.sites.iter().map(|&site| [body.sites[0], site]));
+    let roots = roots(system.len(), within.chain(system.constraints.iter().map(|constraint| constraint.atoms)));
+    let mut atoms: Vec<u32> =
+        (0..system.len() as u32).filter(|&atom| system.particles.masses[atom as usize] > 0.0).collect();
+    atoms.sort_by_key(|&atom| roots[atom as usize]);
+    Some(atoms.chunk_by(|&a, &b| roots[a as usize] == roots[b as usize]).map(<[u32]>::to_vec).collect())
+}
+
+fn mass_of(system: &System, atoms: &[u32]) -> f64 {
+    atoms.iter().map(|&atom| system.particles.masses[atom as usize]).sum()
+}
+
+/// [`Speeds::density`] for the centres of mass of `groups`.
+fn density_of_speeds(system: &System, groups: &[Vec<u32>], highest: f64) -> Vec<f64> {
+    let (mut densities, width) = (vec![0.0; SPEED_BINS], highest / SPEED_BINS as f64);
+    let momentum = |&atom: &u32| system.particles.masses[atom as usize] * system.state.velocities[atom as usize];
+    for atoms in groups {
+        let speed = atoms.iter().map(momentum).sum::<DVec3>().length() / mass_of(system, atoms);
+        if let Some(density) = densities.get_mut((speed / width) as usize) {
+            *density += 1.0 / (groups.len() as f64 * width);
+        }
+    }
+    densities
 }
 
 /// The standard deviation of one component of the velocity.

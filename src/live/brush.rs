@@ -41,8 +41,26 @@ pub(crate) struct Brush {
     pub seed: u64,
 }
 
+/// What a brush would change.
+pub(super) enum Stroke {
+    Adds(Box<System>),
+    Removes(Vec<u64>),
+    Writes(Box<State>),
+}
+
+impl Stroke {
+    pub fn apply(self, simulation: &mut Simulation) -> Result<()> {
+        match self {
+            Self::Adds(added) => simulation.edit(|system| system.merge(&added)),
+            Self::Removes(ids) => simulation.try_edit(|system| system.remove_particles(&ids)),
+            Self::Writes(state) => simulation.write_state(*state),
+        }
+    }
+}
+
 impl Brush {
-    pub fn stroke(&self, simulation: &mut Simulation) -> Result<()> {
+    /// Gives `None` if it would change nothing.
+    pub(super) fn stroke(&self, simulation: &mut Simulation) -> Result<Option<Stroke>> {
         let (stage, mut random) = (simulation.stage().clone(), ChaCha8Rng::seed_from_u64(self.seed));
         let system = simulation.system()?;
         if let Effect::Add(species) = self.effect {
@@ -50,7 +68,7 @@ impl Brush {
                 Some(self.site(system, random)).filter(|&at| self.distance(system, at) < self.radius)
             };
             let added = Insertion::new(system, &stage, species)?.fill(&mut random, site);
-            return if added.is_empty() { Ok(()) } else { simulation.edit(|system| system.merge(&added)) };
+            return Ok((!added.is_empty()).then(|| Stroke::Adds(added.into())));
         }
 
         let hidden = hidden(system, &self.look.hidden);
@@ -65,23 +83,19 @@ impl Brush {
         let atoms = |molecules: &[(f32, Vec<u32>)]| {
             molecules.iter().flat_map(|own| &own.1).map(|&atom| atom as usize).collect::<Vec<_>>()
         };
-        match self.effect {
-            _ if covered.is_empty() => Ok(()),
-            Effect::Cool => {
-                let state = cooled(system, &atoms(&covered));
-                simulation.write_state(state)
-            }
+        Ok(match self.effect {
+            _ if covered.is_empty() => None,
+            Effect::Cool => Some(Stroke::Writes(cooled(system, &atoms(&covered)).into())),
             Effect::Heat if stage.dt > 0.0 => {
-                let state = heated(system, &atoms(&covered), stage.dt, &mut random);
-                simulation.write_state(state)
+                Some(Stroke::Writes(heated(system, &atoms(&covered), stage.dt, &mut random).into()))
             }
             Effect::Remove => {
                 let removed = atoms(&made_neutral(system, covered, others));
                 let ids: Vec<u64> = removed.into_iter().map(|index| system.particles.ids[index]).collect();
-                simulation.try_edit(|system| system.remove_particles(&ids))
+                (!ids.is_empty()).then_some(Stroke::Removes(ids))
             }
-            _ => Ok(()),
-        }
+            _ => None,
+        })
     }
 
     /// How far a position is from the middle of the circle, in the unit of its radius. What is not seen is infinitely far.

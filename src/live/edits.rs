@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::error::{Error, Result, suggestion};
 use crate::scene::Scene;
 use crate::simulation::Simulation;
+use crate::system::{Force, Stage};
 
 /// Switches the force of this `name` on or off. Only groups can be, so one that is off waits in a group that `scene`
 /// has no use for.
@@ -26,9 +27,48 @@ pub(crate) fn switch_force(simulation: &mut Simulation, scene: &Scene, name: &st
 }
 
 /// The names of the forces that are switched off.
-pub(super) fn forces_off(simulation: &Simulation) -> Vec<String> {
+fn forces_off(simulation: &Simulation) -> Vec<String> {
     let off = simulation.description().forces.iter().filter(|force| !force.is_in(simulation.controls().groups));
     off.map(|force| force.name.clone()).collect()
+}
+
+/// Takes a new `simulation` of `scene` to where the `old` one stands, which started with the forces `given`.
+///
+/// What was changed in the old one stays changed, unless the new scene differs in that same force or setting.
+pub(super) fn take_over_with_edits(
+    simulation: &mut Simulation,
+    scene: &Scene,
+    old: &mut Simulation,
+    given: &[Force],
+) -> Result<()> {
+    simulation.edit_coefficients(|forces| {
+        for ((force, given), edited) in forces.iter_mut().zip(given).zip(&old.description().forces) {
+            if edited.interaction.is_laid_out_like(&force.interaction) {
+                keep_edit(&mut force.interaction, &given.interaction, &edited.interaction);
+            }
+        }
+    })?;
+    forces_off(old).iter().try_for_each(|name| switch_force(simulation, scene, name, false))?;
+    simulation.take_over_from(old)?;
+
+    let (Some(given), edited) = (old.stages().get(old.stage_index()), old.stage()) else { return Ok(()) };
+    let (mut stage, bath) = (simulation.stage().clone(), |stage: &Stage| (stage.dynamics, stage.flow));
+    if bath(&stage) == bath(given) {
+        (stage.dynamics, stage.flow) = bath(edited);
+    }
+    keep_edit(&mut stage.dt, &given.dt, &edited.dt);
+    for (name, ramp) in &mut stage.globals {
+        if let Some((given, edited)) = given.globals.get(name).zip(edited.globals.get(name)) {
+            keep_edit(ramp, given, edited);
+        }
+    }
+    if stage == *simulation.stage() { Ok(()) } else { simulation.set_stage(stage) }
+}
+
+fn keep_edit<T: Clone + PartialEq>(new: &mut T, given: &T, edited: &T) {
+    if new == given {
+        new.clone_from(edited);
+    }
 }
 
 /// Turns every velocity and every spin round.

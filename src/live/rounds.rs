@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
+use super::brush::Brush;
 use super::drawing::Link;
 use super::locks::Gate;
 use super::observer::Observer;
@@ -123,6 +124,13 @@ impl Live {
         }
         self.observer.note_change();
         outcome
+    }
+
+    /// A stroke that changes nothing is no edit, so a rewound run keeps its later moments.
+    pub fn brush(&mut self, brush: &Brush) -> Result<()> {
+        self.finish_seeking()?;
+        let stroke = self.peek().map(|simulation| brush.stroke(simulation)).transpose()?.flatten();
+        stroke.map_or(Ok(()), |stroke| self.edit(|simulation| stroke.apply(simulation)))
     }
 
     pub fn seek(&mut self, seek: Seek) -> Result<()> {

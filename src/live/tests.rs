@@ -157,6 +157,28 @@ fn a_parameter_restarts_the_run_only_if_it_decides_the_start() {
 }
 
 #[test]
+fn a_parameter_keeps_the_edits_of_what_it_does_not_set() {
+    for device in devices() {
+        for (name, value, strength, bath) in [("T", 0.5, 3.0, 0.5), ("epsilon", 2.0, 2.0, 4.0)] {
+            let mut driver = Driver::new(LIQUID, &device);
+            driver.round(10);
+            let (unedited, mut stage) = (driver.seen().potential, driver.simulation().stage().clone());
+            (*stage.dynamics.temperature_mut().unwrap(), stage.dt) = (4.0.into(), 0.001);
+            let stronger = scene(LIQUID).with_param("epsilon", 3.0).unwrap().system.forces;
+            driver.live().edit(|simulation| simulation.set_stage(stage)).unwrap();
+            driver.live().edit(|own| own.edit_coefficients(|forces| forces.clone_from_slice(&stronger))).unwrap();
+
+            let changed = Loaded::start(scene(LIQUID).with_param(name, value).unwrap().into(), &device).unwrap();
+            driver.live().install(Loaded { continues: true, ..changed }).unwrap();
+            assert_near(driver.seen().potential, strength * unedited, 1e-5);
+            let overview = driver.round(10);
+            assert_eq!((overview.step, overview.stage.unwrap().0.dynamics.temperature().unwrap().to), (20, bath));
+            assert_near(overview.time, 10.0 * 0.004 + 10.0 * 0.001, 1e-12);
+        }
+    }
+}
+
+#[test]
 fn an_undone_parameter_stays_undone_and_is_not_undone_twice() {
     let mut driver = Driver::new(LIQUID, &Device::Reference);
     driver.round(5);
@@ -261,11 +283,28 @@ fn a_change_of_volume_does_the_work_of_the_pressure() {
     }
 }
 
-fn stroke(simulation: &mut Simulation, effect: Effect, place: Vec2, look: Look) -> System {
+fn brush(simulation: &Simulation, effect: Effect, place: Vec2, look: Look) -> Brush {
     let mut camera = Camera::new(3, &look);
     camera.follow(&simulation.bounds(), 1.0);
-    Brush { effect, camera, look, place, radius: 0.2, seed: place.x.to_bits().into() }.stroke(simulation).unwrap();
+    Brush { effect, camera, look, place, radius: 0.2, seed: place.x.to_bits().into() }
+}
+
+fn stroke(simulation: &mut Simulation, effect: Effect, place: Vec2, look: Look) -> System {
+    let stroke = brush(simulation, effect, place, look).stroke(simulation).unwrap();
+    stroke.into_iter().for_each(|stroke| stroke.apply(simulation).unwrap());
     simulation.system().unwrap().clone()
+}
+
+#[test]
+fn only_a_stroke_that_changes_something_drops_the_later_moments() {
+    let mut driver = Driver::new(LIQUID, &Device::Reference);
+    driver.round(20);
+    for (place, last_step) in [(Vec2::splat(5.0), 20), (Vec2::ZERO, 0)] {
+        driver.seek(Seek::To(0));
+        let brush = brush(driver.simulation(), Effect::Cool, place, Look::default());
+        driver.live().brush(&brush).unwrap();
+        assert_eq!(driver.seek(Seek::To(u64::MAX)).step, last_step);
+    }
 }
 
 #[test]
@@ -309,19 +348,25 @@ fn brushes_take_whole_molecules_and_keep_the_charge() {
 }
 
 #[test]
-fn maxwells_curve_lies_on_the_speeds_of_a_mixture_in_equilibrium() {
-    for (dimensions, repeat) in [(2, "Square, repeat: (200, 200)"), (3, "Sc, repeat: (34, 34, 34)")] {
-        let mixture = format!(
-            r#"(version: 1, units: Real, dimensions: {dimensions}, species: {{ "He": (), "Ar": () }}, velocities: Temperature(300),
-            particles: [Lattice(kind: {repeat}, constant: 5, species: {{ "He": 0.7, "Ar": 0.3 }})])"#
-        );
-        let mut simulation = scene(&mixture).start(&Device::Reference).unwrap();
+fn maxwells_curve_lies_on_the_speeds_of_a_mixture_or_of_rigid_molecules_in_equilibrium() {
+    let mixture = |dimensions, lattice| {
+        format!(
+            r#"dimensions: {dimensions}, species: {{ "He": (), "Ar": () }},
+            particles: [Lattice(kind: {lattice}, constant: 5, species: {{ "He": 0.7, "Ar": 0.3 }})]"#
+        )
+    };
+    let water = r#"box: (lengths: (300, 300, 300)), particles: [Water(model: Tip4pEw, count: 30000, min_distance: 3)],
+        forces: [LennardJones(cutoff: 9)]"#;
+    for fields in [mixture(2, "Square, repeat: (200, 200)"), mixture(3, "Sc, repeat: (34, 34, 34)"), water.into()] {
+        let text = format!("(version: 1, units: Real, velocities: Temperature(300), {fields})");
+        let mut simulation = scene(&text).start(&Device::Reference).unwrap();
         let curves = analysis::Analysis::new(&simulation).unwrap().measure(&mut simulation, 300.0).unwrap();
         let peak = curves.maxwell.iter().fold(0.0, |peak, point| point[1].max(peak));
+        assert!(peak > 0.0 && curves.is_of_groups == (fields == water));
         // Three intervals of the curve span a bar, which Simpson's second rule averages over.
         for (bar, points) in curves.speeds.chunks(2).zip(curves.maxwell.windows(4).step_by(3)) {
             let mean = (points[0][1] + 3.0 * (points[1][1] + points[2][1]) + points[3][1]) / 8.0;
-            assert!((bar[0][1] - mean).abs() < 0.05 * peak, "{bar:?} against {mean} in {dimensions} dimensions");
+            assert!((bar[0][1] - mean).abs() < 0.05 * peak, "{bar:?} against {mean} for {fields}");
         }
     }
 }

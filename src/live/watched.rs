@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::edits::{forces_off, switch_force};
+use super::edits::take_over_with_edits;
 use super::pace::{Metronome, Pacer};
 use super::past::{Past, Present};
 use super::player::Player;
@@ -160,11 +160,9 @@ impl Watched {
             && self.simulations.len() == new.simulations.len()
             && self.simulations.iter().zip(&new.simulations).all(fits);
         continues
-            && self.simulations.iter_mut().zip(&mut new.simulations).all(|(old, simulation)| {
-                let switch_off = |simulation: &mut Simulation| {
-                    forces_off(old).iter().try_for_each(|name| switch_force(simulation, &new.scene, name, false))
-                };
-                switch_off(simulation).and_then(|()| simulation.take_over_from(old)).is_ok()
+            && self.simulations.iter_mut().zip(&mut new.simulations).enumerate().all(|(number, (old, simulation))| {
+                let given = self.scene.replicas.as_ref().map_or(&self.scene.system, |all| &all.scenes[number].system);
+                take_over_with_edits(simulation, &new.scene, old, &given.forces).is_ok()
             })
     }
 

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::canvas::Canvas;
 use super::loading::Request;
 use super::{Playback, Session};
-use crate::live::{Report, Seek, reverse, save, switch_force};
+use crate::live::{Brush, Live, Report, Seek, reverse, save, switch_force};
 use crate::scene::{GalleryScene, Scene};
 use crate::simulation::Simulation;
 
@@ -48,11 +48,15 @@ pub enum Action {
 #[derive(Message)]
 pub(super) struct Edit(Box<Change>);
 
-type Change = dyn FnOnce(&mut Simulation) -> crate::Result<()> + Send + Sync;
+type Change = dyn FnOnce(&mut Live) -> crate::Result<()> + Send + Sync;
 
 impl Edit {
     pub fn new(edit: impl FnOnce(&mut Simulation) -> crate::Result<()> + Send + Sync + 'static) -> Self {
-        Self(Box::new(edit))
+        Self(Box::new(|live| live.edit(edit)))
+    }
+
+    pub fn stroke(brush: Brush) -> Self {
+        Self(Box::new(move |live| live.brush(&brush)))
     }
 }
 
@@ -67,7 +71,7 @@ pub(super) fn queue(
     mut playback: ResMut<Playback>,
     canvas: Option<Res<Canvas>>,
 ) {
-    edits.drain().for_each(|Edit(edit)| session.edit(edit));
+    edits.drain().for_each(|Edit(edit)| session.queue(edit));
     for action in actions.read().cloned() {
         if matches!(action, Action::Seek(_) | Action::SeekBy(_) | Action::Undo) {
             playback.paused = true;

@@ -140,7 +140,6 @@ pub(super) fn apply(
     if let Some(place) = touch.pointer.filter(|_| is_due || just_pressed.is_some()) {
         (touch.last_stroke, touch.strokes) = (Instant::now(), touch.strokes + 1);
         let (camera, look, radius, seed) = (canvas.camera, canvas.look.clone(), touch.brush_radius, touch.strokes);
-        let brush = Brush { effect, camera, look, place, radius, seed };
-        edits.write(Edit::new(move |simulation| brush.stroke(simulation)));
+        edits.write(Edit::stroke(Brush { effect, camera, look, place, radius, seed }));
     }
 }

@@ -178,7 +178,12 @@ pub(super) fn show(ui: &mut Ui, viewer: &mut Viewer) {
             vec![curve(series_color(2), &curves.pair_distribution)],
         );
         if is_run {
-            reading(ui, Some(series_color(1)), "Speeds", "");
+            reading(
+                ui,
+                Some(series_color(1)),
+                if curves.is_of_groups { "Speeds of centres of mass" } else { "Speeds" },
+                "",
+            );
             if !curves.maxwell.is_empty() {
                 reading(ui, Some(BRIGHT), "Maxwell's, at this temperature", "");
             }
