@@ -223,11 +223,11 @@ fn shift_to_particles(State { bounds, positions, .. }: &State) -> DVec3 {
 
 /// A scene, a file of particles, a PSF file, or an Amber topology, which takes its positions from the `trajectory`.
 fn load_topology(path: &Path, trajectory: &Path) -> Result<Scene> {
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match name.to_lowercase().trim_end_matches(".gz").rsplit_once('.').map(|(_, extension)| extension) {
         Some("psf") => Ok(Scene { sources: vec![path.into()], ..Scene::of_structure(formats::read_psf(path)?) }),
         Some("prmtop" | "parm7") => {
-            let title = path.file_name().unwrap_or_default().to_string_lossy();
-            Scene::from_spec(&Spec::new(Units::Real, [Amber::new(path, trajectory)]).title(title), "")
+            Scene::from_spec(&Spec::new(Units::Real, [Amber::new(path, trajectory)]).title(name), "")
         }
         _ => Scene::load(path),
     }
