@@ -355,7 +355,7 @@ fn maxwells_curve_lies_on_the_speeds_of_a_mixture_or_of_rigid_molecules_in_equil
             particles: [Lattice(kind: {lattice}, constant: 5, species: {{ "He": 0.7, "Ar": 0.3 }})]"#
         )
     };
-    let water = r#"box: (lengths: (300, 300, 300)), particles: [Water(model: Tip4pEw, count: 30000, min_distance: 3)],
+    let water = r#"box: (lengths: (300, 300, 300)), particles: [Water(model: Tip4pEw, count: 30000)],
         forces: [LennardJones(cutoff: 9)]"#;
     for fields in [mixture(2, "Square, repeat: (200, 200)"), mixture(3, "Sc, repeat: (34, 34, 34)"), water.into()] {
         let text = format!("(version: 1, units: Real, velocities: Temperature(300), {fields})");
