@@ -9,7 +9,7 @@ use crate::backend::Shown;
 use crate::error::Result;
 use crate::measure::{Histogram, Rdf, Snapshot, Speeds};
 use crate::simulation::Simulation;
-use crate::system::{System, roots};
+use crate::system::{System, by_root, roots};
 
 const DISTANCE_BINS: usize = 120;
 const SPEED_BINS: usize = 40;
@@ -77,7 +77,10 @@ impl Analysis {
         // Rounding up to a step of the scale keeps the bins still while the temperature wavers.
         let highest = if thermal > 0.0 { 1.25_f64.powf((4.5 * thermal).log(1.25).ceil()) } else { 1.0 };
         let of_groups = match &self.groups {
-            Some(groups) => Some(density_of_speeds(simulation.system()?, groups, highest)),
+            Some(groups) => {
+                let system = simulation.system()?;
+                Some(self.speeds.density_of(groups.iter().map(|atoms| speed_of(system, atoms)), highest))
+            }
             None => None,
         };
         let view = Snapshot::prepare_showing(simulation, Shown::Velocities)?;
@@ -117,27 +120,18 @@ fn rigid_groups(system: &System) -> Option<Vec<Vec<u32>>> {
     }
     let within = system.bodies.iter().flat_map(|body| body.sites.iter().map(|&site| [body.sites[0], site]));
     let roots = roots(system.len(), within.chain(system.constraints.iter().map(|constraint| constraint.atoms)));
-    let mut atoms: Vec<u32> =
-        (0..system.len() as u32).filter(|&atom| system.particles.masses[atom as usize] > 0.0).collect();
-    atoms.sort_by_key(|&atom| roots[atom as usize]);
-    Some(atoms.chunk_by(|&a, &b| roots[a as usize] == roots[b as usize]).map(<[u32]>::to_vec).collect())
+    let atoms = (0..system.len() as u32).filter(|&atom| system.particles.masses[atom as usize] > 0.0);
+    Some(by_root(atoms.collect(), &roots))
 }
 
 fn mass_of(system: &System, atoms: &[u32]) -> f64 {
     atoms.iter().map(|&atom| system.particles.masses[atom as usize]).sum()
 }
 
-/// [`Speeds::density`] for the centres of mass of `groups`.
-fn density_of_speeds(system: &System, groups: &[Vec<u32>], highest: f64) -> Vec<f64> {
-    let (mut densities, width) = (vec![0.0; SPEED_BINS], highest / SPEED_BINS as f64);
+/// The speed of the centre of mass.
+fn speed_of(system: &System, atoms: &[u32]) -> f64 {
     let momentum = |&atom: &u32| system.particles.masses[atom as usize] * system.state.velocities[atom as usize];
-    for atoms in groups {
-        let speed = atoms.iter().map(momentum).sum::<DVec3>().length() / mass_of(system, atoms);
-        if let Some(density) = densities.get_mut((speed / width) as usize) {
-            *density += 1.0 / (groups.len() as f64 * width);
-        }
-    }
-    densities
+    atoms.iter().map(momentum).sum::<DVec3>().length() / mass_of(system, atoms)
 }
 
 /// The standard deviation of one component of the velocity.

@@ -21,23 +21,27 @@ impl Speeds {
 
     /// The probability density in each of the equal bins from zero to `highest`.
     pub fn density(&mut self, snapshot: &Snapshot, highest: f64) -> Result<Vec<f64>> {
-        let counts = match snapshot {
+        match snapshot {
             Snapshot::Gpu(snapshot) => {
                 let parameters = Parameters { range: highest as f32, ..Parameters::new(&snapshot.bounds) };
-                self.counter.count(self.bins, snapshot, parameters, |submission| {
+                let counts = self.counter.count(self.bins, snapshot, parameters, |submission| {
                     submission.run(&SPEEDS, "speeds", submission.item_groups())
-                })?
+                })?;
+                Ok(self.normalized(counts, self.counter.program.items.len(), highest))
             }
-            Snapshot::Cpu(state) => {
-                let mut counts = self.bins.zeros();
-                state
-                    .velocities
-                    .iter()
-                    .for_each(|velocity| self.bins.count(&mut counts, 0, velocity.length() / highest));
-                counts
-            }
-        };
-        let whole = self.counter.program.items.len().max(1) as f64 * highest / self.bins.rows as f64;
-        Ok(counts.into_iter().map(|count| count as f64 / whole).collect())
+            Snapshot::Cpu(state) => Ok(self.density_of(state.velocities.iter().map(|own| own.length()), highest)),
+        }
+    }
+
+    /// The same for any `speeds`.
+    pub fn density_of(&self, speeds: impl ExactSizeIterator<Item = f64>, highest: f64) -> Vec<f64> {
+        let (mut counts, total) = (self.bins.zeros(), speeds.len());
+        speeds.for_each(|speed| self.bins.count(&mut counts, 0, speed / highest));
+        self.normalized(counts, total, highest)
+    }
+
+    fn normalized(&self, counts: Vec<u64>, total: usize, highest: f64) -> Vec<f64> {
+        let whole = total.max(1) as f64 * highest / self.bins.rows as f64;
+        counts.into_iter().map(|count| count as f64 / whole).collect()
     }
 }

@@ -34,6 +34,12 @@ pub(crate) fn roots(count: usize, links: impl Iterator<Item = [u32; 2]>) -> Vec<
     roots
 }
 
+/// The `atoms` in sets that share one of the [`roots`], in the order of those.
+pub(crate) fn by_root(mut atoms: Vec<u32>, roots: &[u32]) -> Vec<Vec<u32>> {
+    atoms.sort_by_key(|&atom| roots[atom as usize]);
+    atoms.chunk_by(|&a, &b| roots[a as usize] == roots[b as usize]).map(<[u32]>::to_vec).collect()
+}
+
 /// Particles that constraints join, directly or through one another.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cluster {
@@ -78,9 +84,7 @@ impl System {
         let within = sets.flat_map(|atoms| atoms.iter().map(|&atom| [atoms[0], atom]));
         let sites = self.virtual_sites.iter().flat_map(|own| own.parents.iter().map(|&parent| [own.site, parent]));
         let roots = self.connected_by(within.chain(sites).chain(self.topology.exclusions.iter().copied()));
-        let mut atoms: Vec<u32> = (0..self.len() as u32).collect();
-        atoms.sort_by_key(|&atom| roots[atom as usize]);
-        atoms.chunk_by(|&a, &b| roots[a as usize] == roots[b as usize]).map(<[u32]>::to_vec).collect()
+        by_root((0..self.len() as u32).collect(), &roots)
     }
 
     fn connected_by(&self, more: impl Iterator<Item = [u32; 2]>) -> Vec<u32> {

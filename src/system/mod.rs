@@ -61,7 +61,7 @@ pub(crate) use body::Body;
 pub use bonded::{BondedForce, BondedLaw, CmapGrid};
 pub use boundary::{Reflector, SimulationBox};
 pub(crate) use checksum::{Checksum, FirstChecksum};
-pub(crate) use cluster::{Cluster, forest, roots};
+pub(crate) use cluster::{Cluster, by_root, forest, roots};
 pub use coulomb::{CoulombForce, CoulombMethod};
 pub use dynamics::Dynamics;
 pub use external::ExternalForce;
